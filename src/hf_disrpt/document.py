@@ -1,0 +1,109 @@
+"""The one data type that readers, models, writers and the scorer share."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Any
+
+Offsets = tuple[int, int]
+
+SAME_UNIT = "same-unit"
+
+
+@dataclass
+class Span:
+    """A stretch of a document: `document.text[start_char:end_char] == text`."""
+
+    start_char: int
+    end_char: int
+    text: str
+    score: float | None = None
+
+
+@dataclass
+class Relation:
+    """A labelled link from a dependent (`source`) to its head (`target`).
+
+    Each side is a tuple of spans, because an argument can have gaps.
+    """
+
+    source: tuple[Span, ...]
+    target: tuple[Span, ...]
+    directed: bool = True
+    label: str = "_"
+    score: float | None = None
+    # The row that this was read from, so that a writer can give it back unchanged.
+    _origin: Any = field(default=None, repr=False, compare=False, kw_only=True)
+
+
+@dataclass
+class Document:
+    """A text with its words, discourse units (EDUs), connectives and relations.
+
+    Offsets count code points of `text`, from 0, end excluded. `sentences` is None where they are
+    not known. `corpus` names the guidelines that the labels follow; models take it as a hint.
+
+    Example:
+        >>> document = Document.from_words(["We", "left", "because", "it", "rained"])
+        >>> document.word_span(2, 5).text
+        'because it rained'
+    """
+
+    text: str
+    id: str | int | None = None
+    words: list[Offsets] = field(default_factory=list, repr=False)
+    sentences: list[Offsets] | None = field(default=None, repr=False)
+    edus: list[Span] = field(default_factory=list)
+    connectives: list[Span] = field(default_factory=list)
+    relations: list[Relation] = field(default_factory=list)
+    corpus: str | None = field(default=None, compare=False)
+    # The lines that this was read from, so that a writer can give them back unchanged.
+    _origin: Any = field(default=None, repr=False, compare=False, kw_only=True)
+
+    @classmethod
+    def from_words(cls, words: Iterable[str], *, id: str | int | None = None) -> Document:
+        """Build a document from words that are already split. Its text joins them with spaces."""
+        if isinstance(words, str):
+            raise TypeError("from_words takes a list of words. For raw text, call Document(text).")
+        forms = list(words)
+        offsets, start = [], 0
+        for form in forms:
+            offsets.append((start, start + len(form)))
+            start += len(form) + 1
+        return cls(" ".join(forms), id=id, words=offsets)
+
+    @property
+    def forms(self) -> list[str]:
+        """The text of each word."""
+        return [self.text[start:end] for start, end in self.words]
+
+    @property
+    def masked(self) -> bool:
+        """Whether the text was replaced with underscores, as DISRPT does for licensed text."""
+        # Masking leaves some words in clear, and real text can hold a few underscores.
+        return 2 * sum(set(form) == {"_"} for form in self.forms) > len(self.words)
+
+    def span(self, start_char: int, end_char: int, score: float | None = None) -> Span:
+        """The span between two character offsets."""
+        return Span(start_char, end_char, self.text[start_char:end_char], score)
+
+    def word_span(self, start: int, end: int, score: float | None = None) -> Span:
+        """The span of words `start` to `end`, end excluded."""
+        return self.span(self.words[start][0], self.words[end - 1][1], score)
+
+    def word_range(self, span: Span | Offsets) -> tuple[int, int]:
+        """The first word that a span touches, and the one after its last."""
+        start, end = (span.start_char, span.end_char) if isinstance(span, Span) else span
+        first = bisect_right(self.words, start, key=itemgetter(1))
+        last = bisect_left(self.words, end, key=itemgetter(0))
+        if first >= last:
+            raise ValueError(f"Document {self.id!r}: the span ({start}, {end}) holds no word.")
+        return first, last
+
+    def _repr_html_(self) -> str:
+        from .formats.html import render_fragment
+
+        return render_fragment([self])

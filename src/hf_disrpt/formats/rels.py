@@ -1,0 +1,145 @@
+"""DISRPT's `.rels` files: one relation a row, between two units given as word numbers."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from operator import itemgetter
+from pathlib import Path
+
+from ..document import Document, Relation, Span
+from .files import FormatError, corpus_of, line_end
+from .row_text import rebuild, units_of
+from .rows import COLUMNS, GAP, Parts, Row, format_parts, read_rows
+from .tokens import cell, document_name, read_tokens
+from .trees import join_same_units
+
+
+@dataclass
+class RowOrigin:
+    """A relation's row, with what it meant when it was read."""
+
+    row: Row
+    meaning: tuple[object, ...]
+
+
+def read_rels(path: Path, texts: Sequence[Document] = ()) -> list[Document]:
+    """Read relations onto copies of `texts`, by id. Other documents get the text of their rows."""
+    grouped: dict[str, list[Row]] = {}
+    for row in read_rows(path):
+        grouped.setdefault(row.cells["doc"].strip(), []).append(row)
+    by_id = {text.id: text for text in texts}
+    documents = []
+    for name, rows in grouped.items():
+        if name in by_id:
+            document = replace(by_id[name])
+            places = {unit: unit[0] for row in rows for unit in units_of(row)}
+        else:
+            document, places = rebuild(name, rows)
+            document.corpus = corpus_of(path)
+        document.relations = [
+            _relation(document, row, [places[unit] for unit in units_of(row)]) for row in rows
+        ]
+        documents.append(document)
+    return documents
+
+
+def texts_beside(path: Path) -> list[Document]:
+    """The documents of the token file that has the same name as a `.rels` file, if there is one."""
+    for suffix in (".conllu", ".tok"):
+        if path.with_suffix(suffix).is_file():
+            return read_tokens(path.with_suffix(suffix))
+    return []
+
+
+def _relation(document: Document, row: Row, units: list[Parts]) -> Relation:
+    last = max((end for parts in units for _, end in parts), default=0)
+    if last > len(document.words):
+        cause = f"word {last} is past the end of {document.id}: the token file has only"
+        raise FormatError(row.file.path, row.number, f"{cause} {len(document.words)}.")
+    source, target = (tuple(document.word_span(*part) for part in parts) for parts in units)
+    direction = row.cells["dir"].strip()
+    if direction == "1<2":
+        source, target = target, source
+    relation = Relation(source, target, direction != "_", row.cells["label"])
+    relation._origin = RowOrigin(row, _meaning(document, relation))
+    return relation
+
+
+def _meaning(document: Document, relation: Relation) -> tuple[object, ...]:
+    sides = (relation.source, relation.target)
+    spans = [[(span.start_char, span.end_char, span.text) for span in side] for side in sides]
+    return document.id, relation.directed, *spans
+
+
+def row_of(document: Document, relation: Relation) -> Row | None:
+    """The row that a relation was read from, if at most its label has changed."""
+    origin = relation._origin
+    return origin.row if origin and origin.meaning == _meaning(document, relation) else None
+
+
+def in_file_order(documents: Iterable[Document]) -> list[tuple[Document, Relation]]:
+    """Every relation that belongs in a `.rels` file, in the order of its rows."""
+    pairs = [(doc, relation) for doc in documents for relation in join_same_units(doc.relations)]
+    rows = [relation._origin.row for _, relation in pairs if relation._origin]
+    if len(rows) < len(pairs) or len({row.file for row in rows}) > 1:
+        return pairs
+    # A document's rows can resume after another's. Restore that, unless the user has reordered.
+    as_read = sorted(pairs, key=lambda pair: pair[1]._origin.row.number)
+    rank = {key: i for i, key in enumerate(dict.fromkeys(id(doc) for doc, _ in as_read))}
+    regrouped = sorted(as_read, key=lambda pair: rank[id(pair[0])])
+    return as_read if all(a is b for a, b in zip(regrouped, pairs, strict=True)) else pairs
+
+
+def format_rels(documents: Iterable[Document]) -> Iterator[str]:
+    documents = list(documents)
+    names = {id(doc): document_name(doc, number) for number, doc in enumerate(documents, start=1)}
+    pairs = in_file_order(documents)
+    files = [relation._origin.row.file for _, relation in pairs if relation._origin]
+    same_layout = bool(files) and all(file.columns == files[0].columns for file in files)
+    columns = files[0].columns if same_layout else list(COLUMNS)
+    text = files[0].head if same_layout else "\t".join(columns) + "\n"
+    newline = line_end(text)[:2] if line_end(text).startswith("\r\n") else line_end(text)[:1]
+    for document, relation in pairs:
+        yield text if line_end(text) else text + newline
+        if row := row_of(document, relation):
+            cells, end = row.cells, line_end(row.line) + row.blank_lines
+        else:
+            cells, end = _new_cells(document, names[id(document)], relation), newline
+        cells = {**cells, "label": cell(relation.label)}
+        text = "\t".join(cells.get(column, "_") for column in columns) + end
+    yield text
+
+
+def _new_cells(document: Document, name: str, relation: Relation) -> dict[str, str]:
+    if relation._origin and document._origin is None:
+        raise ValueError(
+            f"Document {name} holds only the words that its .rels file quotes, so a changed "
+            "relation has no word numbers. Put the relation on the document of the token file."
+        )
+    units: list[tuple[Span, ...]] = [relation.source, relation.target]
+    flipped = all(units) and units[1][0].start_char < units[0][0].start_char
+    direction = "_" if not relation.directed else "1<2" if flipped else "1>2"
+    cells = {"doc": name, "dir": direction, "rel_type": "unknown"}
+    for n, unit in enumerate(reversed(units) if flipped else units, start=1):
+        parts = tuple(document.word_range(span) for span in unit)
+        sentences = _sentences_around(document, unit) or parts
+        cells[f"unit{n}_toks"], cells[f"s{n}_toks"] = format_parts(parts), format_parts(sentences)
+        cells[f"unit{n}_txt"] = _words(document, parts)
+        cells[f"unit{n}_sent"] = _words(document, sentences)
+        cells[f"u{n}_raw"] = cell(f" {GAP} ".join(span.text for span in unit))
+    return cells
+
+
+def _sentences_around(document: Document, unit: tuple[Span, ...]) -> Parts:
+    if not unit or not document.sentences:
+        return ()
+    first, last = (
+        document.sentences[max(0, bisect_right(document.sentences, offset, key=itemgetter(0)) - 1)]
+        for offset in (min(s.start_char for s in unit), max(s.end_char for s in unit) - 1)
+    )
+    return (document.word_range((first[0], last[1])),)
+
+
+def _words(document: Document, parts: Parts) -> str:
+    texts = (" ".join(document.text[a:b] for a, b in document.words[i:j]) for i, j in parts)
+    return cell(f" {GAP} ".join(texts)) or "_"

@@ -1,0 +1,97 @@
+"""The rows of a `.rels` file, as text and word numbers."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from .files import FormatError, content, read_lines
+
+COLUMNS = (
+    "doc", "unit1_toks", "unit2_toks", "unit1_txt", "unit2_txt", "u1_raw", "u2_raw", "s1_toks",
+    "s2_toks", "unit1_sent", "unit2_sent", "dir", "rel_type", "orig_label", "label",
+)  # fmt: skip
+GAP = "<*>"
+_ADDED_IN_2025 = ("u1_raw", "u2_raw", "rel_type")
+_PART = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
+
+Parts = tuple[tuple[int, int], ...]
+
+
+@dataclass(eq=False)
+class RelsFile:
+    """What the rows of one file have in common. `head` is all the text above the first row."""
+
+    path: Path
+    columns: list[str]
+    head: str
+
+
+@dataclass(eq=False)
+class Row:
+    """One relation as its file has it. Parts are word ranges from 0, end excluded."""
+
+    file: RelsFile
+    number: int
+    line: str
+    cells: dict[str, str]
+    units: tuple[Parts, Parts]
+    sentences: tuple[Parts, Parts]
+    blank_lines: str = ""
+
+
+def read_rows(path: Path) -> list[Row]:
+    # Not the csv module: fields start with quotes that are never closed.
+    file, rows = None, []
+    lines = read_lines(path)
+    for number, line in enumerate(lines, start=1):
+        cells = content(line).split("\t")
+        if file is None:
+            if len(cells) > 1 and any(cell.strip() for cell in cells[1:]):
+                file = RelsFile(path, _header(cells, path, number), "".join(lines[:number]))
+        elif content(line).strip():
+            rows.append(_row(file, number, line, cells))
+        elif rows:
+            rows[-1].blank_lines += line
+        else:
+            file.head += line
+    if file is None:
+        raise FormatError(path, 1, "no header with tab-separated column names was found.")
+    return rows
+
+
+def _header(cells: list[str], path: Path, number: int) -> list[str]:
+    columns = [cell.strip().lower() for cell in cells]
+    if missing := [name for name in COLUMNS if name not in (*columns, *_ADDED_IN_2025)]:
+        raise FormatError(path, number, f"the header lacks the columns {', '.join(missing)}.")
+    if repeated := [name for name in COLUMNS if columns.count(name) > 1]:
+        raise FormatError(path, number, f"the header repeats the column {repeated[0]}.")
+    return columns
+
+
+def _row(file: RelsFile, number: int, line: str, values: list[str]) -> Row:
+    if len(values) != len(file.columns):
+        cause = f"expected {len(file.columns)} tab-separated columns, found {len(values)}."
+        raise FormatError(file.path, number, cause)
+    cells = dict(zip(file.columns, values, strict=True))
+    if cells["dir"].strip() not in ("1>2", "1<2", "_"):
+        raise FormatError(file.path, number, f"dir is {cells['dir']!r}, not 1>2, 1<2 or _.")
+
+    def parts(column: str, lowest: int) -> Parts:
+        if cells[column].strip() == "_":
+            return ()
+        found = []
+        for text in cells[column].split(","):
+            part = _PART.fullmatch(text.strip())
+            if not part or not lowest <= int(part[1]) <= int(part[2] or part[1]):
+                cause = f"{column} is {cells[column]!r}, not word numbers such as 3-7,12."
+                raise FormatError(file.path, number, cause)
+            found.append((int(part[1]) - 1, int(part[2] or part[1])))
+        return tuple(found)
+
+    units = parts("unit1_toks", 1), parts("unit2_toks", 1)
+    sentences = parts("s1_toks", 0), parts("s2_toks", 0)  # pol.iso.pdc counts these from 0
+    return Row(file, number, line, cells, units, sentences)
+
+
+def format_parts(parts: Parts) -> str:
+    return ",".join(f"{a + 1}-{b}" if b > a + 1 else str(b) for a, b in parts) or "_"

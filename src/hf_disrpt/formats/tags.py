@@ -1,0 +1,38 @@
+"""B/I/O tags on words, and the spans that they stand for."""
+
+from collections.abc import Sequence
+
+from ..document import Document, Span
+
+SEGMENTATION = "segmentation"
+CONNECTIVES = "connectives"
+RELATIONS = "relations"
+WORD_TASKS = (SEGMENTATION, CONNECTIVES)
+TASKS = (*WORD_TASKS, RELATIONS)
+
+
+def spans_of(document: Document, task: str) -> list[Span]:
+    return document.edus if task == SEGMENTATION else document.connectives
+
+
+def tags_to_ranges(tags: Sequence[str], task: str) -> list[tuple[int, int]]:
+    """Word ranges, end excluded. A unit runs to the next B. A stray I opens a connective."""
+    ranges: list[tuple[int, int]] = []
+    for index, tag in enumerate(tags):
+        adjacent = bool(ranges) and ranges[-1][1] == index
+        if tag == "B" or (tag == "I" and not adjacent):
+            ranges.append((index, index + 1))
+        elif adjacent and (tag == "I" or task == SEGMENTATION):
+            ranges[-1] = (ranges[-1][0], index + 1)
+    return ranges
+
+
+def spans_to_tags(document: Document, task: str) -> str:
+    """One letter a word. Segmentation has only B and O."""
+    tags = ["O"] * len(document.words)
+    for span in spans_of(document, task):
+        start, end = document.word_range(span)
+        tags[start] = "B"
+        if task == CONNECTIVES:
+            tags[start + 1 : end] = "I" * (end - start - 1)
+    return "".join(tags)

@@ -1,0 +1,240 @@
+"""DISRPT's `.tok` and `.conllu` files: one word a line, with its label in the last column."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+
+from ..document import Document
+from ..words import sentence_starts
+from .files import BOM, FormatError, content, corpus_of, line_end, read_lines
+from .tags import CONNECTIVES, SEGMENTATION, WORD_TASKS, spans_of, spans_to_tags, tags_to_ranges
+
+_SPELLINGS = {
+    2025: {
+        SEGMENTATION: {"B": "Seg=B-seg", "O": "Seg=O"},
+        CONNECTIVES: {"B": "Conn=B-conn", "I": "Conn=I-conn", "O": "Conn=O"},
+    },
+    2023: {
+        SEGMENTATION: {"B": "BeginSeg=Yes"},
+        CONNECTIVES: {"B": "Seg=B-Conn", "I": "Seg=I-Conn"},
+    },
+}
+_LABELS = {
+    label.lower(): (edition, task, tag)
+    for edition, tasks in _SPELLINGS.items()
+    for task, labels in tasks.items()
+    for tag, label in labels.items()
+}
+_LABEL_KEYS = ("seg=", "conn=", "beginseg=")
+_MARKER = re.compile(r"#\s*newdoc(?:[ _]id\s*=(.*))?\s*$", re.IGNORECASE)
+_NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # multiword ranges and empty nodes
+
+
+@dataclass
+class TokenFile:
+    """What the documents of one file have in common."""
+
+    path: Path
+    edition: int = 2025
+    tasks: set[str] = field(default_factory=set)
+
+
+@dataclass
+class TokenLines:
+    """One document as its file has it."""
+
+    file: TokenFile
+    first_line: int
+    id: str | None = None
+    lines: list[str] = field(default_factory=list)
+    word_lines: list[int] = field(default_factory=list)
+    forms: list[str] = field(default_factory=list)
+    sentence_starts: list[int] = field(default_factory=list)
+    tags: dict[str, list[str]] = field(default_factory=lambda: {task: [] for task in WORD_TASKS})
+
+
+def read_tokens(path: Path) -> list[Document]:
+    file = TokenFile(path)
+    lines = read_lines(path)
+    blocks = [TokenLines(file, 1)]
+    oddities: list[str] = []
+    editions: set[int] = set()
+    after_blank = True
+    for number, line in enumerate(lines, start=1):
+        block, text = blocks[-1], content(line)
+        if not text.strip():
+            after_blank = True
+        elif marker := _MARKER.match(text):
+            name = (marker[1] or "").strip() or f"{path.stem}-{len(blocks) + bool(block.id)}"
+            if block.forms or block.id not in (None, name):  # a doubled marker is one document
+                blocks.append(_next_block(block, number))
+            blocks[-1].id = name
+        elif not text.startswith("#"):
+            columns = _columns(text, path, number, oddities)
+            if not _NOT_A_WORD.fullmatch(columns[0]):
+                if after_blank or not block.forms or columns[0] == "1":
+                    block.sentence_starts.append(len(block.forms))
+                after_blank = False
+                block.word_lines.append(len(block.lines))
+                block.forms.append(columns[1])
+                editions |= _add_tags(block, columns[-1], number, oddities)
+        blocks[-1].lines.append(line)
+    # A 2023 file has no label for "outside", so a blank one shows its edition only in the marker.
+    if editions == {2023} or (not editions and any("# newdoc_id" in line for line in lines)):
+        file.edition = 2023
+    if oddities:
+        more = f" ({len(oddities)} such lines in all)" if len(oddities) > 1 else ""
+        warnings.warn(f"{path}, {oddities[0]}{more}.", stacklevel=3)
+    return [_document(block) for block in blocks if block.forms or block.id]
+
+
+def _next_block(block: TokenLines, number: int) -> TokenLines:
+    """Start a document. Comments just above its marker, such as `# sent_id`, go with it."""
+    keep = len(block.lines)
+    while block.forms and block.lines[keep - 1].startswith("#"):
+        keep -= 1
+    comments = block.lines[keep:]
+    del block.lines[keep:]
+    return TokenLines(block.file, number - len(comments), lines=comments)
+
+
+def _columns(text: str, path: Path, number: int, oddities: list[str]) -> list[str]:
+    columns = text.split("\t")
+    if len(columns) == 9:  # the 2023 release has such lines
+        oddities.append(f"line {number}: 9 columns instead of 10, read as a word")
+        if fused := re.fullmatch(r"([0-9]+)([^0-9.-].*)", columns[0]):
+            columns[:1] = fused.groups()
+    elif len(columns) != 10:
+        raise FormatError(path, number, f"expected 10 tab-separated columns, found {len(columns)}.")
+    if not (columns[0].isdecimal() or _NOT_A_WORD.fullmatch(columns[0])):
+        raise FormatError(path, number, f"the word ID {columns[0]!r} is not a number.")
+    if not columns[1]:
+        raise FormatError(path, number, "the word is empty.")
+    return columns
+
+
+def _add_tags(block: TokenLines, misc: str, number: int, oddities: list[str]) -> set[int]:
+    """Record a word's tags, and return the editions whose spellings it uses."""
+    editions, tags = set(), {}
+    for item in misc.split("|"):
+        label = item.strip().lower()
+        if label in _LABELS:
+            edition, task, tag = _LABELS[label]
+            if tags.setdefault(task, tag) != tag:
+                raise FormatError(block.file.path, number, f"the labels in {misc!r} disagree.")
+            editions.add(edition)
+            block.file.tasks.add(task)
+        elif label.startswith(_LABEL_KEYS):
+            oddities.append(f"line {number}: unknown label {item!r}, read as outside")
+    for task in WORD_TASKS:
+        block.tags[task].append(tags.get(task, "O"))
+    return editions
+
+
+def _document(block: TokenLines) -> Document:
+    path = block.file.path
+    block.id = block.id or path.stem
+    document = Document.from_words(block.forms, id=block.id)
+    document.corpus, document._origin = corpus_of(path), block
+    if path.suffix.lower() == ".conllu":
+        edges = pairwise([*block.sentence_starts, len(block.forms)])
+        document.sentences = [(document.words[a][0], document.words[b - 1][1]) for a, b in edges]
+    for task, tags in block.tags.items():
+        spans_of(document, task).extend(document.word_span(*r) for r in tags_to_ranges(tags, task))
+    return document
+
+
+def lines_of(document: Document) -> TokenLines | None:
+    """The lines that a document was read from, if its words are still those."""
+    block = document._origin
+    return block if isinstance(block, TokenLines) and block.forms == document.forms else None
+
+
+def tags_of(document: Document, task: str) -> str:
+    """One letter a word: the file's own while the spans are unchanged, since a stray I counts."""
+    if block := lines_of(document):
+        ranges = [document.word_range(span) for span in spans_of(document, task)]
+        if ranges == tags_to_ranges(block.tags[task], task):
+            return "".join(block.tags[task])
+    return spans_to_tags(document, task)
+
+
+def format_tokens(documents: Iterable[Document], suffix: str) -> Iterator[str]:
+    documents = list(documents)
+    tasks = [task for task in WORD_TASKS if any(spans_of(doc, task) for doc in documents)]
+    tail, expected = "", None
+    for number, document in enumerate(documents, start=1):
+        block = lines_of(document)
+        if block and _fits(block, document, suffix):
+            text = "".join(_relabelled_lines(document, block, tasks))
+            in_place = expected == (block.file.path, block.first_line)
+            expected = (block.file.path, block.first_line + len(block.lines))
+        else:
+            text = "".join(_new_lines(document, number, suffix, tasks))
+            in_place, expected = False, None
+        if tail and not in_place:  # documents that were not neighbours need a clean seam
+            text = text.removeprefix(BOM)
+            if not any(_MARKER.match(line) for line in text.splitlines()):
+                text = f"# newdoc id = {document_name(document, number)}\n{text}"
+            text = "\n" * max(0, 2 - line_end(tail).count("\n")) + text
+        tail = text[-4:]
+        yield text
+
+
+def _fits(block: TokenLines, document: Document, suffix: str) -> bool:
+    if block.file.path.suffix.lower() != suffix or block.id != document.id:
+        return False
+    return suffix == ".tok" or block.sentence_starts == sentence_starts(document)
+
+
+def _relabelled_lines(document: Document, block: TokenLines, tasks: list[str]) -> list[str]:
+    lines = list(block.lines)
+    for task in WORD_TASKS:
+        spelling = _SPELLINGS[block.file.edition][task]
+        is_new = task in tasks and task not in block.file.tasks
+        changes = zip(block.word_lines, block.tags[task], tags_of(document, task), strict=True)
+        for index, old, new in changes:
+            if is_new or old != new:
+                lines[index] = _relabel(lines[index], task, spelling.get(new))
+    return lines
+
+
+def _relabel(line: str, task: str, label: str | None) -> str:
+    """Put a label in the place of the task's old one, and keep the other MISC items."""
+    columns, _, misc = line.rstrip("\r\n").rpartition("\t")
+    items = [item for item in misc.split("|") if item not in ("", "_")]
+    names = {name for name, (_, owner, _) in _LABELS.items() if owner == task}
+    old = [index for index, item in enumerate(items) if item.strip().lower() in names]
+    kept = [item for index, item in enumerate(items) if index not in old]
+    if label:
+        kept.insert(old[0] if old else len(kept), label)
+    return f"{columns}\t{'|'.join(kept) or '_'}{line_end(line)}"
+
+
+def _new_lines(document: Document, number: int, suffix: str, tasks: list[str]) -> Iterator[str]:
+    if document.text.strip() and not document.words:
+        raise ValueError(f"Document {document.id!r} has no words. Parse it first.")
+    yield f"# newdoc id = {document_name(document, number)}\n"
+    starts = set(sentence_starts(document) or []) if suffix == ".conllu" else set()
+    tags = {task: tags_of(document, task) for task in tasks}
+    position = 0
+    for index, form in enumerate(document.forms):
+        if index and index in starts:
+            position = 0
+            yield "\n"
+        position += 1
+        misc = "|".join(_SPELLINGS[2025][task][tags[task][index]] for task in tasks)
+        yield "\t".join([str(position), cell(form), *"_" * 7, misc or "_"]) + "\n"
+    yield "\n"
+
+
+def document_name(document: Document, number: int) -> str:
+    return cell(str(document.id)) if document.id is not None else f"document-{number}"
+
+
+def cell(text: str) -> str:
+    """Text for one column: tabs and line breaks would start another."""
+    return re.sub(r"[\t\r\n]+", " ", text)

@@ -1,0 +1,91 @@
+"""The official DISRPT measures, as pure functions of tags and labels."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import Any
+
+Scores = dict[str, Any]
+
+
+def ratio(part: float, whole: float) -> float:
+    return part / whole if whole else 0.0
+
+
+def _precision_recall_f(correct: int, gold: int, predicted: int) -> tuple[float, float, float]:
+    return ratio(correct, predicted), ratio(correct, gold), ratio(2 * correct, gold + predicted)
+
+
+def span_scores(correct: int, gold: int, predicted: int, words: int) -> Scores:
+    precision, recall, f_score = _precision_recall_f(correct, gold, predicted)
+    return {
+        "tok_count": words,
+        "gold_count": gold,
+        "pred_count": predicted,
+        "precision": precision,
+        "recall": recall,
+        "f_score": f_score,
+        "correct_count": correct,
+    }
+
+
+def segmentation_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores:
+    """Precision, recall and F1 over the words tagged B."""
+    correct = sum(g == p == "B" for g, p in zip(gold, predicted, strict=True))
+    return span_scores(correct, gold.count("B"), predicted.count("B"), len(gold))
+
+
+def connective_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores:
+    """Precision, recall and F1 over exact spans."""
+    if len(gold) != len(predicted):
+        raise ValueError(f"{len(gold)} gold tags, but {len(predicted)} predicted.")
+    expected, found = _official_spans(gold), _official_spans(predicted)
+    return span_scores(len(expected & found), len(expected), len(found), len(gold))
+
+
+def _official_spans(tags: Sequence[str]) -> set[tuple[int, int]]:
+    """First and last word of each connective, as the official scorer sees them.
+
+    There a stray I makes no span, but becomes the end of the next connective if that has one word.
+    Thai gold has such tags, so published scores can be reproduced only with this defect.
+    """
+    spans, first, last_inside = set(), None, None
+    for index, tag in enumerate([*tags, "O"]):
+        if tag == "I":
+            last_inside = index
+            continue
+        if first is not None:
+            spans.add((first, first if last_inside is None else last_inside))
+            last_inside = None
+        first = index if tag == "B" else None
+    return spans
+
+
+def relation_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores:
+    """Accuracy, and a report in scikit-learn's layout over the labels that gold has."""
+    correct = Counter(g for g, p in zip(gold, predicted, strict=True) if g == p)
+    support, guesses = Counter(gold), Counter(predicted)
+    labels = sorted(support)
+    rows = [_precision_recall_f(correct[name], support[name], guesses[name]) for name in labels]
+    report = {name: _entry(row, support[name]) for name, row in zip(labels, rows, strict=True)}
+    if labels:
+        known = sum(guesses[name] for name in labels)
+        if known == len(predicted):
+            report["accuracy"] = ratio(correct.total(), len(gold))
+        else:
+            pooled = _precision_recall_f(correct.total(), len(gold), known)
+            report["micro avg"] = _entry(pooled, len(gold))
+        columns, weights = list(zip(*rows, strict=True)), [support[name] for name in labels]
+        report["macro avg"] = _entry(map(fmean, columns), len(gold))
+        report["weighted avg"] = _entry((fmean(values, weights) for values in columns), len(gold))
+    return {
+        "labels_accuracy": ratio(correct.total(), len(gold)),
+        "labels_gold_count": len(gold),
+        "labels_classification_report": report,
+        "correct_count": correct.total(),
+    }
+
+
+def _entry(values: Iterable[float], support: int) -> Any:
+    entry = dict(zip(("precision", "recall", "f1-score"), values, strict=True))
+    return {**entry, "support": support}

@@ -1,0 +1,137 @@
+"""Scores of predicted documents against gold ones, aligned by position as the official scorer's."""
+
+import warnings
+from collections.abc import Sequence
+
+from ..document import Document, Relation
+from ..formats.rels import in_file_order
+from ..formats.tags import RELATIONS, SEGMENTATION
+from ..formats.tokens import tags_of
+from ..formats.trees import listed_heads
+from ..words import sentence_starts
+from .counts import Scores, connective_scores, ratio, relation_scores, segmentation_scores
+
+_NO_TYPE = ("", "_", "none", "unknown")
+
+
+def score_documents(
+    gold: Sequence[Document],
+    predicted: Sequence[Document],
+    task: str,
+    *,
+    no_boundary_edu: bool = False,
+    skip_masked: bool = False,
+) -> Scores:
+    if task == RELATIONS:
+        return _score_relations(gold, predicted, skip_masked)
+    _check_words(gold, predicted)
+    expected, found = ("".join(tags_of(doc, task) for doc in side) for side in (gold, predicted))
+    if no_boundary_edu and task == SEGMENTATION:
+        if any(document.sentences is None for document in gold):
+            raise ValueError("Leaving out sentence starts needs sentences: use the .conllu file.")
+        starts = [start for document in gold for start in _starts_sentence(document)]
+        expected, found = (
+            "".join("O" if start else tag for tag, start in zip(tags, starts, strict=True))
+            for tags in (expected, found)
+        )
+    if skip_masked:
+        keep = [flag for doc in gold for flag in [not doc.masked] * len(doc.words)]
+        expected, found = (
+            "".join(tag for tag, kept in zip(tags, keep, strict=True) if kept)
+            for tags in (expected, found)
+        )
+    _check_something_is_left(len(expected), "words", skip_masked)
+    return (segmentation_scores if task == SEGMENTATION else connective_scores)(expected, found)
+
+
+def _starts_sentence(document: Document) -> list[bool]:
+    starts = set(sentence_starts(document) or [])
+    return [index in starts for index in range(len(document.words))]
+
+
+def _check_something_is_left(count: int, items: str, skip_masked: bool) -> None:
+    if not count:
+        raise ValueError(f"There are no {'unmasked ' if skip_masked else ''}{items} to score.")
+
+
+def _check_words(gold: Sequence[Document], predicted: Sequence[Document]) -> None:
+    expected = [(doc.id, n, form) for doc in gold for n, form in enumerate(doc.forms, start=1)]
+    found = [form for document in predicted for form in document.forms]
+    # A masked word may be compared with its restored form.
+    differences = [
+        f"word {number} of {name} is {form!r} in gold and {other!r} in the prediction"
+        for (name, number, form), other in zip(expected, found, strict=False)
+        if form != other and form.strip("_") and other.strip("_")
+    ]
+    _check_alignment(len(expected), len(found), "words", differences)
+
+
+def _check_alignment(gold: int, predicted: int, items: str, differences: list[str]) -> None:
+    first = f" First difference: {differences[0]}." if differences else ""
+    if gold != predicted:
+        raise ValueError(f"Not aligned: gold has {gold} {items}, the prediction {predicted}.{first}")
+    # Upstream's own .tok and .conllu files spell a few words differently; more is a shift.
+    if len(differences) > (gold // 100 if items == "words" else 0):
+        raise ValueError(f"Not aligned: {len(differences)} of {gold} {items} differ.{first}")
+    if differences:
+        warnings.warn(f"{len(differences)} of {gold} {items} differ.{first}", stacklevel=2)
+
+
+def _score_relations(
+    gold: Sequence[Document], predicted: Sequence[Document], skip_masked: bool
+) -> Scores:
+    expected, found = in_file_order(gold), in_file_order(predicted)
+    differences = [
+        f"relation {number}, in {ours[0].id}, joins other units in the prediction"
+        for number, (ours, theirs) in enumerate(zip(expected, found, strict=False), start=1)
+        if not _same_units(*ours, *theirs)
+    ]
+    _check_alignment(len(expected), len(found), "relations", differences)
+    skipped = {id(document) for document in gold if skip_masked and document.masked}
+    pairs = [
+        (ours, theirs.label)
+        for (document, ours), (_, theirs) in zip(expected, found, strict=True)
+        if id(document) not in skipped
+    ]
+    _check_something_is_left(len(pairs), "relations", skip_masked)
+    if all(relation.label.strip() in ("", "_") for relation, _ in pairs):
+        raise ValueError("The gold relations have no labels.")
+    by_type: dict[str, list[bool]] = {}
+    for relation, label in pairs:
+        kind = relation._origin.row.cells.get("rel_type", "") if relation._origin else ""
+        if kind.strip().lower() not in _NO_TYPE:
+            by_type.setdefault(kind.strip().lower(), []).append(relation.label == label)
+    types = {
+        kind: {"accuracy": ratio(sum(hits), len(hits)), "gold_count": len(hits)}
+        for kind, hits in sorted(by_type.items())
+    }
+    scores = relation_scores([r.label for r, _ in pairs], [label for _, label in pairs])
+    return {**scores, "types": types}
+
+
+def _same_units(gold: Document, ours: Relation, predicted: Document, theirs: Relation) -> bool:
+    if ours._origin and theirs._origin:
+        return gold.id == predicted.id and ours._origin.row.units == theirs._origin.row.units
+    sides = [
+        sorted([span.text for span in side] for side in (r.source, r.target)) for r in (ours, theirs)
+    ]
+    return sides[0] == sides[1]
+
+
+def attachment_scores(gold: Sequence[Document], predicted: Sequence[Document]) -> Scores:
+    """How often a unit gets one of its listed heads, beside attaching it to the unit before.
+
+    Units are matched by where they start, so predicted units need not be the gold ones. Only those
+    that start where a gold dependent does are counted.
+    """
+    count = correct = baseline = 0
+    for ours, theirs in zip(gold, predicted, strict=True):
+        starts = [edu.start_char for edu in ours.edus]
+        heads = {starts[i]: {starts[j] for j in found} for i, found in listed_heads(ours).items()}
+        chosen = {r.source[0].start_char: r.target[0].start_char for r in theirs.relations}
+        for before, edu in zip([None, *theirs.edus], theirs.edus, strict=False):
+            if edu.start_char in heads:
+                count += 1
+                correct += chosen.get(edu.start_char) in heads[edu.start_char]
+                baseline += before is not None and before.start_char in heads[edu.start_char]
+    return {"accuracy": ratio(correct, count), "baseline": ratio(baseline, count), "count": count}

@@ -1,0 +1,94 @@
+"""Training batches: inputs, with labels for the layers that each corpus has."""
+
+import random
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from ...corpora.registry import has_trees
+from ...document import Document
+from ...formats.tags import CONNECTIVES, SEGMENTATION, spans_to_tags
+from ...formats.trees import join_same_units, later_parts, listed_heads
+from ..layers.crf import TAGS
+from .configuration import EncoderForDiscourseParsingConfig
+from .processing import EncoderForDiscourseParsingProcessor
+from .units import GRAPH_FEATURES, edu_units, pack_relations, pack_units
+
+IGNORED = -100
+
+
+@dataclass
+class ParserCollator:
+    """Builds a batch from examples. An example is one text, as labelled by one or more corpora.
+
+    The rates are chances of hiding something, so that the model learns to do without it.
+    """
+
+    processor: EncoderForDiscourseParsingProcessor
+    config: EncoderForDiscourseParsingConfig
+    connective_corpora: Collection[str | None]
+    hint_dropout: float = 0.0
+    sentence_dropout: float = 0.0
+    subword_dropout: float = 0.0
+
+    def __call__(self, examples: Sequence[Sequence[Document]]) -> dict[str, Any]:
+        documents = []
+        for example in examples:
+            hide = random.random() < self.sentence_dropout
+            documents += [replace(doc, sentences=None) if hide else doc for doc in example]
+        inputs = dict(self.processor(documents, corpora=self.config.corpora, training=True))
+        inputs["corpus_ids"] *= torch.rand(len(documents)) >= self.hint_dropout
+        if self.processor.tokenizer.mask_token_id is not None:
+            hidden = torch.rand(inputs["core_mask"].shape) < self.subword_dropout
+            inputs["input_ids"][hidden & inputs["core_mask"]] = self.processor.tokenizer.mask_token_id
+
+        trees = [doc for doc in documents if _has_tree(doc)]
+        relations = [join_same_units(document.relations) for document in documents]
+        arguments, pairs, features = pack_relations(documents, relations)
+        # A bare pair of units comes with no other relations around it.
+        features[torch.rand(len(features)) < self.hint_dropout / 3, GRAPH_FEATURES] = 0
+        label_ids = {label: index for index, label in enumerate(self.config.relation_labels)}
+        labels = [label_ids.get(r.label, IGNORED) for rows in relations for r in rows]
+        return inputs | {
+            "boundary_labels": self._tags(documents, SEGMENTATION),
+            "connective_labels": self._tags(documents, CONNECTIVES),
+            "edus": pack_units([edu_units(doc) if _has_tree(doc) else [] for doc in documents]),
+            "attachment_labels": torch.cat([self._heads(doc) for doc in trees]) if trees else None,
+            "arguments": arguments,
+            "pairs": pairs,
+            "pair_features": features,
+            "relation_labels": torch.tensor(labels, dtype=torch.long),
+        }
+
+    def _tags(self, documents: Sequence[Document], task: str) -> Tensor:
+        rows = []
+        for document in documents:
+            row = torch.tensor([TAGS.index(tag) for tag in spans_to_tags(document, task)])
+            # In a connective corpus, a document without connectives is labelled too.
+            labelled = document.corpus in self.connective_corpora if task == CONNECTIVES else document.edus
+            rows.append(row if labelled else row.fill_(IGNORED))
+        return pad_sequence(rows, batch_first=True, padding_value=IGNORED)
+
+    def _heads(self, document: Document) -> Tensor:
+        reach = self.config.max_head_distance
+        labels = torch.zeros(len(document.edus), 2 * reach + 1, dtype=torch.long)
+        heads, parts = listed_heads(document), later_parts(document)
+        links = [(edu, head, 1) for edu, listed in heads.items() for head in listed]
+        links += [(edu, first, 2) for edu, first in parts.items() if edu not in heads]
+        for edu, head, kind in links:
+            if abs(head - edu) <= reach:
+                labels[edu, reach + head - edu] = kind
+        # The middle column is for heads out of reach, and for the root. Where several units have
+        # no head, the root is not known and they carry no loss.
+        headless = set(range(len(labels))) - heads.keys() - parts.keys()
+        for edu in [*heads, *(headless if len(headless) == 1 else ())]:
+            labels[edu, reach] = not labels[edu].any()
+        return labels
+
+
+def _has_tree(document: Document) -> bool:
+    return has_trees(document.corpus) and bool(document.edus and document.relations)

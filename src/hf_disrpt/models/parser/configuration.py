@@ -1,0 +1,32 @@
+from dataclasses import field
+
+from transformers import AutoConfig, PreTrainedConfig
+from transformers.configuration_utils import SubConfigSpec
+
+from ...corpora.labels import RELATION_LABELS
+
+
+class EncoderForDiscourseParsingConfig(PreTrainedConfig):
+    """The settings of `EncoderForDiscourseParsing`.
+
+    Args:
+        encoder_config: The backbone's configuration.
+        corpora: The corpora that the model knows as hints.
+        relation_labels: The labels that it chooses from.
+        head_size: The width of the heads' hidden layers and of unit vectors.
+        head_dropout: Dropout in the heads.
+        max_head_distance: How many units away, on either side, a unit looks for its head.
+    """
+
+    model_type = "discourse-parser"
+    sub_configs_defaults = {  # noqa: RUF012
+        "encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")
+    }
+
+    encoder_config: dict | PreTrainedConfig | None = None
+    corpora: list[str] = field(default_factory=list)
+    relation_labels: list[str] = field(default_factory=lambda: list(RELATION_LABELS))
+    head_size: int = 384
+    head_dropout: float = 0.2
+    max_head_distance: int = 32
+    initializer_range: float = 0.02

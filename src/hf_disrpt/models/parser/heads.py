@@ -1,0 +1,122 @@
+"""The parser's heads. Each reads word vectors, so the encoder runs once for all of them."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .configuration import EncoderForDiscourseParsingConfig as Config
+from .units import FEATURE_VALUES, PAIR_FEATURES, Units
+
+
+class Hint(nn.Embedding):
+    """A vector for each corpus, to add to a hidden layer. Row 0 is for no hint."""
+
+    def __init__(self, config: Config, width: int) -> None:
+        super().__init__(len(config.corpora) + 1, width)
+
+    def forward(self, corpus_ids: Tensor) -> Tensor:
+        # Adam moves each weight at about the same pace, which is too slow for a lone vector.
+        return 4 * super().forward(corpus_ids)
+
+
+class WordHead(nn.Module):
+    """Scores for each word, from itself and its two neighbours."""
+
+    def __init__(self, config: Config, width: int, outputs: int) -> None:
+        super().__init__()
+        size = config.head_size // 2
+        self.hidden = nn.Linear(3 * width, size)
+        self.hint = Hint(config, size)
+        self.output = nn.Linear(size, outputs)
+
+    def forward(self, words: Tensor, corpus_ids: Tensor) -> Tensor:
+        padded = functional.pad(words, (0, 0, 1, 1))
+        hidden = self.hidden(torch.cat([padded[:, :-2], words, padded[:, 2:]], -1))
+        return self.output(functional.gelu(hidden + self.hint(corpus_ids)[:, None])).float()
+
+
+class UnitEncoder(nn.Module):
+    """One vector a unit, from its edges and its words, in the context of the other units."""
+
+    def __init__(self, config: Config, width: int) -> None:
+        super().__init__()
+        size = config.head_size
+        self.weigh = nn.Linear(width, 1)
+        self.project = nn.Linear(4 * width, size)
+        self.hint = Hint(config, size)
+        self.context = nn.LSTM(size, size // 2, bidirectional=True)
+        self.norm = nn.LayerNorm(size)
+        self.dropout = nn.Dropout(config.head_dropout)
+
+    def forward(self, words: Tensor, units: Units, corpus_ids: Tensor) -> Tensor:
+        flat = words.flatten(0, 1)
+        members = units.words + units.documents.repeat_interleave(units.sizes) * words.shape[1]
+        ends = units.sizes.cumsum(0)
+        starts = ends - units.sizes
+        weights = (4 * self.weigh(flat).float().tanh()).exp()
+        sums = functional.embedding_bag(
+            members, torch.cat([flat * weights, weights], -1), starts, mode="sum"
+        )
+        # Some corpora leave the connective just outside the unit.
+        before = functional.pad(words, (0, 0, 1, -1)).flatten(0, 1)[members[starts]]
+        edges = [before, flat[members[starts]], flat[members[ends - 1]]]
+        pooled = torch.cat([*edges, sums[:, :-1] / sums[:, -1:]], -1).to(words.dtype)
+        own = self.project(pooled) + self.hint(corpus_ids)[units.documents]
+        counts = units.documents.unique_consecutive(return_counts=True)[1].tolist()
+        # One document at a time: packed sequences miss the fast CPU kernel.
+        with torch.autocast(words.device.type, enabled=False):
+            inputs = self.dropout(own.to(words.dtype)).split(counts)
+            context = torch.cat([self.context(sequence[:, None])[0][:, 0] for sequence in inputs])
+        return self.dropout(self.norm(own + 2 * context))
+
+
+class AttachmentHead(nn.Module):
+    """Scores the units nearby as the head of each unit."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.reach = config.max_head_distance
+        size = config.head_size // 3
+        self.dependent = nn.Linear(config.head_size, 2 * size)
+        self.head = nn.Linear(config.head_size, 2 * size)
+        self.distance = nn.Embedding(2 * self.reach + 1, size)
+        self.output = nn.Linear(size, 2)
+
+    def forward(self, units: Tensor, documents: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits for being the head, and for being an earlier part of the same unit.
+
+        Both are (units, 2 * reach + 1). Column `reach + d` is the unit `d` places on; the middle
+        column stands for "no head within reach".
+        """
+        own = torch.arange(len(units), device=units.device)[:, None]
+        places = own + torch.arange(-self.reach, self.reach + 1, device=units.device)
+        candidates = places.clamp(0, len(units) - 1)
+        exists = (places == candidates) & (documents[candidates] == documents[:, None])
+        query, dependent = self.dependent(units)[:, None].chunk(2, -1)
+        key, head = functional.embedding(candidates, self.head(units)).chunk(2, -1)
+        hidden = dependent + head + query * key + 8 * self.distance.weight
+        attach, same_unit = self.output(functional.gelu(hidden)).float().unbind(-1)
+        return attach.masked_fill(~exists, -torch.inf), same_unit
+
+
+class RelationHead(nn.Module):
+    """Scores the labels of each pair of units."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        size = config.head_size
+        self.hidden = nn.Linear(5 * size, size)
+        self.features = nn.Embedding(PAIR_FEATURES * FEATURE_VALUES, size)
+        self.hint = Hint(config, size)
+        self.dropout = nn.Dropout(config.head_dropout)
+        self.output = nn.Linear(size, len(config.relation_labels))
+
+    def forward(self, units: Tensor, pairs: Tensor, features: Tensor, corpus_ids: Tensor) -> Tensor:
+        source, target = units[pairs].unbind(1)
+        # A cue such as "although" means one thing in the earlier unit and another in the later.
+        forward = (pairs[:, :1] < pairs[:, 1:]).to(units.dtype)
+        both = torch.cat([source, target], -1)
+        hidden = self.hidden(torch.cat([both * forward, both * (1 - forward), source * target], -1))
+        columns = torch.arange(PAIR_FEATURES, device=pairs.device) * FEATURE_VALUES
+        hidden = hidden + 2 * self.features(features + columns).sum(1) + self.hint(corpus_ids)
+        return self.output(self.dropout(functional.gelu(hidden))).float()

@@ -1,0 +1,212 @@
+from dataclasses import dataclass
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import PreTrainedModel, initialization
+from transformers.utils import ModelOutput
+
+from ..backbones import encoder_from_config, load_encoder
+from ..layers.crf import TAGS, BioCRF, crf_loss
+from ..layers.pooling import pool_words, window_groups
+from .configuration import EncoderForDiscourseParsingConfig
+from .heads import AttachmentHead, RelationHead, UnitEncoder, WordHead
+from .units import Units
+
+# Each loss is a sum over its words, units or pairs, so that every label counts alike whatever is
+# in its batch. The total is divided by the number of words.
+_WEIGHTS = {"boundary": 4.0, "connective": 4.0, "attachment": 1.5, "relation": 3.0}
+
+
+@dataclass
+class DiscourseParsingOutput(ModelOutput):
+    """What the parser's heads give.
+
+    Args:
+        loss: Given labels, the joint loss.
+        boundary_logits: (documents, words) for starting a unit.
+        connective_logits: (documents, words, 3) CRF emissions for O, B and I.
+        attachment_logits: (EDUs, 2 * max_head_distance + 1), given `edus`.
+        same_unit_logits: The same shape, given `edus`.
+        relation_logits: (pairs, labels), given `arguments` and `pairs`.
+        word_states: (documents, words, width).
+    """
+
+    loss: Tensor | None = None
+    boundary_logits: Tensor | None = None
+    connective_logits: Tensor | None = None
+    attachment_logits: Tensor | None = None
+    same_unit_logits: Tensor | None = None
+    relation_logits: Tensor | None = None
+    word_states: Tensor | None = None
+
+
+class EncoderForDiscourseParsing(PreTrainedModel):
+    """Finds units, connectives, attachments and relation labels with one encoder pass.
+
+    Example:
+        >>> model = EncoderForDiscourseParsing.from_backbones("FacebookAI/xlm-roberta-base")
+        >>> processor = EncoderForDiscourseParsingProcessor.from_backbones(
+        ...     "FacebookAI/xlm-roberta-base"
+        ... )
+        >>> model(**processor("We left because it rained.")).boundary_logits.shape
+        torch.Size([1, 6])
+    """
+
+    config: EncoderForDiscourseParsingConfig
+    base_model_prefix = "parser"
+    supports_gradient_checkpointing = True
+    _supports_sdpa = True
+    # The loss is already a mean, so Trainer must divide it by the accumulation steps.
+    accepts_loss_kwargs = False
+
+    def __init__(self, config: EncoderForDiscourseParsingConfig) -> None:
+        super().__init__(config)
+        self.encoder = encoder_from_config(config.encoder_config)
+        width = self.encoder.config.hidden_size
+        self.sentence_marks = nn.Embedding(3, self.get_input_embeddings().weight.shape[1], 0)
+        self.dropout = nn.Dropout(config.head_dropout / 2)
+        self.norm = nn.LayerNorm(width)
+        self.boundary_head = WordHead(config, width, 1)
+        self.connective_head = WordHead(config, width, len(TAGS))
+        self.crf = BioCRF()
+        self.unit_encoder = UnitEncoder(config, width)
+        self.attachment_head = AttachmentHead(config)
+        self.relation_head = RelationHead(config)
+        self.post_init()
+
+    @classmethod
+    def from_backbones(
+        cls, backbone: str, *, backbone_kwargs: dict[str, Any] | None = None, **settings: Any
+    ) -> Self:
+        """Put new heads on a pretrained encoder. `settings` are fields of the config."""
+        encoder = load_encoder(backbone, **(backbone_kwargs or {}))
+        attention = {"attn_implementation": encoder.config._attn_implementation}
+        config = EncoderForDiscourseParsingConfig(
+            encoder_config=encoder.config, **attention, **settings
+        )
+        with torch.device("meta"):  # drawing a random encoder would take seconds
+            model = cls(config)
+        model.encoder = encoder
+        for head in model.children():
+            if head is not encoder:
+                head.to_empty(device=encoder.device).apply(model._init_weights)
+        return model.eval()
+
+    @classmethod
+    def from_pretrained(cls, name: Any, *args: Any, **kwargs: Any) -> Any:
+        """Load a trained parser. Missing weights are an error, never a random start."""
+        wants_info = kwargs.pop("output_loading_info", False)
+        model, info = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+        if missing := sorted(info["missing_keys"]):
+            raise OSError(
+                f"{name} is not a whole parser: it lacks {len(missing)} weights, such as "
+                f"{missing[0]}. To start from an encoder, call from_backbones. To use a LoRA "
+                "checkpoint, resume its training and call save_model."
+            )
+        return (model, info) if wants_info else model
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, BioCRF):
+            initialization.zeros_(module.transitions)
+        elif isinstance(module, nn.LSTM):
+            for weight in module.parameters():
+                initialization.uniform_(weight, -(module.hidden_size**-0.5), module.hidden_size**-0.5)
+        else:
+            super()._init_weights(module)
+
+    def get_input_embeddings(self) -> Any:
+        return self.encoder.get_input_embeddings()
+
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        self.encoder.set_input_embeddings(value)
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        subword_words: Tensor,
+        core_mask: Tensor,
+        sentence_marks: Tensor,
+        word_index: Tensor,
+        corpus_ids: Tensor,
+        edus: Units | None = None,
+        arguments: Units | None = None,
+        pairs: Tensor | None = None,
+        pair_features: Tensor | None = None,
+        boundary_labels: Tensor | None = None,
+        connective_labels: Tensor | None = None,
+        attachment_labels: Tensor | None = None,
+        relation_labels: Tensor | None = None,
+    ) -> DiscourseParsingOutput:
+        """Takes what `EncoderForDiscourseParsingProcessor` gives. Any of the labels may be absent."""
+        states, owners = [], []
+        for rows, length in window_groups(attention_mask):
+            embeddings = self.get_input_embeddings()(input_ids[rows, :length])
+            embeddings = embeddings + self.sentence_marks(sentence_marks[rows, :length])
+            hidden = self.encoder(
+                inputs_embeds=embeddings, attention_mask=attention_mask[rows, :length]
+            ).last_hidden_state
+            states.append(self.norm(hidden[core_mask[rows, :length]]))
+            owners.append(subword_words[rows, :length][core_mask[rows, :length]])
+        words = self.dropout(pool_words(torch.cat(states), torch.cat(owners), word_index))
+
+        boundaries = self.boundary_head(words, corpus_ids)[..., 0]
+        connectives = self.connective_head(words, corpus_ids)
+        attachments = same_units = relations = None
+        losses = {}
+        if boundary_labels is not None:
+            known = boundary_labels >= 0
+            losses["boundary"] = _binary_loss(boundaries[known], boundary_labels[known])
+        if connective_labels is not None:
+            # The second term makes the emissions probabilities, which give each span its score.
+            plain = functional.cross_entropy(connectives.mT, connective_labels, reduction="sum")
+            losses["connective"] = (crf_loss(self.crf, connectives, connective_labels) + plain) / 2
+        if edus is not None and len(edus.sizes):
+            attachments, same_units = self.attach(words, edus, corpus_ids)
+            if attachment_labels is not None:
+                losses["attachment"] = _attachment_loss(attachments, same_units, attachment_labels)
+        if arguments is not None and pairs is not None and len(pairs):
+            relations = self.relate(words, arguments, pairs, pair_features, corpus_ids)
+            if relation_labels is not None:
+                losses["relation"] = functional.cross_entropy(
+                    relations, relation_labels, reduction="sum", label_smoothing=0.05
+                )
+        loss = None
+        if losses:
+            terms = [_WEIGHTS[task] * value for task, value in losses.items()]
+            loss = torch.stack(terms).sum() / (word_index.max() + 1)
+        return DiscourseParsingOutput(
+            loss, boundaries, connectives, attachments, same_units, relations, words
+        )
+
+    def attach(self, words: Tensor, edus: Units, corpus_ids: Tensor) -> tuple[Tensor, Tensor]:
+        """Attachment and same-unit logits, from the `word_states` of an earlier call."""
+        return self.attachment_head(self.unit_encoder(words, edus, corpus_ids), edus.documents)
+
+    def relate(
+        self,
+        words: Tensor,
+        arguments: Units,
+        pairs: Tensor,
+        pair_features: Tensor | None,
+        corpus_ids: Tensor,
+    ) -> Tensor:
+        """Relation logits, from the `word_states` of an earlier call."""
+        units = self.unit_encoder(words, arguments, corpus_ids)
+        hints = corpus_ids[arguments.documents[pairs[:, 0]]]
+        return self.relation_head(units, pairs, pair_features, hints)
+
+
+def _binary_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(logits, labels.float(), reduction="sum")
+
+
+def _attachment_loss(attachments: Tensor, same_units: Tensor, labels: Tensor) -> Tensor:
+    """`labels` has 1 for each listed head and 2 for an earlier part. Any of them is right."""
+    right = labels > 0
+    known = right.any(1)
+    log_probs = attachments[known].log_softmax(-1).masked_fill(~right[known], -torch.inf)
+    return _binary_loss(same_units[right], labels[right] == 2) - log_probs.logsumexp(-1).sum()

@@ -1,0 +1,87 @@
+"""Words to subwords, and subwords to windows that fit an encoder. Nothing is truncated."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from transformers import PreTrainedTokenizerBase
+
+
+def split_subwords(tokenizer: PreTrainedTokenizerBase, forms: Sequence[str]) -> list[list[int]]:
+    """At least one subword id for each word."""
+    distinct = list(dict.fromkeys(forms))
+    encoded = tokenizer(
+        [f" {form}" for form in distinct],  # byte-level vocabularies mark a word by its space
+        add_special_tokens=False,
+        split_special_tokens=True,  # a "<s>" in the text is text
+        verbose=False,
+    )["input_ids"]
+    special = set(tokenizer.all_special_ids)
+    unknown = tokenizer.unk_token_id if tokenizer.unk_token_id is not None else min(special)
+    pieces = {}
+    for form, ids in zip(distinct, encoded, strict=True):
+        # Punctuation and Chinese words get a piece for the space alone, which running text lacks.
+        if len(ids) > 1 and tokenizer.convert_ids_to_tokens(ids[0]) in ("▁", "Ġ"):
+            ids = ids[1:]
+        pieces[form] = [unknown if i in special else i for i in ids] or [unknown]
+    return [pieces[form] for form in forms]
+
+
+def cut_windows(length: int, size: int, overlap: int) -> Iterator[tuple[range, range]]:
+    """Each window, and its core: the part that it speaks for. The cores tile the text."""
+    count = max(1, math.ceil((length - overlap) / (size - overlap)))
+    starts = [(length - overlap) * n // count for n in range(count + 1)]
+    edges = [0, *(start + overlap // 2 for start in starts[1:-1]), length]
+    for (start, after), core in zip(pairwise(starts), pairwise(edges), strict=True):
+        yield range(start, after + overlap), range(*core)
+
+
+def encode_windows(
+    tokenizer: PreTrainedTokenizerBase,
+    texts: Sequence[Sequence[str]],
+    *,
+    window: int,
+    overlap: int,
+    shuffle_cuts: bool = False,
+) -> dict[str, Tensor]:
+    """Encoder inputs for lists of words, which are numbered through all the texts.
+
+    Returns:
+        `input_ids`, `attention_mask`, `subword_words` (-1 for special tokens and padding) and
+        `core_mask` (true for the one copy of each subword that counts), all (windows, subwords).
+    """
+    before, after = _special_tokens(tokenizer)
+    size = window - len(before) - len(after)
+    if size <= overlap:
+        raise ValueError(f"A window of {window} subwords has no room for an overlap of {overlap}.")
+    rows, first_word = [], 0
+    for forms in texts:
+        pieces = split_subwords(tokenizer, forms)
+        ids = [i for word in pieces for i in word]
+        words = [n for n, word in enumerate(pieces, start=first_word) for _ in word]
+        first_word += len(forms)
+        if shuffle_cuts and len(ids) > size:
+            cuts = cut_windows(len(ids), random.randint((size + 1) // 2, size), 0)
+        else:
+            cuts = cut_windows(len(ids), size, overlap)
+        for span, core in cuts:
+            row = [(i, -1, False) for i in before] + [(ids[i], words[i], i in core) for i in span]
+            rows.append(torch.tensor(row + [(i, -1, False) for i in after]))
+    table = pad_sequence(rows, batch_first=True, padding_value=-1)
+    real = table[..., 0] >= 0
+    return {
+        "input_ids": table[..., 0].masked_fill(~real, tokenizer.pad_token_id or 0),
+        "attention_mask": real.long(),
+        "subword_words": table[..., 1],
+        "core_mask": table[..., 2] == 1,
+    }
+
+
+def _special_tokens(tokenizer: PreTrainedTokenizerBase) -> tuple[list[int], list[int]]:
+    sample = tokenizer("a", return_special_tokens_mask=True)
+    ids, special = sample["input_ids"], sample["special_tokens_mask"]
+    return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]

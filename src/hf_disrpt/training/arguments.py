@@ -1,0 +1,45 @@
+from dataclasses import dataclass, field
+from typing import Self
+
+from transformers import TrainingArguments
+
+
+@dataclass
+class DiscourseTrainingArguments(TrainingArguments):
+    """`TrainingArguments`, with what joint training needs. A batch counts documents."""
+
+    head_learning_rate: float = field(
+        default=1e-3, metadata={"help": "The learning rate of everything outside the encoder."}
+    )
+    hint_dropout: float = field(
+        default=0.35, metadata={"help": "The chance of hiding a document's corpus."}
+    )
+    sentence_dropout: float = field(
+        default=0.4, metadata={"help": "The chance of hiding a document's sentence boundaries."}
+    )
+    subword_dropout: float = field(
+        default=0.05, metadata={"help": "The chance of replacing a subword with the mask token."}
+    )
+
+    def __post_init__(self) -> None:
+        self._settle()
+        super().__post_init__()
+
+    def _settle(self) -> None:
+        self.remove_unused_columns = False  # examples are documents, not rows
+        if self.metric_for_best_model is None:
+            self.metric_for_best_model, self.greater_is_better = "score", True
+        if self.ddp_find_unused_parameters is None:
+            self.ddp_find_unused_parameters = True  # a batch may not reach every head
+
+    @classmethod
+    def of(cls, args: TrainingArguments | None) -> Self:
+        """These arguments as they are, or plain `TrainingArguments` with the defaults added."""
+        if args is None or isinstance(args, cls):
+            return args or cls()
+        extended = cls.__new__(cls)
+        vars(extended).update(vars(args))
+        if args.metric_for_best_model == "loss":  # filled in by default, and never reported here
+            extended.metric_for_best_model = None
+        extended._settle()
+        return extended

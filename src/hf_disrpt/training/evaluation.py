@@ -1,0 +1,46 @@
+"""The official measures of a parser on labelled documents, by corpus and task."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from ..corpora.registry import has_trees
+from ..document import Document
+from ..formats.tags import CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
+from ..formats.trees import join_same_units
+from ..metrics.documents import attachment_scores, score_documents
+from ..models.parser.decoding import Reading
+
+ATTACHMENT = "attachment"
+
+
+def predict_layers(reading: Reading) -> tuple[Document, Document]:
+    """The three tasks' predictions for a gold document, and a tree over its gold units."""
+    gold = reading.document
+    tree = reading.parse(gold.edus)
+    labelled = reading.label(join_same_units(gold.relations))
+    return replace(tree, edus=reading.edus(), relations=labelled), tree
+
+
+def measure(
+    gold: Sequence[Document], predictions: Sequence[tuple[Document, Document]]
+) -> dict[str, float]:
+    """Scores by corpus and task, each task's mean over corpora, and `score`: the mean of those."""
+    by_task: dict[str, dict[str, float]] = {task: {} for task in (*TASKS, ATTACHMENT)}
+    for corpus in dict.fromkeys(document.corpus for document in gold):
+        rows = [(g, *p) for g, p in zip(gold, predictions, strict=True) if g.corpus == corpus]
+        ours, theirs, trees = zip(*rows, strict=True)
+        name = corpus or "data"
+        if any(document.edus for document in ours):
+            by_task[SEGMENTATION][name] = score_documents(ours, theirs, SEGMENTATION)["f_score"]
+        if any(document.connectives for document in ours):
+            by_task[CONNECTIVES][name] = score_documents(ours, theirs, CONNECTIVES)["f_score"]
+        if any(document.relations for document in ours):
+            by_task[RELATIONS][name] = score_documents(ours, theirs, RELATIONS)["labels_accuracy"]
+        if has_trees(corpus) and (attachment := attachment_scores(ours, trees))["count"]:
+            by_task[ATTACHMENT][name] = attachment["accuracy"]
+    means = {task: fmean(scores.values()) for task, scores in by_task.items() if scores}
+    if not means:
+        raise ValueError("The evaluation documents have no labels.")
+    each = {f"{name}_{task}": x for task, scores in by_task.items() for name, x in scores.items()}
+    return {"score": fmean(means[task] for task in TASKS if task in means), **means, **each}

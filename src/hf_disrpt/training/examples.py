@@ -1,0 +1,95 @@
+"""Which documents a model may learn from."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from ..corpora.labels import unify_labels
+from ..corpora.registry import how_to_restore
+from ..document import Document, Span
+from ..words import sentence_starts
+
+# Shorter sentences, such as "Thank you.", recur without being copies.
+_SHORTEST_COPY = 10
+
+
+def usable(documents: Iterable[Document], labels: Sequence[str]) -> list[Document]:
+    """Copies of the unmasked documents, with their relation labels brought into `labels`."""
+    documents = [document for document in documents if document.words]
+    kept = [
+        replace(document, relations=[replace(relation) for relation in document.relations])
+        for document in documents
+        if not document.masked
+    ]
+    for corpus in dict.fromkeys(document.corpus for document in documents):
+        name = corpus or "the data"
+        if not any(document.corpus == corpus for document in kept):
+            raise ValueError(f"All of {name} is masked with underscores. {how_to_restore(corpus)}")
+        masked = dict.fromkeys(str(d.id) for d in documents if d.corpus == corpus and d.masked)
+        if masked:
+            warnings.warn(f"Left out masked documents of {name}: {', '.join(masked)}.", stacklevel=2)
+    unify_labels(kept, labels)
+    return kept
+
+
+def group_by_text(documents: Iterable[Document]) -> list[list[Document]]:
+    """Examples for training. Corpora that label the same text share one, and so one encoder pass."""
+    groups: dict[tuple[str, int], list[Document]] = {}
+    copies: Counter[tuple[str, str | None]] = Counter()
+    for document in documents:
+        copies[document.text, document.corpus] += 1
+        key = document.text, copies[document.text, document.corpus]
+        groups.setdefault(key, []).append(document)
+    return list(groups.values())
+
+
+def without_overlap(train: Iterable[Document], held_out: Iterable[Document]) -> list[Document]:
+    """The train documents, cut around each long sentence that a held-out document has too."""
+    seen = {key for document in held_out for key, _, _ in _sentences(document) if key}
+    kept, removed = [], Counter[str]()
+    for document in train:
+        copies = [(start, end) for key, start, end in _sentences(document) if key in seen]
+        if not copies:
+            kept.append(document)
+            continue
+        removed[document.corpus or "the data"] += len(copies)
+        edges = [0, *(edge for copy in copies for edge in copy), len(document.words)]
+        stretches = zip(edges[::2], edges[1::2], strict=True)
+        kept += [_excerpt(document, a, b) for a, b in stretches if b - a >= _SHORTEST_COPY]
+    if removed:
+        counts = ", ".join(f"{count} in {name}" for name, count in removed.items())
+        warnings.warn(f"Left out train sentences that recur in dev or test: {counts}.", stacklevel=2)
+    return kept
+
+
+def _sentences(document: Document) -> Iterator[tuple[str, int, int]]:
+    """Each sentence's word range, after a key that ignores case, spacing and punctuation."""
+    starts, forms = sentence_starts(document) or [0], document.forms
+    for start, end in zip(starts, [*starts[1:], len(forms)], strict=True):
+        key = "".join(filter(str.isalnum, "".join(forms[start:end]).casefold()))
+        yield key if end - start >= _SHORTEST_COPY else "", start, end
+
+
+def _excerpt(document: Document, start: int, end: int) -> Document:
+    """Words `start` to `end`, with the labels that lie among them."""
+    left, right = document.words[start][0], document.words[end - 1][1]
+    excerpt = Document(document.text[left:right], id=document.id, corpus=document.corpus)
+
+    def inside(span: Span) -> bool:
+        return left <= span.start_char and span.end_char <= right
+
+    def moved(spans: Iterable[Span]) -> tuple[Span, ...]:
+        return tuple(excerpt.span(s.start_char - left, min(s.end_char, right) - left) for s in spans)
+
+    excerpt.words = [(a - left, b - left) for a, b in document.words[start:end]]
+    if document.sentences is not None:
+        excerpt.sentences = [(a - left, b - left) for a, b in document.sentences if left <= a < right]
+    excerpt.edus = list(moved(edu for edu in document.edus if left <= edu.start_char < right))
+    excerpt.connectives = list(moved(filter(inside, document.connectives)))
+    excerpt.relations = [
+        replace(relation, source=moved(relation.source), target=moved(relation.target))
+        for relation in document.relations
+        if all(map(inside, relation.source + relation.target))
+    ]
+    return excerpt
