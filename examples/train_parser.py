@@ -1,6 +1,6 @@
 """Train a parser from a recipe. Run it again to resume from the last checkpoint.
 
-    python examples/train_parser.py examples/recipes/parser-small.yaml data=disrpt bf16=true
+python examples/train_parser.py examples/recipes/parser-small.yaml data=disrpt bf16=true
 """
 
 import argparse

@@ -19,20 +19,23 @@ corpora:  # how often each is seen in an epoch
   nld.rst.nldt: 1
   por.rst.cstn: 1
   spa.rst.rststb: 1
-  spa.rst.sctb: 1
-  zho.dep.scidtb: 1
+  spa.rst.sctb: 2
+  zho.dep.scidtb: 2
   zho.rst.gcdt: 1
-  zho.rst.sctb: 1
+  zho.rst.sctb: 2
 rels_from_2023: [fas.rst.prstc, zho.rst.gcdt]  # the May 2025 sample lacks them
 
 output_dir: runs/parser-small
-num_train_epochs: 8
+num_train_epochs: 6
 per_device_train_batch_size: 3
 learning_rate: 1.5e-4
-head_learning_rate: 1.0e-3
-warmup_steps: 0.06
+head_learning_rate: 6.0e-4
+adam_beta2: 0.98
+subword_dropout: 0.03
+warmup_steps: 0.05
 weight_decay: 0.01
 eval_strategy: epoch
+eval_delay: 5  # the best checkpoint comes late, and each evaluation takes minutes
 save_strategy: epoch
 save_total_limit: 2
 load_best_model_at_end: true

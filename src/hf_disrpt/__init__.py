@@ -1,0 +1,69 @@
+"""Discourse units, connectives and relations in many languages.
+
+Example:
+    >>> import hf_disrpt
+    >>> parse = hf_disrpt.pipeline()
+    >>> [edu.text for edu in parse("We stayed home because it rained.").edus]
+    ['We stayed home', 'because it rained.']
+"""
+
+from importlib import import_module as _import_module
+from importlib.metadata import version as _version
+from typing import TYPE_CHECKING, Any
+
+from wrapt import register_post_import_hook as _after_import
+
+from .corpora.registry import list_corpora
+from .document import Document, Relation, Span
+from .formats.io import read, render, write
+from .metrics.scoring import score
+
+if TYPE_CHECKING:
+    from .models.parser.configuration import EncoderForDiscourseParsingConfig
+    from .models.parser.modeling import EncoderForDiscourseParsing
+    from .models.parser.processing import EncoderForDiscourseParsingProcessor
+    from .pipelines.loading import pipeline
+    from .training.arguments import DiscourseTrainingArguments
+    from .training.trainer import DiscourseTrainer
+
+__version__ = _version("hf-disrpt")
+
+__all__ = [
+    "DiscourseTrainer",
+    "DiscourseTrainingArguments",
+    "Document",
+    "EncoderForDiscourseParsing",
+    "EncoderForDiscourseParsingConfig",
+    "EncoderForDiscourseParsingProcessor",
+    "Relation",
+    "Span",
+    "list_corpora",
+    "pipeline",
+    "read",
+    "render",
+    "score",
+    "write",
+]
+
+# These need torch, which takes seconds to load, so they are imported on first use.
+_LAZY = {
+    "DiscourseTrainer": ".training.trainer",
+    "DiscourseTrainingArguments": ".training.arguments",
+    "EncoderForDiscourseParsing": ".models.parser.modeling",
+    "EncoderForDiscourseParsingConfig": ".models.parser.configuration",
+    "EncoderForDiscourseParsingProcessor": ".models.parser.processing",
+    "pipeline": ".pipelines.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(_import_module(_LAZY[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+_after_import(lambda _: _import_module(".registration", __name__), "transformers")

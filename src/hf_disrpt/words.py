@@ -16,13 +16,19 @@ _CLITIC = regex.compile(
     r"(?<=\p{L})(?=n['’]t$|['’](?:s|m|d|re|ve|ll)$)|(?<=\p{L}['’])(?=[aeiouhàâéèêîô]\p{L}*$)",
     regex.IGNORECASE,
 )
-_BLANK_LINE = regex.compile(r"\R[^\S\r\n]*\R|\u2029")
+_BLANK_LINE = regex.compile(r"(?>\r\n|\r|\n)[^\S\r\n]*[\r\n]|\u2029")
+
+
+def check_text(text: str) -> str:
+    """JSON escapes and command lines can carry code points that no tokenizer takes."""
+    if surrogate := _SURROGATE.search(text):
+        raise ValueError(f"the text has half of a surrogate pair at character {surrogate.start()}.")
+    return text
 
 
 def split_words(text: str) -> list[Offsets]:
     """Offsets of the words and punctuation marks. Together they hold every visible character."""
-    if surrogate := _SURROGATE.search(text):
-        raise ValueError(f"The text has half of a surrogate pair at character {surrogate.start()}.")
+    check_text(text)
     words: list[Offsets] = []
     offset = 0
     # ICU's own offsets count UTF-16 units and drift after an emoji, so add up the lengths.

@@ -55,9 +55,3 @@ def find_corpus(name: str | None) -> Corpus | None:
 def has_trees(name: str | None) -> bool:
     """Whether a corpus's relations link each unit to a head, judged by its framework."""
     return (name or "").split(".")[1:2] in (["rst"], ["erst"], ["dep"])
-
-
-def how_to_restore(name: str | None) -> str:
-    corpus = find_corpus(name)
-    source = f" It needs {corpus.restored_by}." if corpus and corpus.restored_by else ""
-    return f"Restore the text with process_underscore_2025.py from the DISRPT repository.{source}"

@@ -1,5 +1,7 @@
 """DISRPT's `.rels` files: one relation a row, between two units given as word numbers."""
 
+import re
+import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -40,7 +42,26 @@ def read_rels(path: Path, texts: Sequence[Document] = ()) -> list[Document]:
             _relation(document, row, [places[unit] for unit in units_of(row)]) for row in rows
         ]
         documents.append(document)
+    _check_texts(path, [doc for doc in documents if doc.id in by_id and not doc.masked])
     return documents
+
+
+def _check_texts(path: Path, documents: list[Document]) -> None:
+    """Warn of a token file that does not belong. Gold data itself has a few differences."""
+    count, lines = 0, []
+    for document in documents:
+        for row in (relation._origin.row for relation in document.relations):
+            for parts, text in units_of(row):
+                count += 1
+                if _letters(_words(document, parts)) != _letters(text):
+                    lines.append(row.number)
+    if len(lines) > count / 4:
+        found = f"{len(lines)} of {count} units differ from the token file"
+        warnings.warn(f"{path}: {found}, first on line {min(lines)}.", stacklevel=3)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", text).lower()
 
 
 def texts_beside(path: Path) -> list[Document]:

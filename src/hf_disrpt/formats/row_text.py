@@ -26,7 +26,7 @@ def rebuild(name: str, rows: Sequence[Row]) -> tuple[Document, dict[Unit, Parts]
     known: dict[int, str] = {}
     for unit in units:
         known.update({n: form for n, form in _numbered(*unit).items() if n not in known})
-    sentence_edges = set()
+    sentence_edges: set[int] = set()
     for parts, text in sentences:
         words = _numbered(parts, text)
         if words and all(known.get(n, form) == form for n, form in words.items()):

@@ -118,7 +118,7 @@ def _columns(text: str, path: Path, number: int, oddities: list[str]) -> list[st
 
 def _add_tags(block: TokenLines, misc: str, number: int, oddities: list[str]) -> set[int]:
     """Record a word's tags, and return the editions whose spellings it uses."""
-    editions, tags = set(), {}
+    editions, tags = set[int](), dict[str, str]()
     for item in misc.split("|"):
         label = item.strip().lower()
         if label in _LABELS:
@@ -151,6 +151,12 @@ def lines_of(document: Document) -> TokenLines | None:
     """The lines that a document was read from, if its words are still those."""
     block = document._origin
     return block if isinstance(block, TokenLines) and block.forms == document.forms else None
+
+
+def labelled_tasks(documents: Iterable[Document]) -> set[str]:
+    """The tasks that the documents' files have labels for, "outside" labels included."""
+    blocks = (document._origin for document in documents)
+    return {task for block in blocks if isinstance(block, TokenLines) for task in block.file.tasks}
 
 
 def tags_of(document: Document, task: str) -> str:

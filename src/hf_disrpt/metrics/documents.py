@@ -28,7 +28,8 @@ def score_documents(
     expected, found = ("".join(tags_of(doc, task) for doc in side) for side in (gold, predicted))
     if no_boundary_edu and task == SEGMENTATION:
         if any(document.sentences is None for document in gold):
-            raise ValueError("Leaving out sentence starts needs sentences: use the .conllu file.")
+            message = "Gold has no sentences, so every boundary counts. Use the .conllu file."
+            warnings.warn(message, stacklevel=2)
         starts = [start for document in gold for start in _starts_sentence(document)]
         expected, found = (
             "".join("O" if start else tag for tag, start in zip(tags, starts, strict=True))
@@ -69,7 +70,9 @@ def _check_words(gold: Sequence[Document], predicted: Sequence[Document]) -> Non
 def _check_alignment(gold: int, predicted: int, items: str, differences: list[str]) -> None:
     first = f" First difference: {differences[0]}." if differences else ""
     if gold != predicted:
-        raise ValueError(f"Not aligned: gold has {gold} {items}, the prediction {predicted}.{first}")
+        raise ValueError(
+            f"Not aligned: gold has {gold} {items}, the prediction {predicted}.{first}"
+        )
     # Upstream's own .tok and .conllu files spell a few words differently; more is a shift.
     if len(differences) > (gold // 100 if items == "words" else 0):
         raise ValueError(f"Not aligned: {len(differences)} of {gold} {items} differ.{first}")
@@ -96,6 +99,11 @@ def _score_relations(
     _check_something_is_left(len(pairs), "relations", skip_masked)
     if all(relation.label.strip() in ("", "_") for relation, _ in pairs):
         raise ValueError("The gold relations have no labels.")
+    for relation, label in pairs:
+        if relation.label != label and relation.label.strip().lower() == label.strip().lower():
+            message = f"{label!r} and gold's {relation.label!r} differ only in case or spacing"
+            warnings.warn(f"{message}. The official scorer counts that as wrong.", stacklevel=2)
+            break
     by_type: dict[str, list[bool]] = {}
     for relation, label in pairs:
         kind = relation._origin.row.cells.get("rel_type", "") if relation._origin else ""
@@ -113,7 +121,8 @@ def _same_units(gold: Document, ours: Relation, predicted: Document, theirs: Rel
     if ours._origin and theirs._origin:
         return gold.id == predicted.id and ours._origin.row.units == theirs._origin.row.units
     sides = [
-        sorted([span.text for span in side] for side in (r.source, r.target)) for r in (ours, theirs)
+        sorted([span.text for span in side] for side in (r.source, r.target))
+        for r in (ours, theirs)
     ]
     return sides[0] == sides[1]
 

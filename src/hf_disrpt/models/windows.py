@@ -32,12 +32,13 @@ def split_subwords(tokenizer: PreTrainedTokenizerBase, forms: Sequence[str]) -> 
 
 
 def cut_windows(length: int, size: int, overlap: int) -> Iterator[tuple[range, range]]:
-    """Each window, and its core: the part that it speaks for. The cores tile the text."""
+    """Windows of one length, each with its core: the part it speaks for. Cores tile the text."""
     count = max(1, math.ceil((length - overlap) / (size - overlap)))
-    starts = [(length - overlap) * n // count for n in range(count + 1)]
-    edges = [0, *(start + overlap // 2 for start in starts[1:-1]), length]
-    for (start, after), core in zip(pairwise(starts), pairwise(edges), strict=True):
-        yield range(start, after + overlap), range(*core)
+    width = math.ceil((length + (count - 1) * overlap) / count)
+    starts = [(length - width) * n // max(1, count - 1) for n in range(count)]
+    edges = [0, *((start + width + after) // 2 for start, after in pairwise(starts)), length]
+    for start, core in zip(starts, pairwise(edges), strict=True):
+        yield range(start, start + width), range(*core)
 
 
 def encode_windows(
@@ -65,7 +66,7 @@ def encode_windows(
         words = [n for n, word in enumerate(pieces, start=first_word) for _ in word]
         first_word += len(forms)
         if shuffle_cuts and len(ids) > size:
-            cuts = cut_windows(len(ids), random.randint((size + 1) // 2, size), 0)
+            cuts = cut_windows(len(ids), random.randint(size - size // 3, size), 0)
         else:
             cuts = cut_windows(len(ids), size, overlap)
         for span, core in cuts:

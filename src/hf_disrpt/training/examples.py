@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..corpora.labels import unify_labels
-from ..corpora.registry import how_to_restore
+from ..corpora.masking import how_to_restore
 from ..document import Document, Span
 from ..words import sentence_starts
 
@@ -28,13 +28,15 @@ def usable(documents: Iterable[Document], labels: Sequence[str]) -> list[Documen
             raise ValueError(f"All of {name} is masked with underscores. {how_to_restore(corpus)}")
         masked = dict.fromkeys(str(d.id) for d in documents if d.corpus == corpus and d.masked)
         if masked:
-            warnings.warn(f"Left out masked documents of {name}: {', '.join(masked)}.", stacklevel=2)
+            warnings.warn(
+                f"Left out masked documents of {name}: {', '.join(masked)}.", stacklevel=2
+            )
     unify_labels(kept, labels)
     return kept
 
 
 def group_by_text(documents: Iterable[Document]) -> list[list[Document]]:
-    """Examples for training. Corpora that label the same text share one, and so one encoder pass."""
+    """Examples for training. Corpora that label the same text share one encoder pass."""
     groups: dict[tuple[str, int], list[Document]] = {}
     copies: Counter[tuple[str, str | None]] = Counter()
     for document in documents:
@@ -59,7 +61,9 @@ def without_overlap(train: Iterable[Document], held_out: Iterable[Document]) -> 
         kept += [_excerpt(document, a, b) for a, b in stretches if b - a >= _SHORTEST_COPY]
     if removed:
         counts = ", ".join(f"{count} in {name}" for name, count in removed.items())
-        warnings.warn(f"Left out train sentences that recur in dev or test: {counts}.", stacklevel=2)
+        warnings.warn(
+            f"Left out train sentences that recur in dev or test: {counts}.", stacklevel=2
+        )
     return kept
 
 
@@ -80,11 +84,15 @@ def _excerpt(document: Document, start: int, end: int) -> Document:
         return left <= span.start_char and span.end_char <= right
 
     def moved(spans: Iterable[Span]) -> tuple[Span, ...]:
-        return tuple(excerpt.span(s.start_char - left, min(s.end_char, right) - left) for s in spans)
+        return tuple(
+            excerpt.span(s.start_char - left, min(s.end_char, right) - left) for s in spans
+        )
 
     excerpt.words = [(a - left, b - left) for a, b in document.words[start:end]]
     if document.sentences is not None:
-        excerpt.sentences = [(a - left, b - left) for a, b in document.sentences if left <= a < right]
+        excerpt.sentences = [
+            (a - left, b - left) for a, b in document.sentences if left <= a < right
+        ]
     excerpt.edus = list(moved(edu for edu in document.edus if left <= edu.start_char < right))
     excerpt.connectives = list(moved(filter(inside, document.connectives)))
     excerpt.relations = [

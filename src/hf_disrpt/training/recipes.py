@@ -66,7 +66,9 @@ def read_data(recipe: ParserRecipe) -> tuple[list[Document], list[Document]]:
     data = recipe.data or os.environ.get("DISRPT_DATA")
     if not data:
         raise ValueError("Name the folder of corpora with data=FOLDER or DISRPT_DATA.")
-    train, dev, test = [], [], []
+    train: list[Document] = []
+    dev: list[Document] = []
+    test: list[Document] = []
     for corpus, repeats in recipe.corpora.items():
         documents = read_split(data, corpus, "train")
         if corpus in recipe.rels_from_2023 and not any(doc.relations for doc in documents):
@@ -94,7 +96,9 @@ def build_trainer(recipe: ParserRecipe, args: DiscourseTrainingArguments) -> Dis
         from peft import LoraConfig
 
         peft_config = LoraConfig(**{"target_modules": "all-linear", **recipe.lora})
-    processor = EncoderForDiscourseParsingProcessor.from_backbones(recipe.backbone, **recipe.processor)
+    processor = EncoderForDiscourseParsingProcessor.from_backbones(
+        recipe.backbone, **recipe.processor
+    )
     return DiscourseTrainer(
         model,
         args,

@@ -90,7 +90,10 @@ class DiscourseTrainer(Trainer):
                 self.args, self.model
             )
             self.optimizer = optimizer(
-                [{"params": p, "lr": rate, "weight_decay": decay} for (rate, decay), p in groups.items()],
+                [
+                    {"params": p, "lr": rate, "weight_decay": decay}
+                    for (rate, decay), p in groups.items()
+                ],
                 **options,
             )
         return self.optimizer
@@ -101,7 +104,7 @@ class DiscourseTrainer(Trainer):
         ignore_keys: list[str] | None = None,
         metric_key_prefix: str = "eval",
     ) -> dict[str, float]:
-        """The official measures by corpus and task, their means, and the mean of the three tasks."""
+        """The official measures by corpus and task, their means, and the mean of those."""
         gold: Any = self.eval_dataset
         if eval_dataset is not None:
             gold = usable(eval_dataset, self.model.config.relation_labels)
@@ -114,7 +117,9 @@ class DiscourseTrainer(Trainer):
         scores = measure(gold, [layers for _, layers in sorted(found)])
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
         self.log(metrics)
-        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        self.control = self.callback_handler.on_evaluate(
+            self.args, self.state, self.control, metrics
+        )
         return metrics
 
     def _predict_layers(self, document: Document) -> tuple[Document, Document]:

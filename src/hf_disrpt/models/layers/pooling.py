@@ -11,10 +11,13 @@ _MOST_WINDOWS = 16
 
 def window_groups(attention_mask: Tensor) -> Iterator[tuple[Tensor, int]]:
     """Rows of similar length, with the longest of each group, to spare padding and memory."""
+    # On a CPU an attention mask costs more than another call does, so nothing is padded there.
+    shortest = 1.0 if attention_mask.is_cpu else 0.5
     lengths, order = attention_mask.sum(1).sort(descending=True, stable=True)
     sizes, start = lengths.tolist(), 0
     for end in range(1, len(sizes) + 1):
-        if end == len(sizes) or end - start == _MOST_WINDOWS or sizes[end] < 0.7 * sizes[start]:
+        full = end in (len(sizes), start + _MOST_WINDOWS)
+        if full or sizes[end] < shortest * sizes[start]:
             yield order[start:end], sizes[start]
             start = end
 

@@ -44,7 +44,9 @@ class ParserCollator:
         inputs["corpus_ids"] *= torch.rand(len(documents)) >= self.hint_dropout
         if self.processor.tokenizer.mask_token_id is not None:
             hidden = torch.rand(inputs["core_mask"].shape) < self.subword_dropout
-            inputs["input_ids"][hidden & inputs["core_mask"]] = self.processor.tokenizer.mask_token_id
+            inputs["input_ids"][hidden & inputs["core_mask"]] = (
+                self.processor.tokenizer.mask_token_id
+            )
 
         trees = [doc for doc in documents if _has_tree(doc)]
         relations = [join_same_units(document.relations) for document in documents]
@@ -69,7 +71,9 @@ class ParserCollator:
         for document in documents:
             row = torch.tensor([TAGS.index(tag) for tag in spans_to_tags(document, task)])
             # In a connective corpus, a document without connectives is labelled too.
-            labelled = document.corpus in self.connective_corpora if task == CONNECTIVES else document.edus
+            labelled = (
+                document.corpus in self.connective_corpora if task == CONNECTIVES else document.edus
+            )
             rows.append(row if labelled else row.fill_(IGNORED))
         return pad_sequence(rows, batch_first=True, padding_value=IGNORED)
 

@@ -27,7 +27,7 @@ class Reading:
     def __init__(self, model: EncoderForDiscourseParsing, document: Document, inputs: Any) -> None:
         self.model = model
         self.document = document
-        self.inputs = inputs.to(model.device)
+        self.inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
 
     @cached_property
     def _output(self) -> Any:
@@ -45,7 +45,7 @@ class Reading:
         return document
 
     def edus(self, given: Sequence[Span] = ()) -> list[Span]:
-        """Units that hold every word. A unit's score is the probability of a boundary at its start."""
+        """Units that hold every word. The score is the probability of a boundary at the start."""
         scores = self._output.boundary_logits[0].sigmoid().tolist()
         for index in paragraph_starts(self.document):
             scores[index] = 1.0
@@ -72,20 +72,24 @@ class Reading:
         """Copies of the relations, each with its likeliest label and that label's probability."""
         if not relations:
             return []
-        packed = (x.to(self.model.device) for x in pack_relations([self.document], [relations]))
-        logits = self.model.relate(self._output.word_states, *packed, self.inputs["corpus_ids"])
+        packed: Any = [
+            x.to(self.model.device) for x in pack_relations([self.document], [relations])
+        ]
+        logits = self.model.relate(self._output.word_states, self.inputs["corpus_ids"], *packed)
         scores, best = logits.softmax(-1).max(-1)
         labels = self.model.config.relation_labels
         return [
             replace(relation, label=labels[index], score=score)
-            for relation, index, score in zip(relations, best.tolist(), scores.tolist(), strict=True)
+            for relation, index, score in zip(
+                relations, best.tolist(), scores.tolist(), strict=True
+            )
         ]
 
     def _tree(self, document: Document) -> list[Relation]:
         """A link from each unit but the root to its head. Only `same-unit` links have labels."""
         edus = pack_units([edu_units(document)]).to(self.model.device)
-        logits, same = self.model.attach(self._output.word_states, edus, self.inputs["corpus_ids"])
-        heads = {edu: head for edu, (head, _) in best_tree(logits.softmax(-1).cpu()).items()}
+        logits, same = self.model.attach(self._output.word_states, self.inputs["corpus_ids"], edus)
+        heads = best_tree(logits.softmax(-1).cpu())
         continues = self._continuations(heads, same.sigmoid().cpu())
         first_part: dict[int, int] = {}
         for edu in continues:

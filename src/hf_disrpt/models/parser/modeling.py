@@ -10,13 +10,14 @@ from transformers.utils import ModelOutput
 from ..backbones import encoder_from_config, load_encoder
 from ..layers.crf import TAGS, BioCRF, crf_loss
 from ..layers.pooling import pool_words, window_groups
+from ..progress import progress
 from .configuration import EncoderForDiscourseParsingConfig
 from .heads import AttachmentHead, RelationHead, UnitEncoder, WordHead
 from .units import Units
 
 # Each loss is a sum over its words, units or pairs, so that every label counts alike whatever is
 # in its batch. The total is divided by the number of words.
-_WEIGHTS = {"boundary": 4.0, "connective": 4.0, "attachment": 1.5, "relation": 3.0}
+_WEIGHTS = {"boundary": 12.0, "connective": 8.0, "attachment": 1.5, "relation": 3.0}
 
 
 @dataclass
@@ -95,10 +96,12 @@ class EncoderForDiscourseParsing(PreTrainedModel):
         return model.eval()
 
     @classmethod
-    def from_pretrained(cls, name: Any, *args: Any, **kwargs: Any) -> Any:
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """Load a trained parser. Missing weights are an error, never a random start."""
         wants_info = kwargs.pop("output_loading_info", False)
-        model, info = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+        name = pretrained_model_name_or_path
+        loaded: Any = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+        model, info = loaded
         if missing := sorted(info["missing_keys"]):
             raise OSError(
                 f"{name} is not a whole parser: it lacks {len(missing)} weights, such as "
@@ -113,7 +116,9 @@ class EncoderForDiscourseParsing(PreTrainedModel):
             initialization.zeros_(module.transitions)
         elif isinstance(module, nn.LSTM):
             for weight in module.parameters():
-                initialization.uniform_(weight, -(module.hidden_size**-0.5), module.hidden_size**-0.5)
+                initialization.uniform_(
+                    weight, -(module.hidden_size**-0.5), module.hidden_size**-0.5
+                )
         else:
             super()._init_weights(module)
 
@@ -141,9 +146,9 @@ class EncoderForDiscourseParsing(PreTrainedModel):
         attachment_labels: Tensor | None = None,
         relation_labels: Tensor | None = None,
     ) -> DiscourseParsingOutput:
-        """Takes what `EncoderForDiscourseParsingProcessor` gives. Any of the labels may be absent."""
+        """Takes what `EncoderForDiscourseParsingProcessor` gives. Any labels may be absent."""
         states, owners = [], []
-        for rows, length in window_groups(attention_mask):
+        for rows, length in progress(list(window_groups(attention_mask)), "batches", self.training):
             embeddings = self.get_input_embeddings()(input_ids[rows, :length])
             embeddings = embeddings + self.sentence_marks(sentence_marks[rows, :length])
             hidden = self.encoder(
@@ -165,11 +170,11 @@ class EncoderForDiscourseParsing(PreTrainedModel):
             plain = functional.cross_entropy(connectives.mT, connective_labels, reduction="sum")
             losses["connective"] = (crf_loss(self.crf, connectives, connective_labels) + plain) / 2
         if edus is not None and len(edus.sizes):
-            attachments, same_units = self.attach(words, edus, corpus_ids)
+            attachments, same_units = self.attach(words, corpus_ids, edus)
             if attachment_labels is not None:
                 losses["attachment"] = _attachment_loss(attachments, same_units, attachment_labels)
         if arguments is not None and pairs is not None and len(pairs):
-            relations = self.relate(words, arguments, pairs, pair_features, corpus_ids)
+            relations = self.relate(words, corpus_ids, arguments, pairs, pair_features)
             if relation_labels is not None:
                 losses["relation"] = functional.cross_entropy(
                     relations, relation_labels, reduction="sum", label_smoothing=0.05
@@ -182,17 +187,17 @@ class EncoderForDiscourseParsing(PreTrainedModel):
             loss, boundaries, connectives, attachments, same_units, relations, words
         )
 
-    def attach(self, words: Tensor, edus: Units, corpus_ids: Tensor) -> tuple[Tensor, Tensor]:
+    def attach(self, words: Tensor, corpus_ids: Tensor, edus: Units) -> tuple[Tensor, Tensor]:
         """Attachment and same-unit logits, from the `word_states` of an earlier call."""
         return self.attachment_head(self.unit_encoder(words, edus, corpus_ids), edus.documents)
 
     def relate(
         self,
         words: Tensor,
+        corpus_ids: Tensor,
         arguments: Units,
         pairs: Tensor,
         pair_features: Tensor | None,
-        corpus_ids: Tensor,
     ) -> Tensor:
         """Relation logits, from the `word_states` of an earlier call."""
         units = self.unit_encoder(words, arguments, corpus_ids)

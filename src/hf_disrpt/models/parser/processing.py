@@ -22,7 +22,11 @@ class EncoderForDiscourseParsingProcessor(ProcessorMixin):
     """
 
     def __init__(
-        self, tokenizer: PreTrainedTokenizerBase, window: int = 256, overlap: int = 64, **kwargs: Any
+        self,
+        tokenizer: PreTrainedTokenizerBase,
+        window: int = 256,
+        overlap: int = 64,
+        **kwargs: Any,
     ) -> None:
         self.window = window
         self.overlap = overlap

@@ -1,0 +1,52 @@
+"""The `hf-disrpt` command. Each subcommand has a module with `add_arguments` and `run`."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from .. import __version__
+from ..formats.view import printable
+from . import corpora, parse, predict, score
+
+_COMMANDS = {"parse": parse, "predict": predict, "score": score, "corpora": corpora}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="hf-disrpt",
+        description="Discourse units, connectives and relations in many languages.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    options = parser.parse_args(argv)
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+        try:
+            options.run(options)
+            sys.stdout.flush()
+        except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
+        except (ValueError, OSError) as error:
+            if isinstance(error, OSError) and error.filename:
+                _tell("error", f"{error.filename}: {error.strerror}.")
+            else:
+                _tell("error", error)
+            return 1
+        except KeyboardInterrupt:
+            return 130
+    return 0
+
+
+def _tell(level: str, message: object) -> None:
+    print(f"hf-disrpt: {level}: {printable(str(message))}", file=sys.stderr)

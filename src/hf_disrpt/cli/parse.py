@@ -1,0 +1,58 @@
+"""Find the units, connectives and relations in raw text."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..document import Document
+from ..formats.files import write_text
+from ..formats.io import WRITERS, format_of, read
+from ..formats.raw import record_documents, text_document
+from .options import add_model_options, check_output, load_parser
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help="text (one document), .jsonl (one a line), .tok, .conllu, or - for standard input",
+    )
+    parser.add_argument("--text", action="append", default=[], help="parse this text")
+    parser.add_argument("--text-field", default="text", help="the field of .jsonl records to parse")
+    parser.add_argument(
+        "--format", choices=WRITERS, help="default: by the output's extension, or text"
+    )
+    parser.add_argument("-o", "--output", type=Path, help="default: standard output")
+    add_model_options(parser)
+
+
+def run(options: Namespace) -> None:
+    names = options.files
+    if not names and not options.text:
+        if sys.stdin.isatty():
+            raise ValueError('Nothing to parse. Give a file, or --text "Some text."')
+        names = ["-"]
+    if options.output:
+        check_output(options.output, map(Path, names))
+    documents = [Document(text) for text in options.text]
+    documents += [document for name in names for document in _read(name, options.text_field)]
+
+    parsed = load_parser(options)(documents, corpus=options.corpus)
+    writer = WRITERS.get(options.format or format_of(options.output or ""), WRITERS["text"])
+    if options.output:
+        write_text(writer(parsed), options.output)
+    else:
+        sys.stdout.writelines(writer(parsed))
+
+
+def _read(name: str, text_field: str) -> list[Document]:
+    if name == "-":
+        return [Document(text_document(sys.stdin.buffer.read(), "standard input").text)]
+    if format_of(name) == "rels":
+        raise ValueError(f"{name}: to label the rows of a .rels file, use predict.")
+    if format_of(name) in ("tok", "conllu"):
+        return read(name)
+    if format_of(name) == "json":
+        return record_documents(Path(name).read_bytes(), name, text_field)
+    return [text_document(Path(name).read_bytes(), name)]

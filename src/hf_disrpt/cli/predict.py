@@ -1,0 +1,27 @@
+"""Write a .tok, .conllu or .rels file again, with predicted labels."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..formats.tags import TASKS
+from .options import add_model_options, check_output, load_parser
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("-o", "--output", type=Path, required=True)
+    parser.add_argument("--task", choices=TASKS, help="default: the task of the file's corpus")
+    add_model_options(parser)
+
+
+def run(options: Namespace) -> None:
+    check_output(options.output, [options.file])
+    from ..pipelines.prediction import predict_file
+
+    predict_file(
+        lambda: load_parser(options),
+        options.file,
+        options.output,
+        corpus=options.corpus,
+        task=options.task,
+    )

@@ -1,0 +1,70 @@
+"""Score predictions against gold as the official DISRPT scorer does."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from ..formats.tags import RELATIONS, TASKS
+from ..metrics.counts import Scores
+from ..metrics.scoring import score
+from .tables import print_table
+
+_SPAN_KEYS = ("precision", "recall", "f_score")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("gold", metavar="GOLD", help="a file or a folder")
+    parser.add_argument(
+        "predicted", metavar="PRED", help="a file, or a folder with gold's file names"
+    )
+    parser.add_argument("--task", choices=TASKS, help="default: what the gold file is labelled for")
+    parser.add_argument("--json", action="store_true", help="print JSON, on a scale from 0 to 1")
+    parser.add_argument(
+        "--no-boundary-edu", action="store_true", help="leave out sentence starts (.conllu only)"
+    )
+    parser.add_argument(
+        "--skip-masked", action="store_true", help="leave out underscored documents"
+    )
+
+
+def run(options: Namespace) -> None:
+    scores = score(
+        options.gold,
+        options.predicted,
+        task=options.task,
+        no_boundary_edu=options.no_boundary_edu,
+        skip_masked=options.skip_masked,
+    )
+    if options.json:
+        print(json.dumps(scores))
+    elif "files" in scores:
+        _print_folder(scores)
+    elif scores["task"] == RELATIONS:
+        _print_relations(scores)
+    else:
+        keys = ("task", "tok_count", "gold_count", "pred_count", *_SPAN_KEYS)
+        header = ["task", "words", "gold", "predicted", "precision", "recall", "F1"]
+        print_table(header, [[scores[key] for key in keys]])
+
+
+def _print_relations(scores: Scores) -> None:
+    accuracy, count = scores["labels_accuracy"], scores["labels_gold_count"]
+    print(f"accuracy {100 * accuracy:.2f} on {count:,} relations\n")
+    report = scores["labels_classification_report"]
+    rows = [[label, *entry.values()] for label, entry in report.items() if isinstance(entry, dict)]
+    print_table(["label", "precision", "recall", "F1", "gold"], rows)
+    if scores["types"]:
+        print()
+        rows = [[name, *entry.values()] for name, entry in scores["types"].items()]
+        print_table(["type", "accuracy", "gold"], rows)
+
+
+def _print_folder(scores: Scores) -> None:
+    def cells(entry: Scores) -> list[object]:
+        return [entry.get(key) for key in (*_SPAN_KEYS, "labels_accuracy")]
+
+    rows = [[name, entry["task"], *cells(entry)] for name, entry in scores["files"].items()]
+    for group in scores["means"]:
+        files = " ".join(filter(None, [str(group["files"]), group["split"], f".{group['format']}"]))
+        for mean in ("macro", "micro"):
+            rows.append([f"{mean} mean of {files}", group["task"], *cells(group[mean])])
+    print_table(["file", "task", "precision", "recall", "F1", "accuracy"], rows)

@@ -1,0 +1,79 @@
+"""`read`, `write` and `render`, which choose a format and hand over to it."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from ..corpora.masking import masking_notice
+from ..document import Document
+from .files import PathLike, write_text
+from .html import format_html
+from .json_lines import format_json, read_json
+from .rels import format_rels, read_rels
+from .text import format_text
+from .tokens import format_tokens, read_tokens
+
+READERS: dict[str, Callable[[Path], list[Document]]] = {
+    "tok": read_tokens,
+    "conllu": read_tokens,
+    "rels": read_rels,
+    "json": read_json,
+}
+WRITERS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
+    "text": format_text,
+    "json": format_json,
+    "html": format_html,
+    "tok": partial(format_tokens, suffix=".tok"),
+    "conllu": partial(format_tokens, suffix=".conllu"),
+    "rels": format_rels,
+}
+_OTHER_EXTENSIONS = {"jsonl": "json", "ndjson": "json", "txt": "text", "htm": "html"}
+
+
+def format_of(path: PathLike) -> str:
+    extension = Path(path).suffix.lower().removeprefix(".")
+    return _OTHER_EXTENSIONS.get(extension, extension)
+
+
+def read(path: PathLike) -> list[Document]:
+    """Read a `.tok`, `.conllu`, `.rels`, `.json` or `.jsonl` file.
+
+    Labels stay as the file spells them. A `.rels` file gives documents that hold the words its
+    rows quote. A broken file raises a `ValueError` with its name, the line and the cause.
+
+    Example:
+        >>> read("eng.erst.gum_dev.conllu")[0].edus[0].text
+        'Introduction'
+    """
+    if format_of(path) not in READERS:
+        raise ValueError(f"{path}: read takes .tok, .conllu, .rels, .json and .jsonl files.")
+    documents = READERS[format_of(path)](Path(path))
+    if notice := masking_notice(documents, path):
+        warnings.warn(notice, stacklevel=2)
+    return documents
+
+
+def write(documents: Document | Iterable[Document], path: PathLike) -> None:
+    """Write documents in the format that the extension names. A failure leaves the old file whole.
+
+    What was read from a DISRPT file and not changed comes back byte for byte.
+    """
+    if format_of(path) not in WRITERS:
+        raise ValueError(f"{path}: write takes .tok, .conllu, .rels, .json(l), .html and .txt.")
+    write_text(WRITERS[format_of(path)](as_list(documents)), path)
+
+
+def render(documents: Document | Iterable[Document], *, format: str = "html") -> str:
+    """Documents as a string: "html" (a whole page), "text", "json", "tok", "conllu" or "rels"."""
+    if format not in WRITERS:
+        raise ValueError(f"Unknown format {format!r}. Choose from {', '.join(WRITERS)}.")
+    return "".join(WRITERS[format](as_list(documents)))
+
+
+def as_list(documents: Document | Iterable[Document]) -> list[Document]:
+    listed = [documents] if isinstance(documents, Document) else list(documents)
+    for item in listed:
+        if not isinstance(item, Document):
+            raise TypeError(f"Expected a Document or a list of them, not {type(item).__name__}.")
+    return listed

@@ -1,0 +1,164 @@
+"""`score`: two sets of documents, two files or two folders."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from ..corpora.masking import masking_notice
+from ..corpora.registry import find_corpus
+from ..document import Document
+from ..formats.files import PathLike
+from ..formats.io import READERS, as_list, format_of
+from ..formats.tags import RELATIONS, TASKS, WORD_TASKS, spans_of
+from ..formats.tokens import labelled_tasks
+from .counts import Scores, ratio, span_scores
+from .documents import score_documents
+
+Source = PathLike | Document | Iterable[Document]
+
+_DISRPT_FORMATS = ("tok", "conllu", "rels")
+
+
+def score(
+    gold: Source,
+    predicted: Source,
+    *,
+    task: str | None = None,
+    no_boundary_edu: bool = False,
+    skip_masked: bool = False,
+) -> Scores:
+    """The official DISRPT scores, from 0 to 1. Inputs that are not aligned raise a `ValueError`.
+
+    Args:
+        gold: Documents, a file or a folder.
+        predicted: The same. A file may have any name; in a folder it has its gold file's name.
+        task: "segmentation", "connectives" or "relations". By default, what gold is labelled for.
+        no_boundary_edu: Leave out the boundaries at sentence starts, in `.conllu` files.
+        skip_masked: Leave out the documents whose text is underscores.
+
+    Returns:
+        `precision`, `recall`, `f_score` and counts; for relations `labels_accuracy`,
+        `labels_classification_report` and `types`. For folders, `files` has those of each file, and
+        `means` has macro and micro means for each task, split and format.
+
+    Example:
+        >>> score("eng.erst.gum_dev.tok", "eng.erst.gum_dev.tok")["f_score"]
+        1.0
+    """
+    if task not in (None, *TASKS):
+        raise ValueError(f"Unknown task {task!r}. Choose from {', '.join(TASKS)}.")
+    options = {"no_boundary_edu": no_boundary_edu, "skip_masked": skip_masked}
+    paths = [Path(side) for side in (gold, predicted) if isinstance(side, str | os.PathLike)]
+    for path in paths:
+        if not path.exists():
+            raise FileNotFoundError(f"{path}: no such file or folder.")
+    if any(path.is_dir() for path in paths):
+        if len(paths) < 2 or not all(path.is_dir() for path in paths):
+            raise ValueError("Give two files or two folders, not one of each.")
+        return _score_folders(paths[0], paths[1], task, options)
+    return _score_pair(gold, predicted, task, options)
+
+
+def _score_pair(gold: Source, predicted: Source, task: str | None, options: Any) -> Scores:
+    names = [str(side) for side in (gold, predicted) if isinstance(side, str | os.PathLike)]
+    kind = format_of(gold) if isinstance(gold, str | os.PathLike) else None
+    if kind not in READERS:
+        kind = None if task is None else "rels" if task == RELATIONS else "tok"
+    expected = _documents(gold, kind)
+    task = task or (RELATIONS if kind == "rels" else _task_of(expected, (names or ["Gold"])[0]))
+    found = _documents(predicted, kind or ("rels" if task == RELATIONS else "tok"))
+    outcome = "It is counted, as the official scorer does, unless masked documents are skipped."
+    notice = masking_notice(expected, (names or ["Gold"])[0], outcome)
+    if notice and not options["skip_masked"]:
+        warnings.warn(notice, stacklevel=3)
+    try:
+        return {**score_documents(expected, found, task, **options), "task": task}
+    except ValueError as error:
+        raise ValueError(f"{' and '.join(names)}: {error}" if names else error) from None
+
+
+def _documents(source: Source, fallback: str | None) -> list[Document]:
+    if not isinstance(source, str | os.PathLike):
+        return as_list(source)
+    kind = format_of(source) if format_of(source) in READERS else fallback
+    if kind is None:
+        raise ValueError(f"{source}: the extension shows no format. Name the task.")
+    return READERS[kind](Path(source))
+
+
+def _task_of(gold: Sequence[Document], name: str) -> str:
+    present = {task for task in WORD_TASKS if any(spans_of(document, task) for document in gold)}
+    if any(document.relations for document in gold):
+        present.add(RELATIONS)
+    present = present or labelled_tasks(gold)
+    if len(present) > 1 and (corpus := find_corpus(gold[0].corpus)):
+        present &= set(corpus.tasks)
+    if not present:
+        raise ValueError(f"{name} has no labels to score against.")
+    if len(present) > 1:
+        raise ValueError(f"{name} has labels for {' and '.join(sorted(present))}. Name the task.")
+    return present.pop()
+
+
+def _score_folders(gold: Path, predicted: Path, task: str | None, options: Any) -> Scores:
+    files: dict[str, Scores] = {}
+    groups: dict[tuple[str, str, str], list[Scores]] = {}
+    for ours, theirs in _matching_files(gold, predicted):
+        if task and (task == RELATIONS) != (format_of(ours) == "rels"):
+            continue
+        # Only .conllu files have sentences, and the official scorer leaves the others as they are.
+        settings = {"no_boundary_edu": options["no_boundary_edu"] and format_of(ours) == "conllu"}
+        scores = _score_pair(ours, theirs, None, options | settings)
+        if task in (None, scores["task"]):
+            files[ours.relative_to(gold).as_posix()] = scores
+            groups.setdefault((scores["task"], *_kind(ours)), []).append(scores)
+    if not files:
+        raise ValueError(f"{predicted} has no {task or '.tok, .conllu or .rels'} files to score.")
+    means = [
+        {"task": name, "split": split, "format": kind, "files": len(group), **_means(name, group)}
+        for (name, split, kind), group in sorted(groups.items())
+    ]
+    return {"files": files, "means": means}
+
+
+def _kind(path: Path) -> tuple[str, str]:
+    split = re.search(r"_(train|dev|test)$", path.stem.lower())
+    return split[1] if split else "", format_of(path)
+
+
+def _matching_files(gold: Path, predicted: Path) -> list[tuple[Path, Path]]:
+    ours, theirs = (
+        [path for path in sorted(folder.rglob("*")) if format_of(path) in _DISRPT_FORMATS]
+        for folder in (gold, predicted)
+    )
+    pairs: dict[Path, Path] = {}
+    for path in theirs:
+        same_place = gold / path.relative_to(predicted)
+        matches = [same_place] if same_place in ours else [p for p in ours if p.name == path.name]
+        if len(matches) != 1:
+            raise ValueError(f"{path}: {gold} has {len(matches)} files of this name, not one.")
+        if pairs.setdefault(matches[0], path) != path:
+            raise ValueError(f"{path} and {pairs[matches[0]]} are predictions for the same file.")
+    kinds = {_kind(path) for path in pairs}
+    if missing := [path.name for path in ours if path not in pairs and _kind(path) in kinds]:
+        warnings.warn(
+            f"Not in the means, having no prediction: {', '.join(missing)}.", stacklevel=4
+        )
+    return list(pairs.items())
+
+
+def _means(task: str, group: list[Scores]) -> dict[str, Scores]:
+    def total(key: str) -> int:
+        return sum(scores[key] for scores in group)
+
+    if task == RELATIONS:
+        keys = ["labels_accuracy"]
+        micro = {"labels_accuracy": ratio(total("correct_count"), total("labels_gold_count"))}
+    else:
+        keys = ["precision", "recall", "f_score"]
+        micro = span_scores(*map(total, ["correct_count", "gold_count", "pred_count", "tok_count"]))
+    return {"macro": {key: fmean(scores[key] for scores in group) for key in keys}, "micro": micro}

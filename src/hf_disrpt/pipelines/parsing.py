@@ -1,0 +1,97 @@
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from transformers import Pipeline
+
+from ..corpora.registry import current_name
+from ..document import Document
+from ..models.parser.decoding import Reading
+from ..models.progress import progress
+from ..words import with_words
+
+TASK = "discourse-parsing"
+
+
+class DiscourseParsingPipeline(Pipeline):
+    """Text in, a `Document` with units, connectives and relations out.
+
+    A list gives a list, and an iterator an iterator. A `Document` keeps its words and any units.
+    `corpus=` names the guidelines to follow; a corpus that the model does not know is no hint.
+    """
+
+    _load_processor: Any = True
+    _load_tokenizer: Any = False
+    _load_image_processor: Any = False
+    _load_feature_extractor: Any = False
+
+    model: Any
+    processor: Any
+
+    def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        if args:
+            raise TypeError("Several texts go in one list.")
+        if isinstance(inputs, str | Document):
+            self.call_count = 0  # the advice to use a dataset on a GPU does not apply
+            return super().__call__(inputs, **kwargs)
+        if isinstance(inputs, bytes | Mapping) or not _is_iterable(inputs):
+            raise TypeError(
+                f"Expected a text or a Document, or a list, not {type(inputs).__name__}."
+            )
+        if isinstance(inputs, Iterator):
+            return (self(_single(item), **kwargs) for item in inputs)
+        items = [_single(item) for item in inputs]
+        return [self(item, **kwargs) for item in progress(items, "documents")]
+
+    def _sanitize_parameters(self, corpus: str | None = None, **others: Any) -> Any:
+        if others:
+            raise TypeError(f"Unknown option {', '.join(others)}. The parser takes corpus.")
+        return {} if corpus is None else {"corpus": corpus}, {}, {}
+
+    def preprocess(self, input_: str | Document, corpus: Any = None, **_: Any) -> Any:
+        document = with_words(input_)
+        if corpus is not None:
+            document = replace(document, corpus=corpus)
+        if not document.words:
+            return {"document": document, "inputs": None}
+        hinted = replace(document, corpus=self._known_name(document.corpus))
+        return {
+            "document": document,
+            "inputs": self.processor(hinted, corpora=self.model.config.corpora),
+        }
+
+    def _known_name(self, corpus: str | None) -> str | None:
+        return corpus if corpus in self.model.config.corpora else current_name(corpus or "")
+
+    def _forward(self, input_tensors: Any, **_: Any) -> Any:
+        # The heads depend on each other's decisions, so decoding is part of the forward step.
+        document, inputs = input_tensors["document"], input_tensors["inputs"]
+        if inputs is None:
+            return replace(document, edus=[], connectives=[], relations=[])
+        return Reading(self.model, document, inputs).parse(document.edus)
+
+    def postprocess(self, model_outputs: Any, **_: Any) -> Document:
+        return model_outputs
+
+    def reading(self, document: Document) -> Reading:
+        """For callers that want one layer only. The document must have words."""
+        return Reading(self.model, **self.preprocess(document))
+
+    def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
+        """Write a self-contained folder, for `pipeline(model=...)` and the Auto classes."""
+        # The base class leaves out the processor, and marks the folder as needing remote code.
+        self.model.save_pretrained(save_directory, **kwargs)
+        self.processor.save_pretrained(save_directory)
+
+
+def _is_iterable(inputs: Any) -> bool:
+    return isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
+
+
+def _single(item: Any) -> str | Document:
+    if not isinstance(item, str | Document):
+        raise TypeError(
+            f"Each item must be a text or a Document, not {type(item).__name__}. "
+            "For words that are already split, use Document.from_words."
+        )
+    return item

@@ -1,0 +1,82 @@
+"""A DISRPT file in, the same file with predicted labels out."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from ..corpora.masking import masking_notice
+from ..corpora.registry import find_corpus
+from ..document import Document
+from ..formats.files import corpus_of, write_text
+from ..formats.io import WRITERS, format_of
+from ..formats.rels import read_rels, texts_beside
+from ..formats.tags import CONNECTIVES, RELATIONS, SEGMENTATION, WORD_TASKS
+from ..formats.tokens import labelled_tasks, read_tokens
+from ..models.progress import progress
+from .parsing import DiscourseParsingPipeline
+
+
+def predict_file(
+    load: Callable[[], DiscourseParsingPipeline],
+    path: Path,
+    output: Path,
+    *,
+    corpus: str | None = None,
+    task: str | None = None,
+) -> None:
+    """`load` gives the parser. It is called once the file is read, so that mistakes fail fast."""
+    kind = format_of(path)
+    if kind not in ("tok", "conllu", "rels"):
+        raise ValueError(
+            f"{path}: predict takes .tok, .conllu and .rels files. For text, use parse."
+        )
+    if task is not None and (task == RELATIONS) != (kind == "rels"):
+        raise ValueError(f"{path}: a .{kind} file cannot hold labels for {task}.")
+    if format_of(output) in WRITERS.keys() - {kind, "text"}:
+        raise ValueError(f"{output}: predict writes the format that it reads, which is .{kind}.")
+    documents = read_rels(path, texts_beside(path)) if kind == "rels" else read_tokens(path)
+    task = RELATIONS if kind == "rels" else task or _word_task(path, corpus, documents)
+    if notice := masking_notice(documents, path, "It gets default labels."):
+        warnings.warn(notice, stacklevel=2)
+    parser = load()
+    with torch.no_grad():
+        predicted = [
+            _predict(parser, replace(document, corpus=corpus or document.corpus), task)
+            for document in progress(documents, "documents")
+        ]
+    write_text(WRITERS[kind](predicted), output)
+
+
+def _word_task(path: Path, corpus: str | None, documents: Sequence[Document]) -> str:
+    known = find_corpus(corpus) or find_corpus(corpus_of(path))
+    tasks = set(known.tasks) & set(WORD_TASKS) if known else labelled_tasks(documents)
+    if len(tasks) != 1:
+        raise ValueError(
+            f"{path}: neither its name nor its labels show the task. "
+            "Add --task segmentation or --task connectives."
+        )
+    return tasks.pop()
+
+
+def _predict(parser: DiscourseParsingPipeline, document: Document, task: str) -> Document:
+    if document.masked or not document.words:
+        return _with_default_labels(document, task, parser.model.config.relation_labels)
+    reading = parser.reading(document)
+    if task == SEGMENTATION:
+        return replace(document, edus=reading.edus())
+    if task == CONNECTIVES:
+        return replace(document, connectives=reading.connectives())
+    return replace(document, relations=reading.label(document.relations))
+
+
+def _with_default_labels(document: Document, task: str, labels: Sequence[str]) -> Document:
+    if task == SEGMENTATION:
+        whole = [(0, len(document.text))] if document.words else []
+        return replace(document, edus=[document.span(*s) for s in document.sentences or whole])
+    if task == CONNECTIVES:
+        return replace(document, connectives=[])
+    label = "elaboration" if "elaboration" in labels else labels[0]
+    return replace(document, relations=[replace(r, label=label) for r in document.relations])

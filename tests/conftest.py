@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from samples import write_corpora
+from tiny import build_parser, save_backbone
+
+import hf_disrpt
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def backbone(tmp_path_factory):
+    return save_backbone(tmp_path_factory.mktemp("backbone"))
+
+
+@pytest.fixture(scope="session")
+def model_folder(backbone, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("parser")
+    for part in build_parser(backbone):
+        part.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def parse(model_folder):
+    return hf_disrpt.pipeline(model=model_folder, device="cpu")
+
+
+@pytest.fixture
+def data(tmp_path):
+    return write_corpora(tmp_path / "data")
+
+
+@pytest.fixture(scope="session")
+def archive():
+    if "DISRPT_DATA" not in os.environ:
+        pytest.skip("DISRPT_DATA does not name a folder of DISRPT editions")
+    return Path(os.environ["DISRPT_DATA"])

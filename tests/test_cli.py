@@ -1,0 +1,138 @@
+import io
+import json
+import re
+
+import pytest
+from samples import CONNECTIVES, HEADER, TREES, row, save, word
+
+from hf_disrpt import read
+from hf_disrpt.cli.main import main
+
+
+@pytest.fixture
+def run(capsys, model_folder):
+    def call(command, *arguments, status=0):
+        model = ["--model", model_folder] if command in ("parse", "predict") else []
+        assert main([command, *map(str, [*model, *arguments])]) == status
+        return capsys.readouterr()
+
+    return call
+
+
+def test_parse_keeps_order_ids_and_text(run, tmp_path, monkeypatch):
+    text = save(tmp_path / "a.txt", "\ufeffWe left.\r\nIt rained.")
+    lines = save(tmp_path / "b.JSONL", '{"id": 7, "body": "因为"}\r\n\r\n{"id": "07", "body": ""}')
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"Piped")))
+    out, err = run("parse", text, lines, "-", "--text-field", "body", "--format", "json")
+    found = [(record["id"], record["text"]) for record in map(json.loads, out.splitlines())]
+    assert found == [
+        (str(text), "We left.\r\nIt rained."),
+        (7, "因为"),
+        ("07", ""),
+        (None, "Piped"),
+    ]
+    assert err == ""
+
+
+def test_the_output_name_chooses_the_format(run, tmp_path):
+    assert run("parse", "--text", "We left.", "-o", tmp_path / "a.html").out == ""
+    assert (tmp_path / "a.html").read_text(encoding="utf-8").startswith("<!DOCTYPE html>")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", None, r"a\.txt: No such file"),
+        ("a.txt", b"caf\xe9", r"a\.txt, line 1: the file is not UTF-8"),
+        ("a.txt", "We".encode("utf-16-le"), r"a\.txt, line 1: .* not UTF-8"),
+        ("a.jsonl", b'{"text": "a"}\n{"body": "b"}', r"a\.jsonl, line 2: no field 'text'"),
+        ("a.jsonl", b'{"text": null}', r"a\.jsonl, line 1: the field 'text' cannot be null"),
+        ("a.jsonl", b'{"text": "\\ud83d"}', r"a\.jsonl, line 1: .*surrogate"),
+    ],
+)
+def test_a_bad_input_is_named_and_the_old_output_stays(run, tmp_path, name, content, message):
+    if content:
+        (tmp_path / name).write_bytes(content)
+    output = save(tmp_path / "out.json", "old")
+    out, err = run("parse", tmp_path / name, "-o", output, status=1)
+    assert re.search(message, err) and not out and output.read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        (["--model", "maxi"], "not a bundled model"),
+        (["--device", "abacus"], "Cannot use the device"),
+    ],
+)
+def test_a_bad_option_is_explained(run, option, message):
+    assert message in run("parse", "--text", "a", *option, status=1).err
+
+
+@pytest.mark.parametrize("command", ["parse", "predict"])
+def test_an_input_is_never_overwritten(run, tmp_path, command):
+    path = save(tmp_path / "a.tok", word(1, "a", "Seg=O"))
+    assert "also an input" in run(command, path, "-o", tmp_path / "." / "a.tok", status=1).err
+
+
+@pytest.mark.parametrize("corpus", [TREES, CONNECTIVES])
+@pytest.mark.parametrize("kind", ["tok", "conllu", "rels"])
+def test_predict_changes_only_labels_and_never_reads_them(run, data, tmp_path, corpus, kind):
+    path, first, second = data / corpus / f"{corpus}_dev.{kind}", tmp_path / "1", tmp_path / "2"
+    gold = path.read_text()
+    assert run("predict", path, "-o", first).err == ""
+    assert json.loads(run("score", path, first, "--json").out)["correct_count"] >= 0
+    assert re.sub(r"[^\t]*\n", "", first.read_text()) == re.sub(r"[^\t]*\n", "", gold)
+    for file in (data / corpus).iterdir():
+        text = re.sub(r"=(B-seg|[BI]-conn)", "=O", file.read_text())
+        file.write_text(re.sub(r"\tunknown\t.*", "\t_\t_\t_", text))
+    run("predict", path, "-o", second)
+    labels = [
+        re.findall(r"\t([^\t\n]*)\n", text)
+        for text in (first.read_text(), second.read_text(), gold)
+    ]
+    assert labels[0] == labels[1] != labels[2]
+
+
+def test_a_rels_file_works_alone(run, data, tmp_path):
+    beside = data / TREES / f"{TREES}_dev.rels"
+    alone = save(tmp_path / beside.name, beside.read_text())
+    run("predict", beside, "-o", tmp_path / "1.rels")
+    run("predict", alone, "-o", tmp_path / "2.rels")
+    # These rows quote every word, so the model sees the same either way.
+    assert (tmp_path / "1.rels").read_text() == (tmp_path / "2.rels").read_text()
+
+
+def test_rows_with_a_missing_unit_get_labels(run, tmp_path):
+    rows = row("a", "_", "1-2", "_", "we left", label="_") + row("b", "_", "_", "_", "_", label="_")
+    run("predict", save(tmp_path / "a.rels", HEADER + rows), "-o", tmp_path / "b.rels")
+    assert "_" not in [r.label for doc in read(tmp_path / "b.rels") for r in doc.relations]
+
+
+def test_the_task_comes_from_the_registry_or_the_options(run, tmp_path):
+    text, output = "".join(word(n, "we") for n in range(1, 9)), tmp_path / "out.tok"
+    assert "--task" in run("predict", save(tmp_path / "a.tok", text), "-o", output, status=1).err
+    for name, options, label in [
+        ("a.tok", ["--task", "segmentation"], "Seg="),
+        ("a.tok", ["--corpus", "eng.rst.gum"], "Seg="),
+        ("pol.iso.pdc_dev.tok", [], "Conn="),
+    ]:
+        run("predict", save(tmp_path / name, text), "-o", output, *options)
+        assert output.read_text().count(label) == 8
+
+
+def test_masked_documents_get_default_labels_and_one_warning(run, tmp_path):
+    sentence = word(1, "__", "Seg=O") + word(2, "___", "Seg=O") + "\n"
+    path = save(tmp_path / "eng.rst.rstdt_dev.conllu", f"# newdoc id = a\n{sentence * 2}")
+    err = run("predict", path, "-o", tmp_path / "out.conllu").err
+    assert len(err.splitlines()) == 1 and "LDC2002T07" in err
+    assert re.findall("Seg=(.)", (tmp_path / "out.conllu").read_text()) == [*"BOBO"]
+
+
+def test_score_prints_tables_and_fails_on_misaligned_files(run, data):
+    assert re.search(
+        r"macro mean of 2 dev \.rels +relations +100\.00", run("score", data, data).out
+    )
+    dev, test = (data / TREES / f"{TREES}_{split}.rels" for split in ("dev", "test"))
+    assert re.search(r"causal +100\.00 +100\.00 +100\.00 +4\n", run("score", dev, dev).out)
+    assert "Not aligned" in run("score", dev, test, status=1).err

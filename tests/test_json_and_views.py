@@ -1,0 +1,109 @@
+import json
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import CLAUSES, TREES, save, stories, story
+
+from hf_disrpt import Document, Relation, read, render, write
+from hf_disrpt.words import with_words
+
+VERSION_1 = (
+    '{"version": 1, "id": 7, "text": "Go if 😀", "words": [[0, 2], [3, 5], [6, 7]], '
+    '"sentences": null, "edus": [{"start_char": 0, "end_char": 2, "text": "Go", "score": 1.0}, '
+    '{"start_char": 3, "end_char": 7, "text": "if 😀", "score": 0.5}], '
+    '"connectives": [{"start_char": 3, "end_char": 5, "text": "if", "score": 0.75}], '
+    '"relations": [{"source": [[3, 7]], "target": [[0, 2]], "directed": true, '
+    '"label": "condition", "score": 0.25}]}\n'
+)
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.classes, self.text = [], [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.classes += dict(attributes).get("class", "").split()
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_version_1_opens_and_is_written_back(tmp_path):
+    (document,) = read(save(tmp_path / "a.jsonl", VERSION_1))
+    assert document.relations == [
+        Relation((document.edus[1],), (document.edus[0],), True, "condition", 0.25)
+    ]
+    assert render(document, format="json") == VERSION_1
+
+
+@given(st.text())
+def test_any_text_is_one_line_of_json_and_comes_back(tmp_path_factory, text):
+    documents = [with_words(Document(text, id=text)), *stories(TREES)[:1]]
+    path = tmp_path_factory.mktemp("json") / "a.json"
+    write(documents, path)
+    assert len(path.read_text(encoding="utf-8").splitlines()) == 2
+    assert read(path) == documents
+
+
+def test_indented_json_reads_alike(tmp_path):
+    indented = "\ufeff" + json.dumps([json.loads(VERSION_1)], indent=2).replace("\n", "\r\n")
+    assert read(save(tmp_path / "a.json", indented)) == read(save(tmp_path / "b.json", VERSION_1))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"version": 1', '"version": 2', "version 2 is unknown"),
+        ('"edus"', '"units"', "'edus' is missing"),
+        ("[6, 7]", "[6, 8]", "not within the text"),
+        ("[3, 5]", "[1, 5]", "overlap"),
+        ('"text": "if",', '"text": "of",', "is 'if', not 'of'"),
+        ('"condition"', "3", "'label' cannot be 3"),
+        ("}\n", "\n", "not valid JSON"),
+        ("null", "[" * 100_000, "nested too deeply"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_broken_json_gives_the_line_and_the_cause(tmp_path, old, new, cause):
+    with pytest.raises(ValueError, match=rf"a\.jsonl, line 3: .*{cause}"):
+        read(save(tmp_path / "a.jsonl", VERSION_1 + "\n" + VERSION_1.replace(old, new)))
+
+
+def test_text_view(tmp_path):
+    assert render(read(save(tmp_path / "a.json", VERSION_1)), format="text").splitlines() == [
+        "# 7",
+        "1                         Go",
+        "2  -> 1 condition (0.25)  [if] 😀",
+    ]
+
+
+def test_the_page_has_units_connectives_and_arcs():
+    document = story("a", CLAUSES[:2])
+    document.connectives = [document.word_span(2, 3)]
+    for html in (render(document), document._repr_html_()):
+        page = Page(html)
+        assert (page.classes.count("unit"), page.classes.count("arc")) == (4, 3)
+        assert page.tags.count("mark") == 1
+        assert "http" not in html
+
+
+def test_users_text_stays_text():
+    nasty = '<script>"{{ 7 }}"</script>\x1b[2J'
+    document = with_words(Document(nasty, id=nasty))
+    document.edus = document.connectives = [document.word_span(0, 2), document.word_span(2, 5)]
+    document.relations = [Relation((document.edus[1],), (document.edus[0],), label=nasty)]
+    page = Page(render(document))
+    assert "script" not in page.tags and '"{{ 7 }}"</script>' in page.text
+    assert all("\x1b" not in render(document, format=kind) for kind in ("html", "text", "json"))
+
+
+@pytest.mark.parametrize(
+    ("text", "direction"), [("CNN: باران آمد", "rtl"), ("下雨", "ltr"), ("", "ltr")]
+)
+def test_the_page_follows_the_script(text, direction):
+    assert f'class="units" dir="{direction}"' in render(Document(text))

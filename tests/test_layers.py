@@ -1,0 +1,100 @@
+import itertools
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny import build_tokenizer
+
+from hf_disrpt.models.layers.crf import BEGIN, INSIDE, OUTSIDE, BioCRF, crf_loss
+from hf_disrpt.models.layers.pooling import pool_words
+from hf_disrpt.models.parser.tree_search import best_tree
+from hf_disrpt.models.windows import cut_windows, encode_windows, split_subwords
+
+
+def random_crf(seed):
+    torch.manual_seed(seed)
+    crf = BioCRF()
+    torch.nn.init.normal_(crf.transitions)
+    return crf
+
+
+def path_scores(crf, emissions):
+    """The score of every valid tag sequence."""
+    return {
+        tags: emissions[range(len(tags)), tags].sum() + crf.transitions[tags[:-1], tags[1:]].sum()
+        for tags in itertools.product(range(3), repeat=len(emissions))
+        if (OUTSIDE, INSIDE) not in itertools.pairwise((OUTSIDE, *tags))
+    }
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_crf_equals_brute_force_whatever_the_padding(seed):
+    crf, emissions = random_crf(seed), torch.randn(3, 5, 3)
+    rows = [(BEGIN, INSIDE, OUTSIDE), (BEGIN,), ()]
+    tags = torch.tensor([[*row, *[-100] * (5 - len(row))] for row in rows])
+    paths = [path_scores(crf, emissions[n, : len(row)]) for n, row in enumerate(rows[:2])]
+    expected = sum(
+        torch.stack([*scores.values()]).logsumexp(0) - scores[row]
+        for scores, row in zip(paths, rows, strict=False)
+    )
+    torch.testing.assert_close(crf_loss(crf, emissions, tags), expected)
+    decoded = crf.decode(emissions[:2], tags[:2] >= 0)
+    assert decoded == [list(max(scores, key=scores.get)) for scores in paths]
+
+
+def test_long_rows_are_not_cut_inside_a_connective():
+    tags = torch.tensor([[OUTSIDE, BEGIN, INSIDE, INSIDE, OUTSIDE]])
+    assert crf_loss(random_crf(0), torch.zeros(1, 5, 3), tags, piece=2) < 100
+
+
+def test_the_crf_never_emits_a_stray_inside():
+    emissions = torch.tensor([[[0, 0, 1e6], [1e6, 0, 0], [0, -1, 9e5]]])
+    assert BioCRF().decode(emissions, torch.ones(1, 3, dtype=bool)) == [[OUTSIDE, OUTSIDE, OUTSIDE]]
+
+
+@given(st.integers(1, 500), st.integers(1, 40), st.integers(0, 20))
+def test_cores_tile_the_text_and_have_context(length, stride, overlap):
+    windows = list(cut_windows(length, stride + overlap, overlap))
+    assert [place for _, core in windows for place in core] == list(range(length))
+    for window, core in windows:
+        assert len(window) <= stride + overlap and 0 <= window.start < window.stop <= length
+        assert core.start == 0 or core.start - window.start >= overlap // 2
+        assert core.stop == length or window.stop - core.stop >= overlap // 2
+
+
+@pytest.mark.parametrize("architecture", ["bert", "xlm-roberta"])
+@pytest.mark.parametrize("training", [False, True])
+def test_every_subword_of_every_word_counts_once(architecture, training):
+    tokenizer = build_tokenizer(architecture)
+    forms = ["We", "\u200b", "left", "", "\u00ad", tokenizer.sep_token, "x" * 50, *["it"] * 40]
+    pieces = split_subwords(tokenizer, forms)
+    assert all(pieces) and tokenizer.sep_token_id not in pieces[5]
+    inputs = encode_windows(tokenizer, [forms], window=16, overlap=4, shuffle_cuts=training)
+    core = inputs["core_mask"]
+    assert core.shape[1] <= 16
+    found = zip(
+        inputs["subword_words"][core].tolist(), inputs["input_ids"][core].tolist(), strict=True
+    )
+    assert list(found) == [(n, piece) for n, word in enumerate(pieces) for piece in word]
+
+
+def test_a_word_is_the_mean_of_its_subwords():
+    states = torch.tensor([[1.0], [5.0], [3.0]])
+    pooled = pool_words(states, torch.tensor([0, 1, 0]), torch.tensor([[0, 1], [1, -1]]))
+    assert pooled[..., 0].tolist() == [[2, 5], [5, 0]]
+
+
+@given(st.integers(1, 40), st.integers(1, 3), st.integers(0, 1000))
+def test_any_probabilities_give_one_tree(count, reach, seed):
+    torch.manual_seed(seed)
+    heads = best_tree(torch.randn(count, 2 * reach + 1).mul(5).softmax(-1))
+    (root,) = set(range(count)) - heads.keys()
+    for unit in range(count):
+        for _ in range(count):
+            unit = heads.get(unit, root)
+        assert unit == root
+
+
+def test_a_cycle_loses_its_weakest_link():
+    assert best_tree(torch.tensor([[0, 0.4, 0.6], [0.9, 0, 0.1], [0.8, 0.2, 0]])) == {1: 0, 2: 1}

@@ -1,0 +1,112 @@
+import pytest
+from samples import HEADER, TREES, row, save, stories, word
+from test_token_files import VARIANTS
+
+from hf_disrpt import Document, Relation, read, render, write
+from hf_disrpt.corpora.splits import read_split
+from hf_disrpt.formats.trees import later_parts, listed_heads
+
+SENTENCE = {
+    "s1": "1-6",
+    "s2": "1-6",
+    "sent1": '" Rain , he said fell',
+    "sent2": '" Rain , he said fell',
+}
+ROWS = [
+    row("01", "1-3,6", "4-5", '" Rain , <*> fell', "he said", label="attribution", **SENTENCE),
+    row("02", "1", "2-2", "None", "yes", "1>2", "Query"),
+    row("01", "_", "9", "_", "so", "_"),
+    row("01", "_", "9", "_", "so", "_"),
+]
+RELS = HEADER + "".join(ROWS)
+
+
+def texts(side):
+    return [span.text for span in side]
+
+
+def test_rows_become_relations_from_dependent_to_head(tmp_path):
+    first, second = read(save(tmp_path / "a.rels", RELS))
+    assert first.text == '" Rain , he said fell so'
+    said, missing, duplicate = first.relations
+    assert (texts(said.source), texts(said.target)) == (["he said"], ['" Rain ,', "fell"])
+    assert (missing.source, missing.directed, duplicate) == ((), False, missing)
+    assert (texts(second.relations[0].source), second.relations[0].label) == (["None"], "Query")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [*VARIANTS.values(), lambda text: "My relations\n" + text, lambda text: "DOC" + text[3:]],
+)
+def test_a_file_reads_alike_however_it_was_saved_and_comes_back_whole(tmp_path, change):
+    documents = read(save(tmp_path / "a.rels", change(RELS)))
+    assert documents == read(save(tmp_path / "clean.rels", RELS))
+    assert render(documents, format="rels") == change(RELS)
+
+
+def test_a_2023_file_keeps_its_twelve_columns(tmp_path):
+    lines = [line.split("\t") for line in RELS.splitlines()]
+    text = "".join("\t".join(cells[:5] + cells[7:12] + cells[13:]) + "\n" for cells in lines)
+    documents = read(save(tmp_path / "a.rels", text))
+    documents[1].relations[0].label = "other"
+    assert render(documents, format="rels") == text.replace("Query\n", "other\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "source", "target"),
+    [
+        (row("a", "1-2", "3-5", "ฝนตก", "แต่เราไป", "1>2"), "ฝนตก", "แต่ เรา ไป"),
+        (row("a", "1-3", "4-4", "We'll go ", "ok", "1>2"), "We 'll go", "ok"),
+        (row("a", "1-2", "3", "a b", "c", "1>2", s1="0-2", sent1="a b c"), "a b", "c"),
+        (row("a", "1-999999999", "3", "a b", "c", "1>2"), "a b", "c"),
+    ],
+)
+def test_a_unit_keeps_its_text_where_the_word_numbers_disagree(tmp_path, line, source, target):
+    (relation,) = read(save(tmp_path / "a.rels", HEADER + line))[0].relations
+    assert (texts(relation.source), texts(relation.target)) == ([source], [target])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER + "a\t1\n", "line 2: expected 15 tab-separated columns, found 2"),
+        (HEADER + row("a", "3-1", "4", "x", "y"), "line 2: unit1_toks is '3-1'"),
+        (HEADER + row("a", "1", "02-Jan", "x", "y"), "line 2: unit2_toks is '02-Jan'"),
+        (HEADER + row("a", "1", "2", "x", "y", "<"), "line 2: dir is '<'"),
+        (ROWS[0], "line 1: the header lacks"),
+        (RELS.replace("\t", ","), "line 1: no header with tab-separated"),
+    ],
+)
+def test_a_broken_file_gives_the_line_and_the_cause(tmp_path, text, message):
+    with pytest.raises(ValueError, match=rf"a\.rels, {message}"):
+        read(save(tmp_path / "a.rels", text))
+
+
+def test_files_are_joined_by_document_id(data):
+    write(stories(TREES)[::-1], data / TREES / f"{TREES}_train.conllu")
+    assert read_split(data, TREES, "train") == stories(TREES)[::-1]
+
+
+def test_a_token_file_that_does_not_match_is_reported(tmp_path):
+    save(tmp_path / "x/x_dev.tok", "# newdoc id = a\n" + word(1, "one") + word(2, "two"))
+    save(tmp_path / "x/x_dev.rels", HEADER + row("a", "1", "2-3", "one", "two three"))
+    with pytest.raises(ValueError, match="line 2: word 3 is past the end of a"):
+        read_split(tmp_path, "x", "dev")
+    save(tmp_path / "x/x_dev.rels", HEADER + row("a", "1", "2", "uno", "dos"))
+    with pytest.warns(
+        UserWarning, match="2 of 2 units differ from the token file, first on line 2"
+    ):
+        read_split(tmp_path, "x", "dev")
+
+
+def test_same_unit_links_become_units_with_gaps(tmp_path):
+    document = Document.from_words(["Rain", "he", "said", "fell"], id="a")
+    rain, said, fell = document.edus = [document.word_span(*r) for r in [(0, 1), (1, 3), (3, 4)]]
+    document.relations = [
+        Relation((said,), (rain,), label="attribution"),
+        Relation((fell,), (rain,), label="same-unit"),
+    ]
+    assert (listed_heads(document), later_parts(document)) == ({1: {0}}, {2: 0})
+    write(document, tmp_path / "a.rels")
+    (relation,) = read(tmp_path / "a.rels")[0].relations
+    assert (texts(relation.source), texts(relation.target)) == (["he said"], ["Rain", "fell"])

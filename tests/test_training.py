@@ -1,0 +1,182 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+from peft import LoraConfig
+from samples import CLAUSES, CONNECTIVES, HEADER, TREES, row, save, stories, story
+from tiny import build_parser
+from transformers import AutoModel, TrainingArguments
+
+import hf_disrpt
+from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
+from hf_disrpt.corpora.labels import RELATION_LABELS
+from hf_disrpt.training.examples import usable, without_overlap
+from hf_disrpt.training.recipes import read_recipe
+from hf_disrpt.training.sampling import BalancedBatches
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+QUIET = {"use_cpu": True, "report_to": "none", "disable_tqdm": True}
+
+
+def trainer_for(backbone, folder, peft_config=None, **settings):
+    model, processor = build_parser(backbone, lively=False, head_size=48)
+    return DiscourseTrainer(
+        model,
+        DiscourseTrainingArguments(folder, per_device_train_batch_size=2, **QUIET, **settings),
+        processing_class=processor,
+        train_dataset=stories(TREES) + stories(CONNECTIVES),
+        eval_dataset=stories(TREES, "dev") + stories(CONNECTIVES, "dev"),
+        peft_config=peft_config,
+    )
+
+
+def test_one_model_learns_every_layer_from_corpora_that_each_label_some(backbone, tmp_path):
+    trainer = trainer_for(
+        backbone, tmp_path, max_steps=150, learning_rate=3e-3, head_learning_rate=1e-2
+    )
+    assert len(trainer.train_dataset) == 6  # the two corpora share their texts
+    assert trainer.evaluate()["eval_score"] < 0.5
+    trainer.train()
+    scores = trainer.evaluate()
+    for task in ("segmentation", "connectives", "relations", "attachment"):
+        assert scores[f"eval_{task}"] > 0.9, task
+
+
+def test_a_layer_that_a_corpus_lacks_carries_no_loss(backbone, tmp_path):
+    trainer = trainer_for(backbone, tmp_path)
+    without = story("none", CLAUSES[:1], CONNECTIVES)
+    without.connectives = []
+    batch = trainer.data_collator([[story("a", CLAUSES[:1])], [without]])
+    assert batch["boundary_labels"].tolist() == [[1, 0, 1, 0, 0, 0], [-100] * 6]
+    assert batch["connective_labels"].tolist() == [[-100] * 6, [0] * 6]
+    # The root takes the middle column, and the second unit the one before it.
+    assert batch["attachment_labels"].argmax(1).tolist() == [4, 3]
+
+
+def test_the_best_checkpoint_is_chosen_by_the_official_metric(backbone, tmp_path):
+    schedule = {"eval_strategy": "epoch", "save_strategy": "epoch", "load_best_model_at_end": True}
+    trainer = trainer_for(
+        backbone, tmp_path, num_train_epochs=4, head_learning_rate=0.05, **schedule
+    )
+    trainer.train()
+    scores = [entry["eval_score"] for entry in trainer.state.log_history if "eval_score" in entry]
+    assert len(set(scores)) > 1
+    assert trainer.evaluate()["eval_score"] == max(scores)
+
+
+@pytest.mark.parametrize("lora", [False, True])
+def test_a_resumed_run_ends_with_the_same_weights(backbone, tmp_path, lora):
+    def train(folder, checkpoint=None):
+        config = LoraConfig(target_modules="all-linear") if lora else None
+        trainer = trainer_for(
+            backbone, folder, config, max_steps=8, save_steps=3, learning_rate=0.01
+        )
+        trainer.train(resume_from_checkpoint=checkpoint)
+        return trainer.model.state_dict()
+
+    whole = train(tmp_path / "a")
+    torch.testing.assert_close(train(tmp_path / "b", str(tmp_path / "a/checkpoint-3")), whole)
+
+
+def test_a_lora_model_is_saved_merged(backbone, tmp_path):
+    config = LoraConfig(target_modules="all-linear")
+    trainer = trainer_for(backbone, tmp_path, config, max_steps=3, learning_rate=0.05)
+    before = {name: weight.clone() for name, weight in trainer.model.named_parameters()}
+    trainer.train()
+    changed = [n for n, weight in trainer.model.named_parameters() if not weight.equal(before[n])]
+    assert {"lora_" in name for name in changed if name.startswith("encoder.")} == {True}
+    trainer.save_model(tmp_path / "final")
+    inputs = trainer.processing_class("we left because it rained")
+    loaded = AutoModel.from_pretrained(tmp_path / "final")(**inputs).boundary_logits
+    torch.testing.assert_close(loaded, trainer.model.eval()(**inputs).boundary_logits)
+    with pytest.raises(OSError, match="LoRA checkpoint"):
+        AutoModel.from_pretrained(tmp_path / "checkpoint-3")
+
+
+def test_plain_training_arguments_work(backbone, tmp_path):
+    model, processor = build_parser(backbone)
+    args = TrainingArguments(tmp_path, max_steps=1, **QUIET)
+    trainer = DiscourseTrainer(
+        model, args, processing_class=processor, train_dataset=stories(TREES)
+    )
+    assert trainer.train().training_loss > 0
+
+
+def test_masked_documents_are_named_and_left_out():
+    masked = Document.from_words(["__", "______", "_"], id="hidden")
+    masked.corpus = TREES
+    with pytest.warns(UserWarning, match="masked documents of eng.rst.toy: hidden"):
+        assert usable([masked, *stories(TREES)], RELATION_LABELS) == stories(TREES)
+    with pytest.raises(ValueError, match=r"All of eng\.rst\.toy is masked.*process_underscore"):
+        usable([masked, *stories(CONNECTIVES)], RELATION_LABELS)
+
+
+def test_stray_labels_are_reported_and_never_become_classes(tmp_path):
+    labels = ["causal", "Causal", "Result", "ROOT"]
+    rows = "".join(row("a", "1", "2", "x", "y", label=label) for label in labels)
+    documents = hf_disrpt.read(save(tmp_path / "a.rels", HEADER + rows))
+    with pytest.warns(UserWarning) as caught:
+        (document,) = usable(documents, RELATION_LABELS)
+    assert [relation.label for relation in document.relations] == [*["causal"] * 3, "ROOT"]
+    assert "a.rels: mapped 2 relation labels, such as 'Causal' on line 3" in str(caught[0].message)
+    assert "not in the inventory: 'ROOT' on line 5" in str(caught[1].message)
+    assert [relation.label for relation in documents[0].relations] == labels
+
+
+def test_train_sentences_that_recur_in_dev_are_cut_out():
+    copied = ("we all left the old house", "because it had rained all day .", "causal")
+    with pytest.warns(UserWarning, match="1 in eng.rst.toy"):
+        kept = without_overlap(
+            [story("a", [*CLAUSES[:2], copied, *CLAUSES[2:]])], [story("b", [copied, CLAUSES[0]])]
+        )
+    assert kept == [story("a", CLAUSES[:2]), story("a", CLAUSES[2:])]
+
+
+def test_batches_are_balanced_and_hold_every_example_once():
+    lengths = [1000] * 8 + [10] * 9
+    sampler = BalancedBatches(lengths[:-1], 2, seed=0)
+    order = list(sampler)
+    assert {lengths[a] + lengths[b] for a, b in zip(order[::2], order[1::2], strict=True)} == {1010}
+    sampler.set_epoch(1)
+    assert list(sampler) != order
+    assert sorted(BalancedBatches(lengths, 3, seed=0)) == list(range(17))
+
+
+@pytest.mark.parametrize(
+    "path", sorted(EXAMPLES.glob("recipes/parser-*.yaml")), ids=lambda p: p.name
+)
+def test_the_recipes_are_valid(path):
+    recipe, args = read_recipe(path, ["use_cpu=true", "learning_rate=2e-5"])
+    assert args.learning_rate == 2e-5
+    assert set(recipe.corpora) < {corpus.name for corpus in hf_disrpt.list_corpora()}
+    assert "por.pdtb.crpc" not in recipe.corpora  # its licence forbids derivatives
+    with pytest.raises(ValueError, match="learning_rat"):
+        read_recipe(path, ["use_cpu=true", "learning_rat=1"])
+
+
+def test_the_example_trains_on_two_processes(backbone, data, tmp_path):
+    recipe = {
+        "backbone": backbone,
+        "corpora": {TREES: 2, CONNECTIVES: 1},
+        "data": str(data),
+        **QUIET,
+    }
+    recipe |= {
+        "processor": {"window": 32, "overlap": 8},
+        "parser": {"head_size": 24},
+        "lora": {"r": 2},
+    }
+    recipe |= {"per_device_train_batch_size": 2, "num_train_epochs": 1, "eval_strategy": "epoch"}
+    path = save(tmp_path / "recipe.yaml", yaml.safe_dump(recipe))
+    launch = ["torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
+    launch += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    command = [*launch, EXAMPLES / "train_parser.py", path, f"output_dir={tmp_path}/run"]
+    done = subprocess.run([sys.executable, "-m", *command], check=True, capture_output=True)
+    # Twelve examples in batches of two take three steps only if there are two processes.
+    state = json.loads((tmp_path / "run/checkpoint-3/trainer_state.json").read_text())
+    assert state["max_steps"] == 3 and b"eval_score" in done.stdout
+    assert hf_disrpt.pipeline(model=tmp_path / "run/final")("we left").edus
