@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hf_disrpt import read, render, score
-from hf_disrpt.corpora.splits import read_split
+from hf_disrpt import read, read_corpus, render, score
 from hf_disrpt.metrics.documents import attachment_scores
 
 pytestmark = [pytest.mark.archive, pytest.mark.filterwarnings("ignore::UserWarning")]
@@ -57,6 +56,6 @@ def test_the_official_scorer_agrees(archive, tmp_path):
 
 
 def test_gum_has_the_known_number_of_attachments(archive):
-    documents = [doc for doc in read_split(archive, "eng.erst.gum", "test") if not doc.masked]
+    documents = [doc for doc in read_corpus("eng.erst.gum", "test", data=archive) if not doc.masked]
     scores = attachment_scores(documents, documents)
     assert (scores["count"], round(100 * scores["baseline"], 1)) == (3286, 38.8)

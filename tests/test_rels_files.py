@@ -2,8 +2,7 @@ import pytest
 from samples import HEADER, TREES, row, save, stories, word
 from test_token_files import VARIANTS
 
-from hf_disrpt import Document, Relation, read, render, write
-from hf_disrpt.corpora.splits import read_split
+from hf_disrpt import Document, Relation, read, read_corpus, render, write
 from hf_disrpt.formats.trees import later_parts, listed_heads
 
 SENTENCE = {
@@ -84,19 +83,19 @@ def test_a_broken_file_gives_the_line_and_the_cause(tmp_path, text, message):
 
 def test_files_are_joined_by_document_id(data):
     write(stories(TREES)[::-1], data / TREES / f"{TREES}_train.conllu")
-    assert read_split(data, TREES, "train") == stories(TREES)[::-1]
+    assert read_corpus(TREES, "train", data=data) == stories(TREES)[::-1]
 
 
 def test_a_token_file_that_does_not_match_is_reported(tmp_path):
     save(tmp_path / "x/x_dev.tok", "# newdoc id = a\n" + word(1, "one") + word(2, "two"))
     save(tmp_path / "x/x_dev.rels", HEADER + row("a", "1", "2-3", "one", "two three"))
     with pytest.raises(ValueError, match="line 2: word 3 is past the end of a"):
-        read_split(tmp_path, "x", "dev")
+        read_corpus("x", "dev", data=tmp_path)
     save(tmp_path / "x/x_dev.rels", HEADER + row("a", "1", "2", "uno", "dos"))
     with pytest.warns(
         UserWarning, match="2 of 2 units differ from the token file, first on line 2"
     ):
-        read_split(tmp_path, "x", "dev")
+        read_corpus("x", "dev", data=tmp_path)
 
 
 def test_same_unit_links_become_units_with_gaps(tmp_path):

@@ -122,8 +122,10 @@ def test_stray_labels_are_reported_and_never_become_classes(tmp_path):
     with pytest.warns(UserWarning) as caught:
         (document,) = usable(documents, RELATION_LABELS)
     assert [relation.label for relation in document.relations] == [*["causal"] * 3, "ROOT"]
-    assert "a.rels: mapped 2 relation labels, such as 'Causal' on line 3" in str(caught[0].message)
-    assert "not in the inventory: 'ROOT' on line 5" in str(caught[1].message)
+    assert "a.rels: mapped 2 of the relation labels, such as 'Causal' on line 3" in str(
+        caught[0].message
+    )
+    assert "lacks the label of 1 of the relations: 'ROOT' on line 5" in str(caught[1].message)
     assert [relation.label for relation in documents[0].relations] == labels
 
 

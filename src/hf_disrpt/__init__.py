@@ -14,11 +14,14 @@ from typing import TYPE_CHECKING, Any
 from wrapt import register_post_import_hook as _after_import
 
 from .corpora.registry import list_corpora
+from .corpora.splits import read_corpus
 from .document import Document, Relation, Span
 from .formats.io import read, render, write
 from .metrics.scoring import score
 
 if TYPE_CHECKING:
+    from .corpora.loading import load_corpus
+    from .metrics.evaluate_modules import load_metric
     from .models.parser.configuration import EncoderForDiscourseParsingConfig
     from .models.parser.modeling import EncoderForDiscourseParsing
     from .models.parser.processing import EncoderForDiscourseParsingProcessor
@@ -38,20 +41,25 @@ __all__ = [
     "Relation",
     "Span",
     "list_corpora",
+    "load_corpus",
+    "load_metric",
     "pipeline",
     "read",
+    "read_corpus",
     "render",
     "score",
     "write",
 ]
 
-# These need torch, which takes seconds to load, so they are imported on first use.
+# These need torch or datasets, which take seconds to load, so they are imported on first use.
 _LAZY = {
     "DiscourseTrainer": ".training.trainer",
     "DiscourseTrainingArguments": ".training.arguments",
     "EncoderForDiscourseParsing": ".models.parser.modeling",
     "EncoderForDiscourseParsingConfig": ".models.parser.configuration",
     "EncoderForDiscourseParsingProcessor": ".models.parser.processing",
+    "load_corpus": ".corpora.loading",
+    "load_metric": ".metrics.evaluate_modules",
     "pipeline": ".pipelines.loading",
 }
 

@@ -1,5 +1,6 @@
-"""Raw text to words with offsets, in any script."""
+"""Raw text to words with offsets, in any script, and where sentences and paragraphs start."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
@@ -52,6 +53,11 @@ def sentence_starts(document: Document) -> list[int] | None:
     if document.sentences is None:
         return None
     return [document.word_range(sentence)[0] for sentence in document.sentences]
+
+
+def set_sentences(document: Document, starts: Iterable[int]) -> None:
+    edges = pairwise([*starts, len(document.words)])
+    document.sentences = [(document.words[a][0], document.words[b - 1][1]) for a, b in edges]
 
 
 def paragraph_starts(document: Document) -> list[int]:

@@ -5,15 +5,17 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from ..corpora.registry import list_corpora
+from .sources import add_edition_option
 from .tables import print_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    add_edition_option(parser)
     parser.add_argument("--json", action="store_true", help="print a list with one entry a corpus")
 
 
 def run(options: Namespace) -> None:
-    corpora = list_corpora()
+    corpora = list_corpora(options.edition)
     if options.json:
         print(json.dumps([asdict(corpus) for corpus in corpora]))
         return

@@ -9,9 +9,16 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..formats.view import printable
-from . import corpora, parse, predict, score
+from . import build_dataset, corpora, parse, predict, score, stats
 
-_COMMANDS = {"parse": parse, "predict": predict, "score": score, "corpora": corpora}
+_COMMANDS = {
+    "parse": parse,
+    "predict": predict,
+    "score": score,
+    "corpora": corpora,
+    "stats": stats,
+    "build-dataset": build_dataset,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -2,10 +2,14 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from ..formats.files import write_text
 from ..formats.tags import RELATIONS, TASKS
 from ..metrics.counts import Scores
+from ..metrics.report import render_report
 from ..metrics.scoring import score
+from .options import check_output
 from .tables import print_table
 
 _SPAN_KEYS = ("precision", "recall", "f_score")
@@ -17,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "predicted", metavar="PRED", help="a file, or a folder with gold's file names"
     )
     parser.add_argument("--task", choices=TASKS, help="default: what the gold file is labelled for")
+    parser.add_argument("--html", type=Path, metavar="OUT", help="also write a page of charts")
     parser.add_argument("--json", action="store_true", help="print JSON, on a scale from 0 to 1")
     parser.add_argument(
         "--no-boundary-edu", action="store_true", help="leave out sentence starts (.conllu only)"
@@ -27,6 +32,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    if options.html:
+        check_output(options.html, [Path(options.gold), Path(options.predicted)])
     scores = score(
         options.gold,
         options.predicted,
@@ -34,6 +41,8 @@ def run(options: Namespace) -> None:
         no_boundary_edu=options.no_boundary_edu,
         skip_masked=options.skip_masked,
     )
+    if options.html:
+        write_text([render_report(scores, Path(options.gold).name)], options.html)
     if options.json:
         print(json.dumps(scores))
     elif "files" in scores:
@@ -64,7 +73,9 @@ def _print_folder(scores: Scores) -> None:
 
     rows = [[name, entry["task"], *cells(entry)] for name, entry in scores["files"].items()]
     for group in scores["means"]:
-        files = " ".join(filter(None, [str(group["files"]), group["split"], f".{group['format']}"]))
+        files = " ".join(
+            filter(None, [str(len(group["files"])), group["split"], f".{group['format']}"])
+        )
         for mean in ("macro", "micro"):
             rows.append([f"{mean} mean of {files}", group["task"], *cells(group[mean])])
     print_table(["file", "task", "precision", "recall", "F1", "accuracy"], rows)

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
@@ -14,6 +15,9 @@ RELATION_LABELS = (
     "reformulation", "temporal",
 )  # fmt: skip
 
+# Where a label is, such as "on line 3"; the label as written; and what it became.
+Change = tuple[str, str, str | None]
+
 
 @cache
 def _mapping() -> dict[str, str]:
@@ -21,34 +25,61 @@ def _mapping() -> dict[str, str]:
     return {name: label for label, names in groups.items() for name in (label, *names)}
 
 
-def unified_label(label: str) -> str | None:
-    """Which of the 17 a corpus's own label stands for. Of several senses, the first counts."""
-    return _mapping().get(label.split(";")[0].strip().lower())
+def _key(label: str) -> str:
+    return label.strip().lower()
+
+
+def resolve_label(label: str, orig_label: str, inventory: Sequence[str]) -> str | None:
+    """The inventory's name for a label, if it has one. Of several senses, the first counts."""
+    if label in inventory:
+        return label
+    if _key(label) in ("", "_"):
+        return None
+    for name in inventory:
+        if _key(name) == _key(label):
+            return name
+    # The 2023 `label` column merges senses that the 17 keep apart, so the finer one comes first.
+    for name in (orig_label, label):
+        if (unified := _mapping().get(_key(name.split(";")[0]))) in inventory:
+            return unified
+    return None
+
+
+def own_inventory(labels: Iterable[str]) -> list[str]:
+    """A corpus's own labels. Of spellings that differ only in case, the commonest stands."""
+    spellings: dict[str, str] = {}
+    for label, _ in Counter(label.strip() for label in labels).most_common():
+        spellings.setdefault(_key(label), label)
+    return sorted(label for label in spellings.values() if label not in ("", "_"))
+
+
+def warn_of_changes(source: object, changes: Sequence[Change]) -> None:
+    mapped = [f"{old!r} {place} to {new!r}" for place, old, new in changes if new is not None]
+    unknown = {old: f"{old!r} {place}" for place, old, new in reversed(changes) if new is None}
+    if mapped:
+        message = f"{source}: mapped {len(mapped)} of the relation labels, such as {mapped[0]}."
+        warnings.warn(message, stacklevel=3)
+    if unknown:
+        count, examples = len(changes) - len(mapped), ", ".join(sorted(unknown.values())[:10])
+        message = (
+            f"{source}: the inventory lacks the label of {count} of the relations: {examples}."
+        )
+        warnings.warn(message, stacklevel=3)
 
 
 def unify_labels(documents: Iterable[Document], inventory: Sequence[str] = RELATION_LABELS) -> None:
-    """Bring relation labels into an inventory, in place. One warning a file says what changed."""
-    mapped: dict[str, list[str]] = {}
-    unknown: dict[str, list[str]] = {}
-    by_case = {label.lower(): label for label in inventory}
+    """Bring relation labels into an inventory, in place. Warnings say what changed, by file."""
+    changes: dict[object, list[Change]] = {}
     for document in documents:
         for relation in document.relations:
-            if relation.label in inventory:
-                continue
             row = relation._origin.row if relation._origin else None
-            source = str(row.file.path) if row else f"Document {document.id!r}"
-            example = f"{relation.label!r}" + (f" on line {row.number}" if row else "")
-            label = by_case.get(relation.label.strip().lower()) or unified_label(relation.label)
-            if row and label is None:  # the 2023 `label` column shortens some names
-                label = unified_label(row.cells["orig_label"])
-            if label is not None and label in inventory:
-                mapped.setdefault(source, []).append(f"{example} to {label!r}")
-                relation.label = label
-            else:
-                unknown.setdefault(source, []).append(example)
-    for source, examples in mapped.items():
-        message = f"{source}: mapped {len(examples)} relation labels, such as {examples[0]}."
-        warnings.warn(message, stacklevel=2)
-    for source, examples in unknown.items():
-        message = f"{source}: {len(examples)} relation labels are not in the inventory"
-        warnings.warn(f"{message}: {', '.join(examples[:5])}.", stacklevel=2)
+            # `orig_label` speaks only for a label that is still the file's.
+            finer = row.cells["orig_label"] if row and row.cells["label"] == relation.label else ""
+            label = resolve_label(relation.label, finer, inventory)
+            if label != relation.label:
+                source = row.file.path if row else document.corpus or "The data"
+                place = f"on line {row.number}" if row else f"in {document.id}"
+                changes.setdefault(source, []).append((place, relation.label, label))
+                relation.label = label or relation.label
+    for source, found in changes.items():
+        warn_of_changes(source, found)

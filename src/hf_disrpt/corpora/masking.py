@@ -9,7 +9,7 @@ from .registry import find_corpus
 def how_to_restore(name: str | None) -> str:
     corpus = find_corpus(name)
     source = f" It needs {corpus.restored_by}." if corpus and corpus.restored_by else ""
-    return f"Restore the text with process_underscore_2025.py from the DISRPT repository.{source}"
+    return f"Restore the text with the process_underscore script of the DISRPT repository.{source}"
 
 
 def masking_notice(documents: Sequence[Document], source: object, outcome: str = "") -> str | None:

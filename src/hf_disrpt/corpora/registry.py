@@ -1,9 +1,16 @@
-"""The DISRPT corpora. Facts are from the final 2025 release's README and each corpus's own."""
+"""The DISRPT corpora. Facts are from each release's README and each corpus's own."""
 
 import csv
+import difflib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+
+EDITIONS = (2023, 2025)
+SPLITS = ("train", "dev", "test")
+# GUM was renamed when it gained eRST's secondary edges.
+ALIASES_2025 = {"eng.rst.gum": "eng.erst.gum"}
 
 
 @dataclass(frozen=True)
@@ -17,11 +24,12 @@ class Corpus:
     splits: tuple[str, ...]
     licence: str
     masked: str
+    credit: str
     restored_by: str
 
 
 @cache
-def _corpora() -> dict[str, Corpus]:
+def _corpora(edition: int) -> dict[str, Corpus]:
     table = files(__package__).joinpath("corpora.tsv").read_text(encoding="utf-8")
     return {
         row["name"]: Corpus(
@@ -32,24 +40,47 @@ def _corpora() -> dict[str, Corpus]:
             splits=tuple(row["splits"].split(",")),
             licence=row["licence"],
             masked=row["masked"],
-            restored_by=row["restored_by"],
+            credit=row["credit"],
+            restored_by=row["restored_by"] or "",
         )
         for row in csv.DictReader(table.splitlines(), delimiter="\t")
+        if str(edition) in row["editions"]
     }
 
 
-def list_corpora() -> list[Corpus]:
-    """The 39 corpora of DISRPT 2025."""
-    return list(_corpora().values())
+def check_edition(edition: int | str) -> int:
+    if str(edition) not in map(str, EDITIONS):
+        raise ValueError(f"The edition is 2023 or 2025, not {edition!r}.")
+    return int(edition)
+
+
+def list_corpora(edition: int = 2025) -> list[Corpus]:
+    """The 39 corpora of DISRPT 2025, or the 26 of 2023.
+
+    Example:
+        >>> [corpus.name for corpus in list_corpora() if corpus.language == "Dutch"]
+        ['nld.rst.nldt']
+    """
+    return list(_corpora(check_edition(edition)).values())
 
 
 def current_name(name: str) -> str:
-    """The 2025 name of a corpus: GUM was renamed when it gained eRST's secondary edges."""
-    return "eng.erst.gum" if name.lower() == "eng.rst.gum" else name.lower()
+    return ALIASES_2025.get(name.lower(), name.lower())
 
 
-def find_corpus(name: str | None) -> Corpus | None:
-    return _corpora().get(current_name(name or ""))
+def find_corpus(name: str | None, edition: int = 2025) -> Corpus | None:
+    key = current_name(name or "") if edition == 2025 else (name or "").lower()
+    return _corpora(edition).get(key)
+
+
+def unknown_corpus(name: str, edition: int, others: Iterable[str] = ()) -> ValueError:
+    known = sorted({*_corpora(edition), *others})
+    nearest = difflib.get_close_matches(name.lower(), known, cutoff=0.7)
+    nearest = nearest or [candidate for candidate in known if name.lower() in candidate][:5]
+    hint = f"Did you mean {' or '.join(nearest)}?" if nearest else "`hf-disrpt corpora` lists them."
+    if edition != 2025 and name.lower() in _corpora(2025):
+        hint = f"It is in the 2025 edition. {hint}"
+    return ValueError(f"DISRPT {edition} has no corpus {name!r}. {hint}")
 
 
 def has_trees(name: str | None) -> bool:

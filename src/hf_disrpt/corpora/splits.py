@@ -1,31 +1,44 @@
-"""One split of a corpus, with its token file and its relations joined."""
+"""One split of a corpus as documents, with its token file and its relations joined."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from ..document import Document
 from ..formats.files import PathLike
-from ..formats.rels import read_rels, texts_beside
+from ..formats.rels import read_rels
+from ..formats.tokens import read_tokens
+from .sources import Source, find_source
 
 
-def corpus_folder(data: PathLike, corpus: str, edition: int = 2025) -> Path:
-    """A corpus's folder under an upstream clone, its `data` folder, or a folder of editions."""
-    for parent in (Path(data, str(edition), "data"), Path(data, "data"), Path(data)):
-        if (parent / corpus).is_dir():
-            return parent / corpus
-    raise FileNotFoundError(f"{data} has no folder for the {edition} corpus {corpus}.")
+def read_corpus(
+    name: PathLike,
+    split: str,
+    *,
+    edition: int = 2025,
+    data: PathLike | None = None,
+    revision: str | None = None,
+) -> list[Document]:
+    """One split as documents that hold every layer its files give. Labels are as written.
+
+    The other arguments are those of `load_corpus`.
+
+    Example:
+        >>> len(read_corpus("eng.erst.gum", "dev"))
+        32
+    """
+    source = find_source(name, edition, data, revision=revision)
+    if documents := read_split(source, split):
+        return documents
+    raise FileNotFoundError(f"{source} has no {source.name}_{split}.conllu, .tok or .rels.")
 
 
-def read_split(data: PathLike, corpus: str, split: str, *, edition: int = 2025) -> list[Document]:
-    """The documents of a split with every layer that its files give. Labels are as written."""
-    rels = corpus_folder(data, corpus, edition) / f"{corpus}_{split}.rels"
-    documents = texts_beside(rels)
-    if rels.is_file():
+def read_split(source: Source, split: str) -> list[Document]:
+    """The same, but empty where the split is absent."""
+    tokens = source.file(split, "conllu") or source.file(split, "tok")
+    documents = read_tokens(tokens) if tokens else []
+    if rels := source.file(split, "rels"):
         documents = with_relations(documents, read_rels(rels, documents))
-    elif not documents:
-        raise FileNotFoundError(f"{rels.parent} has no {rels.stem}.conllu, .tok or .rels.")
     for document in documents:
-        document.corpus = corpus
+        document.corpus = source.name
     return documents
 
 

@@ -5,7 +5,8 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
@@ -46,22 +47,25 @@ def line_end(line: str) -> str:
     return line[len(line.rstrip("\r\n")) :]
 
 
-def write_text(chunks: Iterable[str], path: PathLike) -> None:
-    """Write a file whole or not at all."""
-    target = Path(path)
-    if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
-        with target.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(chunks)
+@contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` only once it is whole."""
+    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+        yield path
         return
-    target = target.resolve()
+    target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".hf-disrpt-") as folder:
         draft = Path(folder, target.name)
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(chunks)
+        yield draft
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+
+
+def write_text(chunks: Iterable[str], path: PathLike) -> None:
+    with draft_of(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(chunks)
 
 
 def corpus_of(path: Path) -> str | None:

@@ -3,30 +3,14 @@
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..corpora.labels import RELATION_LABELS
 from ..document import Document
-from .view import ViewRow, printable, view_rows
+from .templating import templates
+from .view import ViewRow, view_rows
 
 _MOST_LANES = 14
-
-
-@cache
-def templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(printable=lambda value: printable(str(value)), hue=_hue)
-    return environment
 
 
 def format_html(documents: Iterable[Document]) -> Iterator[str]:
@@ -47,6 +31,7 @@ def _layout(document: Document) -> dict[str, Any]:
         "id": document.id,
         "direction": "rtl" if right_to_left else "ltr",
         "rows": rows,
+        "hue": _hue,
         "arcs": arcs,
         "lanes": max((arc["lane"] for arc in arcs), default=0),
     }

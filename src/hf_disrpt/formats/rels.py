@@ -26,8 +26,14 @@ class RowOrigin:
 
 def read_rels(path: Path, texts: Sequence[Document] = ()) -> list[Document]:
     """Read relations onto copies of `texts`, by id. Other documents get the text of their rows."""
+    documents = documents_of_rows(read_rows(path), texts)
+    _check_texts(path, [doc for doc in documents if doc._origin and not doc.masked])
+    return documents
+
+
+def documents_of_rows(all_rows: Iterable[Row], texts: Sequence[Document] = ()) -> list[Document]:
     grouped: dict[str, list[Row]] = {}
-    for row in read_rows(path):
+    for row in all_rows:
         grouped.setdefault(row.cells["doc"].strip(), []).append(row)
     by_id = {text.id: text for text in texts}
     documents = []
@@ -37,12 +43,11 @@ def read_rels(path: Path, texts: Sequence[Document] = ()) -> list[Document]:
             places = {unit: unit[0] for row in rows for unit in units_of(row)}
         else:
             document, places = rebuild(name, rows)
-            document.corpus = corpus_of(path)
+            document.corpus = corpus_of(rows[0].file.path)
         document.relations = [
             _relation(document, row, [places[unit] for unit in units_of(row)]) for row in rows
         ]
         documents.append(document)
-    _check_texts(path, [doc for doc in documents if doc.id in by_id and not doc.masked])
     return documents
 
 

@@ -1,10 +1,9 @@
 """A document's text, pieced together from its `.rels` rows where no token file gives it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from ..document import Document
-from ..words import split_words
+from ..words import set_sentences, split_words
 from .rows import GAP, Parts, Row
 
 # A unit's word numbers with its text. The same numbers can come with another spelling.
@@ -53,8 +52,7 @@ def rebuild(name: str, rows: Sequence[Row]) -> tuple[Document, dict[Unit, Parts]
         forms += block
     document = Document.from_words(forms, id=name)
     if sentence_edges:
-        edges = pairwise([*sorted(starts), len(forms)])
-        document.sentences = [(document.words[a][0], document.words[b - 1][1]) for a, b in edges]
+        set_sentences(document, sorted(starts))
     return document, {
         unit: own.get(unit) or tuple((index_of[a], index_of[b - 1] + 1) for a, b in unit[0])
         for unit in units

@@ -49,7 +49,7 @@ def read_rows(path: Path) -> list[Row]:
             if len(cells) > 1 and any(cell.strip() for cell in cells[1:]):
                 file = RelsFile(path, _header(cells, path, number), "".join(lines[:number]))
         elif content(line).strip():
-            rows.append(_row(file, number, line, cells))
+            rows.append(parse_row(file, number, line, cells))
         elif rows:
             rows[-1].blank_lines += line
         else:
@@ -68,7 +68,7 @@ def _header(cells: list[str], path: Path, number: int) -> list[str]:
     return columns
 
 
-def _row(file: RelsFile, number: int, line: str, values: list[str]) -> Row:
+def parse_row(file: RelsFile, number: int, line: str, values: list[str]) -> Row:
     if len(values) != len(file.columns):
         cause = f"expected {len(file.columns)} tab-separated columns, found {len(values)}."
         raise FormatError(file.path, number, cause)

@@ -4,11 +4,10 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 
 from ..document import Document
-from ..words import sentence_starts
+from ..words import sentence_starts, set_sentences
 from .files import BOM, FormatError, content, corpus_of, line_end, read_lines
 from .tags import CONNECTIVES, SEGMENTATION, WORD_TASKS, spans_of, spans_to_tags, tags_to_ranges
 
@@ -101,12 +100,17 @@ def _next_block(block: TokenLines, number: int) -> TokenLines:
     return TokenLines(block.file, number - len(comments), lines=comments)
 
 
-def _columns(text: str, path: Path, number: int, oddities: list[str]) -> list[str]:
+def split_columns(text: str) -> list[str]:
     columns = text.split("\t")
-    if len(columns) == 9:  # the 2023 release has such lines
+    if len(columns) == 9 and (fused := re.fullmatch(r"([0-9]+)([^0-9.-].*)", columns[0])):
+        columns[:1] = fused.groups()
+    return columns
+
+
+def _columns(text: str, path: Path, number: int, oddities: list[str]) -> list[str]:
+    columns = split_columns(text)
+    if text.count("\t") == 8:  # the 2023 release has such lines
         oddities.append(f"line {number}: 9 columns instead of 10, read as a word")
-        if fused := re.fullmatch(r"([0-9]+)([^0-9.-].*)", columns[0]):
-            columns[:1] = fused.groups()
     elif len(columns) != 10:
         raise FormatError(path, number, f"expected 10 tab-separated columns, found {len(columns)}.")
     if not (columns[0].isdecimal() or _NOT_A_WORD.fullmatch(columns[0])):
@@ -140,8 +144,7 @@ def _document(block: TokenLines) -> Document:
     document = Document.from_words(block.forms, id=block.id)
     document.corpus, document._origin = corpus_of(path), block
     if path.suffix.lower() == ".conllu":
-        edges = pairwise([*block.sentence_starts, len(block.forms)])
-        document.sentences = [(document.words[a][0], document.words[b - 1][1]) for a, b in edges]
+        set_sentences(document, block.sentence_starts)
     for task, tags in block.tags.items():
         spans_of(document, task).extend(document.word_span(*r) for r in tags_to_ranges(tags, task))
     return document
@@ -151,6 +154,14 @@ def lines_of(document: Document) -> TokenLines | None:
     """The lines that a document was read from, if its words are still those."""
     block = document._origin
     return block if isinstance(block, TokenLines) and block.forms == document.forms else None
+
+
+def tag_of(label: str, task: str) -> str | None:
+    """B, I or O for a task's label in either edition's spelling, with or without its key."""
+    for name, (_, owner, tag) in _LABELS.items():
+        if owner == task and label.lower() in (name, name.partition("=")[2]):
+            return tag
+    return "O" if label == "_" else None
 
 
 def labelled_tasks(documents: Iterable[Document]) -> set[str]:

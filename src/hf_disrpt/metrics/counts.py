@@ -35,6 +35,14 @@ def segmentation_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores
     return span_scores(correct, gold.count("B"), predicted.count("B"), len(gold))
 
 
+def confusion(gold: Sequence[str], predicted: Sequence[str]) -> dict[str, dict[str, int]]:
+    """For each gold label, how often each label was predicted."""
+    table: dict[str, dict[str, int]] = {}
+    for (ours, theirs), count in sorted(Counter(zip(gold, predicted, strict=True)).items()):
+        table.setdefault(ours, {})[theirs] = count
+    return table
+
+
 def connective_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores:
     """Precision, recall and F1 over exact spans."""
     if len(gold) != len(predicted):
@@ -83,6 +91,7 @@ def relation_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores:
         "labels_gold_count": len(gold),
         "labels_classification_report": report,
         "correct_count": correct.total(),
+        "confusion": confusion(gold, predicted),
     }
 
 

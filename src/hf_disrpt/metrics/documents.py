@@ -9,7 +9,14 @@ from ..formats.tags import RELATIONS, SEGMENTATION
 from ..formats.tokens import tags_of
 from ..formats.trees import listed_heads
 from ..words import sentence_starts
-from .counts import Scores, connective_scores, ratio, relation_scores, segmentation_scores
+from .counts import (
+    Scores,
+    confusion,
+    connective_scores,
+    ratio,
+    relation_scores,
+    segmentation_scores,
+)
 
 _NO_TYPE = ("", "_", "none", "unknown")
 
@@ -42,7 +49,8 @@ def score_documents(
             for tags in (expected, found)
         )
     _check_something_is_left(len(expected), "words", skip_masked)
-    return (segmentation_scores if task == SEGMENTATION else connective_scores)(expected, found)
+    scorer = segmentation_scores if task == SEGMENTATION else connective_scores
+    return {**scorer(expected, found), "confusion": confusion(expected, found)}
 
 
 def _starts_sentence(document: Document) -> list[bool]:

@@ -106,7 +106,7 @@ def _task_of(gold: Sequence[Document], name: str) -> str:
 
 def _score_folders(gold: Path, predicted: Path, task: str | None, options: Any) -> Scores:
     files: dict[str, Scores] = {}
-    groups: dict[tuple[str, str, str], list[Scores]] = {}
+    groups: dict[tuple[str, str, str], dict[str, Scores]] = {}
     for ours, theirs in _matching_files(gold, predicted):
         if task and (task == RELATIONS) != (format_of(ours) == "rels"):
             continue
@@ -114,12 +114,12 @@ def _score_folders(gold: Path, predicted: Path, task: str | None, options: Any) 
         settings = {"no_boundary_edu": options["no_boundary_edu"] and format_of(ours) == "conllu"}
         scores = _score_pair(ours, theirs, None, options | settings)
         if task in (None, scores["task"]):
-            files[ours.relative_to(gold).as_posix()] = scores
-            groups.setdefault((scores["task"], *_kind(ours)), []).append(scores)
+            file = ours.relative_to(gold).as_posix()
+            files[file] = groups.setdefault((scores["task"], *_kind(ours)), {})[file] = scores
     if not files:
         raise ValueError(f"{predicted} has no {task or '.tok, .conllu or .rels'} files to score.")
     means = [
-        {"task": name, "split": split, "format": kind, "files": len(group), **_means(name, group)}
+        {"task": name, "split": split, "format": kind, "files": [*group], **_means(name, group)}
         for (name, split, kind), group in sorted(groups.items())
     ]
     return {"files": files, "means": means}
@@ -151,7 +151,9 @@ def _matching_files(gold: Path, predicted: Path) -> list[tuple[Path, Path]]:
     return list(pairs.items())
 
 
-def _means(task: str, group: list[Scores]) -> dict[str, Scores]:
+def _means(task: str, files: dict[str, Scores]) -> dict[str, Scores]:
+    group = files.values()
+
     def total(key: str) -> int:
         return sum(scores[key] for scores in group)
 

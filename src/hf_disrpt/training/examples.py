@@ -2,11 +2,15 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
+
+from datasets import Dataset
 
 from ..corpora.labels import unify_labels
 from ..corpora.masking import how_to_restore
+from ..corpora.records import documents_of
 from ..document import Document, Span
 from ..words import sentence_starts
 
@@ -14,9 +18,20 @@ from ..words import sentence_starts
 _SHORTEST_COPY = 10
 
 
-def usable(documents: Iterable[Document], labels: Sequence[str]) -> list[Document]:
+def as_documents(data: Any) -> list[Document]:
+    """Documents from a list of them, a split of `load_corpus`, or a list of either."""
+    if isinstance(data, Document):
+        return [data]
+    if isinstance(data, Dataset):
+        return documents_of(data)
+    if isinstance(data, str | Mapping) or not isinstance(data, Iterable):
+        raise TypeError(f"Expected documents or one split of a corpus, not {type(data).__name__}.")
+    return [document for item in data for document in as_documents(item)]
+
+
+def usable(data: Any, labels: Sequence[str]) -> list[Document]:
     """Copies of the unmasked documents, with their relation labels brought into `labels`."""
-    documents = [document for document in documents if document.words]
+    documents = [document for document in as_documents(data) if document.words]
     kept = [
         replace(document, relations=[replace(relation) for relation in document.relations])
         for document in documents

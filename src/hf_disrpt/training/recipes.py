@@ -1,6 +1,5 @@
 """A recipe: one YAML file that says which model to train on which data, and how."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,8 @@ from typing import Any
 import yaml
 from transformers import HfArgumentParser, set_seed
 
-from ..corpora.splits import corpus_folder, read_split, with_relations
+from ..corpora.sources import find_source
+from ..corpora.splits import read_split, with_relations
 from ..document import Document
 from ..formats.rels import read_rels
 from ..models.parser.modeling import EncoderForDiscourseParsing
@@ -24,8 +24,9 @@ class ParserRecipe:
 
     Args:
         backbone: The encoder to build on.
-        corpora: Each corpus to train on, with how often it is seen in an epoch.
-        data: The folder of corpora. The default is the variable DISRPT_DATA.
+        corpora: Each corpus to train on, by name or folder, with how often it is seen in an epoch.
+        data: The folder of corpora, as for `load_corpus`.
+        edition: 2025 or 2023.
         rels_from_2023: Corpora whose train relations are taken from the 2023 edition.
         backbone_kwargs: Overrides for the encoder's config.
         parser: Fields of `EncoderForDiscourseParsingConfig`.
@@ -37,6 +38,7 @@ class ParserRecipe:
     backbone: str
     corpora: dict[str, int]
     data: str | None = None
+    edition: int = 2025
     rels_from_2023: list[str] = field(default_factory=list)
     backbone_kwargs: dict[str, Any] = field(default_factory=dict)
     parser: dict[str, Any] = field(default_factory=dict)
@@ -63,21 +65,22 @@ def read_recipe(path: str, overrides: list[str]) -> tuple[ParserRecipe, Discours
 
 def read_data(recipe: ParserRecipe) -> tuple[list[Document], list[Document]]:
     """The train and dev documents. Test files are opened only to keep their text out of train."""
-    data = recipe.data or os.environ.get("DISRPT_DATA")
-    if not data:
-        raise ValueError("Name the folder of corpora with data=FOLDER or DISRPT_DATA.")
     train: list[Document] = []
     dev: list[Document] = []
     test: list[Document] = []
     for corpus, repeats in recipe.corpora.items():
-        documents = read_split(data, corpus, "train")
+        source = find_source(corpus, recipe.edition, recipe.data)
+        documents = read_split(source, "train")
+        if not documents:
+            raise FileNotFoundError(f"{source} has no train split.")
         if corpus in recipe.rels_from_2023 and not any(doc.relations for doc in documents):
-            rels = corpus_folder(data, corpus, 2023) / f"{corpus}_train.rels"
+            older = find_source(corpus, 2023, recipe.data)
+            if (rels := older.file("train", "rels")) is None:
+                raise FileNotFoundError(f"{older} has no train relations.")
             documents = with_relations(documents, read_rels(rels, documents))
         train += documents * repeats
-        for split, held_out in (("dev", dev), ("test", test)):
-            if any(corpus_folder(data, corpus).glob(f"{corpus}_{split}.*")):
-                held_out += read_split(data, corpus, split)
+        dev += read_split(source, "dev")
+        test += read_split(source, "test")
     return without_overlap(train, dev + test), dev
 
 
@@ -87,7 +90,7 @@ def build_trainer(recipe: ParserRecipe, args: DiscourseTrainingArguments) -> Dis
     model = EncoderForDiscourseParsing.from_backbones(
         recipe.backbone,
         backbone_kwargs=recipe.backbone_kwargs,
-        corpora=list(recipe.corpora),
+        corpora=list(dict.fromkeys(document.corpus for document in train)),
         **recipe.parser,
     )
     model.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)

@@ -1,10 +1,10 @@
 import copy
-from collections.abc import Sequence
 from typing import Any
 
 import torch
 from accelerate.utils import gather_object
 from transformers import Trainer
+from transformers.trainer_utils import PredictionOutput
 
 from ..document import Document
 from ..models.parser.collating import ParserCollator
@@ -18,7 +18,8 @@ from .sampling import BalancedBatches
 class DiscourseTrainer(Trainer):
     """Trains a parser on documents from any number of corpora, each on the layers that it labels.
 
-    Datasets are lists of `Document`. Evaluation gives the official measures; their mean is
+    A dataset is a list of `Document`, such as `read_corpus` gives, a split of `load_corpus`, or a
+    list of those. Evaluation gives the official measures; their mean is
     `eval_score`, which chooses the best checkpoint. With a `peft_config`, only adapters and heads
     are trained, and `save_model` writes a merged, self-contained model.
 
@@ -39,12 +40,14 @@ class DiscourseTrainer(Trainer):
         args: Any = None,
         *,
         processing_class: Any,
-        train_dataset: Sequence[Document] | None = None,
-        eval_dataset: Sequence[Document] | None = None,
+        train_dataset: Any = None,
+        eval_dataset: Any = None,
         peft_config: Any = None,
         **kwargs: Any,
     ) -> None:
         args = DiscourseTrainingArguments.of(args)
+        if kwargs.get("compute_metrics"):
+            raise ValueError("DiscourseTrainer computes the official measures itself.")
         if peft_config is not None:
             from peft import get_peft_model
 
@@ -110,17 +113,33 @@ class DiscourseTrainer(Trainer):
             gold = usable(eval_dataset, self.model.config.relation_labels)
         if not gold:
             raise ValueError("There is nothing to evaluate on: pass eval_dataset.")
-        self.model.eval()
-        mine = range(self.args.process_index, len(gold), self.args.world_size)
-        with torch.no_grad():
-            found = gather_object([(n, self._predict_layers(gold[n])) for n in mine])
-        scores = measure(gold, [layers for _, layers in sorted(found)])
+        scores = measure(gold, self._predict_all(gold))
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
         self.log(metrics)
         self.control = self.callback_handler.on_evaluate(
             self.args, self.state, self.control, metrics
         )
         return metrics
+
+    def predict(
+        self,
+        test_dataset: Any,
+        ignore_keys: list[str] | None = None,
+        metric_key_prefix: str = "test",
+    ) -> PredictionOutput:
+        """Predicted documents for labelled ones, with the measures. Masked ones are left out."""
+        gold: Any = usable(test_dataset, self.model.config.relation_labels)
+        layers = self._predict_all(gold)
+        metrics = {f"{metric_key_prefix}_{name}": x for name, x in measure(gold, layers).items()}
+        predictions: Any = [document for document, _ in layers]
+        return PredictionOutput(predictions, gold, metrics)
+
+    def _predict_all(self, gold: list[Document]) -> list[tuple[Document, Document]]:
+        self.model.eval()
+        mine = range(self.args.process_index, len(gold), self.args.world_size)
+        with torch.no_grad():
+            found = gather_object([(n, self._predict_layers(gold[n])) for n in mine])
+        return [layers for _, layers in sorted(found)]
 
     def _predict_layers(self, document: Document) -> tuple[Document, Document]:
         inputs = self.processing_class(document, corpora=self.model.config.corpora)

@@ -1,0 +1,92 @@
+"""One `datasets` builder for every corpus and kind."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from datasets import DatasetInfo, GeneratorBasedBuilder, SplitGenerator
+
+from ..formats.rows import read_rows
+from ..formats.tags import WORD_TASKS
+from ..formats.tokens import labelled_tasks, read_tokens
+from .labels import RELATION_LABELS, own_inventory
+from .records import TAG_NAMES, Record, features, relation_records, token_records
+from .sources import KINDS, Source
+
+# Raise this when the same files come to give other rows, so that caches are not reused.
+FORMAT_VERSION = 1
+
+
+def config_name(corpus: str, kind: str) -> str:
+    return corpus if kind == "conllu" else f"{corpus}.{kind}"
+
+
+class DisrptBuilder(GeneratorBasedBuilder):
+    """Builds one config: a corpus's sentences (`conllu`), documents (`tok`) or pairs (`rels`).
+
+    The cache is keyed by the content of the files, so an edited file is read again.
+    """
+
+    VERSION = f"{FORMAT_VERSION}.0.0"
+
+    def __init__(
+        self, source: Source, kind: str, unified_labels: bool | None = None, **kwargs: Any
+    ) -> None:
+        if kind not in KINDS:
+            raise ValueError(f"The kind is one of {', '.join(KINDS)}, not {kind!r}.")
+        self.source, self.kind = source, kind
+        self.files = source.files(kind)
+        if not self.files:
+            raise FileNotFoundError(f"{source} has no file such as {source.name}_dev.{kind}.")
+        self.unified = source.edition == 2025 if unified_labels is None else unified_labels
+        self.task = "relations" if kind == "rels" else self._word_task()
+        digest = hashlib.sha256(f"{self.task} {self.unified} {list(self.files)}".encode())
+        for path in self.files.values():
+            digest.update(hashlib.sha256(path.read_bytes()).digest())
+        super().__init__(
+            dataset_name=f"disrpt{source.edition}",
+            config_name=config_name(source.name, kind),
+            hash=digest.hexdigest()[:16],
+            **kwargs,
+        )
+
+    def _word_task(self) -> str:
+        if self.source.known:
+            return self.source.known.tasks[0]
+        tasks = {task for path in self.files.values() for task in labelled_tasks(read_tokens(path))}
+        if len(tasks) != 1:
+            found = "labels for both" if tasks else "no labels for"
+            raise ValueError(f"{self.source} has {found} {' and '.join(WORD_TASKS)}. It needs one.")
+        return tasks.pop()
+
+    def _info(self) -> DatasetInfo:
+        if self.kind != "rels":
+            labels = TAG_NAMES[self.task]
+        elif self.unified:
+            labels = list(RELATION_LABELS)
+        else:
+            rows = (row for path in self.files.values() for row in read_rows(path))
+            labels = own_inventory(row.cells["label"] for row in rows)
+        known = self.source.known
+        return DatasetInfo(
+            features=features(self.kind, labels),
+            citation=known.credit if known else "",
+            license=known.licence if known else "",
+        )
+
+    def _split_generators(self, dl_manager: Any) -> list[SplitGenerator]:
+        # `datasets` cannot hold a split with no rows.
+        return [
+            SplitGenerator(split, {"path": path})
+            for split, path in self.files.items()
+            if (read_rows(path) if self.kind == "rels" else read_tokens(path))
+        ]
+
+    def _generate_examples(self, path: Path) -> Iterator[tuple[int, Record]]:
+        if self.kind == "rels":
+            records = relation_records(path, self.info.features["label"].names)
+        else:
+            records = token_records(path, self.kind, self.task)
+        for key, record in enumerate(records):
+            yield key, {"corpus": self.source.name, **record}

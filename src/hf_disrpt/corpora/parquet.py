@@ -1,0 +1,146 @@
+"""A folder of Parquet files with a card, which `load_dataset` reads without this package."""
+
+import hashlib
+import re
+import tempfile
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from datasets import DatasetDict
+from huggingface_hub import DatasetCard, DatasetCardData
+
+from ..formats.files import PathLike, write_text
+from ..formats.templating import templates
+from .builder import FORMAT_VERSION, DisrptBuilder, config_name
+from .loading import build, warn_of_masking
+from .registry import ALIASES_2025, list_corpora
+from .sources import KINDS, Source, find_sources
+
+_MARK = "hf_disrpt_format"
+
+
+def build_dataset(
+    output: PathLike,
+    *,
+    corpora: Sequence[str] = (),
+    edition: int = 2025,
+    data: PathLike | None = None,
+    revision: str | None = None,
+    unified_labels: bool | None = None,
+) -> dict[str, dict[str, int]]:
+    """Build the named corpora, or all that there are. Returns each config's rows by split.
+
+    File names hold a hash of their content, and the card that lists them is replaced last. So the
+    cache of `datasets` cannot serve stale rows, and a failed build leaves the earlier one whole.
+    """
+    output = Path(output)
+    earlier = _earlier_configs(output)
+    sources = find_sources(corpora, edition, data, revision)
+    output.mkdir(parents=True, exist_ok=True)
+    configs, counts, absent = [], {}, []
+    with tempfile.TemporaryDirectory(dir=output, prefix=".hf-disrpt-") as scratch:
+        draft = Path(scratch, "draft")
+        for source in sources:
+            datasets = _build_corpus(source, unified_labels, scratch)
+            for kind, dataset in datasets.items():
+                files = _write_splits(dataset, draft, f"data/{source.name}/{kind}")
+                configs += [{"config_name": n, "data_files": files} for n in _names(source, kind)]
+                counts[config_name(source.name, kind)] = dataset.num_rows
+            absent += [
+                f"{source.name}_{split}.{kind}"
+                for kind in KINDS
+                for split in source.splits(kind)
+                if split not in datasets.get(kind, ())
+            ]
+        for path in _paths(configs):
+            (output / path).parent.mkdir(parents=True, exist_ok=True)
+            (draft / path).replace(output / path)
+    write_text([_card(output, edition, sources, configs, counts, absent)], output / "README.md")
+    stale = _paths(earlier) - _paths(configs)
+    for file in output.glob("data/*/*.parquet"):
+        if file.relative_to(output).as_posix() in stale:
+            file.unlink()
+
+    if absent:
+        warnings.warn(f"The source lacks {len(absent)} files; the card lists them.", stacklevel=2)
+    lacking = {corpus.name for corpus in list_corpora(edition)} - {s.name for s in sources}
+    if lacking and not corpora:
+        warnings.warn(f"The source lacks {len(lacking)} of the edition's corpora.", stacklevel=2)
+    if dropped := {c["config_name"] for c in earlier} - {c["config_name"] for c in configs}:
+        warnings.warn(f"{len(dropped)} configs of the earlier build are gone.", stacklevel=2)
+    return counts
+
+
+def _earlier_configs(output: Path) -> list[dict[str, Any]]:
+    card = output / "README.md"
+    if not card.exists():
+        return []
+    metadata = DatasetCard.load(card, ignore_metadata_errors=True).data.to_dict()
+    if _MARK not in metadata:
+        raise ValueError(f"{card} is not from an earlier build. Choose another folder.")
+    return metadata.get("configs", [])
+
+
+def _build_corpus(source: Source, unified: bool | None, cache: str) -> dict[str, DatasetDict]:
+    kinds = [kind for kind in KINDS if source.files(kind)]
+    if not kinds:
+        raise FileNotFoundError(f"{source} has no file such as {source.name}_dev.conllu.")
+    datasets = {
+        kind: build(DisrptBuilder(source, kind, unified, cache_dir=cache)) for kind in kinds
+    }
+    warn_of_masking(source.name, datasets.values())
+    return datasets
+
+
+def _names(source: Source, kind: str) -> list[str]:
+    aliases = [alias for alias, name in ALIASES_2025.items() if name == source.name]
+    return [config_name(name, kind) for name in (source.name, *aliases)]
+
+
+def _write_splits(dataset: DatasetDict, root: Path, prefix: str) -> list[dict[str, str]]:
+    files = []
+    for split, rows in dataset.items():
+        unnamed = root / f"{prefix}.parquet"
+        unnamed.parent.mkdir(parents=True, exist_ok=True)
+        rows.to_parquet(unnamed)
+        path = f"{prefix}-{split}-{hashlib.sha256(unnamed.read_bytes()).hexdigest()[:12]}.parquet"
+        unnamed.rename(root / path)
+        files.append({"split": str(split), "path": path})
+    return files
+
+
+def _paths(configs: list[dict[str, Any]]) -> set[str]:
+    return {file["path"] for config in configs for file in config["data_files"]}
+
+
+def _card(
+    output: Path,
+    edition: int,
+    sources: list[Source],
+    configs: list[dict[str, Any]],
+    counts: dict[str, dict[str, int]],
+    absent: list[str],
+) -> str:
+    metadata = DatasetCardData(
+        pretty_name=f"DISRPT {edition}",
+        language=sorted({source.name[:3] for source in sources if source.known}) or None,
+        license="other",
+        task_categories=["token-classification", "text-classification"],
+        configs=configs,
+        **{_MARK: FORMAT_VERSION},
+    )
+    body = (
+        templates()
+        .get_template("dataset_card.md")
+        .render(
+            folder=re.sub(r"[^\w.-]", "_", output.resolve().name),
+            edition=edition,
+            sources=sources,
+            counts=counts,
+            absent=absent,
+            aliased=any(source.name in ALIASES_2025.values() for source in sources),
+        )
+    )
+    return f"---\n{metadata.to_yaml()}\n---\n\n{body}"

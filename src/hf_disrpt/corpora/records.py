@@ -1,0 +1,119 @@
+"""The rows of our datasets: their features, and how files become rows and rows documents."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby, pairwise
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from datasets import ClassLabel, Dataset, Features, List, Value
+
+from ..document import Document
+from ..formats.files import content
+from ..formats.rels import documents_of_rows, in_file_order, read_rels
+from ..formats.rows import COLUMNS, RelsFile, parse_row
+from ..formats.tags import CONNECTIVES, SEGMENTATION, spans_of, tags_to_ranges
+from ..formats.tokens import TokenLines, read_tokens, split_columns, tags_of
+from ..words import set_sentences
+from .labels import resolve_label
+
+TAG_NAMES = {SEGMENTATION: ["O", "B-seg"], CONNECTIVES: ["O", "B-conn", "I-conn"]}
+_SYNTAX = {"lemmas": 2, "upos": 3, "xpos": 4, "feats": 5, "heads": 6, "deprels": 7}
+_TEXT_COLUMNS = COLUMNS[1:-1]
+
+Record = dict[str, Any]
+
+
+def features(kind: str, labels: Sequence[str]) -> Features:
+    text, number, label = Value("string"), Value("int32"), ClassLabel(names=list(labels))
+    shared = {"corpus": text, "doc_id": text, "line": number, "masked": Value("bool")}
+    if kind == "rels":
+        cells = dict.fromkeys(_TEXT_COLUMNS, text)
+        return Features({**shared, **cells, "file_label": text, "label": label})
+    syntax = {name: List(number if name == "heads" else text) for name in _SYNTAX}
+    return Features(
+        {
+            **shared,
+            "words": List(text),
+            **(syntax if kind == "conllu" else {}),
+            "labels": List(label),
+        }
+    )
+
+
+def token_records(path: Path, kind: str, task: str) -> Iterator[Record]:
+    """A row for each sentence of a `.conllu` file, or each document of a `.tok` file."""
+    for document in read_tokens(path):
+        block: TokenLines = document._origin
+        shared = {"doc_id": document.id, "masked": document.masked}
+        labels = ["OBI".index(tag) for tag in tags_of(document, task)]
+        starts = block.sentence_starts if kind == "conllu" else [0]
+        for start, end in pairwise([*starts, len(labels)]):
+            lines = block.word_lines[start:end]
+            record = {"words": block.forms[start:end], "labels": labels[start:end]}
+            if kind == "conllu":
+                table = [split_columns(content(block.lines[index])) for index in lines]
+                record |= {name: [row[n] for row in table] for name, n in _SYNTAX.items()}
+                record["heads"] = [_head(row[_SYNTAX["heads"]]) for row in table]
+            yield {**shared, "line": block.first_line + (lines[0] if lines else 0), **record}
+
+
+def _head(text: str) -> int | None:
+    return int(text) if text.isdecimal() else None
+
+
+def relation_records(path: Path, labels: Sequence[str]) -> Iterator[Record]:
+    """A row for each row of the file. A label that the inventory lacks becomes -1."""
+    documents = read_rels(path)
+    masked = {document.id for document in documents if document.masked}
+    for document, relation in in_file_order(documents):
+        row = relation._origin.row
+        label = resolve_label(relation.label, row.cells["orig_label"], labels)
+        yield {
+            "doc_id": document.id,
+            "line": row.number,
+            "masked": document.id in masked,
+            **{column: row.cells.get(column) for column in _TEXT_COLUMNS},
+            "file_label": relation.label,
+            "label": -1 if label is None else labels.index(label),
+        }
+
+
+def documents_of(dataset: Dataset) -> list[Document]:
+    """The documents that the rows of a dataset come from, with the one layer that it labels."""
+    columns = set(dataset.column_names)
+    if not {"corpus", "doc_id"} <= columns or not columns & {"labels", "label"}:
+        raise ValueError(f"Expected a dataset from load_corpus, not the columns {sorted(columns)}.")
+    documents = []
+    for corpus, group in groupby(dataset.to_list(), key=itemgetter("corpus")):
+        convert = _related_documents if "label" in columns else _tagged_documents
+        for document in convert(list(group), dataset.features):
+            document.corpus = corpus
+            documents.append(document)
+    return documents
+
+
+def _related_documents(records: list[Record], features: Features) -> list[Document]:
+    names, file = features["label"].names, RelsFile(Path(records[0]["corpus"]), list(COLUMNS), "")
+    rows = []
+    for record in records:
+        label = names[record["label"]] if record["label"] >= 0 else record["file_label"]
+        cells = [record["doc_id"], *(record[column] or "_" for column in _TEXT_COLUMNS), label]
+        rows.append(parse_row(file, record["line"], "\n", cells))
+    return documents_of_rows(rows)
+
+
+def _tagged_documents(records: list[Record], features: Features) -> list[Document]:
+    task = CONNECTIVES if "B-conn" in features["labels"].feature.names else SEGMENTATION
+    by_id: dict[str, list[Record]] = {}
+    for record in sorted(records, key=itemgetter("line")):
+        by_id.setdefault(record["doc_id"], []).append(record)
+    documents = []
+    for name, rows in by_id.items():
+        document = Document.from_words([word for row in rows for word in row["words"]], id=name)
+        tags = ["OBI"[label] for row in rows for label in row["labels"]]
+        spans_of(document, task).extend(document.word_span(*r) for r in tags_to_ranges(tags, task))
+        if "upos" in features:
+            set_sentences(document, accumulate((len(row["words"]) for row in rows[:-1]), initial=0))
+        documents.append(document)
+    return documents

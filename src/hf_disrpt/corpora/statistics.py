@@ -1,0 +1,66 @@
+"""Corpus statistics and the baselines that need no model, as in the DISRPT 2023 overview."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..document import Document
+from ..formats.tags import CONNECTIVES, SEGMENTATION
+from ..formats.tokens import labelled_tasks, tags_of
+from ..metrics.counts import ratio, segmentation_scores
+from .registry import SPLITS
+from .sources import Source
+from .splits import read_split
+
+
+def corpus_statistics(source: Source) -> Iterator[dict[str, Any]]:
+    """An entry for each split that is there. A figure is None where its file or layer is absent.
+
+    Like the official scorer, this counts masked documents, and takes labels as they are written.
+    """
+    majority = None
+    for split in SPLITS:
+        documents = read_split(source, split)
+        if not documents:
+            continue
+        relations = [relation for document in documents for relation in document.relations]
+        labels = Counter(relation.label for relation in relations)
+        types = Counter(relation._origin.row.cells.get("rel_type") for relation in relations)
+        typed = types["implicit"] or types["explicit"]
+        if split == "train" and labels:
+            majority = labels.most_common(1)[0][0]
+        yield {
+            "corpus": source.name,
+            "split": split,
+            **_token_figures([document for document in documents if document._origin]),
+            "labels": len(labels) or None,
+            "relations": len(relations) or None,
+            "implicit": types["implicit"] if typed else None,
+            "explicit": types["explicit"] if typed else None,
+            "majority_label": majority,
+            "majority_accuracy": labels[majority] / len(relations) if majority and labels else None,
+        }
+
+
+def _token_figures(documents: Sequence[Document]) -> dict[str, Any]:
+    tags = {
+        task: "".join(tags_of(document, task) for document in documents)
+        for task in labelled_tasks(documents)
+    }
+    sentences = sum(len(document.sentences or ()) for document in documents)
+    f_score = errors = None
+    if sentences and SEGMENTATION in tags:
+        units = (replace(d, edus=[d.span(*s) for s in d.sentences or ()]) for d in documents)
+        baseline = "".join(tags_of(document, SEGMENTATION) for document in units)
+        scores = segmentation_scores(tags[SEGMENTATION], baseline)
+        f_score, errors = scores["f_score"], ratio(sentences - scores["correct_count"], sentences)
+    return {
+        "documents": len(documents) or None,
+        "sentences": sentences or None,
+        "words": sum(len(document.words) for document in documents) or None,
+        "edus": tags[SEGMENTATION].count("B") if SEGMENTATION in tags else None,
+        "connectives": tags[CONNECTIVES].count("B") if CONNECTIVES in tags else None,
+        "sentence_baseline_f_score": f_score,
+        "sentence_error_rate": errors,
+    }

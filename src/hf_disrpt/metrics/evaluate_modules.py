@@ -1,0 +1,144 @@
+"""The official measures as `evaluate` metrics. The folders in `modules/` load these classes."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+import evaluate
+import numpy as np
+from datasets import Features, List, Value
+
+from ..formats.tags import CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
+from ..formats.tokens import tag_of
+from .counts import Scores, connective_scores, relation_scores, segmentation_scores
+
+IGNORED = -100
+
+
+def load_metric(task: str, **kwargs: Any) -> evaluate.EvaluationModule:
+    """The metric for "segmentation", "connectives" or "relations", through `evaluate.load`.
+
+    Example:
+        >>> load_metric("segmentation").compute(predictions=[[1, 0]], references=[[1, 1]])["recall"]
+        0.5
+    """
+    if task not in TASKS:
+        raise ValueError(f"Unknown task {task!r}. Choose from {', '.join(TASKS)}.")
+    return evaluate.load(str(Path(__file__).parent / "modules" / f"disrpt_{task}"), **kwargs)
+
+
+class _DisrptMetric(evaluate.Metric):
+    task: ClassVar[str]
+
+    def _info(self) -> evaluate.MetricInfo:
+        item = Value("string") if self.task == RELATIONS else List(Value("string"))
+        return evaluate.MetricInfo(
+            description=f"The official DISRPT measure for {self.task}.",
+            citation="",
+            inputs_description="Args: predictions and references, as the metric's card describes.",
+            features=Features({"predictions": item, "references": item}),
+        )
+
+    def add(self, *, prediction: Any = None, reference: Any = None) -> None:
+        """Add one prediction and its reference."""
+        self.add_batch(predictions=[prediction], references=[reference])
+
+    def add_batch(self, *, predictions: Any = None, references: Any = None) -> None:
+        """Add predictions and their references. Items whose reference is -100 are left out."""
+        found, expected = self._clean(predictions, references)
+        super().add_batch(predictions=found, references=expected)
+
+    def _clean(self, predictions: Any, references: Any) -> tuple[list[Any], list[Any]]:
+        raise NotImplementedError
+
+    def __call__(self, output: Any, compute_result: bool = True) -> dict[str, float]:
+        """Be a `Trainer`'s `compute_metrics`: take logits or ids, and give flat figures."""
+        predictions, references = (
+            _as_array(value[0] if isinstance(value, tuple) else value)
+            for value in (output.predictions, output.label_ids)
+        )
+        if predictions.ndim > references.ndim:
+            predictions = predictions.argmax(-1)
+        self.add_batch(predictions=predictions, references=references)
+        scores = (self.compute() if compute_result else None) or {}
+        return {key: value for key, value in scores.items() if not isinstance(value, dict)}
+
+
+def _as_array(value: Any) -> np.ndarray:
+    return np.asarray(
+        value.tolist() if hasattr(value, "device") and hasattr(value, "cpu") else value
+    )
+
+
+def _pairs(predictions: Any, references: Any) -> list[tuple[Any, Any]]:
+    found, expected = (
+        x.tolist() if hasattr(x, "tolist") else list(x) for x in (predictions, references)
+    )
+    if len(found) != len(expected):
+        raise ValueError(f"Not aligned: {len(found)} predictions for {len(expected)} references.")
+    return list(zip(found, expected, strict=True))
+
+
+class _TagMetric(_DisrptMetric):
+    def _clean(self, predictions: Any, references: Any) -> tuple[list[Any], list[Any]]:
+        rows = _pairs(predictions, references)
+        if any(isinstance(side, str | int) for row in rows for side in row):
+            raise ValueError("Expected a list of tags for each sentence or document.")
+        kept = [[pair for pair in _pairs(*row) if pair[1] != IGNORED] for row in rows]
+        return (
+            [[self._tag(found) for found, _ in row] for row in kept],
+            [[self._tag(expected) for _, expected in row] for row in kept],
+        )
+
+    def _tag(self, value: Any) -> str:
+        letters = ["O", "B"] if self.task == SEGMENTATION else ["O", "B", "I"]
+        if isinstance(value, str):
+            tag = value if value in letters else tag_of(value, self.task)
+        else:
+            tag = letters[int(value)] if value in range(len(letters)) else None
+        if tag is None:
+            known = f"{', '.join(letters)}, their ids from 0, or DISRPT's labels"
+            raise ValueError(f"{value!r} is not a tag for {self.task}. Use {known}.")
+        return tag
+
+    def _compute(self, predictions: list[list[str]], references: list[list[str]]) -> Scores:
+        scorer = segmentation_scores if self.task == SEGMENTATION else connective_scores
+        return scorer(*("".join(map("".join, side)) for side in (references, predictions)))
+
+
+class SegmentationMetric(_TagMetric):
+    """Precision, recall and F1 of unit boundaries."""
+
+    task = SEGMENTATION
+
+
+class ConnectivesMetric(_TagMetric):
+    """Precision, recall and F1 of exact connective spans."""
+
+    task = CONNECTIVES
+
+
+class RelationsMetric(_DisrptMetric):
+    """Accuracy of relation labels, with a report for each label."""
+
+    task = RELATIONS
+
+    def _clean(self, predictions: Any, references: Any) -> tuple[list[Any], list[Any]]:
+        pairs = [pair for pair in _pairs(predictions, references) if pair[1] != IGNORED]
+        return [_label(found) for found, _ in pairs], [_label(expected) for _, expected in pairs]
+
+    def _compute(
+        self, predictions: list[str], references: list[str], label_names: list[str] | None = None
+    ) -> Scores:
+        names = {str(index): name for index, name in enumerate(label_names or ())}
+        sides = [[names.get(label, label) for label in side] for side in (references, predictions)]
+        if len({all(label.lstrip("-").isdecimal() for label in side) for side in sides}) > 1:
+            raise ValueError("One side has ids and the other names. Pass label_names.")
+        return relation_scores(*sides)
+
+
+def _label(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if not hasattr(value, "__index__"):
+        raise ValueError(f"Expected a label's name or id, not {type(value).__name__}.")
+    return str(int(value))
