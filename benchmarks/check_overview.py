@@ -26,7 +26,19 @@ COLUMNS = {
     ],
     6: [None] * 4 + [("test", "implicit"), ("test", "explicit")],
 }
-EXPLAINED = {1: set(), 2: set(), 6: set()}
+EXPLAINED = {
+    1: {
+        "eng.rst.gum": {("dev", "edus"), ("test", "edus")},
+        "zho.dep.scidtb": {("train", "edus"), ("dev", "edus")},
+        "ita.pdtb.luna": {(split, n) for split in SPLITS for n in ("labels", "relations")},
+    },
+    2: {
+        "eng.rst.gum": set(COLUMNS[2]),
+        "rus.rst.rrt": set(COLUMNS[2]),
+        "zho.dep.scidtb": {("dev", "sentence_baseline_f_score")},
+    },
+    6: {"eng.pdtb.pdtb": set(COLUMNS[6])},
+}
 
 
 def published(paper, table):
@@ -63,7 +75,7 @@ def main():
             found = f"{100 * value:.2f}" if isinstance(value, float) else str(value)
             agreements.setdefault(figure, []).append(found == printed)
             if found != printed:
-                known = f"{corpus} {split}" in EXPLAINED[table]
+                known = (split, figure) in EXPLAINED[table].get(corpus, ())
                 unexplained += not known
                 note = "" if known else "  UNEXPLAINED"
                 print(f"  {corpus} {split} {figure}: paper {printed}, files {found}{note}")

@@ -1,12 +1,15 @@
 import os
 from pathlib import Path
 
+import datasets
 import pytest
 from hypothesis import settings
 from samples import write_corpora
 from tiny import build_parser, save_backbone
 
 import hf_disrpt
+
+ARCHIVE = os.environ.get("DISRPT_DATA")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -30,6 +33,15 @@ def parse(model_folder):
     return hf_disrpt.pipeline(model=model_folder, device="cpu")
 
 
+@pytest.fixture(autouse=True)
+def private_caches(tmp_path, monkeypatch):
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
+    monkeypatch.setattr(datasets.config, "DOWNLOADED_DATASETS_PATH", tmp_path / "cache/downloads")
+    monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
+    monkeypatch.delenv("DISRPT_DATA", raising=False)
+    monkeypatch.setenv("DISRPT_URL", (tmp_path / "nowhere").as_uri())  # never GitHub
+
+
 @pytest.fixture
 def data(tmp_path):
     return write_corpora(tmp_path / "data")
@@ -37,6 +49,6 @@ def data(tmp_path):
 
 @pytest.fixture(scope="session")
 def archive():
-    if "DISRPT_DATA" not in os.environ:
+    if not ARCHIVE:
         pytest.skip("DISRPT_DATA does not name a folder of DISRPT editions")
-    return Path(os.environ["DISRPT_DATA"])
+    return Path(ARCHIVE)

@@ -2,11 +2,12 @@
 
 import json
 import os
+from itertools import groupby
 from pathlib import Path
 
 import pytest
 
-from hf_disrpt import read, read_corpus, render, score
+from hf_disrpt import load_corpus, read, read_corpus, render, score
 from hf_disrpt.metrics.documents import attachment_scores
 
 pytestmark = [pytest.mark.archive, pytest.mark.filterwarnings("ignore::UserWarning")]
@@ -59,3 +60,23 @@ def test_gum_has_the_known_number_of_attachments(archive):
     documents = [doc for doc in read_corpus("eng.erst.gum", "test", data=archive) if not doc.masked]
     scores = attachment_scores(documents, documents)
     assert (scores["count"], round(100 * scores["baseline"], 1)) == (3286, 38.8)
+
+
+def test_gum_has_its_published_size(archive):
+    sentences = load_corpus("eng.rst.gum", data=archive).num_rows
+    assert sentences == {"train": 10910, "dev": 1679, "test": 1569}
+    assert sum(load_corpus("eng.erst.gum", kind="rels", data=archive).num_rows.values()) == 30747
+
+
+@pytest.mark.parametrize("edition", [2023, 2025])
+def test_no_relation_row_is_lost_or_reordered(archive, edition):
+    paths = sorted((archive / str(edition)).rglob("*.rels"))
+    assert paths
+    for folder, group in groupby(paths, key=lambda path: path.parent):
+        dataset = load_corpus(folder.name, kind="rels", edition=edition, data=archive)
+        for path in group:
+            lines = [line.split("\t") for line in path.read_text("utf-8").split("\n")[1:] if line]
+            rows = dataset[path.stem.split("_")[1]]
+            keys = ("doc_id", "unit1_toks", "unit2_toks", "unit1_txt", "file_label")
+            found = list(zip(*(rows[key][:] for key in keys), strict=True))
+            assert found == [(*cells[:4], cells[-1]) for cells in lines], path.name

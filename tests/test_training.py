@@ -182,3 +182,17 @@ def test_the_example_trains_on_two_processes(backbone, data, tmp_path):
     state = json.loads((tmp_path / "run/checkpoint-3/trainer_state.json").read_text())
     assert state["max_steps"] == 3 and b"eval_score" in done.stdout
     assert hf_disrpt.pipeline(model=tmp_path / "run/final")("we left").edus
+
+
+def test_splits_of_load_corpus_train_and_predict(backbone, data, tmp_path):
+    model, processor = build_parser(backbone)
+    corpora = [hf_disrpt.load_corpus(name, data=data) for name in (CONNECTIVES, f"{TREES}.rels")]
+    args = DiscourseTrainingArguments(tmp_path, max_steps=1, **QUIET)
+    train = [corpus["train"] for corpus in corpora]
+    trainer = DiscourseTrainer(model, args, processing_class=processor, train_dataset=train)
+    assert trainer.train().training_loss > 0
+    output = trainer.predict(corpora[0]["dev"])
+    scores = hf_disrpt.score(output.label_ids, output.predictions)
+    assert output.metrics["test_connectives"] == scores["f_score"]
+    with pytest.raises(TypeError, match="one split of a corpus, not DatasetDict"):
+        trainer.evaluate(corpora[0])

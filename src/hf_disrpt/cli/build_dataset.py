@@ -19,8 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    import datasets
+
     from ..corpora.parquet import build_dataset
 
+    datasets.disable_progress_bars()  # two for each file would bury the warnings
     counts = build_dataset(
         options.output or f"disrpt{options.edition}",
         corpora=options.corpus,

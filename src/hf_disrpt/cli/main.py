@@ -7,6 +7,8 @@ import sys
 import warnings
 from collections.abc import Sequence
 
+from tqdm.auto import tqdm
+
 from .. import __version__
 from ..formats.view import printable
 from . import build_dataset, corpora, parse, predict, score, stats
@@ -56,4 +58,4 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _tell(level: str, message: object) -> None:
-    print(f"hf-disrpt: {level}: {printable(str(message))}", file=sys.stderr)
+    tqdm.write(f"hf-disrpt: {level}: {printable(str(message))}", file=sys.stderr)

@@ -7,6 +7,7 @@ from typing import Any
 
 from datasets import DatasetInfo, GeneratorBasedBuilder, SplitGenerator
 
+from ..formats.files import content, read_lines
 from ..formats.rows import read_rows
 from ..formats.tags import WORD_TASKS
 from ..formats.tokens import labelled_tasks, read_tokens
@@ -20,6 +21,17 @@ FORMAT_VERSION = 1
 
 def config_name(corpus: str, kind: str) -> str:
     return corpus if kind == "conllu" else f"{corpus}.{kind}"
+
+
+def files_with_rows(source: Source, kind: str) -> dict[str, Path]:
+    """`datasets` cannot hold a split with no rows, so an empty file counts as absent."""
+
+    def has_rows(path: Path) -> bool:
+        lines = (content(line).strip() for line in read_lines(path))
+        rows = [line for line in lines if line and not line.startswith("#")]
+        return bool(read_rows(path) if kind == "rels" and len(rows) == 1 else rows)
+
+    return {split: path for split, path in source.files(kind).items() if has_rows(path)}
 
 
 class DisrptBuilder(GeneratorBasedBuilder):
@@ -36,9 +48,11 @@ class DisrptBuilder(GeneratorBasedBuilder):
         if kind not in KINDS:
             raise ValueError(f"The kind is one of {', '.join(KINDS)}, not {kind!r}.")
         self.source, self.kind = source, kind
-        self.files = source.files(kind)
+        self.files = files_with_rows(source, kind)
         if not self.files:
-            raise FileNotFoundError(f"{source} has no file such as {source.name}_dev.{kind}.")
+            raise FileNotFoundError(
+                f"{source} has no data in a file such as {source.name}_dev.{kind}."
+            )
         self.unified = source.edition == 2025 if unified_labels is None else unified_labels
         self.task = "relations" if kind == "rels" else self._word_task()
         digest = hashlib.sha256(f"{self.task} {self.unified} {list(self.files)}".encode())
@@ -76,12 +90,7 @@ class DisrptBuilder(GeneratorBasedBuilder):
         )
 
     def _split_generators(self, dl_manager: Any) -> list[SplitGenerator]:
-        # `datasets` cannot hold a split with no rows.
-        return [
-            SplitGenerator(split, {"path": path})
-            for split, path in self.files.items()
-            if (read_rows(path) if self.kind == "rels" else read_tokens(path))
-        ]
+        return [SplitGenerator(split, {"path": path}) for split, path in self.files.items()]
 
     def _generate_examples(self, path: Path) -> Iterator[tuple[int, Record]]:
         if self.kind == "rels":

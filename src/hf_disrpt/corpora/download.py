@@ -19,7 +19,6 @@ def download(
     corpus: str,
     name: str,
     edition: int,
-    *,
     revision: str | None = None,
     cache_dir: PathLike | None = None,
     again: bool = False,

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable
 
 from datasets import DatasetDict
+from datasets.exceptions import DatasetGenerationError
 
 from ..formats.files import PathLike
 from .builder import DisrptBuilder
@@ -53,7 +54,9 @@ def load_corpus(
     builder = DisrptBuilder(source, kind, unified_labels, cache_dir=cache_dir and str(cache_dir))
     dataset = build(builder)
     if absent := [
-        split for split in SPLITS if split in {*source.splits(kind), *builder.files} - set(dataset)
+        split
+        for split in SPLITS
+        if split in {*source.splits(kind), *source.files(kind)} - set(dataset)
     ]:
         warnings.warn(f"{source} has no .{kind} data for {' and '.join(absent)}.", stacklevel=2)
     warn_of_masking(source.name, [dataset])
@@ -61,7 +64,12 @@ def load_corpus(
 
 
 def build(builder: DisrptBuilder) -> DatasetDict:
-    builder.download_and_prepare()
+    try:
+        builder.download_and_prepare()
+    except DatasetGenerationError as error:
+        if isinstance(error.__cause__, ValueError | OSError):  # it names the file and the line
+            raise error.__cause__ from None
+        raise
     dataset = builder.as_dataset()
     for split, rows in dataset.items() if builder.kind == "rels" else ():
         # Index -1 is the label that the inventory lacks.

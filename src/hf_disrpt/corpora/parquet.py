@@ -10,10 +10,11 @@ from typing import Any
 
 from datasets import DatasetDict
 from huggingface_hub import DatasetCard, DatasetCardData
+from tqdm.auto import tqdm
 
 from ..formats.files import PathLike, write_text
 from ..formats.templating import templates
-from .builder import FORMAT_VERSION, DisrptBuilder, config_name
+from .builder import FORMAT_VERSION, DisrptBuilder, config_name, files_with_rows
 from .loading import build, warn_of_masking
 from .registry import ALIASES_2025, list_corpora
 from .sources import KINDS, Source, find_sources
@@ -42,7 +43,7 @@ def build_dataset(
     configs, counts, absent = [], {}, []
     with tempfile.TemporaryDirectory(dir=output, prefix=".hf-disrpt-") as scratch:
         draft = Path(scratch, "draft")
-        for source in sources:
+        for source in tqdm(sources, unit=" corpora", delay=2, leave=False):
             datasets = _build_corpus(source, unified_labels, scratch)
             for kind, dataset in datasets.items():
                 files = _write_splits(dataset, draft, f"data/{source.name}/{kind}")
@@ -84,7 +85,7 @@ def _earlier_configs(output: Path) -> list[dict[str, Any]]:
 
 
 def _build_corpus(source: Source, unified: bool | None, cache: str) -> dict[str, DatasetDict]:
-    kinds = [kind for kind in KINDS if source.files(kind)]
+    kinds = [kind for kind in KINDS if files_with_rows(source, kind)]
     if not kinds:
         raise FileNotFoundError(f"{source} has no file such as {source.name}_dev.conllu.")
     datasets = {
@@ -129,8 +130,8 @@ def _card(
         license="other",
         task_categories=["token-classification", "text-classification"],
         configs=configs,
-        **{_MARK: FORMAT_VERSION},
     )
+    metadata[_MARK] = FORMAT_VERSION
     body = (
         templates()
         .get_template("dataset_card.md")

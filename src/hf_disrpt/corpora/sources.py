@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..formats.files import PathLike
@@ -23,6 +23,7 @@ class Source:
     revision: str | None = None
     cache_dir: PathLike | None = None
     force_download: bool = False
+    _fetched: dict[str, Path | None] = field(default_factory=dict, compare=False, repr=False)
 
     def file(self, split: str, kind: str) -> Path | None:
         name = f"{self.name}_{split}.{kind}"
@@ -30,8 +31,11 @@ class Source:
             return _child(self.folder, name)
         if split not in self.splits(kind):
             return None
-        options = {"revision": self.revision, "cache_dir": self.cache_dir}
-        return download(self.name, name, self.edition, again=self.force_download, **options)  # type: ignore[arg-type]
+        if name not in self._fetched:
+            self._fetched[name] = download(
+                self.name, name, self.edition, self.revision, self.cache_dir, self.force_download
+            )
+        return self._fetched[name]
 
     def files(self, kind: str) -> dict[str, Path]:
         """The splits that are there."""
