@@ -7,6 +7,7 @@ import argparse
 from pathlib import Path
 
 from transformers.trainer_utils import get_last_checkpoint
+from yaml import YAMLError
 
 from hf_disrpt.training.recipes import build_trainer, read_recipe
 
@@ -17,8 +18,11 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*", metavar="key=value")
     options = parser.parse_args()
 
-    recipe, args = read_recipe(options.recipe, options.overrides)
-    trainer = build_trainer(recipe, args)
+    try:
+        recipe, args = read_recipe(options.recipe, options.overrides)
+        trainer = build_trainer(recipe, args)
+    except (ValueError, OSError, YAMLError) as error:
+        parser.error(str(error))
     output = Path(args.output_dir)
     trainer.train(resume_from_checkpoint=get_last_checkpoint(output) if output.is_dir() else None)
     trainer.save_model(str(output / "final"))

@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import shutil
 
 import pytest
 from samples import CONNECTIVES, HEADER, TREES, row, save, word
@@ -22,7 +23,7 @@ def run(capsys, model_folder):
 def test_parse_keeps_order_ids_and_text(run, tmp_path, monkeypatch):
     text = save(tmp_path / "a.txt", "\ufeffWe left.\r\nIt rained.")
     lines = save(tmp_path / "b.JSONL", '{"id": 7, "body": "因为"}\r\n\r\n{"id": "07", "body": ""}')
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"Piped")))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b'{"body": "Piped"}')))
     out, err = run("parse", text, lines, "-", "--text-field", "body", "--format", "json")
     found = [(record["id"], record["text"]) for record in map(json.loads, out.splitlines())]
     assert found == [
@@ -136,3 +137,19 @@ def test_score_prints_tables_and_fails_on_misaligned_files(run, data):
     dev, test = (data / TREES / f"{TREES}_{split}.rels" for split in ("dev", "test"))
     assert re.search(r"causal +100\.00 +100\.00 +100\.00 +4\n", run("score", dev, dev).out)
     assert "Not aligned" in run("score", dev, test, status=1).err
+
+
+def test_a_hint_for_another_task_cannot_pass_gold_labels_off_as_predictions(run, data, tmp_path):
+    command = ["predict", data / CONNECTIVES / f"{CONNECTIVES}_dev.tok", "-o", tmp_path / "out.tok"]
+    assert "Add --task" in run(*command, "--corpus", "eng.erst.gum", status=1).err
+    assert "connectives are copied" in run(*command, "--task", "segmentation").err
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("model.safetensors", "damaged"), ("tokenizer_config.json", "no processor")],
+)
+def test_a_broken_model_folder_is_explained(run, model_folder, tmp_path, name, message):
+    file = shutil.copytree(model_folder, tmp_path / "model") / name
+    file.unlink() if name.endswith("json") else file.write_bytes(file.read_bytes()[:999])
+    assert message in run("parse", "--text", "a", "--model", file.parent, status=1).err

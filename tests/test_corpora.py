@@ -132,3 +132,11 @@ def test_statistics_and_baselines(data, capsys):
     assert counts == [6, 12, 23, None, 4, 18]
     assert (dev["sentence_error_rate"], dev["sentence_baseline_f_score"]) == (1 / 12, 22 / 35)
     assert (dev["majority_label"], dev["majority_accuracy"]) == ("elaboration", 1 / 3)
+
+
+def test_files_of_another_edition_are_noticed(tmp_path):
+    save(tmp_path / "nld.rst.nldt/nld.rst.nldt_dev.rels", HEADER + row("a", "1", "2", "__", "_"))
+    with pytest.warns(UserWarning) as caught:
+        read_corpus("nld.rst.nldt", "dev", edition=2023, data=tmp_path)
+    edition, masked = (str(warning.message) for warning in caught)
+    assert "format of 2025, but is read as 2023" in edition and "masked" in masked

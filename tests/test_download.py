@@ -20,7 +20,12 @@ def upstream(data, monkeypatch):
             server.requests.append(self.path)
             name = Path(self.path).name.replace(CORPUS, TREES)
             body, fault = (data / TREES / name).read_bytes(), server.faults.get(name.split("_")[1])
+            etag = f'"{hash(body)}"'
+            if self.headers["If-None-Match"] == etag and not fault:
+                fault, body = 304, b""
+            server.sent += len(body)
             self.send_response(fault if isinstance(fault, int) else 200)
+            self.send_header("ETag", etag)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body[: body.index(b"\n\n") + 2] if fault == "cut" else body)
@@ -29,7 +34,7 @@ def upstream(data, monkeypatch):
             pass
 
     server = HTTPServer(("127.0.0.1", 0), Handler)
-    server.requests, server.faults = [], {}
+    server.requests, server.faults, server.sent = [], {}, 0
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     monkeypatch.setenv("DISRPT_URL", f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -39,13 +44,22 @@ def upstream(data, monkeypatch):
     server.server_close()
 
 
-def test_files_are_fetched_once_for_each_revision(upstream):
-    for revision in ("v1", "v1", "v2"):
+def test_a_commit_is_fetched_once(upstream):
+    for revision in ("a" * 40, "a" * 40, "b" * 40):
         assert load_corpus(CORPUS, revision=revision)["dev"].num_rows == 12
-    assert upstream.requests[0] == f"/sharedtask2025/v1/data/{CORPUS}/{CORPUS}_train.conllu"
+    assert upstream.requests[0] == f"/sharedtask2025/{'a' * 40}/data/{CORPUS}/{CORPUS}_train.conllu"
     assert len(upstream.requests) == 6
-    load_corpus(CORPUS, revision="v1", force_download=True)
-    assert len(upstream.requests) == 9
+
+
+def test_a_branch_is_followed_and_only_changes_are_fetched(upstream, data):
+    assert load_corpus(CORPUS)["dev"][0]["words"][0] == "we"
+    path, sent = data / TREES / f"{TREES}_dev.conllu", upstream.sent
+    path.write_text(path.read_text().replace("\twe\t", "\tWE\t"))
+    assert load_corpus(CORPUS)["dev"][0]["words"][0] == "WE"
+    assert upstream.sent - sent == path.stat().st_size
+    upstream.faults["dev.conllu"] = 500
+    with pytest.warns(UserWarning, match="may be out of date"):
+        assert load_corpus(CORPUS)["dev"][0]["words"][0] == "WE"
 
 
 def test_a_missing_file_is_an_absent_split_also_offline(upstream, monkeypatch):

@@ -107,3 +107,8 @@ def test_users_text_stays_text():
 )
 def test_the_page_follows_the_script(text, direction):
     assert f'class="units" dir="{direction}"' in render(Document(text))
+
+
+def test_an_error_in_a_list_gives_the_line_of_its_item(tmp_path):
+    with pytest.raises(ValueError, match="line 4: the field 'version' is missing"):
+        read(save(tmp_path / "a.json", f"[\n{VERSION_1},\n{{}}\n]"))

@@ -43,6 +43,14 @@ def test_the_crf_equals_brute_force_whatever_the_padding(seed):
     assert decoded == [list(max(scores, key=scores.get)) for scores in paths]
 
 
+def test_rows_stay_apart_where_subword_labels_have_holes():
+    crf, emissions = random_crf(0), torch.randn(2, 6, 3)
+    tags = torch.tensor([[-100, BEGIN, -100, OUTSIDE, OUTSIDE, -100], [-100, INSIDE, *[-100] * 4]])
+    words = crf_loss(crf, emissions[:1, [1, 3, 4]], torch.tensor([[BEGIN, OUTSIDE, OUTSIDE]]))
+    stray_as_begin = crf_loss(crf, emissions[1:, [1]], torch.tensor([[BEGIN]]))
+    torch.testing.assert_close(crf_loss(crf, emissions, tags), words + stray_as_begin)
+
+
 def test_long_rows_are_not_cut_inside_a_connective():
     tags = torch.tensor([[OUTSIDE, BEGIN, INSIDE, INSIDE, OUTSIDE]])
     assert crf_loss(random_crf(0), torch.zeros(1, 5, 3), tags, piece=2) < 100

@@ -119,6 +119,8 @@ def test_a_document_keeps_its_words_and_units_and_is_not_changed(parse):
 def test_an_unknown_corpus_is_no_hint(parse):
     text = "We left because it rained."
     assert parse(text, corpus="fin.rst.other") == parse(text) != parse(text, corpus=TREES)
+    with pytest.warns(UserWarning, match="Did you mean eng.rst.toy"):
+        parse(text, corpus="eng.rst.tox")
 
 
 @pytest.mark.parametrize("inputs", [None, b"text", [["We", "left"]], ["ok", None], {"text": "a"}])

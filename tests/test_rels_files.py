@@ -109,3 +109,15 @@ def test_same_unit_links_become_units_with_gaps(tmp_path):
     write(document, tmp_path / "a.rels")
     (relation,) = read(tmp_path / "a.rels")[0].relations
     assert (texts(relation.source), texts(relation.target)) == (["he said"], ["Rain", "fell"])
+
+
+def test_documents_that_the_token_file_lacks_are_named(data):
+    path = data / TREES / f"{TREES}_dev.rels"
+    path.write_text(path.read_text().replace("dev3", "DEV3"))
+    with pytest.warns(UserWarning, match="lacks 1 of its documents, such as DEV3"):
+        read_corpus(TREES, "dev", data=data)
+
+
+def test_json_warns_that_it_loses_the_word_numbers_of_bare_rows(tmp_path):
+    with pytest.warns(UserWarning, match="word numbers"):
+        render(read(save(tmp_path / "a.rels", RELS)), format="json")

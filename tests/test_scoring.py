@@ -132,3 +132,18 @@ def test_attachment_is_scored_beside_the_unit_before():
     predicted[0].relations[1].target = (predicted[0].edus[0],)
     scores = attachment_scores(stories(TREES)[:1], predicted)
     assert scores == {"accuracy": 1 / 3, "baseline": 2 / 3, "count": 3}
+
+
+def test_figures_that_would_mean_nothing_are_errors_or_warnings(tmp_path):
+    gold = segmented(tmp_path / "gold/a_dev.tok", "BO")
+    with pytest.raises(ValueError, match="no labels for connectives"):
+        score(gold, gold, task="connectives")
+    segmented(tmp_path / "gold/out/b_dev.tok", "BO")
+    with pytest.raises(ValueError, match="has 0 files of this name"):
+        score(tmp_path / "gold", tmp_path / "gold/out")
+    old, new = (
+        save(tmp_path / f"{label}.rels", HEADER + row("a", "1", "2", "x", "y", label=label))
+        for label in ("cause", "causal")
+    )
+    with pytest.warns(UserWarning, match="17 labels of 2025"):
+        score(old, new)

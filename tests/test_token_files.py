@@ -135,3 +135,13 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path):
     with pytest.raises(ValueError, match="has no words"):
         write([*stories(TREES), Document("never split")], path)
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+def test_a_new_id_keeps_the_syntax_and_new_sentences_warn_of_its_loss(tmp_path):
+    document = read(save(tmp_path / "a.conllu", CONLLU))[0]
+    before, document.id = render(document, format="conllu"), "new"
+    expected = "# newdoc id = new\n" + before.replace("# newdoc id = 007\n", "")
+    assert render(document, format="conllu") == expected
+    document.sentences = None
+    with pytest.warns(UserWarning, match="syntax and comments are dropped"):
+        render(document, format="conllu")

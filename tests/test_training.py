@@ -196,3 +196,39 @@ def test_splits_of_load_corpus_train_and_predict(backbone, data, tmp_path):
     assert output.metrics["test_connectives"] == scores["f_score"]
     with pytest.raises(TypeError, match="one split of a corpus, not DatasetDict"):
         trainer.evaluate(corpora[0])
+
+
+def test_a_parse_leaves_out_what_was_never_trained(backbone, tmp_path):
+    model, processor = build_parser(backbone)
+    bare = Document("we left because it rained")
+    bare.edus = [bare.span(0, 7), bare.span(8, 25)]
+    args = DiscourseTrainingArguments(tmp_path, max_steps=1, **QUIET)
+    trainer = DiscourseTrainer(model, args, processing_class=processor, train_dataset=[bare])
+    trainer.train()
+    trainer.save_model()
+    with pytest.warns(UserWarning, match="not trained for connectives or relations or attachment"):
+        parse = hf_disrpt.pipeline(model=tmp_path, device="cpu")
+    document = parse(story("a", CLAUSES))
+    assert (len(document.edus), document.connectives, document.relations) == (12, [], [])
+
+
+def test_documents_without_a_corpus_teach_only_their_own_layers(backbone, tmp_path):
+    model, processor = build_parser(backbone)
+    documents = [story("a", CLAUSES[:2], corpus) for corpus in (TREES, CONNECTIVES)]
+    for document in documents:
+        document.corpus = None
+    args = DiscourseTrainingArguments(tmp_path, **QUIET)
+    trainer = DiscourseTrainer(model, args, processing_class=processor, train_dataset=documents)
+    assert [trainer.data_collator.tasks_of(document) for document in documents] == [
+        ["segmentation", "relations", "attachment"],
+        ["connectives", "relations"],
+    ]
+
+
+def test_a_corpus_is_a_hint_only_for_the_tasks_that_it_trained(backbone, tmp_path):
+    trainer = trainer_for(backbone, tmp_path)
+    inputs = trainer.processing_class("we left", return_tensors="pt")
+    plain = trainer.model(**inputs, return_dict=True)
+    hinted = trainer.model(**{**inputs, "corpus_ids": torch.tensor([1])})
+    assert hinted.connective_logits.equal(plain.connective_logits)
+    assert not hinted.boundary_logits.equal(plain.boundary_logits)

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from ..document import Document
@@ -18,8 +19,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="text (one document), .jsonl (one a line), .tok, .conllu, or - for standard input",
     )
-    parser.add_argument("--text", action="append", default=[], help="parse this text")
-    parser.add_argument("--text-field", default="text", help="the field of .jsonl records to parse")
+    parser.add_argument(
+        "--text", action="append", default=[], help="parse this text, before any files"
+    )
+    parser.add_argument(
+        "--text-field",
+        metavar="NAME",
+        help="read JSON Lines, and parse this field (for .jsonl the default is text)",
+    )
     parser.add_argument(
         "--format", choices=WRITERS, help="default: by the output's extension, or text"
     )
@@ -46,13 +53,14 @@ def run(options: Namespace) -> None:
         sys.stdout.writelines(writer(parsed))
 
 
-def _read(name: str, text_field: str) -> list[Document]:
-    if name == "-":
-        return [Document(text_document(sys.stdin.buffer.read(), "standard input").text)]
-    if format_of(name) == "rels":
+def _read(name: str, text_field: str | None) -> list[Document]:
+    kind = format_of(name)
+    if kind == "rels":
         raise ValueError(f"{name}: to label the rows of a .rels file, use predict.")
-    if format_of(name) in ("tok", "conllu"):
+    if kind in ("tok", "conllu"):
         return read(name)
-    if format_of(name) == "json":
-        return record_documents(Path(name).read_bytes(), name, text_field)
-    return [text_document(Path(name).read_bytes(), name)]
+    data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+    source = "standard input" if name == "-" else name
+    if kind == "json" or (text_field and kind != "text"):
+        return record_documents(data, source, text_field or "text")
+    return [replace(text_document(data, source), id=None if name == "-" else name)]

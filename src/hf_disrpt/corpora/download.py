@@ -2,13 +2,16 @@
 
 import hashlib
 import os
+import re
+import warnings
+from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import quote
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
-from ..formats.files import PathLike, draft_of
+from ..formats.files import PathLike, draft_of, write_text
 
 _UPSTREAM = "https://raw.githubusercontent.com/disrpt"
 # No commit is known to hold all of 2025 in its last state, so that edition follows the branch.
@@ -16,43 +19,49 @@ _REVISIONS = {2023: "944b8c26264be60cd2d07e9ebd3adaf427540872", 2025: "HEAD"}
 
 
 def download(
-    corpus: str,
-    name: str,
-    edition: int,
-    revision: str | None = None,
-    cache_dir: PathLike | None = None,
-    again: bool = False,
+    corpus: str, name: str, edition: int, revision: str | None, cache_dir: PathLike | None
 ) -> Path | None:
-    """The cached copy of a file, or None if upstream has no such file.
+    """An up-to-date copy of a file, or None if upstream has no such file.
 
     This does not use `DownloadManager`, which reports any failure as a missing file: a server error
     would then drop a split.
     """
     from datasets import config
 
+    revision = revision or _REVISIONS[edition]
     base = os.environ.get("DISRPT_URL", _UPSTREAM).rstrip("/")
-    root = f"{base}/sharedtask{edition}/{quote(revision or _REVISIONS[edition])}"
+    root = f"{base}/sharedtask{edition}/{quote(revision)}"
     downloads = Path(cache_dir, "downloads") if cache_dir else Path(config.DOWNLOADED_DATASETS_PATH)
     key = hashlib.sha256(root.encode()).hexdigest()[:16]
     path = downloads.expanduser() / "disrpt" / key / corpus / name
-    absent = path.with_name(f"{name}.absent")
-    if not again and path.is_file():
-        return path
-    url = f"{root}/data/{corpus}/{name}"
+    # This records that upstream has answered, whether or not it had the file.
+    stamp = path.with_name(f"{name}.etag")
+    is_commit = re.fullmatch(r"[0-9a-f]{40}", revision)
+    if not (path.is_file() and is_commit) and not (stamp.is_file() and config.HF_HUB_OFFLINE):
+        url = f"{root}/data/{corpus}/{name}"
+        try:
+            if config.HF_HUB_OFFLINE:
+                raise OSError("offline mode is on")
+            _refresh(url, path, stamp)
+        except (OSError, HTTPException) as error:
+            problem = f"Could not download {url} ({error})."
+            if not stamp.is_file():
+                advice = "Try again, or name a local copy with data=, --data or DISRPT_DATA."
+                raise ConnectionError(f"{problem} {advice}") from error
+            warnings.warn(f"{problem} The cache is used, and may be out of date.", stacklevel=2)
+    return path if path.is_file() else None
+
+
+def _refresh(url: str, path: Path, stamp: Path) -> None:
+    etag = stamp.read_text(encoding="utf-8") if path.is_file() and stamp.is_file() else ""
+    request = Request(url, headers={"If-None-Match": etag} if etag else {})
     try:
-        if config.HF_HUB_OFFLINE:
-            raise OSError("offline mode is on")
-        with urlopen(url, timeout=30) as response, draft_of(path) as draft:
+        with urlopen(request, timeout=30) as response, draft_of(path) as draft:
             draft.write_bytes(response.read())  # one read, which fails if the body is cut short
-    except (OSError, HTTPException) as error:
-        if isinstance(error, HTTPError) and error.code == 404:
-            path.parent.mkdir(parents=True, exist_ok=True)
+        etag = response.headers.get("ETag", "")
+    except HTTPError as error:
+        if error.code == HTTPStatus.NOT_FOUND:
             path.unlink(missing_ok=True)
-            absent.touch()
-        elif again or not absent.exists():  # what was absent before need not stop an offline run
-            raise ConnectionError(
-                f"Could not download {url} ({error}). Try again, or name a local copy with "
-                "data=, --data or DISRPT_DATA."
-            ) from error
-        return None
-    return path
+        elif error.code != HTTPStatus.NOT_MODIFIED:
+            raise
+    write_text([etag], stamp)

@@ -23,7 +23,6 @@ def load_corpus(
     revision: str | None = None,
     unified_labels: bool | None = None,
     cache_dir: PathLike | None = None,
-    force_download: bool = False,
 ) -> DatasetDict:
     """A corpus with its `train`, `dev` and `test` splits.
 
@@ -37,7 +36,6 @@ def load_corpus(
         unified_labels: Use the 17 relation labels rather than the corpus's own. By default, 2025
             does and 2023 does not.
         cache_dir: The default is the cache of `datasets`.
-        force_download: Fetch cached files again, for a branch that has moved.
 
     Example:
         >>> load_corpus("eng.erst.gum").num_rows
@@ -48,9 +46,7 @@ def load_corpus(
         if kind not in ("conllu", named_kind):
             raise ValueError(f"The name asks for {named_kind}, but kind is {kind!r}.")
         kind = named_kind
-    source = find_source(
-        name, edition, data, revision=revision, cache_dir=cache_dir, force_download=force_download
-    )
+    source = find_source(name, edition, data, revision=revision, cache_dir=cache_dir)
     builder = DisrptBuilder(source, kind, unified_labels, cache_dir=cache_dir and str(cache_dir))
     dataset = build(builder)
     if absent := [

@@ -46,7 +46,7 @@ def build_dataset(
         for source in tqdm(sources, unit=" corpora", delay=2, leave=False):
             datasets = _build_corpus(source, unified_labels, scratch)
             for kind, dataset in datasets.items():
-                files = _write_splits(dataset, draft, f"data/{source.name}/{kind}")
+                files = _write_splits(dataset, draft, f"data/{_plain(source.name)}/{kind}")
                 configs += [{"config_name": n, "data_files": files} for n in _names(source, kind)]
                 counts[config_name(source.name, kind)] = dataset.num_rows
             absent += [
@@ -112,6 +112,11 @@ def _write_splits(dataset: DatasetDict, root: Path, prefix: str) -> list[dict[st
     return files
 
 
+def _plain(name: str) -> str:
+    """A name that is safe in the card's example, and in its paths, which are read as patterns."""
+    return re.sub(r"[^\w.-]", "_", name)
+
+
 def _paths(configs: list[dict[str, Any]]) -> set[str]:
     return {file["path"] for config in configs for file in config["data_files"]}
 
@@ -136,7 +141,7 @@ def _card(
         templates()
         .get_template("dataset_card.md")
         .render(
-            folder=re.sub(r"[^\w.-]", "_", output.resolve().name),
+            folder=_plain(output.resolve().name),
             edition=edition,
             sources=sources,
             counts=counts,

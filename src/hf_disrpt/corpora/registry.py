@@ -84,5 +84,5 @@ def unknown_corpus(name: str, edition: int, others: Iterable[str] = ()) -> Value
 
 
 def has_trees(name: str | None) -> bool:
-    """Whether a corpus's relations link each unit to a head, judged by its framework."""
-    return (name or "").split(".")[1:2] in (["rst"], ["erst"], ["dep"])
+    """Whether a corpus's relations link each unit to a head. Those of these frameworks do not."""
+    return (name or "").split(".")[1:2] not in (["sdrt"], ["pdtb"], ["iso"])

@@ -1,6 +1,7 @@
 """Where a corpus's files are: in a local folder, or upstream."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,7 +23,6 @@ class Source:
     folder: Path | None
     revision: str | None = None
     cache_dir: PathLike | None = None
-    force_download: bool = False
     _fetched: dict[str, Path | None] = field(default_factory=dict, compare=False, repr=False)
 
     def file(self, split: str, kind: str) -> Path | None:
@@ -33,7 +33,7 @@ class Source:
             return None
         if name not in self._fetched:
             self._fetched[name] = download(
-                self.name, name, self.edition, self.revision, self.cache_dir, self.force_download
+                self.name, name, self.edition, self.revision, self.cache_dir
             )
         return self._fetched[name]
 
@@ -59,7 +59,6 @@ def find_source(
     *,
     revision: str | None = None,
     cache_dir: PathLike | None = None,
-    force_download: bool = False,
 ) -> Source:
     """`name` is a corpus of the registry, a folder under `data`, or the path of a corpus folder."""
     edition = check_edition(edition)
@@ -74,15 +73,18 @@ def find_source(
     root = None if revision else corpora_folder(data, edition)
     if root is None:
         if known:
-            return Source(known.name, edition, known, None, revision, cache_dir, force_download)
+            return Source(known.name, edition, known, None, revision, cache_dir)
         if _is_corpus(Path(name)):
             return find_source(Path(name), edition)
         raise unknown_corpus(name, edition)
     wanted = known.name if known else name
     if found := root if root.name == wanted else _child(root, wanted):
+        if known:
+            _check_edition_of(found, edition)
         return Source(known.name if known else found.name, edition, known, found)
     if known:
-        raise FileNotFoundError(f"{root} has no folder {known.name}.")
+        advice = f" For its {name}, choose the 2023 edition." if _child(root, name) else ""
+        raise FileNotFoundError(f"{root} has no folder {known.name}.{advice}")
     if _is_corpus(Path(name)):
         return find_source(Path(name), edition)
     raise unknown_corpus(name, edition, (path.name for path in root.iterdir() if _is_corpus(path)))
@@ -115,6 +117,16 @@ def corpora_folder(data: PathLike | None, edition: int) -> Path | None:
         if (root / step).is_dir():
             root /= step
     return root
+
+
+def _check_edition_of(folder: Path, edition: int) -> None:
+    if rels := next(folder.glob("*.rels"), None):
+        with rels.open("rb") as file:
+            header = file.readline().lower()
+        found = 2025 if b"rel_type" in header else 2023
+        if b"unit1_toks" in header and found != edition:
+            message = f"{folder} has files in the format of {found}, but is read as {edition}."
+            warnings.warn(f"{message} Choose the edition with edition= or --edition.", stacklevel=4)
 
 
 def _child(folder: Path, name: str) -> Path | None:

@@ -1,11 +1,13 @@
 """One split of a corpus as documents, with its token file and its relations joined."""
 
+import warnings
 from collections.abc import Sequence
 
 from ..document import Document
 from ..formats.files import PathLike
 from ..formats.rels import read_rels
 from ..formats.tokens import read_tokens
+from .masking import masking_notice
 from .sources import Source, find_source
 
 
@@ -27,6 +29,8 @@ def read_corpus(
     """
     source = find_source(name, edition, data, revision=revision)
     if documents := read_split(source, split):
+        if notice := masking_notice(documents, source.name):
+            warnings.warn(notice, stacklevel=2)
         return documents
     raise FileNotFoundError(f"{source} has no {source.name}_{split}.conllu, .tok or .rels.")
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -11,13 +12,20 @@ from ..document import Document, Offsets, Relation, Span
 from .files import BOM, FormatError, PathLike, decode
 
 VERSION = 1
+_RENUMBERED = (
+    "Documents read from a .rels file alone hold only the words that it quotes, and JSON does not "
+    "keep the file's word numbers. To keep them, read the split with read_corpus."
+)
 # JSON allows these unescaped, but terminals obey some and `str.splitlines` breaks at others.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _NEXT_VALUE = re.compile(r"\S")
+_NEXT_ITEM = re.compile(r"[^\s,]")
 
 
 def format_json(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
+        if document._origin is None and any(r._origin for r in document.relations):
+            warnings.warn(_RENUMBERED, stacklevel=2)
         line = json.dumps(_record(document), ensure_ascii=False)
         yield _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
 
@@ -46,20 +54,25 @@ def _record(document: Document) -> dict[str, Any]:
 
 def json_objects(text: str, path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line number. Objects may span lines; a list counts as its items."""
-    decoder, line, counted, end = json.JSONDecoder(), 1, 0, 0
+    decoder, line, counted = json.JSONDecoder(), 1, 0
     text = text.removeprefix(BOM)
-    while start := _NEXT_VALUE.search(text, end):
+    opening = re.match(r"\s*\[", text)
+    end, between = (opening.end(), _NEXT_ITEM) if opening else (0, _NEXT_VALUE)
+    if opening and not text.rstrip().endswith("]"):
+        raise FormatError(path, text.count("\n") + 1, "the JSON list is not closed.")
+    text = text.rstrip()[:-1] if opening else text
+    while start := between.search(text, end):
         line, counted = line + text.count("\n", counted, start.start()), start.start()
         try:
-            value, end = decoder.raw_decode(text, start.start())
+            record, end = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            raise FormatError(path, line, f"this is not valid JSON ({error.msg}).") from None
+            cause = f"the record is not valid JSON ({error.msg}, on line {error.lineno})."
+            raise FormatError(path, line, cause) from None
         except RecursionError:
             raise FormatError(path, line, "the JSON is nested too deeply.") from None
-        for record in value if isinstance(value, list) else [value]:
-            if not isinstance(record, dict):
-                raise FormatError(path, line, "expected a JSON object.")
-            yield line, record
+        if not isinstance(record, dict):
+            raise FormatError(path, line, "expected a JSON object.")
+        yield line, record
 
 
 def read_json(path: Path) -> list[Document]:

@@ -27,6 +27,9 @@ class RowOrigin:
 def read_rels(path: Path, texts: Sequence[Document] = ()) -> list[Document]:
     """Read relations onto copies of `texts`, by id. Other documents get the text of their rows."""
     documents = documents_of_rows(read_rows(path), texts)
+    if texts and (strangers := [str(doc.id) for doc in documents if doc._origin is None]):
+        found = f"the token file lacks {len(strangers)} of its documents, such as {strangers[0]}"
+        warnings.warn(f"{path}: {found}. Their text is taken from the rows.", stacklevel=2)
     _check_texts(path, [doc for doc in documents if doc._origin and not doc.masked])
     return documents
 

@@ -9,6 +9,7 @@ CONNECTIVES = "connectives"
 RELATIONS = "relations"
 WORD_TASKS = (SEGMENTATION, CONNECTIVES)
 TASKS = (*WORD_TASKS, RELATIONS)
+ATTACHMENT = "attachment"  # learnt and measured too, but not one of DISRPT's tasks
 
 
 def spans_of(document: Document, task: str) -> list[Span]:

@@ -186,10 +186,17 @@ def format_tokens(documents: Iterable[Document], suffix: str) -> Iterator[str]:
     for number, document in enumerate(documents, start=1):
         block = lines_of(document)
         if block and _fits(block, document, suffix):
-            text = "".join(_relabelled_lines(document, block, tasks))
+            text = "".join(_renamed(_relabelled_lines(document, block, tasks), document, number))
             in_place = expected == (block.file.path, block.first_line)
             expected = (block.file.path, block.first_line + len(block.lines))
         else:
+            if isinstance(document._origin, TokenLines) and suffix == ".conllu" == _suffix(
+                document._origin
+            ):
+                problem = (
+                    "its words or sentences have changed, so its syntax and comments are dropped"
+                )
+                warnings.warn(f"Document {document.id!r}: {problem}.", stacklevel=2)
             text = "".join(_new_lines(document, number, suffix, tasks))
             in_place, expected = False, None
         if tail and not in_place:  # documents that were not neighbours need a clean seam
@@ -201,8 +208,12 @@ def format_tokens(documents: Iterable[Document], suffix: str) -> Iterator[str]:
         yield text
 
 
+def _suffix(block: TokenLines) -> str:
+    return block.file.path.suffix.lower()
+
+
 def _fits(block: TokenLines, document: Document, suffix: str) -> bool:
-    if block.file.path.suffix.lower() != suffix or block.id != document.id:
+    if _suffix(block) != suffix:
         return False
     return suffix == ".tok" or block.sentence_starts == sentence_starts(document)
 
@@ -217,6 +228,13 @@ def _relabelled_lines(document: Document, block: TokenLines, tasks: list[str]) -
             if is_new or old != new:
                 lines[index] = _relabel(lines[index], task, spelling.get(new))
     return lines
+
+
+def _renamed(lines: list[str], document: Document, number: int) -> list[str]:
+    if document.id == document._origin.id:
+        return lines
+    marker = f"# newdoc id = {document_name(document, number)}{line_end(lines[0]) or chr(10)}"
+    return [marker, *(line.removeprefix(BOM) for line in lines if not _MARKER.match(content(line)))]
 
 
 def _relabel(line: str, task: str, label: str | None) -> str:

@@ -3,10 +3,11 @@
 import warnings
 from collections.abc import Sequence
 
+from ..corpora.labels import RELATION_LABELS
 from ..document import Document, Relation
 from ..formats.rels import in_file_order
-from ..formats.tags import RELATIONS, SEGMENTATION
-from ..formats.tokens import tags_of
+from ..formats.tags import RELATIONS, SEGMENTATION, spans_of
+from ..formats.tokens import labelled_tasks, tags_of
 from ..formats.trees import listed_heads
 from ..words import sentence_starts
 from .counts import (
@@ -31,6 +32,8 @@ def score_documents(
 ) -> Scores:
     if task == RELATIONS:
         return _score_relations(gold, predicted, skip_masked)
+    if task not in labelled_tasks(gold) and not any(spans_of(doc, task) for doc in gold):
+        raise ValueError(f"Gold has no labels for {task}.")
     _check_words(gold, predicted)
     expected, found = ("".join(tags_of(doc, task) for doc in side) for side in (gold, predicted))
     if no_boundary_edu and task == SEGMENTATION:
@@ -112,6 +115,13 @@ def _score_relations(
             message = f"{label!r} and gold's {relation.label!r} differ only in case or spacing"
             warnings.warn(f"{message}. The official scorer counts that as wrong.", stacklevel=2)
             break
+    if {label for _, label in pairs} <= set(RELATION_LABELS):
+        others = sum(relation.label not in RELATION_LABELS for relation, _ in pairs)
+        if others > len(pairs) / 10:
+            message = (
+                f"The predictions use the 17 labels of 2025, but {others} gold labels are others"
+            )
+            warnings.warn(f"{message}, and count as misses.", stacklevel=2)
     by_type: dict[str, list[bool]] = {}
     for relation, label in pairs:
         kind = relation._origin.row.cells.get("rel_type", "") if relation._origin else ""

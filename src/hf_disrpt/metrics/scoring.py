@@ -135,6 +135,10 @@ def _matching_files(gold: Path, predicted: Path) -> list[tuple[Path, Path]]:
         [path for path in sorted(folder.rglob("*")) if format_of(path) in _DISRPT_FORMATS]
         for folder in (gold, predicted)
     )
+    if gold.resolve() in predicted.resolve().parents:  # or predictions would be their own gold
+        ours = [path for path in ours if predicted.resolve() not in path.resolve().parents]
+    elif predicted.resolve() in gold.resolve().parents:
+        theirs = [path for path in theirs if gold.resolve() not in path.resolve().parents]
     pairs: dict[Path, Path] = {}
     for path in theirs:
         same_place = gold / path.relative_to(predicted)

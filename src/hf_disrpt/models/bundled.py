@@ -9,13 +9,15 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 from huggingface_hub import snapshot_download
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 from transformers.utils import logging
 
+from ..formats.files import draft_of, write_text
 from .backbones import load_encoder
 from .parser.modeling import EncoderForDiscourseParsing
 from .parser.processing import EncoderForDiscourseParsingProcessor
@@ -32,7 +34,14 @@ _BACKBONE_FILES = [
     "tokenizer.json",
     "tokenizer_config.json",
 ]
-_SETTINGS = ["corpora", "relation_labels", "head_size", "head_dropout", "max_head_distance"]
+_SETTINGS = [
+    "corpora",
+    "trained_on",
+    "relation_labels",
+    "head_size",
+    "head_dropout",
+    "max_head_distance",
+]
 
 Parser = tuple[EncoderForDiscourseParsing, EncoderForDiscourseParsingProcessor]
 
@@ -47,7 +56,8 @@ def is_bundle(folder: Path) -> bool:
 
 def save_bundle(parser: Parser, backbone: str, folder: Path) -> None:
     model, processor = parser
-    encoder = load_encoder(_fetch(backbone))
+    snapshot = _fetch(backbone, None)
+    encoder = load_encoder(snapshot)
     base = encoder.state_dict(prefix="encoder.")
     stored = {}
     for name, weight in model.state_dict().items():
@@ -62,13 +72,14 @@ def save_bundle(parser: Parser, backbone: str, folder: Path) -> None:
     description = {
         "version": _VERSION,
         "backbone": backbone,
+        "revision": None if snapshot == backbone else Path(snapshot).name,
         "fingerprint": _fingerprint(encoder.state_dict(), processor.tokenizer.get_vocab()),
         "config": {name: getattr(model.config, name) for name in _SETTINGS},
         "processor": {"window": processor.window, "overlap": processor.overlap},
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    save_file(stored, folder / "weights.safetensors")
-    (folder / "bundle.json").write_text(json.dumps(description, indent=2) + "\n", encoding="utf-8")
+    with draft_of(folder / "weights.safetensors") as draft:
+        draft.write_bytes(save(stored))
+        write_text([json.dumps(description, indent=2), "\n"], folder / "bundle.json")
 
 
 def load_bundle(folder: Path) -> Parser:
@@ -76,7 +87,7 @@ def load_bundle(folder: Path) -> Parser:
     if description["version"] != _VERSION:
         raise OSError(f"{folder} is in a newer format. Upgrade hf-disrpt.")
     stored = load_file(folder / "weights.safetensors")
-    backbone = _fetch(description["backbone"])
+    backbone = _fetch(description["backbone"], description["revision"])
     with no_loading_bar():
         model = EncoderForDiscourseParsing.from_backbones(backbone, **description["config"])
     processor = EncoderForDiscourseParsingProcessor.from_backbones(
@@ -102,18 +113,19 @@ def load_bundle(folder: Path) -> Parser:
     return model, processor
 
 
-def _fetch(backbone: str) -> str:
+def _fetch(backbone: str, revision: str | None) -> str:
     """The backbone's folder. The network is used only if the cache lacks it."""
     if Path(backbone).is_dir():
         return backbone
+    options: dict[str, Any] = {"revision": revision, "allow_patterns": _BACKBONE_FILES}
     try:
-        folder = snapshot_download(backbone, allow_patterns=_BACKBONE_FILES, local_files_only=True)
+        folder = snapshot_download(backbone, **options, local_files_only=True)
         if all(Path(folder, name).is_file() for name in _BACKBONE_FILES if "_" not in name):
             return folder
     except OSError:
         pass
     try:
-        return snapshot_download(backbone, allow_patterns=_BACKBONE_FILES)
+        return snapshot_download(backbone, **options)
     except Exception as error:
         raise OSError(
             f"The first run downloads {backbone} from the Hugging Face Hub, which failed: {error}"

@@ -1,9 +1,11 @@
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from safetensors import SafetensorError
 
 from ..models import bundled
 from ..models.parser.configuration import EncoderForDiscourseParsingConfig
@@ -26,29 +28,41 @@ def pipeline(task: str = TASK, model: Any = None, **kwargs: Any) -> DiscoursePar
     """
     if task != TASK:
         raise ValueError(f"Unknown task {task!r}. The task is {TASK!r}; a model goes in model=.")
-    if model is None or isinstance(model, str | os.PathLike):
-        name = "mini" if model is None else os.fspath(model)
-        # A Path is always a folder, so that one named like a bundled model can be reached.
-        is_name = not isinstance(model, os.PathLike) and name in bundled.bundled_names()
-        folder = bundled.FOLDER / name if is_name else Path(name).expanduser()
-        if bundled.is_bundle(folder):
-            model, kwargs["processor"] = bundled.load_bundle(folder)
-            if kwargs.get("dtype") not in (None, "auto"):
-                model.to(
-                    getattr(torch, dtype) if isinstance(dtype := kwargs["dtype"], str) else dtype
-                )
-        elif folder.is_dir():
-            model = str(folder)
-        elif name.count("/") != 1 or name.startswith((".", "/", "~")):
-            names = ", ".join(bundled.bundled_names())
-            raise OSError(f"{name} is not a bundled model ({names}), a folder or a Hub id.")
-        else:
-            model = name
-    if isinstance(model, str):
-        hub = {key: kwargs[key] for key in ("revision", "token") if key in kwargs}
-        config = transformers.AutoConfig.from_pretrained(model, **hub)
-        if not isinstance(config, EncoderForDiscourseParsingConfig):
-            raise OSError(f"{model} is a {config.model_type} model, not a discourse parser.")
-    with bundled.no_loading_bar():
-        parser: Any = transformers.pipeline(TASK, model=model, **kwargs)  # type: ignore[call-overload]
-    return parser
+    try:
+        if model is None or isinstance(model, str | os.PathLike):
+            location = _locate(model or "mini")
+            if bundled.is_bundle(Path(location)):
+                model, kwargs["processor"] = bundled.load_bundle(Path(location))
+                if (dtype := kwargs.get("dtype")) not in (None, "auto"):
+                    model.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
+            else:
+                model = location
+                _check_is_parser(location, kwargs)
+        with bundled.no_loading_bar():
+            return transformers.pipeline(TASK, model=model, **kwargs)  # type: ignore[call-overload]
+    except SafetensorError as error:
+        raise OSError(f"The weights of {model or 'mini'} are damaged: {error}") from error
+
+
+def _locate(model: str | os.PathLike[str]) -> str:
+    # A Path is always a folder, so that one named like a bundled model can be reached.
+    if model in bundled.bundled_names():
+        return str(bundled.FOLDER / model)
+    if Path(model).expanduser().is_dir():
+        return str(Path(model).expanduser())
+    if isinstance(model, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
+        return model
+    names = ", ".join(bundled.bundled_names())
+    raise OSError(f"{model} is not a bundled model ({names}), a folder or a Hub id.")
+
+
+def _check_is_parser(location: str, kwargs: dict[str, Any]) -> None:
+    hub = {key: kwargs[key] for key in ("revision", "token") if key in kwargs}
+    config = transformers.AutoConfig.from_pretrained(location, **hub)
+    if not isinstance(config, EncoderForDiscourseParsingConfig):
+        raise OSError(f"{location} is a {config.model_type} model, not a discourse parser.")
+    lacks_tokenizer = (
+        Path(location).is_dir() and not Path(location, "tokenizer_config.json").exists()
+    )
+    if lacks_tokenizer and "processor" not in kwargs:
+        raise OSError(f"{location} has no processor. Save it there with processor.save_pretrained.")

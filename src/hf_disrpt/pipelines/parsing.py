@@ -1,11 +1,14 @@
+import difflib
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from transformers import Pipeline
 
-from ..corpora.registry import current_name
+from ..corpora.registry import current_name, find_corpus
 from ..document import Document
+from ..formats.tags import ATTACHMENT, TASKS
 from ..models.parser.decoding import Reading
 from ..models.progress import progress
 from ..words import with_words
@@ -18,6 +21,7 @@ class DiscourseParsingPipeline(Pipeline):
 
     A list gives a list, and an iterator an iterator. A `Document` keeps its words and any units.
     `corpus=` names the guidelines to follow; a corpus that the model does not know is no hint.
+    Texts are read one at a time, so `batch_size` changes nothing.
     """
 
     _load_processor: Any = True
@@ -27,6 +31,14 @@ class DiscourseParsingPipeline(Pipeline):
 
     model: Any
     processor: Any
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if untrained := [
+            task for task in (*TASKS, ATTACHMENT) if not self.model.config.knows(task)
+        ]:
+            message = f"This model was not trained for {' or '.join(untrained)}"
+            warnings.warn(f"{message}, so a parse leaves out what depends on that.", stacklevel=2)
 
     def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         if args:
@@ -61,7 +73,16 @@ class DiscourseParsingPipeline(Pipeline):
         }
 
     def _known_name(self, corpus: str | None) -> str | None:
-        return corpus if corpus in self.model.config.corpora else current_name(corpus or "")
+        known = self.model.config.corpora
+        if corpus is None or corpus in known:
+            return corpus
+        name = current_name(corpus)
+        close = difflib.get_close_matches(name, known, n=1, cutoff=0.9)
+        if close and name not in known and not find_corpus(name):
+            warnings.warn(
+                f"{corpus} is no hint to this model. Did you mean {close[0]}?", stacklevel=2
+            )
+        return name
 
     def _forward(self, input_tensors: Any, **_: Any) -> Any:
         # The heads depend on each other's decisions, so decoding is part of the forward step.

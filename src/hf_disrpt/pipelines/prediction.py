@@ -38,10 +38,18 @@ def predict_file(
     if format_of(output) in WRITERS.keys() - {kind, "text"}:
         raise ValueError(f"{output}: predict writes the format that it reads, which is .{kind}.")
     documents = read_rels(path, texts_beside(path)) if kind == "rels" else read_tokens(path)
+    if not documents:
+        raise ValueError(f"{path} is empty.")
     task = RELATIONS if kind == "rels" else task or _word_task(path, corpus, documents)
     if notice := masking_notice(documents, path, "It gets default labels."):
         warnings.warn(notice, stacklevel=2)
+    if kind != "rels" and (others := labelled_tasks(documents) - {task}):
+        warnings.warn(
+            f"{path}: its labels for {others.pop()} are copied, not predicted.", stacklevel=2
+        )
     parser = load()
+    if not parser.model.config.knows(task):
+        raise ValueError(f"This model was not trained for {task}.")
     with torch.no_grad():
         predicted = [
             _predict(parser, replace(document, corpus=corpus or document.corpus), task)
@@ -52,10 +60,12 @@ def predict_file(
 
 def _word_task(path: Path, corpus: str | None, documents: Sequence[Document]) -> str:
     known = find_corpus(corpus) or find_corpus(corpus_of(path))
-    tasks = set(known.tasks) & set(WORD_TASKS) if known else labelled_tasks(documents)
+    tasks = labelled_tasks(documents)
+    if known:
+        tasks = (tasks or set(WORD_TASKS)) & set(known.tasks)
     if len(tasks) != 1:
         raise ValueError(
-            f"{path}: neither its name nor its labels show the task. "
+            f"{path}: its corpus and its labels do not show one task. "
             "Add --task segmentation or --task connectives."
         )
     return tasks.pop()

@@ -2,6 +2,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from transformers import TrainingArguments
+from transformers.utils import is_accelerate_available
 
 
 @dataclass
@@ -22,6 +23,8 @@ class DiscourseTrainingArguments(TrainingArguments):
     )
 
     def __post_init__(self) -> None:
+        if not is_accelerate_available():
+            raise ImportError("Training needs an extra. In your clone, run: pip install '.[train]'")
         self._settle()
         super().__post_init__()
 

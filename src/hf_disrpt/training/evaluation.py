@@ -6,12 +6,10 @@ from statistics import fmean
 
 from ..corpora.registry import has_trees
 from ..document import Document
-from ..formats.tags import CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
+from ..formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
 from ..formats.trees import join_same_units
 from ..metrics.documents import attachment_scores, score_documents
 from ..models.parser.decoding import Reading
-
-ATTACHMENT = "attachment"
 
 
 def predict_layers(reading: Reading) -> tuple[Document, Document]:

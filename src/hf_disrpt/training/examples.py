@@ -12,7 +12,7 @@ from ..corpora.labels import unify_labels
 from ..corpora.masking import how_to_restore
 from ..corpora.records import documents_of
 from ..document import Document, Span
-from ..words import sentence_starts
+from ..words import sentence_starts, with_words
 
 # Shorter sentences, such as "Thank you.", recur without being copies.
 _SHORTEST_COPY = 10
@@ -31,7 +31,7 @@ def as_documents(data: Any) -> list[Document]:
 
 def usable(data: Any, labels: Sequence[str]) -> list[Document]:
     """Copies of the unmasked documents, with their relation labels brought into `labels`."""
-    documents = [document for document in as_documents(data) if document.words]
+    documents = [document for document in map(with_words, as_documents(data)) if document.words]
     kept = [
         replace(document, relations=[replace(relation) for relation in document.relations])
         for document in documents

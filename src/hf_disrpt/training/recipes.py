@@ -49,7 +49,10 @@ class ParserRecipe:
 
 def read_recipe(path: str, overrides: list[str]) -> tuple[ParserRecipe, DiscourseTrainingArguments]:
     """Read a recipe. Each override, such as `bf16=true`, replaces one of its keys."""
-    settings = yaml.safe_load(Path(path).read_bytes())
+    with Path(path).open("rb") as file:
+        settings = yaml.safe_load(file)
+    if not isinstance(settings, dict):
+        raise ValueError(f"{path}: a recipe is a list of `key: value` lines.")
     for override in overrides:
         key, equals, value = override.partition("=")
         if not equals:
@@ -58,6 +61,10 @@ def read_recipe(path: str, overrides: list[str]) -> tuple[ParserRecipe, Discours
     for key, value in settings.items():
         if key.endswith(("rate", "decay", "epsilon")) and isinstance(value, str):
             settings[key] = float(value)  # YAML 1.1 takes 1e-4 for a string
+    if not (settings.get("backbone") and isinstance(settings.get("corpora"), dict)):
+        raise ValueError(
+            f"{path} needs `backbone`, and `corpora` with lines such as `nld.rst.nldt: 1`."
+        )
     types: Any = (ParserRecipe, DiscourseTrainingArguments)
     recipe, args = HfArgumentParser(types).parse_dict(settings)
     return recipe, args

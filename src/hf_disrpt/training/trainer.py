@@ -2,7 +2,6 @@ import copy
 from typing import Any
 
 import torch
-from accelerate.utils import gather_object
 from transformers import Trainer
 from transformers.trainer_utils import PredictionOutput
 
@@ -62,6 +61,11 @@ class DiscourseTrainer(Trainer):
             sentence_dropout=args.sentence_dropout,
             subword_dropout=args.subword_dropout,
         )
+        for document in train:
+            if not (tasks := collator.tasks_of(document)):
+                raise ValueError(f"The train document {document.id!r} has no labels.")
+            record = model.config.trained_on.setdefault(document.corpus or "", [])
+            record += [task for task in tasks if task not in record]
         super().__init__(
             model,
             args,
@@ -135,6 +139,8 @@ class DiscourseTrainer(Trainer):
         return PredictionOutput(predictions, gold, metrics)
 
     def _predict_all(self, gold: list[Document]) -> list[tuple[Document, Document]]:
+        from accelerate.utils import gather_object
+
         self.model.eval()
         mine = range(self.args.process_index, len(gold), self.args.world_size)
         with torch.no_grad():

@@ -24,29 +24,38 @@ class BioCRF(nn.Module):
         return self._chain().decode(emissions.float(), mask)
 
     def _chain(self) -> CRF:
-        # The constraint is applied on each call and never stored, so that neither training nor
-        # loading can damage it. pytorch-crf reads plain attributes, so any tensors will do.
-        with torch.device("meta"):
-            chain = CRF(len(TAGS), batch_first=True)
-        del chain.transitions, chain.start_transitions, chain.end_transitions
-        chain.transitions = self.transitions.float().clone()
-        chain.transitions[OUTSIDE, INSIDE] = _NEVER
-        chain.start_transitions = chain.transitions.new_zeros(len(TAGS))
-        chain.start_transitions[INSIDE] = _NEVER
-        chain.end_transitions = chain.transitions.new_zeros(len(TAGS))
-        return chain
+        return _ConstrainedChain(self.transitions.float())
 
 
-def crf_loss(crf: BioCRF, emissions: Tensor, tags: Tensor, *, piece: int = 24) -> Tensor:
-    """The summed loss over words with a tag; -100 marks padding.
+class _ConstrainedChain(CRF):
+    """pytorch-crf's algorithms over given transitions, with the invalid ones ruled out.
 
-    pytorch-crf takes one Python step a word, so long rows are cut into short pieces, never inside
-    a span, and run as one batch.
+    The constraint is built on each call and never stored, so neither training nor loading can
+    damage it.
+    """
+
+    def __init__(self, transitions: Tensor) -> None:
+        nn.Module.__init__(self)  # the parent would create parameters of its own
+        self.num_tags, self.batch_first = len(TAGS), True
+        self.transitions = transitions.clone()
+        self.start_transitions, self.end_transitions = transitions.new_zeros(2, len(TAGS))
+        self.transitions[OUTSIDE, INSIDE] = self.start_transitions[INSIDE] = _NEVER
+
+
+def crf_loss(crf: BioCRF, emissions: Tensor, tags: Tensor, *, piece: int | None = None) -> Tensor:
+    """The summed loss of each row's tagged places; -100 may stand anywhere. A stray I counts as B.
+
+    pytorch-crf takes one Python step a word. With `piece`, long rows are cut into pieces of about
+    that length, never inside a span, and run as one batch. That drops the transition at each cut.
     """
     labelled = tags >= 0
-    flat_tags, lengths = tags[labelled], [0]
-    for tag, position in zip(flat_tags.tolist(), labelled.nonzero()[:, 1].tolist(), strict=True):
-        if lengths[-1] and (position == 0 or (lengths[-1] >= piece and tag != INSIDE)):
+    path, rows = tags[labelled].tolist(), labelled.nonzero()[:, 0].tolist()
+    lengths = [0]
+    for index, row in enumerate(rows):
+        starts_row = index == 0 or row != rows[index - 1]
+        if path[index] == INSIDE and (starts_row or path[index - 1] == OUTSIDE):
+            path[index] = BEGIN
+        if index and (starts_row or (piece and lengths[-1] >= piece and path[index] != INSIDE)):
             lengths.append(0)
         lengths[-1] += 1
     if not lengths[0]:
@@ -54,5 +63,5 @@ def crf_loss(crf: BioCRF, emissions: Tensor, tags: Tensor, *, piece: int = 24) -
     sizes = torch.tensor(lengths, device=tags.device)[:, None]
     steps = torch.arange(max(lengths), device=tags.device)
     mask = steps < sizes
-    index = (sizes.cumsum(0) - sizes + steps) * mask
-    return crf(emissions[labelled][index], flat_tags[index], mask)
+    places = (sizes.cumsum(0) - sizes + steps) * mask
+    return crf(emissions[labelled][places], tags.new_tensor(path)[places], mask)

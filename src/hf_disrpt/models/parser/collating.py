@@ -11,7 +11,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ...corpora.registry import has_trees
 from ...document import Document
-from ...formats.tags import CONNECTIVES, SEGMENTATION, spans_to_tags
+from ...formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, spans_to_tags
+from ...formats.tokens import labelled_tasks
 from ...formats.trees import join_same_units, later_parts, listed_heads
 from ..layers.crf import TAGS
 from .configuration import EncoderForDiscourseParsingConfig
@@ -34,6 +35,19 @@ class ParserCollator:
     hint_dropout: float = 0.0
     sentence_dropout: float = 0.0
     subword_dropout: float = 0.0
+
+    def tasks_of(self, document: Document) -> list[str]:
+        """What a document teaches."""
+        # In a connective corpus, a document without connectives is labelled too.
+        all_outside = CONNECTIVES in labelled_tasks([document])
+        all_outside |= document.corpus is not None and document.corpus in self.connective_corpora
+        layers = {
+            SEGMENTATION: document.edus,
+            CONNECTIVES: document.connectives or all_outside,
+            RELATIONS: document.relations,
+            ATTACHMENT: _has_tree(document),
+        }
+        return [task for task, labelled in layers.items() if labelled]
 
     def __call__(self, examples: Sequence[Sequence[Document]]) -> dict[str, Any]:
         documents = []
@@ -70,11 +84,7 @@ class ParserCollator:
         rows = []
         for document in documents:
             row = torch.tensor([TAGS.index(tag) for tag in spans_to_tags(document, task)])
-            # In a connective corpus, a document without connectives is labelled too.
-            labelled = (
-                document.corpus in self.connective_corpora if task == CONNECTIVES else document.edus
-            )
-            rows.append(row if labelled else row.fill_(IGNORED))
+            rows.append(row if task in self.tasks_of(document) else row.fill_(IGNORED))
         return pad_sequence(rows, batch_first=True, padding_value=IGNORED)
 
     def _heads(self, document: Document) -> Tensor:

@@ -9,10 +9,11 @@ from typing import Any
 from torch import Tensor
 
 from ...document import SAME_UNIT, Document, Relation, Span
-from ...formats.tags import CONNECTIVES, tags_to_ranges
+from ...formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, tags_to_ranges
 from ...formats.trees import join_same_units
 from ...words import paragraph_starts
 from ..layers.crf import TAGS
+from ..progress import progress
 from .modeling import EncoderForDiscourseParsing
 from .tree_search import best_tree
 from .units import edu_units, pack_relations, pack_units
@@ -31,12 +32,19 @@ class Reading:
 
     @cached_property
     def _output(self) -> Any:
-        return self.model(**self.inputs)
+        with progress(None, "windows", total=len(self.inputs["input_ids"])) as bar:
+
+            def advance(module: Any, inputs: Any, output: Any) -> None:
+                bar.update(len(output[0]))
+
+            with self.model.encoder.register_forward_hook(advance):
+                return self.model(**self.inputs)
 
     def parse(self, edus: Sequence[Span] = ()) -> Document:
-        """Every layer, over the given units or else over predicted ones."""
+        """Every layer that was trained, over the given units or else over predicted ones."""
         document = replace(self.document, edus=self.edus(edus), connectives=self.connectives())
-        document.relations = self._tree(document)
+        knows_trees = all(map(self.model.config.knows, (ATTACHMENT, RELATIONS)))
+        document.relations = self._tree(document) if knows_trees else []
         labelled = iter(self.label(join_same_units(document.relations)))
         for relation in document.relations:
             if relation.label != SAME_UNIT:
@@ -47,6 +55,8 @@ class Reading:
     def edus(self, given: Sequence[Span] = ()) -> list[Span]:
         """Units that hold every word. The score is the probability of a boundary at the start."""
         scores = self._output.boundary_logits[0].sigmoid().tolist()
+        if not self.model.config.knows(SEGMENTATION):
+            scores = [0.0] * len(scores)
         for index in paragraph_starts(self.document):
             scores[index] = 1.0
         if given:
@@ -61,6 +71,8 @@ class Reading:
 
     def connectives(self) -> list[Span]:
         """A connective's score is the probability of its least certain tag."""
+        if not self.model.config.knows(CONNECTIVES):
+            return []
         emissions = self._output.connective_logits.clone()
         emissions[0, paragraph_starts(self.document), TAGS.index("I")] = -1e30
         (tags,) = self.model.crf.decode(emissions, self.inputs["word_index"] >= 0)

@@ -88,15 +88,20 @@ class AttachmentHead(nn.Module):
         Both are (units, 2 * reach + 1). Column `reach + d` is the unit `d` places on; the middle
         column stands for "no head within reach".
         """
-        own = torch.arange(len(units), device=units.device)[:, None]
-        places = own + torch.arange(-self.reach, self.reach + 1, device=units.device)
-        candidates = places.clamp(0, len(units) - 1)
-        exists = (places == candidates) & (documents[candidates] == documents[:, None])
-        query, dependent = self.dependent(units)[:, None].chunk(2, -1)
-        key, head = functional.embedding(candidates, self.head(units)).chunk(2, -1)
-        hidden = dependent + head + query * key + 8 * self.distance.weight
-        attach, same_unit = self.output(functional.gelu(hidden)).float().unbind(-1)
-        return attach.masked_fill(~exists, -torch.inf), same_unit
+        dependents, heads = self.dependent(units), self.head(units)
+        offsets = torch.arange(-self.reach, self.reach + 1, device=units.device)
+        logits = []
+        for block in torch.arange(len(units), device=units.device).split(256):  # to bound memory
+            places = block[:, None] + offsets
+            candidates = places.clamp(0, len(units) - 1)
+            exists = (places == candidates) & (documents[candidates] == documents[block, None])
+            query, dependent = dependents[block, None].chunk(2, -1)
+            key, head = functional.embedding(candidates, heads).chunk(2, -1)
+            hidden = dependent + head + query * key + 8 * self.distance.weight
+            scores = self.output(functional.gelu(hidden)).float()
+            logits.append(scores.masked_fill(~exists[..., None], -torch.inf))
+        attach, same_unit = torch.cat(logits).unbind(-1)
+        return attach, same_unit
 
 
 class RelationHead(nn.Module):

@@ -5,12 +5,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel, initialization
-from transformers.utils import ModelOutput
+from transformers.utils import ModelOutput, can_return_tuple
 
+from ...formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION
 from ..backbones import encoder_from_config, load_encoder
 from ..layers.crf import TAGS, BioCRF, crf_loss
 from ..layers.pooling import pool_words, window_groups
-from ..progress import progress
 from .configuration import EncoderForDiscourseParsingConfig
 from .heads import AttachmentHead, RelationHead, UnitEncoder, WordHead
 from .units import Units
@@ -128,6 +128,7 @@ class EncoderForDiscourseParsing(PreTrainedModel):
     def set_input_embeddings(self, value: nn.Module) -> None:
         self.encoder.set_input_embeddings(value)
 
+    @can_return_tuple
     def forward(
         self,
         input_ids: Tensor,
@@ -148,7 +149,7 @@ class EncoderForDiscourseParsing(PreTrainedModel):
     ) -> DiscourseParsingOutput:
         """Takes what `EncoderForDiscourseParsingProcessor` gives. Any labels may be absent."""
         states, owners = [], []
-        for rows, length in progress(list(window_groups(attention_mask)), "batches", self.training):
+        for rows, length in window_groups(attention_mask):
             embeddings = self.get_input_embeddings()(input_ids[rows, :length])
             embeddings = embeddings + self.sentence_marks(sentence_marks[rows, :length])
             hidden = self.encoder(
@@ -158,8 +159,8 @@ class EncoderForDiscourseParsing(PreTrainedModel):
             owners.append(subword_words[rows, :length][core_mask[rows, :length]])
         words = self.dropout(pool_words(torch.cat(states), torch.cat(owners), word_index))
 
-        boundaries = self.boundary_head(words, corpus_ids)[..., 0]
-        connectives = self.connective_head(words, corpus_ids)
+        boundaries = self.boundary_head(words, self._hints(corpus_ids, SEGMENTATION))[..., 0]
+        connectives = self.connective_head(words, self._hints(corpus_ids, CONNECTIVES))
         attachments = same_units = relations = None
         losses = {}
         if boundary_labels is not None:
@@ -168,7 +169,9 @@ class EncoderForDiscourseParsing(PreTrainedModel):
         if connective_labels is not None:
             # The second term makes the emissions probabilities, which give each span its score.
             plain = functional.cross_entropy(connectives.mT, connective_labels, reduction="sum")
-            losses["connective"] = (crf_loss(self.crf, connectives, connective_labels) + plain) / 2
+            losses["connective"] = (
+                crf_loss(self.crf, connectives, connective_labels, piece=24) + plain
+            ) / 2
         if edus is not None and len(edus.sizes):
             attachments, same_units = self.attach(words, corpus_ids, edus)
             if attachment_labels is not None:
@@ -189,7 +192,8 @@ class EncoderForDiscourseParsing(PreTrainedModel):
 
     def attach(self, words: Tensor, corpus_ids: Tensor, edus: Units) -> tuple[Tensor, Tensor]:
         """Attachment and same-unit logits, from the `word_states` of an earlier call."""
-        return self.attachment_head(self.unit_encoder(words, edus, corpus_ids), edus.documents)
+        units = self.unit_encoder(words, edus, self._hints(corpus_ids, ATTACHMENT))
+        return self.attachment_head(units, edus.documents)
 
     def relate(
         self,
@@ -200,9 +204,15 @@ class EncoderForDiscourseParsing(PreTrainedModel):
         pair_features: Tensor | None,
     ) -> Tensor:
         """Relation logits, from the `word_states` of an earlier call."""
+        corpus_ids = self._hints(corpus_ids, RELATIONS)
         units = self.unit_encoder(words, arguments, corpus_ids)
         hints = corpus_ids[arguments.documents[pairs[:, 0]]]
         return self.relation_head(units, pairs, pair_features, hints)
+
+    def _hints(self, corpus_ids: Tensor, task: str) -> Tensor:
+        """A corpus is a hint only for the tasks that it labels."""
+        known = [self.config.knows(task, corpus) for corpus in self.config.corpora]
+        return corpus_ids * corpus_ids.new_tensor([0, *known])[corpus_ids]
 
 
 def _binary_loss(logits: Tensor, labels: Tensor) -> Tensor:

@@ -42,6 +42,7 @@ class EncoderForDiscourseParsingProcessor(ProcessorMixin):
         *,
         corpora: Sequence[str] = (),
         training: bool = False,
+        return_tensors: str = "pt",
     ) -> BatchFeature:
         """Model inputs. Documents with the same words and sentences share their windows.
 
@@ -49,7 +50,10 @@ class EncoderForDiscourseParsingProcessor(ProcessorMixin):
             documents: A text or a document, or a batch of them.
             corpora: The model's `config.corpora`. A document of any other corpus gets no hint.
             training: Cut windows at random places, with no overlap.
+            return_tensors: Only "pt".
         """
+        if return_tensors != "pt":
+            raise ValueError("The processor gives torch tensors only.")
         batch = [documents] if isinstance(documents, str | Document) else documents
         first_word: dict[tuple[tuple[str, ...], tuple[int, ...]], int] = {}
         marks: list[int] = []
