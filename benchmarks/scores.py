@@ -1,4 +1,4 @@
-"""Print a parser's scores per corpus, with and without the corpus hint, as Markdown.
+"""Print a model's scores per corpus, a parser's with and without the corpus hint, as Markdown.
 
     python benchmarks/scores.py --data DIR [--model mini] [--split dev] [--corpus NAME]...
 
@@ -44,11 +44,15 @@ TABLES = {
 }
 
 
+def hints(parse):
+    """With the hint and without. A tagger takes none."""
+    return [None, "none"] if parse.task == "discourse-parsing" else [None]
+
+
 def file_scores(parse, path):
-    """With the hint, and without."""
     with tempfile.TemporaryDirectory() as folder:
-        for corpus in (None, "none"):
-            predict_file(lambda: parse, path, Path(folder, path.name), corpus=corpus)
+        for corpus in hints(parse):
+            predict_file(lambda _: parse, path, Path(folder, path.name), corpus=corpus)
             scores = hf_disrpt.score(path, Path(folder, path.name), skip_masked=True)
             yield 100 * scores.get("f_score", scores.get("labels_accuracy"))
 
@@ -68,7 +72,7 @@ def print_task(parse, sources, split, title):
         rows.append([*row, *([HITS[source.name][task == "relations"]] if published else [])])
     if rows:
         rows.append(["mean", *(fmean(column) for column in list(zip(*rows, strict=True))[1:])])
-        header = [name for kind in kinds for name in (f".{kind}", "no hint")]
+        header = [name for kind in kinds for name in [f".{kind}", "no hint"][: len(hints(parse))]]
         print_table(title, ["corpus", *header, *(["HITS"] if published else [])], rows)
 
 
@@ -100,9 +104,11 @@ def main():
     warnings.filterwarnings("ignore", ".*masked with underscores")
     parse = hf_disrpt.pipeline(model=options.model)
     sources = [find_source(name, data=options.data) for name in options.corpus or HITS]
-    for title in TABLES:
-        print_task(parse, sources, options.split, title)
-    if any(source.name == "eng.erst.gum" for source in sources):
+    knows = parse.model.config.knows
+    for title, (task, _) in TABLES.items():
+        if knows(task):
+            print_task(parse, sources, options.split, title)
+    if knows("attachment") and any(source.name == "eng.erst.gum" for source in sources):
         print_attachment(parse, options.data, options.split)
 
 

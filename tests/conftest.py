@@ -5,7 +5,7 @@ import datasets
 import pytest
 from hypothesis import settings
 from samples import write_corpora
-from tiny import build_parser, save_backbone
+from tiny import TRIO, build_parser, save_backbone
 
 import hf_disrpt
 
@@ -18,6 +18,12 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session")
 def backbone(tmp_path_factory):
     return save_backbone(tmp_path_factory.mktemp("backbone"))
+
+
+@pytest.fixture(scope="session")
+def backbones(tmp_path_factory):
+    names = [*TRIO, "mt5", "bert"]
+    return {name: save_backbone(tmp_path_factory.mktemp(name), name) for name in names}
 
 
 @pytest.fixture(scope="session")

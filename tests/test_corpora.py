@@ -97,6 +97,7 @@ def test_stray_labels_are_reported_each_time(tmp_path):
     assert (dataset["label"], dataset["file_label"]) == ([2, 2, -1], ["causal", "Causal", "ROOT"])
 
 
+@pytest.mark.filterwarnings("ignore:.*in the format of 2025")
 def test_2023_keeps_its_own_labels_and_offers_the_17(tmp_path):
     for split, label in (("train", "joint"), ("dev", "evidence")):
         text = HEADER + row("a", "1", "2", "x", "y", label=label)

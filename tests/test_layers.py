@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tiny import build_tokenizer
 
 from hf_disrpt.models.layers.crf import BEGIN, INSIDE, OUTSIDE, BioCRF, crf_loss
-from hf_disrpt.models.layers.pooling import pool_words
+from hf_disrpt.models.layers.pooling import place_words, pool_words
 from hf_disrpt.models.parser.tree_search import best_tree
 from hf_disrpt.models.windows import cut_windows, encode_windows, split_subwords
 
@@ -89,7 +89,9 @@ def test_every_subword_of_every_word_counts_once(architecture, training):
 
 def test_a_word_is_the_mean_of_its_subwords():
     states = torch.tensor([[1.0], [5.0], [3.0]])
-    pooled = pool_words(states, torch.tensor([0, 1, 0]), torch.tensor([[0, 1], [1, -1]]))
+    pooled = place_words(
+        pool_words(states, torch.tensor([0, 1, 0])), torch.tensor([[0, 1], [1, -1]])
+    )
     assert pooled[..., 0].tolist() == [[2, 5], [5, 0]]
 
 

@@ -80,7 +80,7 @@ def test_a_bundle_holds_only_what_changed_and_checks_its_backbone(tmp_path):
     with torch.no_grad():
         for weight in model.encoder.encoder.parameters():
             weight += 0.05 * torch.randn_like(weight)
-    save_bundle((model, processor), backbone, tmp_path / "bundle")
+    save_bundle(model, processor, tmp_path / "bundle")
     assert not any(
         "embeddings" in name for name in load_file(tmp_path / "bundle/weights.safetensors")
     )

@@ -1,25 +1,15 @@
-import json
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 import torch
-import yaml
 from peft import LoraConfig
 from samples import CLAUSES, CONNECTIVES, HEADER, TREES, row, save, stories, story
-from tiny import build_parser
+from tiny import QUIET, build_parser
 from transformers import AutoModel, TrainingArguments
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
 from hf_disrpt.corpora.labels import RELATION_LABELS
 from hf_disrpt.training.examples import usable, without_overlap
-from hf_disrpt.training.recipes import read_recipe
 from hf_disrpt.training.sampling import BalancedBatches
-
-EXAMPLES = Path(__file__).parent.parent / "examples"
-QUIET = {"use_cpu": True, "report_to": "none", "disable_tqdm": True}
 
 
 def trainer_for(backbone, folder, peft_config=None, **settings):
@@ -146,42 +136,6 @@ def test_batches_are_balanced_and_hold_every_example_once():
     sampler.set_epoch(1)
     assert list(sampler) != order
     assert sorted(BalancedBatches(lengths, 3, seed=0)) == list(range(17))
-
-
-@pytest.mark.parametrize(
-    "path", sorted(EXAMPLES.glob("recipes/parser-*.yaml")), ids=lambda p: p.name
-)
-def test_the_recipes_are_valid(path):
-    recipe, args = read_recipe(path, ["use_cpu=true", "learning_rate=2e-5"])
-    assert args.learning_rate == 2e-5
-    assert set(recipe.corpora) < {corpus.name for corpus in hf_disrpt.list_corpora()}
-    assert "por.pdtb.crpc" not in recipe.corpora  # its licence forbids derivatives
-    with pytest.raises(ValueError, match="learning_rat"):
-        read_recipe(path, ["use_cpu=true", "learning_rat=1"])
-
-
-def test_the_example_trains_on_two_processes(backbone, data, tmp_path):
-    recipe = {
-        "backbone": backbone,
-        "corpora": {TREES: 2, CONNECTIVES: 1},
-        "data": str(data),
-        **QUIET,
-    }
-    recipe |= {
-        "processor": {"window": 32, "overlap": 8},
-        "parser": {"head_size": 24},
-        "lora": {"r": 2},
-    }
-    recipe |= {"per_device_train_batch_size": 2, "num_train_epochs": 1, "eval_strategy": "epoch"}
-    path = save(tmp_path / "recipe.yaml", yaml.safe_dump(recipe))
-    launch = ["torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
-    launch += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    command = [*launch, EXAMPLES / "train_parser.py", path, f"output_dir={tmp_path}/run"]
-    done = subprocess.run([sys.executable, "-m", *command], check=True, capture_output=True)
-    # Twelve examples in batches of two take three steps only if there are two processes.
-    state = json.loads((tmp_path / "run/checkpoint-3/trainer_state.json").read_text())
-    assert state["max_steps"] == 3 and b"eval_score" in done.stdout
-    assert hf_disrpt.pipeline(model=tmp_path / "run/final")("we left").edus
 
 
 def test_splits_of_load_corpus_train_and_predict(backbone, data, tmp_path):

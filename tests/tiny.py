@@ -1,13 +1,24 @@
 """Tiny random encoders of real architectures, with real tokenizers."""
 
 import string
+import sys
 
 import torch
 import transformers
 from samples import CLAUSES, CONNECTIVES, TREES
 
-from hf_disrpt import EncoderForDiscourseParsing, EncoderForDiscourseParsingProcessor
+from hf_disrpt import (
+    DiscourseTaggingProcessor,
+    EncoderForDiscourseParsing,
+    EncoderForDiscourseParsingProcessor,
+    EncoderForDiscourseTagging,
+    FusedEncoderCRFForConnectives,
+    MT5ForDiscourseSegmentation,
+)
 
+QUIET = {"use_cpu": True, "report_to": "none", "disable_tqdm": True}
+TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+TORCHRUN += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
 WORDS = sorted({form for main, sub, _ in CLAUSES for form in f"{main} {sub}".split()} - {"."})
 LETTERS = string.ascii_letters + string.digits + string.punctuation
 SIZES = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
@@ -29,18 +40,28 @@ def build_tokenizer(architecture="xlm-roberta"):
         pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *LETTERS]
         pieces += [f"##{letter}" for letter in LETTERS]
         return transformers.BertTokenizer(vocab={piece: n for n, piece in enumerate(pieces)})
+    if architecture == "deberta-v2":  # it spells every word out
+        pieces = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]", "▁", *LETTERS[::-1]]
+        return transformers.DebertaV2Tokenizer(vocab=[(piece, -1.0) for piece in pieces])
+    if architecture == "rembert":  # it knows only the first letters of a word
+        stems = sorted({f"▁{word[:3]}" for word in WORDS})
+        pieces = ["<pad>", "<unk>", "[CLS]", "[SEP]", "[MASK]", "▁", *stems, *LETTERS]
+        return transformers.RemBertTokenizer(vocab=[(piece, -1.0) for piece in pieces])
+    if architecture == "mt5":
+        pieces = ["<pad>", "</s>", "<unk>", "▁", *(f"▁{w}" for w in WORDS), *LETTERS]
+        return transformers.T5Tokenizer(vocab=[(piece, -1.0) for piece in pieces], extra_ids=0)
     pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "▁", *(f"▁{w}" for w in WORDS), *LETTERS]
     return transformers.XLMRobertaTokenizer(vocab=[(piece, -1.0) for piece in pieces])
 
 
-def save_backbone(folder, architecture="xlm-roberta", seed=0):
+def save_backbone(folder, architecture="xlm-roberta", seed=0, **sizes):
     torch.manual_seed(seed)
     tokenizer = build_tokenizer(architecture)
     config = transformers.AutoConfig.for_model(
         architecture,
         vocab_size=len(tokenizer),
         pad_token_id=tokenizer.pad_token_id,
-        **ARCHITECTURES[architecture],
+        **ARCHITECTURES[architecture] | sizes,
     )
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
@@ -60,3 +81,43 @@ def build_parser(backbone, *, lively=True, **settings):
         backbone, initializer_range=0.3 if lively else 0.1, **settings
     )
     return model, EncoderForDiscourseParsingProcessor.from_backbones(backbone, window=32, overlap=8)
+
+
+TRIO = ["rembert", "xlm-roberta", "deberta-v2"]
+TAGGERS = {
+    "mt5": (MT5ForDiscourseSegmentation, ["mt5"], {"class_weights": True, "tag_counts": [4, 2]}),
+    "fused": (FusedEncoderCRFForConnectives, TRIO, {}),
+    "weighted": (FusedEncoderCRFForConnectives, TRIO[:2], {"fusion": "weighted"}),
+    "concat": (
+        FusedEncoderCRFForConnectives,
+        ["mt5", "bert"],
+        {"fusion": "concat", "use_crf": False},
+    ),
+    "hits": (EncoderForDiscourseTagging, ["bert"], {"lstm_layers": 2, "use_crf": True}),
+    "discut": (EncoderForDiscourseTagging, ["xlm-roberta"], {"task": "connectives"}),
+}
+
+
+def build_tagger(backbones, kind, *, lively=True, **settings):
+    """`backbones` maps an architecture to its folder."""
+    model_class, architectures, defaults = TAGGERS[kind]
+    folders = [backbones[architecture] for architecture in architectures]
+    torch.manual_seed(0)
+    settings = {"initializer_range": 0.3 if lively else 0.05, **defaults, **settings}
+    model = model_class.from_backbones(folders, **settings)
+    return model, DiscourseTaggingProcessor.from_backbones(
+        folders, row_words=16, window=32, overlap=8
+    )
+
+
+def corpus_for(model):
+    return CONNECTIVES if getattr(model.config, "task", None) == "connectives" else TREES
+
+
+def without_dropout(model):
+    for module in model.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0.0
+        elif isinstance(getattr(module, "dropout", None), float):
+            module.dropout = 0.0
+    return model

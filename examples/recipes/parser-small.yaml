@@ -26,7 +26,7 @@ corpora:  # how often each is seen in an epoch
 rels_from_2023: [fas.rst.prstc, zho.rst.gcdt]  # the May 2025 sample lacks them
 
 output_dir: runs/parser-small
-num_train_epochs: 5
+num_train_epochs: 4
 per_device_train_batch_size: 3
 learning_rate: 1.5e-4
 head_learning_rate: 6.0e-4
@@ -35,7 +35,7 @@ subword_dropout: 0.03
 warmup_steps: 0.05
 weight_decay: 0.01
 eval_strategy: epoch
-eval_delay: 5  # the last checkpoint is the best, and each evaluation takes minutes
+eval_delay: 4  # the last checkpoint is the best, and each evaluation takes minutes
 save_strategy: epoch
 save_total_limit: 2
 load_best_model_at_end: true

@@ -25,6 +25,13 @@ if TYPE_CHECKING:
     from .models.parser.configuration import EncoderForDiscourseParsingConfig
     from .models.parser.modeling import EncoderForDiscourseParsing
     from .models.parser.processing import EncoderForDiscourseParsingProcessor
+    from .models.tagging.encoder import EncoderForDiscourseTagging, EncoderForDiscourseTaggingConfig
+    from .models.tagging.fused import (
+        FusedEncoderCRFForConnectives,
+        FusedEncoderCRFForConnectivesConfig,
+    )
+    from .models.tagging.mt5 import MT5ForDiscourseSegmentation, MT5ForDiscourseSegmentationConfig
+    from .models.tagging.processing import DiscourseTaggingProcessor
     from .pipelines.loading import pipeline
     from .training.arguments import DiscourseTrainingArguments
     from .training.trainer import DiscourseTrainer
@@ -32,12 +39,19 @@ if TYPE_CHECKING:
 __version__ = _version("hf-disrpt")
 
 __all__ = [
+    "DiscourseTaggingProcessor",
     "DiscourseTrainer",
     "DiscourseTrainingArguments",
     "Document",
     "EncoderForDiscourseParsing",
     "EncoderForDiscourseParsingConfig",
     "EncoderForDiscourseParsingProcessor",
+    "EncoderForDiscourseTagging",
+    "EncoderForDiscourseTaggingConfig",
+    "FusedEncoderCRFForConnectives",
+    "FusedEncoderCRFForConnectivesConfig",
+    "MT5ForDiscourseSegmentation",
+    "MT5ForDiscourseSegmentationConfig",
     "Relation",
     "Span",
     "list_corpora",
@@ -58,6 +72,13 @@ _LAZY = {
     "EncoderForDiscourseParsing": ".models.parser.modeling",
     "EncoderForDiscourseParsingConfig": ".models.parser.configuration",
     "EncoderForDiscourseParsingProcessor": ".models.parser.processing",
+    "DiscourseTaggingProcessor": ".models.tagging.processing",
+    "EncoderForDiscourseTagging": ".models.tagging.encoder",
+    "EncoderForDiscourseTaggingConfig": ".models.tagging.encoder",
+    "FusedEncoderCRFForConnectives": ".models.tagging.fused",
+    "FusedEncoderCRFForConnectivesConfig": ".models.tagging.fused",
+    "MT5ForDiscourseSegmentation": ".models.tagging.mt5",
+    "MT5ForDiscourseSegmentationConfig": ".models.tagging.mt5",
     "load_corpus": ".corpora.loading",
     "load_metric": ".metrics.evaluate_modules",
     "pipeline": ".pipelines.loading",

@@ -45,6 +45,7 @@ class Document:
 
     Offsets count code points of `text`, from 0, end excluded. `sentences` is None where they are
     not known. `corpus` names the guidelines that the labels follow; models take it as a hint.
+    `syntax` has each word's part of speech and dependency relation, where a `.conllu` file does.
 
     Example:
         >>> document = Document.from_words(["We", "left", "because", "it", "rained"])
@@ -60,6 +61,9 @@ class Document:
     connectives: list[Span] = field(default_factory=list)
     relations: list[Relation] = field(default_factory=list)
     corpus: str | None = field(default=None, compare=False)
+    syntax: list[tuple[str, str]] | None = field(
+        default=None, repr=False, compare=False, kw_only=True
+    )
     # The lines that this was read from, so that a writer can give them back unchanged.
     _origin: Any = field(default=None, repr=False, compare=False, kw_only=True)
 

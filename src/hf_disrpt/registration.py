@@ -3,12 +3,12 @@
 from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .models.parser.configuration import EncoderForDiscourseParsingConfig as ParserConfig
-from .models.parser.modeling import EncoderForDiscourseParsing
-from .models.parser.processing import EncoderForDiscourseParsingProcessor
-from .pipelines.parsing import TASK, DiscourseParsingPipeline
+from .models.families import FAMILIES
+from .pipelines.tasks import PIPELINES
 
-AutoConfig.register(ParserConfig.model_type, ParserConfig)
-AutoModel.register(ParserConfig, EncoderForDiscourseParsing)
-AutoProcessor.register(ParserConfig, EncoderForDiscourseParsingProcessor)
-PIPELINE_REGISTRY.register_pipeline(TASK, DiscourseParsingPipeline, pt_model=AutoModel, type="text")
+for model_type, family in FAMILIES.items():
+    AutoConfig.register(model_type, family.model.config_class)
+    AutoModel.register(family.model.config_class, family.model)
+    AutoProcessor.register(family.model.config_class, family.processor)
+for task, pipeline in PIPELINES.items():
+    PIPELINE_REGISTRY.register_pipeline(task, pipeline, pt_model=AutoModel, type="text")

@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 
 from .. import __version__
 from ..formats.view import printable
-from . import build_dataset, corpora, parse, predict, score, stats
+from . import build_dataset, corpora, export, parse, predict, publish, score, stats
 
 _COMMANDS = {
     "parse": parse,
@@ -20,6 +20,8 @@ _COMMANDS = {
     "corpora": corpora,
     "stats": stats,
     "build-dataset": build_dataset,
+    "export": export,
+    "publish": publish,
 }
 
 

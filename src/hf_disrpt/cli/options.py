@@ -19,7 +19,7 @@ def add_model_options(parser: ArgumentParser) -> None:
     parser.add_argument("--backend", choices=["torch"], default="torch", help="what runs the model")
 
 
-def load_parser(options: Namespace) -> Any:
+def load_pipeline(options: Namespace, corpus: str | None) -> Any:
     import torch
 
     from ..pipelines.loading import pipeline
@@ -32,7 +32,7 @@ def load_parser(options: Namespace) -> Any:
             raise ValueError(
                 f"Cannot use the device {device}: {str(error).splitlines()[0]}"
             ) from None
-    return pipeline(model=options.model, device=device)
+    return pipeline(model=options.model, device=device, corpus=corpus)
 
 
 def check_output(output: Path, inputs: Iterable[Path]) -> None:

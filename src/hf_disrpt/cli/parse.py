@@ -9,7 +9,7 @@ from ..document import Document
 from ..formats.files import write_text
 from ..formats.io import WRITERS, format_of, read
 from ..formats.raw import record_documents, text_document
-from .options import add_model_options, check_output, load_parser
+from .options import add_model_options, check_output, load_pipeline
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,7 +45,7 @@ def run(options: Namespace) -> None:
     documents = [Document(text) for text in options.text]
     documents += [document for name in names for document in _read(name, options.text_field)]
 
-    parsed = load_parser(options)(documents, corpus=options.corpus)
+    parsed = load_pipeline(options, options.corpus)(documents, corpus=options.corpus)
     writer = WRITERS.get(options.format or format_of(options.output or ""), WRITERS["text"])
     if options.output:
         write_text(writer(parsed), options.output)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..formats.tags import TASKS
-from .options import add_model_options, check_output, load_parser
+from .options import add_model_options, check_output, load_pipeline
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def run(options: Namespace) -> None:
     from ..pipelines.prediction import predict_file
 
     predict_file(
-        lambda: load_parser(options),
+        lambda corpus: load_pipeline(options, corpus),
         options.file,
         options.output,
         corpus=options.corpus,

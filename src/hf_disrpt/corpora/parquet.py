@@ -30,6 +30,7 @@ def build_dataset(
     data: PathLike | None = None,
     revision: str | None = None,
     unified_labels: bool | None = None,
+    repo_id: str | None = None,
 ) -> dict[str, dict[str, int]]:
     """Build the named corpora, or all that there are. Returns each config's rows by split.
 
@@ -58,7 +59,8 @@ def build_dataset(
         for path in _paths(configs):
             (output / path).parent.mkdir(parents=True, exist_ok=True)
             (draft / path).replace(output / path)
-    write_text([_card(output, edition, sources, configs, counts, absent)], output / "README.md")
+    name = repo_id or _plain(output.resolve().name)
+    write_text([_card(name, edition, sources, configs, counts, absent)], output / "README.md")
     stale = _paths(earlier) - _paths(configs)
     for file in output.glob("data/*/*.parquet"):
         if file.relative_to(output).as_posix() in stale:
@@ -122,7 +124,7 @@ def _paths(configs: list[dict[str, Any]]) -> set[str]:
 
 
 def _card(
-    output: Path,
+    name: str,
     edition: int,
     sources: list[Source],
     configs: list[dict[str, Any]],
@@ -141,7 +143,7 @@ def _card(
         templates()
         .get_template("dataset_card.md")
         .render(
-            folder=_plain(output.resolve().name),
+            folder=name,
             edition=edition,
             sources=sources,
             counts=counts,

@@ -1,7 +1,7 @@
 """The rows of our datasets: their features, and how files become rows and rows documents."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, chain, groupby, pairwise
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -115,5 +115,7 @@ def _tagged_documents(records: list[Record], features: Features) -> list[Documen
         spans_of(document, task).extend(document.word_span(*r) for r in tags_to_ranges(tags, task))
         if "upos" in features:
             set_sentences(document, accumulate((len(row["words"]) for row in rows[:-1]), initial=0))
+            pairs = (zip(row["upos"], row["deprels"], strict=True) for row in rows)
+            document.syntax = list(chain.from_iterable(pairs))
         documents.append(document)
     return documents

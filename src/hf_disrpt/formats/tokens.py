@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from sys import intern
 
 from ..document import Document
 from ..words import sentence_starts, set_sentences
@@ -51,6 +52,7 @@ class TokenLines:
     lines: list[str] = field(default_factory=list)
     word_lines: list[int] = field(default_factory=list)
     forms: list[str] = field(default_factory=list)
+    syntax: list[tuple[str, str]] = field(default_factory=list)
     sentence_starts: list[int] = field(default_factory=list)
     tags: dict[str, list[str]] = field(default_factory=lambda: {task: [] for task in WORD_TASKS})
 
@@ -79,6 +81,7 @@ def read_tokens(path: Path) -> list[Document]:
                 after_blank = False
                 block.word_lines.append(len(block.lines))
                 block.forms.append(columns[1])
+                block.syntax.append((intern(columns[3]), intern(columns[7])))
                 editions |= _add_tags(block, columns[-1], number, oddities)
         blocks[-1].lines.append(line)
     # A 2023 file has no label for "outside", so a blank one shows its edition only in the marker.
@@ -145,6 +148,7 @@ def _document(block: TokenLines) -> Document:
     document.corpus, document._origin = corpus_of(path), block
     if path.suffix.lower() == ".conllu":
         set_sentences(document, block.sentence_starts)
+        document.syntax = block.syntax
     for task, tags in block.tags.items():
         spans_of(document, task).extend(document.word_span(*r) for r in tags_to_ranges(tags, task))
     return document

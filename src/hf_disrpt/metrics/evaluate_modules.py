@@ -12,6 +12,7 @@ from ..formats.tokens import tag_of
 from .counts import Scores, connective_scores, relation_scores, segmentation_scores
 
 IGNORED = -100
+MODULES = Path(__file__).parent / "modules"
 
 
 def load_metric(task: str, **kwargs: Any) -> evaluate.EvaluationModule:
@@ -23,7 +24,7 @@ def load_metric(task: str, **kwargs: Any) -> evaluate.EvaluationModule:
     """
     if task not in TASKS:
         raise ValueError(f"Unknown task {task!r}. Choose from {', '.join(TASKS)}.")
-    return evaluate.load(str(Path(__file__).parent / "modules" / f"disrpt_{task}"), **kwargs)
+    return evaluate.load(str(MODULES / f"disrpt_{task}"), **kwargs)
 
 
 class _DisrptMetric(evaluate.Metric):

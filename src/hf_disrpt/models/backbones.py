@@ -1,5 +1,6 @@
 """Any Hugging Face text encoder, without the parts that word vectors do not need."""
 
+import warnings
 from typing import Any
 
 import torch
@@ -8,22 +9,41 @@ from transformers import (
     AutoConfig,
     AutoModel,
     AutoModelForTextEncoding,
+    BitsAndBytesConfig,
     PreTrainedModel,
 )
+from transformers.utils import is_bitsandbytes_available, logging
+
+HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only", "force_download")
 
 
 def encoder_from_config(config: Any) -> PreTrainedModel:
     return _without_pooler(_auto_class(config).from_config(config))
 
 
-def load_encoder(name: str, **kwargs: Any) -> PreTrainedModel:
-    hub = {
-        k: v
-        for k, v in kwargs.items()
-        if k in ("revision", "token", "cache_dir", "local_files_only")
-    }
+def load_encoder(name: str, *, load_in_4bit: bool = False, **kwargs: Any) -> PreTrainedModel:
+    hub = {key: value for key, value in kwargs.items() if key in HUB_OPTIONS}
     auto_class = _auto_class(AutoConfig.from_pretrained(name, **hub))
-    return _without_pooler(auto_class.from_pretrained(name, **{"dtype": torch.float32, **kwargs}))
+    options = {"dtype": torch.float32, **kwargs}
+    if load_in_4bit:
+        if not is_bitsandbytes_available():
+            raise ImportError("4-bit loading needs bitsandbytes. Run: pip install bitsandbytes")
+        options["quantization_config"] = BitsAndBytesConfig(
+            load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=options["dtype"]
+        )
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()  # the load report would list the language-model head as a problem
+    try:
+        encoder, info = auto_class.from_pretrained(name, output_loading_info=True, **options)
+    finally:
+        logging.set_verbosity(verbosity)
+    if missing := sorted(key for key in info["missing_keys"] if not key.startswith("pooler.")):
+        warnings.warn(f"{name} lacks {len(missing)} weights, such as {missing[0]}.", stacklevel=2)
+    return _without_pooler(encoder)
+
+
+def is_t5(config: Any) -> bool:
+    return config.model_type.endswith("t5")
 
 
 def _auto_class(config: Any) -> Any:

@@ -1,7 +1,8 @@
 """The weights that ship in the package: only what training changed, over a public backbone.
 
-A matrix is stored as its difference from the backbone's (or from zero, in a head), in one byte a
-weight with a scale for each row. Vectors are stored whole. Frozen tensors are not stored.
+A matrix is stored as its difference from the backbone's (or from zero, in a head): as two factors
+if it has low rank, as LoRA leaves it, and otherwise in one byte a weight with a scale for each row.
+Vectors are stored whole. Frozen tensors are not stored.
 """
 
 import hashlib
@@ -19,8 +20,7 @@ from transformers.utils import logging
 
 from ..formats.files import draft_of, write_text
 from .backbones import load_encoder
-from .parser.modeling import EncoderForDiscourseParsing
-from .parser.processing import EncoderForDiscourseParsingProcessor
+from .families import FAMILIES
 
 FOLDER = Path(__file__).parent.parent / "pretrained"
 
@@ -34,16 +34,7 @@ _BACKBONE_FILES = [
     "tokenizer.json",
     "tokenizer_config.json",
 ]
-_SETTINGS = [
-    "corpora",
-    "trained_on",
-    "relation_labels",
-    "head_size",
-    "head_dropout",
-    "max_head_distance",
-]
-
-Parser = tuple[EncoderForDiscourseParsing, EncoderForDiscourseParsingProcessor]
+_MOST_RANK = 64
 
 
 def bundled_names() -> list[str]:
@@ -54,62 +45,78 @@ def is_bundle(folder: Path) -> bool:
     return (folder / "bundle.json").is_file()
 
 
-def save_bundle(parser: Parser, backbone: str, folder: Path) -> None:
-    model, processor = parser
-    snapshot = _fetch(backbone, None)
-    encoder = load_encoder(snapshot)
-    base = encoder.state_dict(prefix="encoder.")
+def save_bundle(model: Any, processor: Any, folder: Path) -> None:
+    backbones, base = [], {}
+    parts = zip(model.encoder_names, model.get_encoders(), processor.tokenizers, strict=True)
+    for prefix, trained, tokenizer in parts:
+        name = trained.config.name_or_path
+        snapshot = _fetch(name, None)
+        encoder = load_encoder(snapshot)
+        base |= encoder.state_dict(prefix=f"{prefix}.")
+        revision = None if snapshot == name else Path(snapshot).name
+        fingerprint = _fingerprint(encoder.state_dict(), tokenizer.get_vocab())
+        backbones.append({"name": name, "revision": revision, "fingerprint": fingerprint})
     stored = {}
     for name, weight in model.state_dict().items():
         change = weight - base.get(name, 0)
-        if name in base and not change.any():
-            continue
-        if weight.ndim == 1:
-            stored[name] = change.half()
-        else:
-            scale = (change.abs().amax(-1, keepdim=True) / _STEPS).half().clamp(min=1e-6)
-            stored[name], stored[f"{name}.scale"] = (change / scale).round().to(torch.int8), scale
+        if name not in base or change.any():
+            stored |= {name + suffix: part.contiguous() for suffix, part in _packed(change).items()}
     description = {
         "version": _VERSION,
-        "backbone": backbone,
-        "revision": None if snapshot == backbone else Path(snapshot).name,
-        "fingerprint": _fingerprint(encoder.state_dict(), processor.tokenizer.get_vocab()),
-        "config": {name: getattr(model.config, name) for name in _SETTINGS},
-        "processor": {"window": processor.window, "overlap": processor.overlap},
+        "model_type": model.config.model_type,
+        "backbones": backbones,
+        "config": {name: getattr(model.config, name) for name in model.config.setting_names()},
+        "processor": processor.settings(),
     }
     with draft_of(folder / "weights.safetensors") as draft:
         draft.write_bytes(save(stored))
         write_text([json.dumps(description, indent=2), "\n"], folder / "bundle.json")
 
 
-def load_bundle(folder: Path) -> Parser:
+def _packed(change: Tensor) -> dict[str, Tensor]:
+    """The tensors to store, by the suffix of their names."""
+    if change.ndim == 1 or len(change) <= 3:
+        return {"": change.half()}
+    left, values, right = torch.svd_lowrank(change, min(_MOST_RANK + 1, *change.shape))
+    rank = int((values > 1e-4 * values[0]).sum())  # below that is the rounding of the merge
+    if 0 < rank < len(values):
+        roots = values[:rank].sqrt()
+        return {"": (left[:, :rank] * roots).half(), ".right": (right[:, :rank] * roots).T.half()}
+    scale = (change.abs().amax(-1, keepdim=True) / _STEPS).half().clamp(min=1e-6)
+    return {"": (change / scale).round().to(torch.int8), ".scale": scale}
+
+
+def _unpacked(stored: dict[str, Tensor], name: str) -> Tensor:
+    if f"{name}.right" in stored:
+        return stored[name].float() @ stored[f"{name}.right"].float()
+    return stored[name].float() * stored.get(f"{name}.scale", 1)
+
+
+def load_bundle(folder: Path) -> tuple[Any, Any]:
+    """The model and its processor."""
     description = json.loads((folder / "bundle.json").read_bytes())
-    if description["version"] != _VERSION:
+    if description["version"] != _VERSION or description["model_type"] not in FAMILIES:
         raise OSError(f"{folder} is in a newer format. Upgrade hf-disrpt.")
+    family, backbones = FAMILIES[description["model_type"]], description["backbones"]
     stored = load_file(folder / "weights.safetensors")
-    backbone = _fetch(description["backbone"], description["revision"])
+    snapshots = [_fetch(backbone["name"], backbone["revision"]) for backbone in backbones]
     with no_loading_bar():
-        model = EncoderForDiscourseParsing.from_backbones(backbone, **description["config"])
-    processor = EncoderForDiscourseParsingProcessor.from_backbones(
-        backbone, **description["processor"]
-    )
-    found = _fingerprint(model.encoder.state_dict(), processor.tokenizer.get_vocab())
-    if found != description["fingerprint"]:
-        raise OSError(
-            f"{backbone} is not the {description['backbone']} that {folder.name} was trained on. "
-            "If the download is damaged, delete that folder; otherwise upgrade hf-disrpt."
-        )
-    weights = model.state_dict()
-    for name, weight in weights.items():
-        in_encoder = name.startswith("encoder.")
+        model = family.model.from_backbones(snapshots, **description["config"])
+    processor = family.processor.from_backbones(snapshots, **description["processor"])
+    parts = zip(backbones, snapshots, model.get_encoders(), processor.tokenizers, strict=True)
+    for backbone, snapshot, encoder, tokenizer in parts:
+        if _fingerprint(encoder.state_dict(), tokenizer.get_vocab()) != backbone["fingerprint"]:
+            raise OSError(
+                f"{snapshot} is not the {backbone['name']} that {folder.name} was trained on. "
+                "If the download is damaged, delete that folder; otherwise upgrade hf-disrpt."
+            )
+    for name, weight in model.named_parameters():
         if name in stored:
-            change = stored[name].float() * stored.get(f"{name}.scale", 1)
-            weights[name] = weight + change if in_encoder else change
-        elif not in_encoder:
+            weight.data = _unpacked(stored, name) + (weight.data if model.in_encoder(name) else 0)
+        elif not model.in_encoder(name):
             raise OSError(f"{folder} lacks the weight {name}.")
-    model.load_state_dict(weights, assign=True)
     # The cache's path would otherwise end up in every saved copy.
-    model.encoder.config.name_or_path = description["backbone"]
+    model.name_backbones([backbone["name"] for backbone in backbones])
     return model, processor
 
 

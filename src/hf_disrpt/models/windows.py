@@ -10,6 +10,22 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerBase
 
+from ..document import Document
+from ..words import with_words
+
+
+def documents_to_encode(
+    documents: str | Document | Sequence[str | Document], return_tensors: str
+) -> list[Document]:
+    """A processor's input as a batch of documents that have words."""
+    if return_tensors != "pt":
+        raise ValueError("The processor gives torch tensors only.")
+    given = [documents] if isinstance(documents, str | Document) else documents
+    batch = [with_words(document) for document in given]
+    if not batch or not all(document.words for document in batch):
+        raise ValueError("A text with no words cannot be encoded. The pipeline takes it.")
+    return batch
+
 
 def split_subwords(tokenizer: PreTrainedTokenizerBase, forms: Sequence[str]) -> list[list[int]]:
     """At least one subword id for each word."""
@@ -56,6 +72,7 @@ def encode_windows(
         `core_mask` (true for the one copy of each subword that counts), all (windows, subwords).
     """
     before, after = _special_tokens(tokenizer)
+    window = min(window, tokenizer.model_max_length)
     size = window - len(before) - len(after)
     if size <= overlap:
         raise ValueError(f"A window of {window} subwords has no room for an overlap of {overlap}.")

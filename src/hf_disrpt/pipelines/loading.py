@@ -1,5 +1,4 @@
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +7,18 @@ import transformers
 from safetensors import SafetensorError
 
 from ..models import bundled
-from ..models.parser.configuration import EncoderForDiscourseParsingConfig
-from .parsing import TASK, DiscourseParsingPipeline
+from ..models.families import FAMILIES
+from ..models.locating import locate_model
+from .base import DiscoursePipeline
+from .tasks import PIPELINES, task_for
 
 
-def pipeline(task: str = TASK, model: Any = None, **kwargs: Any) -> DiscourseParsingPipeline:
-    """A discourse parser, ready to call. It is a transformers `Pipeline`.
+def pipeline(task: str | None = None, model: Any = None, **kwargs: Any) -> DiscoursePipeline:
+    """A discourse parser or tagger, ready to call. It is a transformers `Pipeline`.
 
     Args:
-        task: "discourse-parsing".
+        task: "discourse-parsing", "discourse-segmentation" or "connective-detection". The default
+            is the model's own: parsing for a parser.
         model: A bundled name (the default is "mini"), a folder, a Hub id, or a model object
             together with `processor`.
         **kwargs: `corpus`, and the options of `transformers.pipeline`, such as `device`.
@@ -26,43 +28,37 @@ def pipeline(task: str = TASK, model: Any = None, **kwargs: Any) -> DiscoursePar
         >>> parse("We stayed home because it rained.").connectives[0].text
         'because'
     """
-    if task != TASK:
-        raise ValueError(f"Unknown task {task!r}. The task is {TASK!r}; a model goes in model=.")
+    if task is not None and task not in PIPELINES:
+        raise ValueError(
+            f"Unknown task {task!r}. The tasks are {', '.join(PIPELINES)}; a model goes in model=."
+        )
     try:
         if model is None or isinstance(model, str | os.PathLike):
-            location = _locate(model or "mini")
+            location = locate_model(model or "mini", kwargs.get("corpus"))
             if bundled.is_bundle(Path(location)):
                 model, kwargs["processor"] = bundled.load_bundle(Path(location))
                 if (dtype := kwargs.get("dtype")) not in (None, "auto"):
                     model.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
             else:
                 model = location
-                _check_is_parser(location, kwargs)
+        config = _checked_config(model, kwargs) if isinstance(model, str) else model.config
+        chosen: Any = task or task_for(config)
         with bundled.no_loading_bar():
-            return transformers.pipeline(TASK, model=model, **kwargs)  # type: ignore[call-overload]
+            return transformers.pipeline(chosen, model=model, **kwargs)
     except SafetensorError as error:
         raise OSError(f"The weights of {model or 'mini'} are damaged: {error}") from error
 
 
-def _locate(model: str | os.PathLike[str]) -> str:
-    # A Path is always a folder, so that one named like a bundled model can be reached.
-    if model in bundled.bundled_names():
-        return str(bundled.FOLDER / model)
-    if Path(model).expanduser().is_dir():
-        return str(Path(model).expanduser())
-    if isinstance(model, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
-        return model
-    names = ", ".join(bundled.bundled_names())
-    raise OSError(f"{model} is not a bundled model ({names}), a folder or a Hub id.")
-
-
-def _check_is_parser(location: str, kwargs: dict[str, Any]) -> None:
+def _checked_config(location: str, kwargs: dict[str, Any]) -> Any:
     hub = {key: kwargs[key] for key in ("revision", "token") if key in kwargs}
     config = transformers.AutoConfig.from_pretrained(location, **hub)
-    if not isinstance(config, EncoderForDiscourseParsingConfig):
-        raise OSError(f"{location} is a {config.model_type} model, not a discourse parser.")
+    if config.model_type not in FAMILIES:
+        raise OSError(
+            f"{location} is a {config.model_type} model, not a discourse parser or tagger."
+        )
     lacks_tokenizer = (
         Path(location).is_dir() and not Path(location, "tokenizer_config.json").exists()
     )
     if lacks_tokenizer and "processor" not in kwargs:
         raise OSError(f"{location} has no processor. Save it there with processor.save_pretrained.")
+    return config

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -16,18 +17,18 @@ from ..formats.rels import read_rels, texts_beside
 from ..formats.tags import CONNECTIVES, RELATIONS, SEGMENTATION, WORD_TASKS
 from ..formats.tokens import labelled_tasks, read_tokens
 from ..models.progress import progress
-from .parsing import DiscourseParsingPipeline
+from .base import DiscoursePipeline
 
 
 def predict_file(
-    load: Callable[[], DiscourseParsingPipeline],
+    load: Callable[[str | None], DiscoursePipeline],
     path: Path,
     output: Path,
     *,
     corpus: str | None = None,
     task: str | None = None,
 ) -> None:
-    """`load` gives the parser. It is called once the file is read, so that mistakes fail fast."""
+    """`load` gives a corpus's pipeline. The file is read first, so that mistakes fail fast."""
     kind = format_of(path)
     if kind not in ("tok", "conllu", "rels"):
         raise ValueError(
@@ -47,7 +48,7 @@ def predict_file(
         warnings.warn(
             f"{path}: its labels for {others.pop()} are copied, not predicted.", stacklevel=2
         )
-    parser = load()
+    parser = load(corpus or corpus_of(path))
     if not parser.model.config.knows(task):
         raise ValueError(f"This model was not trained for {task}.")
     with torch.no_grad():
@@ -71,22 +72,21 @@ def _word_task(path: Path, corpus: str | None, documents: Sequence[Document]) ->
     return tasks.pop()
 
 
-def _predict(parser: DiscourseParsingPipeline, document: Document, task: str) -> Document:
+def _predict(parser: DiscoursePipeline, document: Document, task: str) -> Document:
     if document.masked or not document.words:
-        return _with_default_labels(document, task, parser.model.config.relation_labels)
+        return _with_default_labels(document, task, parser.model.config)
     reading = parser.reading(document)
-    if task == SEGMENTATION:
-        return replace(document, edus=reading.edus())
-    if task == CONNECTIVES:
-        return replace(document, connectives=reading.connectives())
+    if task in WORD_TASKS:
+        return reading.tag(task)
     return replace(document, relations=reading.label(document.relations))
 
 
-def _with_default_labels(document: Document, task: str, labels: Sequence[str]) -> Document:
+def _with_default_labels(document: Document, task: str, config: Any) -> Document:
     if task == SEGMENTATION:
         whole = [(0, len(document.text))] if document.words else []
         return replace(document, edus=[document.span(*s) for s in document.sentences or whole])
     if task == CONNECTIVES:
         return replace(document, connectives=[])
+    labels = config.relation_labels
     label = "elaboration" if "elaboration" in labels else labels[0]
     return replace(document, relations=[replace(r, label=label) for r in document.relations])

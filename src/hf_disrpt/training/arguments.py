@@ -7,7 +7,7 @@ from transformers.utils import is_accelerate_available
 
 @dataclass
 class DiscourseTrainingArguments(TrainingArguments):
-    """`TrainingArguments`, with what joint training needs. A batch counts documents."""
+    """`TrainingArguments`, with our own. A batch counts documents, or a tagger's passages."""
 
     head_learning_rate: float = field(
         default=1e-3, metadata={"help": "The learning rate of everything outside the encoder."}
@@ -21,10 +21,19 @@ class DiscourseTrainingArguments(TrainingArguments):
     subword_dropout: float = field(
         default=0.05, metadata={"help": "The chance of replacing a subword with the mask token."}
     )
+    syntax_dropout: float = field(
+        default=0.2, metadata={"help": "The chance of hiding syntax where sentences are shown."}
+    )
+    fgm_epsilon: float = field(
+        default=0.0,
+        metadata={"help": "The norm of FGM's perturbation of each encoder input; 0 turns it off."},
+    )
 
     def __post_init__(self) -> None:
         if not is_accelerate_available():
             raise ImportError("Training needs an extra. In your clone, run: pip install '.[train]'")
+        if self.fgm_epsilon < 0:
+            raise ValueError(f"fgm_epsilon is a norm, so it cannot be {self.fgm_epsilon}.")
         self._settle()
         super().__post_init__()
 

@@ -1,4 +1,4 @@
-"""The official measures of a parser on labelled documents, by corpus and task."""
+"""The official measures of a model on labelled documents, by corpus and task."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,19 +9,24 @@ from ..document import Document
 from ..formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
 from ..formats.trees import join_same_units
 from ..metrics.documents import attachment_scores, score_documents
-from ..models.parser.decoding import Reading
+from ..models.parser.decoding import ParserReading
+from ..models.reading import Reading
 
 
 def predict_layers(reading: Reading) -> tuple[Document, Document]:
-    """The three tasks' predictions for a gold document, and a tree over its gold units."""
+    """The model's predictions for a gold document, and a parser's tree over its gold units."""
     gold = reading.document
     tree = reading.parse(gold.edus)
+    if not isinstance(reading, ParserReading):
+        return reading.tag(reading.model.config.task), tree
     labelled = reading.label(join_same_units(gold.relations))
     return replace(tree, edus=reading.edus(), relations=labelled), tree
 
 
 def measure(
-    gold: Sequence[Document], predictions: Sequence[tuple[Document, Document]]
+    gold: Sequence[Document],
+    predictions: Sequence[tuple[Document, Document]],
+    tasks: Sequence[str],
 ) -> dict[str, float]:
     """Scores by corpus and task, each task's mean over corpora, and `score`: the mean of those."""
     by_task: dict[str, dict[str, float]] = {task: {} for task in (*TASKS, ATTACHMENT)}
@@ -37,8 +42,9 @@ def measure(
             by_task[RELATIONS][name] = score_documents(ours, theirs, RELATIONS)["labels_accuracy"]
         if has_trees(corpus) and (attachment := attachment_scores(ours, trees))["count"]:
             by_task[ATTACHMENT][name] = attachment["accuracy"]
+    by_task = {task: by_task[task] for task in tasks}
     means = {task: fmean(scores.values()) for task, scores in by_task.items() if scores}
     if not means:
-        raise ValueError("The evaluation documents have no labels.")
+        raise ValueError(f"The evaluation documents have no labels for {' or '.join(tasks)}.")
     each = {f"{name}_{task}": x for task, scores in by_task.items() for name, x in scores.items()}
     return {"score": fmean(means[task] for task in TASKS if task in means), **means, **each}

@@ -29,8 +29,8 @@ def as_documents(data: Any) -> list[Document]:
     return [document for item in data for document in as_documents(item)]
 
 
-def usable(data: Any, labels: Sequence[str]) -> list[Document]:
-    """Copies of the unmasked documents, with their relation labels brought into `labels`."""
+def usable(data: Any, labels: Sequence[str] | None) -> list[Document]:
+    """Copies of the unmasked documents, with any relation labels brought into `labels`."""
     documents = [document for document in map(with_words, as_documents(data)) if document.words]
     kept = [
         replace(document, relations=[replace(relation) for relation in document.relations])
@@ -46,7 +46,8 @@ def usable(data: Any, labels: Sequence[str]) -> list[Document]:
             warnings.warn(
                 f"Left out masked documents of {name}: {', '.join(masked)}.", stacklevel=2
             )
-    unify_labels(kept, labels)
+    if labels is not None:
+        unify_labels(kept, labels)
     return kept
 
 
@@ -104,6 +105,7 @@ def _excerpt(document: Document, start: int, end: int) -> Document:
         )
 
     excerpt.words = [(a - left, b - left) for a, b in document.words[start:end]]
+    excerpt.syntax = document.syntax and document.syntax[start:end]
     if document.sentences is not None:
         excerpt.sentences = [
             (a - left, b - left) for a, b in document.sentences if left <= a < right

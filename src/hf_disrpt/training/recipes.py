@@ -1,119 +1,129 @@
 """A recipe: one YAML file that says which model to train on which data, and how."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
-from transformers import HfArgumentParser, set_seed
+from transformers import HfArgumentParser
 
-from ..corpora.sources import find_source
-from ..corpora.splits import read_split, with_relations
-from ..document import Document
-from ..formats.rels import read_rels
-from ..models.parser.modeling import EncoderForDiscourseParsing
-from ..models.parser.processing import EncoderForDiscourseParsingProcessor
 from .arguments import DiscourseTrainingArguments
-from .examples import without_overlap
-from .trainer import DiscourseTrainer
+
+# The group of each corpus, by the name of a grouping. One model is trained for each group.
+_GROUPINGS: dict[str, Callable[[str], str]] = {
+    "all": lambda corpus: "",
+    "language": lambda corpus: corpus.partition(".")[0],
+    "chinese": lambda corpus: "zho" if corpus.startswith("zho.") else "rest",
+    "corpus": lambda corpus: corpus,
+}
 
 
 @dataclass
-class ParserRecipe:
+class Recipe:
     """The model and the data. Every other key of a recipe is a training argument.
 
     Args:
-        backbone: The encoder to build on.
+        backbone: The encoder to build on, or a list for the fused model.
         corpora: Each corpus to train on, by name or folder, with how often it is seen in an epoch.
+        siblings: For each corpus that has no train split, the corpus whose model it uses.
         data: The folder of corpora, as for `load_corpus`.
         edition: 2025 or 2023.
         rels_from_2023: Corpora whose train relations are taken from the 2023 edition.
-        backbone_kwargs: Overrides for the encoder's config.
-        parser: Fields of `EncoderForDiscourseParsingConfig`.
-        processor: `window` and `overlap`.
+        backbone_kwargs: Overrides for each encoder's config.
+        load_in_4bit: Quantise the encoders. It needs `lora`.
+        model: Fields of the model's config.
+        processor: Settings of its processor, such as `window`.
         lora: Fields of PEFT's `LoraConfig`. Without it the whole encoder is tuned.
         freeze_embeddings: Leave the subword embedding table as it is.
+        frozen_layers: How many of the lower layers to leave as they are.
+        patience: Stop after this many evaluations without a better score.
     """
 
-    backbone: str
+    backbone: list[str]
     corpora: dict[str, int]
+    siblings: dict[str, str] = field(default_factory=dict)
     data: str | None = None
     edition: int = 2025
     rels_from_2023: list[str] = field(default_factory=list)
     backbone_kwargs: dict[str, Any] = field(default_factory=dict)
-    parser: dict[str, Any] = field(default_factory=dict)
+    load_in_4bit: bool = False
+    model: dict[str, Any] = field(default_factory=dict)
     processor: dict[str, int] = field(default_factory=dict)
     lora: dict[str, Any] | None = None
     freeze_embeddings: bool = True
+    frozen_layers: int = 0
+    patience: int | None = None
 
 
-def read_recipe(path: str, overrides: list[str]) -> tuple[ParserRecipe, DiscourseTrainingArguments]:
-    """Read a recipe. Each override, such as `bf16=true`, replaces one of its keys."""
+class Job(NamedTuple):
+    """One model to train. A recipe with a `grouping` has several, each in its group's folder."""
+
+    group: str
+    recipe: Recipe
+    args: DiscourseTrainingArguments
+
+
+def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
+    """Each override, such as `bf16=true` or `model.fusion=concat`, replaces one key."""
     with Path(path).open("rb") as file:
         settings = yaml.safe_load(file)
     if not isinstance(settings, dict):
         raise ValueError(f"{path}: a recipe is a list of `key: value` lines.")
-    for override in overrides:
-        key, equals, value = override.partition("=")
-        if not equals:
-            raise ValueError(f"An override is written key=value, not {override!r}.")
-        settings[key] = yaml.safe_load(value)
-    for key, value in settings.items():
-        if key.endswith(("rate", "decay", "epsilon")) and isinstance(value, str):
-            settings[key] = float(value)  # YAML 1.1 takes 1e-4 for a string
-    if not (settings.get("backbone") and isinstance(settings.get("corpora"), dict)):
+    by_group = settings.pop("groups", None) or {}
+    chosen = _overridden(settings, overrides)
+    corpora, siblings = chosen.get("corpora"), chosen.get("siblings") or {}
+    if not (chosen.get("backbone") and corpora and isinstance(corpora, dict)):
         raise ValueError(
             f"{path} needs `backbone`, and `corpora` with lines such as `nld.rst.nldt: 1`."
         )
-    types: Any = (ParserRecipe, DiscourseTrainingArguments)
+    groups = _groups(corpora, chosen.get("grouping", "all"))
+    # An override may narrow the corpora, so these are checked against the file's own as well.
+    written = settings.get("corpora") or {}
+    if strays := set(siblings.values()) - {*corpora, *written}:
+        raise ValueError(f"{path}: the sibling {strays.pop()} is not one of its corpora.")
+    if strays := by_group.keys() - {*groups, *_groups(written, settings.get("grouping", "all"))}:
+        raise ValueError(f"{path}: it has settings for {strays.pop()}, which is not a group.")
+    jobs = []
+    for group, members in groups.items():
+        own = _overridden({**settings, **by_group.get(group, {})}, overrides)
+        own["corpora"] = {name: corpora[name] for name in members}
+        own["siblings"] = {name: other for name, other in siblings.items() if other in members}
+        own["output_dir"] = str(Path(own.get("output_dir", "runs"), group))
+        jobs.append(Job(group, *_parsed(own)))
+    return jobs
+
+
+def _groups(corpora: dict[str, int], grouping: str) -> dict[str, list[str]]:
+    if grouping not in _GROUPINGS:
+        raise ValueError(f"grouping is one of {', '.join(_GROUPINGS)}, not {grouping!r}.")
+    groups: dict[str, list[str]] = {}
+    for corpus in corpora:
+        groups.setdefault(_GROUPINGS[grouping](Path(corpus).name.lower()), []).append(corpus)
+    return groups
+
+
+def _overridden(settings: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+    settings = dict(settings)
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals:
+            raise ValueError(f"An override is written key=value, not {override!r}.")
+        key, _, inner = key.partition(".")
+        value = yaml.safe_load(text)
+        settings[key] = {**(settings.get(key) or {}), inner: value} if inner else value
+    return settings
+
+
+def _parsed(settings: dict[str, Any]) -> tuple[Recipe, DiscourseTrainingArguments]:
+    settings.pop("grouping", None)
+    for key, value in settings.items():
+        if key.endswith(("rate", "decay", "epsilon")) and isinstance(value, str):
+            settings[key] = float(value)  # YAML 1.1 takes 1e-4 for a string
+        elif key.endswith("_strategy") and value is False:
+            settings[key] = "no"  # and `no` for false
+    if isinstance(settings["backbone"], str):
+        settings["backbone"] = [settings["backbone"]]
+    types: Any = (Recipe, DiscourseTrainingArguments)
     recipe, args = HfArgumentParser(types).parse_dict(settings)
     return recipe, args
-
-
-def read_data(recipe: ParserRecipe) -> tuple[list[Document], list[Document]]:
-    """The train and dev documents. Test files are opened only to keep their text out of train."""
-    train: list[Document] = []
-    dev: list[Document] = []
-    test: list[Document] = []
-    for corpus, repeats in recipe.corpora.items():
-        source = find_source(corpus, recipe.edition, recipe.data)
-        documents = read_split(source, "train")
-        if not documents:
-            raise FileNotFoundError(f"{source} has no train split.")
-        if corpus in recipe.rels_from_2023 and not any(doc.relations for doc in documents):
-            older = find_source(corpus, 2023, recipe.data)
-            if (rels := older.file("train", "rels")) is None:
-                raise FileNotFoundError(f"{older} has no train relations.")
-            documents = with_relations(documents, read_rels(rels, documents))
-        train += documents * repeats
-        dev += read_split(source, "dev")
-        test += read_split(source, "test")
-    return without_overlap(train, dev + test), dev
-
-
-def build_trainer(recipe: ParserRecipe, args: DiscourseTrainingArguments) -> DiscourseTrainer:
-    train, dev = read_data(recipe)
-    set_seed(args.seed)
-    model = EncoderForDiscourseParsing.from_backbones(
-        recipe.backbone,
-        backbone_kwargs=recipe.backbone_kwargs,
-        corpora=list(dict.fromkeys(document.corpus for document in train)),
-        **recipe.parser,
-    )
-    model.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
-    peft_config = None
-    if recipe.lora is not None:
-        from peft import LoraConfig
-
-        peft_config = LoraConfig(**{"target_modules": "all-linear", **recipe.lora})
-    processor = EncoderForDiscourseParsingProcessor.from_backbones(
-        recipe.backbone, **recipe.processor
-    )
-    return DiscourseTrainer(
-        model,
-        args,
-        processing_class=processor,
-        train_dataset=train,
-        eval_dataset=dev,
-        peft_config=peft_config,
-    )

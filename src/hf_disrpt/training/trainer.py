@@ -1,4 +1,8 @@
-import copy
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import torch
@@ -6,21 +10,27 @@ from transformers import Trainer
 from transformers.trainer_utils import PredictionOutput
 
 from ..document import Document
+from ..formats.tags import ATTACHMENT, TASKS
+from ..models.families import family_of
 from ..models.parser.collating import ParserCollator
-from ..models.parser.decoding import Reading
+from ..models.supervision import tasks_taught
+from ..models.tagging.collating import TaggerCollator, passages
+from ..models.tagging.tagger import Tagger
+from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
 from .evaluation import measure, predict_layers
 from .examples import group_by_text, usable
+from .fgm import adversarial_step
 from .sampling import BalancedBatches
 
 
 class DiscourseTrainer(Trainer):
-    """Trains a parser on documents from any number of corpora, each on the layers that it labels.
+    """Trains a parser or a tagger on documents from any number of corpora.
 
     A dataset is a list of `Document`, such as `read_corpus` gives, a split of `load_corpus`, or a
-    list of those. Evaluation gives the official measures; their mean is
-    `eval_score`, which chooses the best checkpoint. With a `peft_config`, only adapters and heads
-    are trained, and `save_model` writes a merged, self-contained model.
+    list of those. Each document trains the layers that it labels. Evaluation gives the official
+    measures; their mean is `eval_score`, which chooses the best checkpoint. With a `peft_config`,
+    only adapters and heads are trained, and `save_model` writes a merged, self-contained model.
 
     Example:
         >>> trainer = DiscourseTrainer(model, args, train_dataset=train, eval_dataset=dev,
@@ -45,33 +55,31 @@ class DiscourseTrainer(Trainer):
         **kwargs: Any,
     ) -> None:
         args = DiscourseTrainingArguments.of(args)
+        self._reading = family_of(model).reading
+        model.refuse_fp16(args.fp16 or args.fp16_full_eval or args.mixed_precision == "fp16")
         if kwargs.get("compute_metrics"):
             raise ValueError("DiscourseTrainer computes the official measures itself.")
+        if args.n_gpu > 1:  # DataParallel would split a document's windows between devices
+            raise ValueError("For several GPUs, start with torchrun or accelerate launch.")
+        if peft_config is None and any(
+            getattr(encoder, "is_loaded_in_4bit", False) for encoder in model.get_encoders()
+        ):
+            raise ValueError("A 4-bit encoder can only be trained with LoRA. Pass peft_config.")
+        is_tagger = isinstance(model, Tagger)
+        self._tasks = [model.config.task] if is_tagger else [*TASKS, ATTACHMENT]
+        self._labels = None if is_tagger else model.config.relation_labels
+        train = usable(train_dataset or [], self._labels)
+        _record_tasks(model.config, train, self._tasks)
+        prepare = _tagger_examples if is_tagger else _parser_examples
+        examples, collator = prepare(train, model.config, processing_class, args)
         if peft_config is not None:
-            from peft import get_peft_model
-
-            model.encoder = get_peft_model(model.encoder, peft_config)
-        labels = model.config.relation_labels
-        train = usable(train_dataset or [], labels)
-        collator = ParserCollator(
-            processing_class,
-            model.config,
-            {document.corpus for document in train if document.connectives},
-            hint_dropout=args.hint_dropout,
-            sentence_dropout=args.sentence_dropout,
-            subword_dropout=args.subword_dropout,
-        )
-        for document in train:
-            if not (tasks := collator.tasks_of(document)):
-                raise ValueError(f"The train document {document.id!r} has no labels.")
-            record = model.config.trained_on.setdefault(document.corpus or "", [])
-            record += [task for task in tasks if task not in record]
+            add_adapters(model, peft_config)
         super().__init__(
             model,
             args,
             data_collator=collator,
-            train_dataset=group_by_text(train) or None,
-            eval_dataset=usable(eval_dataset or [], labels) or None,
+            train_dataset=examples or None,
+            eval_dataset=usable(eval_dataset or [], self._labels) or None,
             processing_class=processing_class,
             **kwargs,
         )
@@ -82,6 +90,21 @@ class DiscourseTrainer(Trainer):
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
         return BalancedBatches(lengths, self._train_batch_size, seed)
 
+    def get_batch_samples(self, epoch_iterator: Iterator, num_batches: int, device: Any) -> Any:
+        """The batches of one optimiser step, and their words, which every loss is divided by."""
+        batches = list(islice(epoch_iterator, num_batches))
+        words = torch.tensor(sum(int(b["num_items_in_batch"]) for b in batches), device=device)
+        if self.args.average_tokens_across_devices:
+            words = self.accelerator.reduce(words, "sum")
+        return batches, words
+
+    def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> Any:
+        step = partial(super().training_step, model, inputs, num_items_in_batch)
+        if not self.args.fgm_epsilon:
+            return step()
+        embeddings = [encoder.get_input_embeddings() for encoder in self.model.get_encoders()]
+        return adversarial_step(step, embeddings, self.args.fgm_epsilon)
+
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         """New heads learn faster than the pretrained encoder."""
         if self.optimizer is None:
@@ -89,7 +112,7 @@ class DiscourseTrainer(Trainer):
             groups: dict[tuple[float, float], list[torch.Tensor]] = {}
             for name, parameter in self.model.named_parameters():
                 if parameter.requires_grad:
-                    in_encoder = name.startswith("encoder.")
+                    in_encoder = self.model.in_encoder(name)
                     rate = self.args.learning_rate if in_encoder else self.args.head_learning_rate
                     decay = self.args.weight_decay if name in decayed else 0.0
                     groups.setdefault((rate, decay), []).append(parameter)
@@ -114,10 +137,10 @@ class DiscourseTrainer(Trainer):
         """The official measures by corpus and task, their means, and the mean of those."""
         gold: Any = self.eval_dataset
         if eval_dataset is not None:
-            gold = usable(eval_dataset, self.model.config.relation_labels)
+            gold = usable(eval_dataset, self._labels)
         if not gold:
             raise ValueError("There is nothing to evaluate on: pass eval_dataset.")
-        scores = measure(gold, self._predict_all(gold))
+        scores = measure(gold, self._predict_all(gold), self._tasks)
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
         self.log(metrics)
         self.control = self.callback_handler.on_evaluate(
@@ -132,9 +155,10 @@ class DiscourseTrainer(Trainer):
         metric_key_prefix: str = "test",
     ) -> PredictionOutput:
         """Predicted documents for labelled ones, with the measures. Masked ones are left out."""
-        gold: Any = usable(test_dataset, self.model.config.relation_labels)
+        gold: Any = usable(test_dataset, self._labels)
         layers = self._predict_all(gold)
-        metrics = {f"{metric_key_prefix}_{name}": x for name, x in measure(gold, layers).items()}
+        scores = measure(gold, layers, self._tasks)
+        metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
         predictions: Any = [document for document, _ in layers]
         return PredictionOutput(predictions, gold, metrics)
 
@@ -148,15 +172,48 @@ class DiscourseTrainer(Trainer):
         return [layers for _, layers in sorted(found)]
 
     def _predict_layers(self, document: Document) -> tuple[Document, Document]:
-        inputs = self.processing_class(document, corpora=self.model.config.corpora)
-        return predict_layers(Reading(self.model, document, inputs))
+        inputs = self._reading.encode(self.model, self.processing_class, document)
+        return predict_layers(self._reading(self.model, document, inputs))
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Checkpoints keep adapters apart, to resume from. Any other save merges them."""
-        encoder = self.model.encoder
-        if not _internal_call and hasattr(encoder, "merge_and_unload"):
-            self.model.encoder = copy.deepcopy(encoder).merge_and_unload()
-        try:
+        is_checkpoint = _internal_call and output_dir is not None  # a push names no folder
+        with nullcontext() if is_checkpoint else merged_adapters(self.model):
             super().save_model(output_dir, _internal_call)
-        finally:
-            self.model.encoder = encoder
+
+
+def _connective_corpora(documents: list[Document]) -> set[str | None]:
+    return {document.corpus for document in documents if document.connectives}
+
+
+def _record_tasks(config: Any, documents: list[Document], learnt: list[str]) -> None:
+    corpora = _connective_corpora(documents)
+    for document in documents:
+        if not (tasks := [task for task in tasks_taught(document, corpora) if task in learnt]):
+            wanted = f" for {learnt[0]}" if len(learnt) == 1 else ""
+            raise ValueError(f"The train document {document.id!r} has no labels{wanted}.")
+        record = config.trained_on.setdefault(document.corpus or "", [])
+        record += [task for task in tasks if task not in record]
+
+
+def _parser_examples(
+    documents: list[Document], config: Any, processor: Any, args: DiscourseTrainingArguments
+) -> tuple[list[Any], Any]:
+    return group_by_text(documents), ParserCollator(
+        processor,
+        config,
+        _connective_corpora(documents),
+        hint_dropout=args.hint_dropout,
+        sentence_dropout=args.sentence_dropout,
+        subword_dropout=args.subword_dropout,
+    )
+
+
+def _tagger_examples(
+    documents: list[Document], config: Any, processor: Any, args: DiscourseTrainingArguments
+) -> tuple[list[Any], Any]:
+    size = processor.row_words * 3 // 4
+    examples = [part for document in documents for part in passages(document, config.task, size)]
+    if counts := Counter(tag for example in examples for tag in example.tags):
+        config.tag_counts = [counts[tag] for tag in config.tags]
+    return examples, TaggerCollator(processor, args.sentence_dropout, args.syntax_dropout)

@@ -10,11 +10,14 @@ _NEVER = -1e30
 
 
 class BioCRF(nn.Module):
-    """Takes word-level emissions (batch, words, 3), and a mask that has no holes."""
+    """Takes word-level emissions (batch, words, tags), and a mask that has no holes.
 
-    def __init__(self) -> None:
+    Segmentation has two tags, since it needs no I.
+    """
+
+    def __init__(self, tags: int = len(TAGS)) -> None:
         super().__init__()
-        self.transitions = nn.Parameter(torch.zeros(len(TAGS), len(TAGS)))
+        self.transitions = nn.Parameter(torch.zeros(tags, tags))
 
     def forward(self, emissions: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
         """The negative log-likelihood, summed over the batch. Tags under padding are ignored."""
@@ -36,10 +39,11 @@ class _ConstrainedChain(CRF):
 
     def __init__(self, transitions: Tensor) -> None:
         nn.Module.__init__(self)  # the parent would create parameters of its own
-        self.num_tags, self.batch_first = len(TAGS), True
+        self.num_tags, self.batch_first = len(transitions), True
         self.transitions = transitions.clone()
-        self.start_transitions, self.end_transitions = transitions.new_zeros(2, len(TAGS))
-        self.transitions[OUTSIDE, INSIDE] = self.start_transitions[INSIDE] = _NEVER
+        self.start_transitions, self.end_transitions = transitions.new_zeros(2, self.num_tags)
+        if self.num_tags > INSIDE:
+            self.transitions[OUTSIDE, INSIDE] = self.start_transitions[INSIDE] = _NEVER
 
 
 def crf_loss(crf: BioCRF, emissions: Tensor, tags: Tensor, *, piece: int | None = None) -> Tensor:

@@ -9,17 +9,15 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ...corpora.registry import has_trees
 from ...document import Document
-from ...formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, spans_to_tags
-from ...formats.tokens import labelled_tasks
+from ...formats.tags import CONNECTIVES, SEGMENTATION, spans_to_tags
 from ...formats.trees import join_same_units, later_parts, listed_heads
 from ..layers.crf import TAGS
+from ..layers.losses import IGNORED
+from ..supervision import has_tree, tasks_taught
 from .configuration import EncoderForDiscourseParsingConfig
 from .processing import EncoderForDiscourseParsingProcessor
 from .units import GRAPH_FEATURES, edu_units, pack_relations, pack_units
-
-IGNORED = -100
 
 
 @dataclass
@@ -37,17 +35,7 @@ class ParserCollator:
     subword_dropout: float = 0.0
 
     def tasks_of(self, document: Document) -> list[str]:
-        """What a document teaches."""
-        # In a connective corpus, a document without connectives is labelled too.
-        all_outside = CONNECTIVES in labelled_tasks([document])
-        all_outside |= document.corpus is not None and document.corpus in self.connective_corpora
-        layers = {
-            SEGMENTATION: document.edus,
-            CONNECTIVES: document.connectives or all_outside,
-            RELATIONS: document.relations,
-            ATTACHMENT: _has_tree(document),
-        }
-        return [task for task, labelled in layers.items() if labelled]
+        return tasks_taught(document, self.connective_corpora)
 
     def __call__(self, examples: Sequence[Sequence[Document]]) -> dict[str, Any]:
         documents = []
@@ -62,7 +50,7 @@ class ParserCollator:
                 self.processor.tokenizer.mask_token_id
             )
 
-        trees = [doc for doc in documents if _has_tree(doc)]
+        trees = [doc for doc in documents if has_tree(doc)]
         relations = [join_same_units(document.relations) for document in documents]
         arguments, pairs, features = pack_relations(documents, relations)
         # A bare pair of units comes with no other relations around it.
@@ -72,12 +60,13 @@ class ParserCollator:
         return inputs | {
             "boundary_labels": self._tags(documents, SEGMENTATION),
             "connective_labels": self._tags(documents, CONNECTIVES),
-            "edus": pack_units([edu_units(doc) if _has_tree(doc) else [] for doc in documents]),
+            "edus": pack_units([edu_units(doc) if has_tree(doc) else [] for doc in documents]),
             "attachment_labels": torch.cat([self._heads(doc) for doc in trees]) if trees else None,
             "arguments": arguments,
             "pairs": pairs,
             "pair_features": features,
             "relation_labels": torch.tensor(labels, dtype=torch.long),
+            "num_items_in_batch": inputs["word_index"].max() + 1,
         }
 
     def _tags(self, documents: Sequence[Document], task: str) -> Tensor:
@@ -102,7 +91,3 @@ class ParserCollator:
         for edu in [*heads, *(headless if len(headless) == 1 else ())]:
             labels[edu, reach] = not labels[edu].any()
         return labels
-
-
-def _has_tree(document: Document) -> bool:
-    return has_trees(document.corpus) and bool(document.edus and document.relations)

@@ -4,9 +4,10 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from ...corpora.labels import RELATION_LABELS
+from ..base import DiscourseConfig
 
 
-class EncoderForDiscourseParsingConfig(PreTrainedConfig):
+class EncoderForDiscourseParsingConfig(DiscourseConfig):
     """The settings of `EncoderForDiscourseParsing`.
 
     Args:
@@ -20,22 +21,14 @@ class EncoderForDiscourseParsingConfig(PreTrainedConfig):
     """
 
     model_type = "discourse-parser"
+    public_names = ("EncoderForDiscourseParsing", "EncoderForDiscourseParsingProcessor")
     sub_configs_defaults = {  # noqa: RUF012
         "encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")
     }
 
     encoder_config: dict | PreTrainedConfig | None = None
     corpora: list[str] = field(default_factory=list)
-    trained_on: dict[str, list[str]] = field(default_factory=dict)
     relation_labels: list[str] = field(default_factory=lambda: list(RELATION_LABELS))
     head_size: int = 384
     head_dropout: float = 0.2
     max_head_distance: int = 32
-    initializer_range: float = 0.02
-
-    def knows(self, task: str, corpus: str | None = None) -> bool:
-        """Whether a task was trained, at all or by one corpus. With no record, all tasks count."""
-        records = self.trained_on.items()
-        return not records or any(
-            task in tasks and corpus in (None, name) for name, tasks in records
-        )

@@ -2,47 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 from torch import Tensor
+from torch.nn import functional
 
 from ...document import SAME_UNIT, Document, Relation, Span
-from ...formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, tags_to_ranges
+from ...formats.tags import ATTACHMENT, RELATIONS, SEGMENTATION
 from ...formats.trees import join_same_units
-from ...words import paragraph_starts
-from ..layers.crf import TAGS
-from ..progress import progress
-from .modeling import EncoderForDiscourseParsing
+from ..layers.crf import BioCRF
+from ..reading import Reading
 from .tree_search import best_tree
 from .units import edu_units, pack_relations, pack_units
 
 
-class Reading:
-    """One encoder pass over one document, from which any layer can be read off.
+class ParserReading(Reading):
+    """One encoder pass over one document, from which any layer can be read off."""
 
-    No method looks at the labels that the document came with.
-    """
+    @staticmethod
+    def encode(model: Any, processor: Any, document: Document) -> Any:
+        return processor(document, corpora=model.config.corpora)
 
-    def __init__(self, model: EncoderForDiscourseParsing, document: Document, inputs: Any) -> None:
-        self.model = model
-        self.document = document
-        self.inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
-
-    @cached_property
-    def _output(self) -> Any:
-        with progress(None, "windows", total=len(self.inputs["input_ids"])) as bar:
-
-            def advance(module: Any, inputs: Any, output: Any) -> None:
-                bar.update(len(output[0]))
-
-            with self.model.encoder.register_forward_hook(advance):
-                return self.model(**self.inputs)
+    def _emissions(self, task: str) -> tuple[Tensor, BioCRF | None]:
+        if task == SEGMENTATION:
+            return functional.pad(self._output.boundary_logits[0, :, None], (1, 0)), None
+        return self._output.connective_logits[0], self.model.crf
 
     def parse(self, edus: Sequence[Span] = ()) -> Document:
-        """Every layer that was trained, over the given units or else over predicted ones."""
-        document = replace(self.document, edus=self.edus(edus), connectives=self.connectives())
+        document = super().parse(edus)
         knows_trees = all(map(self.model.config.knows, (ATTACHMENT, RELATIONS)))
         document.relations = self._tree(document) if knows_trees else []
         labelled = iter(self.label(join_same_units(document.relations)))
@@ -51,34 +38,6 @@ class Reading:
                 best = next(labelled)
                 relation.label, relation.score = best.label, best.score
         return document
-
-    def edus(self, given: Sequence[Span] = ()) -> list[Span]:
-        """Units that hold every word. The score is the probability of a boundary at the start."""
-        scores = self._output.boundary_logits[0].sigmoid().tolist()
-        if not self.model.config.knows(SEGMENTATION):
-            scores = [0.0] * len(scores)
-        for index in paragraph_starts(self.document):
-            scores[index] = 1.0
-        if given:
-            return [
-                replace(edu, score=scores[self.document.word_range(edu)[0]])
-                if edu.score is None
-                else replace(edu)
-                for edu in given
-            ]
-        edges = [*(index for index, score in enumerate(scores) if score > 0.5), len(scores)]
-        return [self.document.word_span(a, b, scores[a]) for a, b in pairwise(edges)]
-
-    def connectives(self) -> list[Span]:
-        """A connective's score is the probability of its least certain tag."""
-        if not self.model.config.knows(CONNECTIVES):
-            return []
-        emissions = self._output.connective_logits.clone()
-        emissions[0, paragraph_starts(self.document), TAGS.index("I")] = -1e30
-        (tags,) = self.model.crf.decode(emissions, self.inputs["word_index"] >= 0)
-        scores = emissions[0].softmax(-1)[range(len(tags)), tags].tolist()
-        ranges = tags_to_ranges([TAGS[tag] for tag in tags], CONNECTIVES)
-        return [self.document.word_span(a, b, min(scores[a:b])) for a, b in ranges]
 
     def label(self, relations: Sequence[Relation]) -> list[Relation]:
         """Copies of the relations, each with its likeliest label and that label's probability."""

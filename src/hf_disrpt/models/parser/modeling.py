@@ -1,16 +1,16 @@
 from dataclasses import dataclass
-from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import PreTrainedModel, initialization
 from transformers.utils import ModelOutput, can_return_tuple
 
 from ...formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION
-from ..backbones import encoder_from_config, load_encoder
+from ..backbones import encoder_from_config
+from ..base import DiscourseModel
 from ..layers.crf import TAGS, BioCRF, crf_loss
-from ..layers.pooling import pool_words, window_groups
+from ..layers.losses import cross_entropy
+from ..layers.pooling import encode_subwords, place_words, pool_words
 from .configuration import EncoderForDiscourseParsingConfig
 from .heads import AttachmentHead, RelationHead, UnitEncoder, WordHead
 from .units import Units
@@ -43,7 +43,7 @@ class DiscourseParsingOutput(ModelOutput):
     word_states: Tensor | None = None
 
 
-class EncoderForDiscourseParsing(PreTrainedModel):
+class EncoderForDiscourseParsing(DiscourseModel):
     """Finds units, connectives, attachments and relation labels with one encoder pass.
 
     Example:
@@ -57,10 +57,6 @@ class EncoderForDiscourseParsing(PreTrainedModel):
 
     config: EncoderForDiscourseParsingConfig
     base_model_prefix = "parser"
-    supports_gradient_checkpointing = True
-    _supports_sdpa = True
-    # The loss is already a mean, so Trainer must divide it by the accumulation steps.
-    accepts_loss_kwargs = False
 
     def __init__(self, config: EncoderForDiscourseParsingConfig) -> None:
         super().__init__(config)
@@ -76,57 +72,6 @@ class EncoderForDiscourseParsing(PreTrainedModel):
         self.attachment_head = AttachmentHead(config)
         self.relation_head = RelationHead(config)
         self.post_init()
-
-    @classmethod
-    def from_backbones(
-        cls, backbone: str, *, backbone_kwargs: dict[str, Any] | None = None, **settings: Any
-    ) -> Self:
-        """Put new heads on a pretrained encoder. `settings` are fields of the config."""
-        encoder = load_encoder(backbone, **(backbone_kwargs or {}))
-        attention = {"attn_implementation": encoder.config._attn_implementation}
-        config = EncoderForDiscourseParsingConfig(
-            encoder_config=encoder.config, **attention, **settings
-        )
-        with torch.device("meta"):  # drawing a random encoder would take seconds
-            model = cls(config)
-        model.encoder = encoder
-        for head in model.children():
-            if head is not encoder:
-                head.to_empty(device=encoder.device).apply(model._init_weights)
-        return model.eval()
-
-    @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
-        """Load a trained parser. Missing weights are an error, never a random start."""
-        wants_info = kwargs.pop("output_loading_info", False)
-        name = pretrained_model_name_or_path
-        loaded: Any = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
-        model, info = loaded
-        if missing := sorted(info["missing_keys"]):
-            raise OSError(
-                f"{name} is not a whole parser: it lacks {len(missing)} weights, such as "
-                f"{missing[0]}. To start from an encoder, call from_backbones. To use a LoRA "
-                "checkpoint, resume its training and call save_model."
-            )
-        return (model, info) if wants_info else model
-
-    @torch.no_grad()
-    def _init_weights(self, module: nn.Module) -> None:
-        if isinstance(module, BioCRF):
-            initialization.zeros_(module.transitions)
-        elif isinstance(module, nn.LSTM):
-            for weight in module.parameters():
-                initialization.uniform_(
-                    weight, -(module.hidden_size**-0.5), module.hidden_size**-0.5
-                )
-        else:
-            super()._init_weights(module)
-
-    def get_input_embeddings(self) -> Any:
-        return self.encoder.get_input_embeddings()
-
-    def set_input_embeddings(self, value: nn.Module) -> None:
-        self.encoder.set_input_embeddings(value)
 
     @can_return_tuple
     def forward(
@@ -146,18 +91,20 @@ class EncoderForDiscourseParsing(PreTrainedModel):
         connective_labels: Tensor | None = None,
         attachment_labels: Tensor | None = None,
         relation_labels: Tensor | None = None,
+        num_items_in_batch: Tensor | int | None = None,
     ) -> DiscourseParsingOutput:
         """Takes what `EncoderForDiscourseParsingProcessor` gives. Any labels may be absent."""
-        states, owners = [], []
-        for rows, length in window_groups(attention_mask):
-            embeddings = self.get_input_embeddings()(input_ids[rows, :length])
-            embeddings = embeddings + self.sentence_marks(sentence_marks[rows, :length])
-            hidden = self.encoder(
-                inputs_embeds=embeddings, attention_mask=attention_mask[rows, :length]
-            ).last_hidden_state
-            states.append(self.norm(hidden[core_mask[rows, :length]]))
-            owners.append(subword_words[rows, :length][core_mask[rows, :length]])
-        words = self.dropout(pool_words(torch.cat(states), torch.cat(owners), word_index))
+        states, owners = encode_subwords(
+            self.encoder,
+            input_ids,
+            attention_mask,
+            subword_words,
+            core_mask,
+            # On a CPU an attention mask costs more than another call, so nothing is padded there.
+            shortest=1.0 if input_ids.is_cpu else 0.5,
+            added=lambda rows, length: self.sentence_marks(sentence_marks[rows, :length]),
+        )
+        words = self.dropout(place_words(pool_words(self.norm(states), owners), word_index))
 
         boundaries = self.boundary_head(words, self._hints(corpus_ids, SEGMENTATION))[..., 0]
         connectives = self.connective_head(words, self._hints(corpus_ids, CONNECTIVES))
@@ -168,7 +115,7 @@ class EncoderForDiscourseParsing(PreTrainedModel):
             losses["boundary"] = _binary_loss(boundaries[known], boundary_labels[known])
         if connective_labels is not None:
             # The second term makes the emissions probabilities, which give each span its score.
-            plain = functional.cross_entropy(connectives.mT, connective_labels, reduction="sum")
+            plain = cross_entropy(connectives, connective_labels)
             losses["connective"] = (
                 crf_loss(self.crf, connectives, connective_labels, piece=24) + plain
             ) / 2
@@ -185,7 +132,9 @@ class EncoderForDiscourseParsing(PreTrainedModel):
         loss = None
         if losses:
             terms = [_WEIGHTS[task] * value for task, value in losses.items()]
-            loss = torch.stack(terms).sum() / (word_index.max() + 1)
+            if num_items_in_batch is None:
+                num_items_in_batch = word_index.max() + 1
+            loss = torch.stack(terms).sum() / num_items_in_batch
         return DiscourseParsingOutput(
             loss, boundaries, connectives, attachments, same_units, relations, words
         )

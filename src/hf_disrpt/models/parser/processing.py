@@ -3,16 +3,17 @@ from typing import Any, Self
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
+from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 
 from ...document import Document
-from ...words import sentence_starts, with_words
-from ..windows import encode_windows
+from ...words import sentence_starts
+from ..base import DiscourseProcessor, backbone_list
+from ..windows import documents_to_encode, encode_windows
 
 UNKNOWN, INSIDE_SENTENCE, SENTENCE_START = range(3)
 
 
-class EncoderForDiscourseParsingProcessor(ProcessorMixin):
+class EncoderForDiscourseParsingProcessor(DiscourseProcessor):
     """Turns texts or documents into overlapping windows of subwords, aligned to their words.
 
     Args:
@@ -33,7 +34,8 @@ class EncoderForDiscourseParsingProcessor(ProcessorMixin):
         super().__init__(tokenizer, **kwargs)
 
     @classmethod
-    def from_backbones(cls, backbone: str, **settings: int) -> Self:
+    def from_backbones(cls, backbones: str | Sequence[str], **settings: int) -> Self:
+        (backbone,) = backbone_list(backbones)
         return cls(AutoTokenizer.from_pretrained(backbone), **settings)
 
     def __call__(  # type: ignore[override]
@@ -52,15 +54,10 @@ class EncoderForDiscourseParsingProcessor(ProcessorMixin):
             training: Cut windows at random places, with no overlap.
             return_tensors: Only "pt".
         """
-        if return_tensors != "pt":
-            raise ValueError("The processor gives torch tensors only.")
-        batch = [documents] if isinstance(documents, str | Document) else documents
         first_word: dict[tuple[tuple[str, ...], tuple[int, ...]], int] = {}
         marks: list[int] = []
         places, hints = [], []
-        for document in map(with_words, batch):
-            if not document.words:
-                raise ValueError("A text with no words cannot be encoded. The pipeline takes it.")
+        for document in documents_to_encode(documents, return_tensors):
             text = tuple(document.forms), tuple(_sentence_marks(document))
             if text not in first_word:
                 first_word[text] = len(marks)
@@ -70,7 +67,7 @@ class EncoderForDiscourseParsingProcessor(ProcessorMixin):
         inputs = encode_windows(
             self.tokenizer,
             [forms for forms, _ in first_word],
-            window=min(self.window, self.tokenizer.model_max_length),
+            window=self.window,
             overlap=self.overlap,
             shuffle_cuts=training,
         )

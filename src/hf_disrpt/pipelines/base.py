@@ -8,18 +8,15 @@ from transformers import Pipeline
 
 from ..corpora.registry import current_name, find_corpus
 from ..document import Document
-from ..formats.tags import ATTACHMENT, TASKS
-from ..models.parser.decoding import Reading
+from ..models.families import family_of
 from ..models.progress import progress
+from ..models.reading import Reading
 from ..words import with_words
 
-TASK = "discourse-parsing"
 
+class DiscoursePipeline(Pipeline):
+    """Text or a `Document` in, a `Document` out. A list gives a list, and an iterator an iterator.
 
-class DiscourseParsingPipeline(Pipeline):
-    """Text in, a `Document` with units, connectives and relations out.
-
-    A list gives a list, and an iterator an iterator. A `Document` keeps its words and any units.
     `corpus=` names the guidelines to follow; a corpus that the model does not know is no hint.
     Texts are read one at a time, so `batch_size` changes nothing.
     """
@@ -34,11 +31,8 @@ class DiscourseParsingPipeline(Pipeline):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if untrained := [
-            task for task in (*TASKS, ATTACHMENT) if not self.model.config.knows(task)
-        ]:
-            message = f"This model was not trained for {' or '.join(untrained)}"
-            warnings.warn(f"{message}, so a parse leaves out what depends on that.", stacklevel=2)
+        self._reading = family_of(self.model).reading
+        self.model.refuse_fp16()
 
     def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         if args:
@@ -57,7 +51,7 @@ class DiscourseParsingPipeline(Pipeline):
 
     def _sanitize_parameters(self, corpus: str | None = None, **others: Any) -> Any:
         if others:
-            raise TypeError(f"Unknown option {', '.join(others)}. The parser takes corpus.")
+            raise TypeError(f"Unknown option {', '.join(others)}. The pipeline takes corpus.")
         return {} if corpus is None else {"corpus": corpus}, {}, {}
 
     def preprocess(self, input_: str | Document, corpus: Any = None, **_: Any) -> Any:
@@ -69,11 +63,11 @@ class DiscourseParsingPipeline(Pipeline):
         hinted = replace(document, corpus=self._known_name(document.corpus))
         return {
             "document": document,
-            "inputs": self.processor(hinted, corpora=self.model.config.corpora),
+            "inputs": self._reading.encode(self.model, self.processor, hinted),
         }
 
     def _known_name(self, corpus: str | None) -> str | None:
-        known = self.model.config.corpora
+        known = getattr(self.model.config, "corpora", [])  # a tagger takes no hints
         if corpus is None or corpus in known:
             return corpus
         name = current_name(corpus)
@@ -89,14 +83,17 @@ class DiscourseParsingPipeline(Pipeline):
         document, inputs = input_tensors["document"], input_tensors["inputs"]
         if inputs is None:
             return replace(document, edus=[], connectives=[], relations=[])
-        return Reading(self.model, document, inputs).parse(document.edus)
+        return self._answer(self._reading(self.model, document, inputs))
+
+    def _answer(self, reading: Reading) -> Document:
+        raise NotImplementedError
 
     def postprocess(self, model_outputs: Any, **_: Any) -> Document:
         return model_outputs
 
-    def reading(self, document: Document) -> Reading:
+    def reading(self, document: Document) -> Any:
         """For callers that want one layer only. The document must have words."""
-        return Reading(self.model, **self.preprocess(document))
+        return self._reading(self.model, **self.preprocess(document))
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         """Write a self-contained folder, for `pipeline(model=...)` and the Auto classes."""

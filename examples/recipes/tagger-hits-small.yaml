@@ -1,0 +1,25 @@
+# HITS 2023's tagger at a size that trains on a CPU in minutes.
+backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+backbone_kwargs:  # all for speed on a CPU
+  attn_implementation: eager
+  attention_probs_dropout_prob: 0.0
+  hidden_dropout_prob: 0.0
+model: {lstm_layers: 2, use_crf: true}
+fgm_epsilon: 1.0
+
+edition: 2023
+corpora:
+  spa.rst.sctb: 1
+
+output_dir: runs/tagger-hits-small
+num_train_epochs: 4
+per_device_train_batch_size: 2
+learning_rate: 1.0e-4
+head_learning_rate: 1.0e-3
+warmup_steps: 0.06
+eval_strategy: epoch
+save_strategy: epoch
+save_total_limit: 2
+load_best_model_at_end: true
+dataloader_pin_memory: false
+report_to: none

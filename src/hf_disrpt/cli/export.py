@@ -1,0 +1,24 @@
+"""Write models as self-contained Hub repositories, each with a card."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_models_argument(parser)
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, help="the folder that gets one folder a model"
+    )
+
+
+def add_models_argument(parser: ArgumentParser) -> None:
+    about = "a bundled name or a trained model's folder (default: every bundled model)"
+    parser.add_argument("models", nargs="*", metavar="MODEL", help=about)
+    parser.add_argument("--model", action="append", default=[], help="the same, as an option")
+
+
+def run(options: Namespace) -> None:
+    from ..hub.export import export_models
+
+    for folder in export_models([*options.models, *options.model], options.output):
+        print(folder)

@@ -1,0 +1,64 @@
+"""The card of an exported model."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import ModelCardData
+
+from ..corpora.registry import find_corpus
+from ..formats.templating import templates
+from ..models import bundled
+from ..models.run_folders import SCORES_FILE
+
+# It shows that a folder is an export, which a later one may replace.
+MARK = "hf_disrpt_export"
+
+_PACKAGE = Path(__file__).parent.parent
+_SOURCES = (_PACKAGE / "model_cards", _PACKAGE.parent.parent / "model_cards")  # a wheel, a clone
+
+
+def model_card(pipeline: Any, source: Path, repo_id: str) -> str:
+    """A bundled model's card is written by hand. Any other comes from what its folder records."""
+    model, written, is_ours = pipeline.model, None, source.parent == bundled.FOLDER
+    if is_ours:
+        folder = next(folder for folder in _SOURCES if folder.is_dir())
+        written = (folder / f"{source.name}.md").read_text(encoding="utf-8")
+    corpora = [
+        (name, tasks, find_corpus(name) or find_corpus(name, 2023))
+        for name, tasks in model.config.trained_on.items()
+    ]
+    names = [encoder.config.name_or_path for encoder in model.get_encoders()]
+    public = [n for n in names if re.fullmatch(r"\w[\w.-]*/[\w.-]+", n) and not Path(n).exists()]
+    metadata = ModelCardData(
+        language=sorted({name[:3] for name, _, known in corpora if known}) or None,
+        license="cc-by-nc-sa-4.0" if is_ours else "unknown",
+        library_name="transformers",
+        base_model=public or None,
+        tags=["discourse", "disrpt", pipeline.task],
+    )
+    metadata[MARK] = 1
+    template = templates().get_template("model_card.md")
+    body = template.render(
+        written=written,
+        name=repo_id.rpartition("/")[2],
+        repo_id=repo_id,
+        task=pipeline.task,
+        model_class=type(model).__name__,
+        backbones=[name if name in public else "a local encoder" for name in names],
+        corpora=corpora,
+        scores=_stored_scores(source),
+    )
+    return f"---\n{metadata.to_yaml()}\n---\n\n{body}"
+
+
+def _stored_scores(folder: Path) -> dict[str, float]:
+    if not (folder / SCORES_FILE).is_file():
+        return {}
+    stored = json.loads((folder / SCORES_FILE).read_bytes())
+    return {
+        name.removeprefix("eval_").replace("_", " "): value
+        for name, value in stored.items()
+        if name.startswith("eval_") and name != "eval_score"
+    }

@@ -1,0 +1,83 @@
+"""Models as self-contained Hub repositories."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from huggingface_hub import ModelCard
+
+from ..formats.files import write_text
+from ..models import bundled
+from ..models.locating import locate_model
+from ..models.run_folders import SCORES_FILE, read_routes
+from ..pipelines.loading import pipeline
+from .cards import MARK, model_card
+
+_REPOSITORIES = {"mini": "disrpt-parser"}
+
+
+def find_models(models: Sequence[str]) -> dict[str, Path]:
+    """The folders of the given models, or of all bundled ones, by the name of their repository."""
+    found: dict[str, Path] = {}
+    for model in models or bundled.bundled_names():
+        given = Path(model).expanduser()
+        grouped = dict.fromkeys(given / route for route in read_routes(given).values())
+        for folder in grouped or [Path(locate_model(model))]:
+            if not (bundled.is_bundle(folder) or (folder / "config.json").is_file()):
+                advice = f" Did you mean {folder / 'final'}?" if (folder / "final").is_dir() else ""
+                raise FileNotFoundError(f"{folder} is not the folder of a trained model.{advice}")
+            name = _name(folder, given if grouped else None)
+            if found.setdefault(name, folder).resolve() != folder.resolve():
+                raise ValueError(f"{found[name]} and {folder} would both be {name}. Rename one.")
+    return found
+
+
+def _name(folder: Path, run: Path | None) -> str:
+    if folder.parent == bundled.FOLDER:
+        return _REPOSITORIES.get(folder.name, folder.name)
+    folder = folder.resolve()
+    name = folder.parent.name if folder.name == "final" else folder.name
+    return _plain(f"{run.resolve().name}-{name}" if run else name)
+
+
+def _plain(name: str) -> str:
+    """A name that the Hub takes, and that is safe in the card's example."""
+    return "-".join(re.findall(r"\w+(?:\.\w+)*", name, re.ASCII)) or "model"
+
+
+def export_models(models: Sequence[str], output: Path) -> list[Path]:
+    found = find_models(models)
+    for name in found:
+        _check_replaceable(output / name)
+    for name, source in found.items():
+        export_model(source, output / name, f"{_plain(output.resolve().name)}/{name}")
+    return [output / name for name in found]
+
+
+def _check_replaceable(folder: Path) -> None:
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    card = folder / "README.md"
+    if not (card.is_file() and MARK in ModelCard.load(card, ignore_metadata_errors=True).data):
+        raise FileExistsError(f"{folder} is not an earlier export. Choose another output folder.")
+
+
+def export_model(source: Path, folder: Path, repo_id: str) -> None:
+    """Files are moved into place only once all are written. Others there, such as .git, stay."""
+    loaded = pipeline(model=source, device="cpu")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".hf-disrpt-") as scratch:
+        draft = Path(scratch)
+        with bundled.no_loading_bar():
+            loaded.save_pretrained(draft)
+        write_text([model_card(loaded, source, repo_id)], draft / "README.md")
+        if source.parent == bundled.FOLDER:
+            shutil.copyfile(bundled.FOLDER / "LICENSE", draft / "LICENSE")
+        if (source / SCORES_FILE).is_file():
+            shutil.copyfile(source / SCORES_FILE, draft / SCORES_FILE)
+        for file in sorted(path for path in draft.rglob("*") if path.is_file()):
+            target = folder / file.relative_to(draft)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            file.replace(target)

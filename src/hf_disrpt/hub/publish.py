@@ -1,0 +1,110 @@
+"""Pushing models, the dataset and the metrics to the Hub."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from huggingface_hub import HfApi, get_token
+from huggingface_hub.utils import validate_repo_id
+
+from ..corpora.parquet import build_dataset
+from ..corpora.sources import Source
+from ..metrics.evaluate_modules import MODULES
+from .export import export_model, find_models
+
+
+@dataclass
+class Upload:
+    """One repository. `write` fills a new folder; files that match `stale` and are not in it go."""
+
+    repo_type: str
+    repo_id: str
+    contents: str
+    write: Callable[[Path], object]
+    stale: str | None = None
+
+    def __post_init__(self) -> None:
+        validate_repo_id(self.repo_id)
+
+
+def model_uploads(namespace: str, models: Sequence[str]) -> list[Upload]:
+    return [
+        Upload(
+            "model",
+            f"{namespace}/{name}",
+            "weights, tokenizers and a card",
+            partial(export_model, source, repo_id=f"{namespace}/{name}"),
+        )
+        for name, source in find_models(models).items()
+    ]
+
+
+def metric_uploads(namespace: str) -> list[Upload]:
+    """`evaluate` keeps its metrics as Spaces."""
+    ignore = shutil.ignore_patterns("__pycache__", "*.lock")
+    return [
+        Upload(
+            "space",
+            f"{namespace}/{folder.name}",
+            "a metric for evaluate.load",
+            partial(shutil.copytree, folder, ignore=ignore),
+        )
+        for folder in sorted(MODULES.glob("disrpt_*"))
+    ]
+
+
+def why_not_shared(source: Source) -> str | None:
+    """The reason to leave a corpus out, unless its stated licence lets us share all of it."""
+    licence = source.known.licence if source.known else "not stated"
+    if licence == "not stated":
+        return "its licence is not stated"
+    if "-ND" in licence:
+        return f"{licence} forbids derivatives"
+    if licence.endswith("(annotations)") and licence.startswith("CC"):
+        return "no licence is stated for its text"
+    return None if licence.startswith("CC BY") else f"its licence is {licence}"
+
+
+def dataset_upload(namespace: str, sources: Sequence[Source]) -> Upload:
+    edition, revision = sources[0].edition, sources[0].revision
+    repo_id = f"{namespace}/disrpt{edition}"
+    corpora = [str(source.folder or source.name) for source in sources]
+    build = partial(
+        build_dataset, corpora=corpora, edition=edition, revision=revision, repo_id=repo_id
+    )
+    contents = ", ".join(source.name for source in sources)
+    return Upload("dataset", repo_id, contents, build, stale="data/*.parquet")
+
+
+def push(upload: Upload, *, private: bool = False) -> None:
+    """One commit, so a failure leaves the repository as it was, and the call can be repeated."""
+    api, where = HfApi(), {"repo_id": upload.repo_id, "repo_type": upload.repo_type}
+    sdk = "static" if upload.repo_type == "space" else None
+    # The repository comes first, so that a refused login does not wait for a long export.
+    _call_hub(api.create_repo, **where, private=private or None, exist_ok=True, space_sdk=sdk)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "repository")
+        upload.write(folder)
+        _call_hub(
+            api.upload_folder,
+            **where,
+            folder_path=folder,
+            commit_message="Publish with hf-disrpt",
+            delete_patterns=upload.stale,
+        )
+
+
+def _call_hub(call: Callable[..., object], **arguments: object) -> None:
+    try:
+        call(**arguments)
+    except Exception as error:
+        cause = " ".join(str(error).split())
+        if token := get_token():  # a server or a proxy may quote the request
+            cause = cause.replace(token, "[token]")
+        raise OSError(
+            f"{arguments['repo_id']} was not published: {cause}\n"
+            "Check `hf auth whoami`, then run the same command again."
+        ) from None

@@ -1,0 +1,200 @@
+"""What the configs, models and processors of every family share."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import field, fields
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import torch
+from torch import nn
+from transformers import PreTrainedConfig, PreTrainedModel, ProcessorMixin, initialization
+
+from .backbones import is_t5, load_encoder
+from .layers.crf import BioCRF
+
+_SHIM_NAME = "modeling_disrpt"
+# Without the `try`, transformers would tell people to install whatever has our name on PyPI.
+_SHIM = '''"""Lets `trust_remote_code=True` find this model's classes."""
+
+try:
+    from hf_disrpt import {names}
+except ModuleNotFoundError as error:
+    raise ImportError("This model needs hf-disrpt. Install it from a clone of it.") from error
+'''
+
+
+class _NoCopiedCode:
+    @classmethod
+    def register_for_auto_class(cls, auto_class: Any = None) -> None:
+        """Do nothing: it would copy our modules into a saved folder, where they cannot run."""
+
+
+class DiscourseConfig(_NoCopiedCode, PreTrainedConfig):
+    """`trained_on` holds the tasks that each corpus has trained. `DiscourseTrainer` fills it in."""
+
+    # The names, in `hf_disrpt`, of the model and its processor.
+    public_names: ClassVar[tuple[str, str]]
+
+    trained_on: dict[str, list[str]] = field(default_factory=dict)
+    initializer_range: float = 0.02
+
+    @classmethod
+    def setting_names(cls) -> list[str]:
+        """Our own fields, without the backbones' configs."""
+        inherited = {entry.name for entry in fields(PreTrainedConfig)}
+        names = [entry.name for entry in fields(cls) if entry.name not in inherited]
+        return [name for name in names if not name.startswith("encoder_config")]
+
+    @classmethod
+    def for_encoders(cls, encoders: Sequence[PreTrainedConfig], **settings: Any) -> Self:
+        if len(encoders) != 1:
+            raise ValueError(f"{cls.public_names[0]} takes one backbone, not {len(encoders)}.")
+        attention = {"attn_implementation": encoders[0]._attn_implementation}
+        return cls(encoder_config=encoders[0], **attention, **settings)  # type: ignore[call-arg]
+
+    def knows(self, task: str, corpus: str | None = None) -> bool:
+        """Whether a task was trained, at all or by one corpus. With no record, all tasks count."""
+        records = self.trained_on.items()
+        return not records or any(
+            task in tasks and corpus in (None, name) for name, tasks in records
+        )
+
+    def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> None:
+        model, processor = self.public_names
+        names = {"AutoConfig": f"{model}Config", "AutoModel": model, "AutoProcessor": processor}
+        self.auto_map = {auto: f"{_SHIM_NAME}.{name}" for auto, name in names.items()}
+        Path(save_directory).mkdir(parents=True, exist_ok=True)
+        shim = _SHIM.format(names=", ".join(sorted(names.values())))
+        Path(save_directory, f"{_SHIM_NAME}.py").write_text(shim, encoding="utf-8")
+        super().save_pretrained(save_directory, *args, **kwargs)
+
+
+class DiscourseProcessor(_NoCopiedCode, ProcessorMixin):
+    """`window` and `overlap` count subwords."""
+
+    tokenizer: Any
+    window: int
+    overlap: int
+
+    @property
+    def tokenizers(self) -> list[Any]:
+        """One for each encoder."""
+        return [self.tokenizer]
+
+    def settings(self) -> dict[str, int]:
+        """The arguments of `from_backbones` that give this processor."""
+        return {"window": self.window, "overlap": self.overlap}
+
+    def to_dict(self) -> dict[str, Any]:
+        auto_map = {"AutoProcessor": f"{_SHIM_NAME}.{type(self).__name__}"}
+        return {**super().to_dict(), "auto_map": auto_map}
+
+
+class DiscourseModel(_NoCopiedCode, PreTrainedModel):
+    """New heads over one or more pretrained encoders."""
+
+    config: DiscourseConfig
+    supports_gradient_checkpointing = True
+    _supports_sdpa = True
+    # A loss is a sum, divided by `num_items_in_batch`: the words of the whole optimiser step.
+    accepts_loss_kwargs = True
+
+    @property
+    def encoder_names(self) -> list[str]:
+        return ["encoder"]
+
+    def get_encoders(self) -> list[Any]:
+        return [self.get_submodule(name) for name in self.encoder_names]
+
+    def in_encoder(self, weight_name: str) -> bool:
+        return weight_name.partition(".")[0] in self.encoder_names
+
+    def name_backbones(self, names: Sequence[str]) -> None:
+        for encoder, name in zip(self.get_encoders(), names, strict=True):
+            encoder.config.name_or_path = name
+
+    def get_input_embeddings(self) -> Any:
+        return self.get_encoders()[0].get_input_embeddings()
+
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        self.get_encoders()[0].set_input_embeddings(value)
+
+    @classmethod
+    def from_backbones(
+        cls,
+        backbones: str | Sequence[str],
+        *,
+        backbone_kwargs: dict[str, Any] | None = None,
+        load_in_4bit: bool = False,
+        **settings: Any,
+    ) -> Self:
+        """Put new heads on a pretrained encoder, or on several where the class takes them.
+
+        Args:
+            backbones: Hub ids or folders.
+            backbone_kwargs: For each encoder's `from_pretrained`.
+            load_in_4bit: Quantise the encoders to NF4 with bitsandbytes, to train them with LoRA.
+            **settings: Fields of the config.
+        """
+        config_class: Any = cls.config_class
+        if unknown := settings.keys() - set(config_class.setting_names()):
+            known = ", ".join(config_class.setting_names())
+            raise ValueError(f"{cls.__name__} has no setting {unknown.pop()}. It has {known}.")
+        encoders = [
+            load_encoder(name, load_in_4bit=load_in_4bit, **(backbone_kwargs or {}))
+            for name in backbone_list(backbones)
+        ]
+        config = config_class.for_encoders([_unquantised(e.config) for e in encoders], **settings)
+        with torch.device("meta"):  # drawing random encoders would take seconds
+            model = cls(config)
+        for name, head in model.named_children():
+            if name not in model.encoder_names:
+                head.to_empty(device=encoders[0].device).apply(model._init_weights)
+        for name, encoder in zip(model.encoder_names, encoders, strict=True):
+            model.set_submodule(name, encoder)
+        return model.eval()
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """Load a trained model. Missing weights are an error, never a random start."""
+        wants_info = kwargs.pop("output_loading_info", False)
+        name = pretrained_model_name_or_path
+        loaded: Any = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+        model, info = loaded
+        if missing := sorted(info["missing_keys"]):
+            raise OSError(
+                f"{name} is not a whole {cls.__name__}: it lacks {len(missing)} weights, such as "
+                f"{missing[0]}. To start from an encoder, call from_backbones. To use a LoRA "
+                "checkpoint, resume its training and call save_model."
+            )
+        return (model, info) if wants_info else model
+
+    def refuse_fp16(self, autocast: bool = False) -> None:
+        """T5 encoders overflow in fp16, and then give NaN or a loss of zero."""
+        for encoder in self.get_encoders():
+            if is_t5(encoder.config) and (autocast or encoder.dtype == torch.float16):
+                raise ValueError("Encoders of the T5 family overflow in fp16. Use bf16 or fp32.")
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, BioCRF):
+            initialization.zeros_(module.transitions)
+        elif isinstance(module, nn.LSTM):
+            bound = module.hidden_size**-0.5
+            for weight in module.parameters():
+                initialization.uniform_(weight, -bound, bound)
+        else:
+            super()._init_weights(module)
+
+
+def backbone_list(backbones: Any) -> list[str]:
+    return list(map(str, backbones if isinstance(backbones, list | tuple) else [backbones]))
+
+
+def _unquantised(config: PreTrainedConfig) -> PreTrainedConfig:
+    """A trained model is saved with whole weights, so its config must not ask for 4 bits."""
+    if hasattr(config, "quantization_config"):
+        config = copy.deepcopy(config)
+        del config.quantization_config
+    return config

@@ -1,0 +1,141 @@
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
+from transformers.utils import cached_file
+
+from ...document import Document
+from ...words import sentence_starts
+from ..backbones import HUB_OPTIONS
+from ..base import DiscourseProcessor, backbone_list
+from ..windows import cut_windows, documents_to_encode, encode_windows
+from .syntax import syntax_ids
+
+
+class DiscourseTaggingProcessor(DiscourseProcessor):
+    """Turns texts or documents into rows of words, and each row into every encoder's subwords.
+
+    A row is a sentence. Where sentences are not known, or one is too long, rows are windows of
+    words that overlap by a quarter. A row with too many subwords is windowed again.
+
+    Args:
+        tokenizer: The first backbone's tokenizer.
+        others: Those of the other backbones, in order.
+        row_words: The most words in a row.
+        window: The most subwords in one encoder input, special tokens included.
+        overlap: How many subwords neighbouring windows share.
+    """
+
+    def __init__(
+        self,
+        tokenizer: PreTrainedTokenizerBase,
+        others: Sequence[PreTrainedTokenizerBase] = (),
+        row_words: int = 128,
+        window: int = 512,
+        overlap: int = 64,
+        **kwargs: Any,
+    ) -> None:
+        if row_words < 2:
+            raise ValueError(f"row_words must be at least 2, not {row_words}.")
+        self._others = list(others)
+        self.row_words = row_words
+        self.window = window
+        self.overlap = overlap
+        super().__init__(tokenizer, **kwargs)
+
+    @classmethod
+    def from_backbones(cls, backbones: str | Sequence[str], **settings: int) -> Self:
+        first, *others = map(AutoTokenizer.from_pretrained, backbone_list(backbones))
+        return cls(first, others, **settings)
+
+    @property
+    def tokenizers(self) -> list[Any]:
+        return [self.tokenizer, *self._others]
+
+    def settings(self) -> dict[str, int]:
+        return {**super().settings(), "row_words": self.row_words}
+
+    def __call__(  # type: ignore[override]
+        self, documents: str | Document | Sequence[str | Document], *, return_tensors: str = "pt"
+    ) -> BatchFeature:
+        """Model inputs for a text or a document, or a batch of them. Labels are never read.
+
+        Returns:
+            What `encode_windows` gives, for all the encoders, with `window_encoders` (windows,) to
+            tell them apart. Words are numbered through the rows: `row_index` (rows, words) has
+            those of each row, `word_index` (documents, words) the copy of each that counts, and
+            `syntax_ids` (words, 2) their parts of speech and dependency relations.
+        """
+        rows, row_index, word_index, syntax, total = [], [], [], [], 0
+        for document in documents_to_encode(documents, return_tensors):
+            forms, ids, places = document.forms, syntax_ids(document), list[int]()
+            for words, core in self._rows(document):
+                rows.append(forms[words.start : words.stop])
+                syntax += ids[words.start : words.stop]
+                row_index.append(torch.arange(total, total + len(words)))
+                places += [total + word - words.start for word in core]
+                total += len(words)
+            word_index.append(torch.tensor(places))
+        inputs = self._windows(rows)
+        inputs["row_index"] = pad_sequence(row_index, batch_first=True, padding_value=-1)
+        inputs["word_index"] = pad_sequence(word_index, batch_first=True, padding_value=-1)
+        inputs["syntax_ids"] = torch.tensor(syntax)
+        return BatchFeature(inputs)
+
+    def _rows(self, document: Document) -> Iterator[tuple[range, range]]:
+        edges = sorted({0, *(sentence_starts(document) or []), len(document.words)})
+        for start, end in pairwise(edges):
+            for row, core in cut_windows(end - start, self.row_words, self.row_words // 4):
+                words = range(start, end)
+                yield words[row.start : row.stop], words[core.start : core.stop]
+
+    def _windows(self, rows: list[list[str]]) -> dict[str, Tensor]:
+        parts = [
+            encode_windows(tokenizer, rows, window=self.window, overlap=self.overlap)
+            for tokenizer in self.tokenizers
+        ]
+        length = max(part["input_ids"].shape[1] for part in parts)
+        inputs = {
+            name: torch.cat([_padded(part[name], length, name) for part in parts])
+            for name in parts[0]
+        }
+        counts = torch.tensor([len(part["input_ids"]) for part in parts])
+        return {**inputs, "window_encoders": torch.repeat_interleave(counts)}
+
+    # ProcessorMixin keeps a fixed set of tokenizers, and takes the first for any that is missing.
+
+    def to_dict(self) -> dict[str, Any]:
+        folders = [f"tokenizer_{number}" for number in range(2, len(self.tokenizers) + 1)]
+        return {**super().to_dict(), "others": folders}
+
+    def save_pretrained(self, save_directory: Any, push_to_hub: bool = False, **kwargs: Any) -> Any:
+        files = super().save_pretrained(save_directory)
+        for folder, tokenizer in zip(self.to_dict()["others"], self._others, strict=True):
+            tokenizer.save_pretrained(Path(save_directory, folder))
+        if push_to_hub:
+            self.push_to_hub(kwargs.pop("repo_id", Path(save_directory).name), **kwargs)
+        return files
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        name = pretrained_model_name_or_path
+        hub = {key: value for key, value in kwargs.items() if key in HUB_OPTIONS}
+        loaded: Any = super().from_pretrained(name, *args, **kwargs)
+        processor = loaded[0] if isinstance(loaded, tuple) else loaded
+        for index, folder in enumerate(processor._others):
+            subfolder = str(PurePosixPath(kwargs.get("subfolder") or "", folder))
+            cached_file(name, "tokenizer_config.json", subfolder=subfolder, **hub)  # or an OSError
+            processor._others[index] = AutoTokenizer.from_pretrained(
+                name, subfolder=subfolder, **hub
+            )
+        return loaded
+
+
+def _padded(tensor: Tensor, length: int, name: str) -> Tensor:
+    return functional.pad(tensor, (0, length - tensor.shape[1]), value=-(name == "subword_words"))

@@ -1,0 +1,155 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from huggingface_hub import ModelCard
+from loopback_hub import Hub
+from samples import CONNECTIVES, TREES, save, write_corpora
+from tiny import build_tagger
+
+import hf_disrpt
+from hf_disrpt.cli.main import main
+from hf_disrpt.corpora.sources import find_sources
+from hf_disrpt.hub.export import find_models
+from hf_disrpt.hub.publish import why_not_shared
+
+TEXT = "we left because it rained"
+
+
+@pytest.fixture
+def trained(backbones, tmp_path):
+    model, processor = build_tagger(backbones, "fused")
+    model.config.trained_on = {"eng.pdtb.gum": ["connectives"], "<b>|mine": ["connectives"]}
+    folder = tmp_path / "my conn/final"
+    model.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    save(folder / "eval_results.json", '{"eval_score": 0.5, "eval_connectives": 0.5125}')
+    return folder, model(**processor(TEXT)).logits.sum().item()
+
+
+@pytest.fixture
+def hub():
+    server = Hub()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def named_corpora(folder):
+    """The invented corpora under real names: one that may be shared, and two that may not."""
+    toys = write_corpora(folder / "toys")
+    for name, toy in {
+        "eng.erst.gum": TREES,
+        "nld.rst.nldt": TREES,
+        "por.pdtb.crpc": CONNECTIVES,
+    }.items():
+        for file in (toys / toy).iterdir():
+            save(folder / "named" / name / file.name.replace(toy, name), file.read_text("utf-8"))
+    return folder / "named"
+
+
+def run_python(code, folder, environment):
+    options = {"cwd": folder, "env": {**os.environ, **environment}, "text": True}
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_an_export_loads_by_remote_code_offline_and_after_being_saved_again(trained, tmp_path):
+    folder, expected = trained
+    assert main(["export", str(folder), "-o", str(tmp_path / "hits")]) == 0
+    shutil.rmtree(folder)
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "home")}
+    for source, target in [("hits/my-conn", "again"), ("again", "third")]:
+        code = f"""
+from transformers import AutoModel, AutoProcessor
+model = AutoModel.from_pretrained({source!r}, trust_remote_code=True)
+processor = AutoProcessor.from_pretrained({source!r}, trust_remote_code=True)
+model.save_pretrained({target!r})
+processor.save_pretrained({target!r})
+print(model(**processor({TEXT!r})).logits.sum().item())
+"""
+        assert float(run_python(code, tmp_path, offline).stdout) == pytest.approx(
+            expected, abs=1e-3
+        )
+    assert [path.name for path in (tmp_path / "third").glob("*.py")] == ["modeling_disrpt.py"]
+
+
+def test_the_card_gives_data_licences_and_scores_and_keeps_names_as_text(trained, tmp_path):
+    assert main(["export", "--model", str(trained[0]), "-o", str(tmp_path / "hits")]) == 0
+    card = ModelCard.load(tmp_path / "hits/my-conn/README.md")
+    assert (card.data.language, card.data.base_model) == (["eng"], None)
+    for text in ("Liu et al.", "CC BY 4.0", "51.25", r"\<b\>\|mine", 'model="hits/my-conn"'):
+        assert text in card.text
+    assert "pytest" not in card.content  # the backbones' local folders
+
+
+def test_an_export_replaces_only_an_earlier_export(trained, tmp_path, capsys):
+    command = ["export", str(trained[0]), "-o", str(tmp_path / "hits")]
+    assert main(command) == main(command) == 0
+    weights = (tmp_path / "hits/my-conn/model.safetensors").read_bytes()
+    save(trained[0] / "model.safetensors", "damaged")
+    assert main(command) == 1
+    assert (tmp_path / "hits/my-conn/model.safetensors").read_bytes() == weights
+    save(tmp_path / "hits/my-conn/README.md", "Mine")
+    assert main(command) == 1
+    assert "not an earlier export" in capsys.readouterr().err
+    with pytest.raises(FileNotFoundError, match=r"Did you mean .*final"):
+        find_models([str(trained[0].parent)])
+
+
+def test_a_dry_run_lists_the_plan_and_what_is_left_out(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("hf_disrpt.hub.publish.HfApi", None)  # any use of the Hub would fail
+    command = ["publish", "someone", "--dry-run", "--data", str(named_corpora(tmp_path))]
+    assert main(command) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[:2] == [
+        "left out nld.rst.nldt: its licence is not stated",
+        "left out por.pdtb.crpc: CC BY-NC-ND 4.0 forbids derivatives",
+    ]
+    assert "would publish dataset someone/disrpt2025: eng.erst.gum" in lines
+    assert any("model someone/disrpt-parser" in line for line in lines)
+    assert sum("space someone/disrpt_" in line for line in lines) == 3
+    assert main([*command, "--any-licence"]) == 0
+    assert "eng.erst.gum, nld.rst.nldt, por.pdtb.crpc" in capsys.readouterr().out
+    assert main(["publish", "some/one", "--dry-run", "--only", "metrics"]) == 1
+
+
+def test_no_corpus_without_a_licence_for_all_of_it_is_shared():
+    shared = {s.name for s in find_sources([], 2025, None) if why_not_shared(s) is None}
+    assert {"eng.erst.gum", "eng.pdtb.gum", "eng.pdtb.tedm", "rus.rst.rrt"} < shared
+    assert not shared & {"eng.dep.scidtb", "eng.rst.umuc", "por.pdtb.crpc"}
+    assert not shared & {c.name for c in hf_disrpt.list_corpora() if c.masked == "all"}
+
+
+def test_a_failed_publish_can_be_run_again_and_everything_loads_back(trained, hub, tmp_path):
+    environment = hub.environment(tmp_path / "home")
+    command = ["publish", "someone", str(trained[0]), "--data", str(named_corpora(tmp_path))]
+    command += ["--only", "models", "--only", "dataset", "--only", "metrics"]
+    publish = f"from hf_disrpt.cli.main import main; print('status', main({command!r}))"
+    hub.repos["dataset", "someone/disrpt2025"] = {"data/old/a.parquet": b"", "NOTES": b"mine"}
+    hub.refused = {"someone/disrpt2025"}
+    failed = run_python(publish, tmp_path, environment)
+    assert "status 1" in failed.stdout and "disrpt2025 was not published" in failed.stderr
+    assert environment["HF_TOKEN"] not in failed.stdout + failed.stderr
+
+    hub.refused = set()
+    load = f"""{publish}
+import datasets, evaluate, hf_disrpt
+from transformers import AutoModel, AutoProcessor
+datasets.config.USE_PARQUET_EXPORT = False
+inputs = AutoProcessor.from_pretrained("someone/my-conn")({TEXT!r})
+print(AutoModel.from_pretrained("someone/my-conn")(**inputs).logits.sum().item())
+print(hf_disrpt.pipeline(model="someone/my-conn").task)
+print(datasets.load_dataset("someone/disrpt2025", "eng.rst.gum")["dev"].num_rows)
+metric = evaluate.load("someone/disrpt_segmentation")
+print(metric.compute(predictions=[[1, 0]], references=[[1, 1]])["recall"])
+"""
+    status, total, *others = run_python(load, tmp_path, environment).stdout.splitlines()[-5:]
+    assert (status, others) == ("status 0", ["connective-detection", "12", "0.5"])
+    assert float(total) == pytest.approx(trained[1], abs=1e-3)
+    files = hub.repos["dataset", "someone/disrpt2025"]
+    assert {name.split("/")[1] for name in files if "/" in name} == {"eng.erst.gum"}
+    assert "NOTES" in files and b'load_dataset("someone/disrpt2025"' in files["README.md"]

@@ -1,0 +1,163 @@
+import json
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from samples import CONNECTIVES, TREES, save
+from tiny import TORCHRUN, TRIO
+
+import hf_disrpt
+from hf_disrpt.cli.main import main
+from hf_disrpt.training.recipes import read_recipe
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+CLASSES = {
+    "parser": hf_disrpt.EncoderForDiscourseParsing,
+    "segmenter": hf_disrpt.MT5ForDiscourseSegmentation,
+    "connectives": hf_disrpt.FusedEncoderCRFForConnectives,
+    "tagger": hf_disrpt.EncoderForDiscourseTagging,
+}
+ON_CPU = ["use_cpu=true", "bf16=false"]
+
+
+def tiny_command(recipe, backbones, corpora, data, output):
+    """A real script and recipe, on tiny backbones and invented corpora."""
+    script = EXAMPLES / f"train_{recipe.partition('-')[0]}.py"
+    overrides = {
+        "backbone": backbones,
+        "backbone_kwargs": {},
+        "corpora": dict.fromkeys(corpora, 1),
+        "siblings": {},
+        "processor": {"window": 32, "overlap": 8},
+        "data": str(data),
+        "output_dir": str(output),
+        "num_train_epochs": 1,
+        "per_device_train_batch_size": 1,
+        "disable_tqdm": True,
+    }
+    settings = [f"{key}={json.dumps(value)}" for key, value in overrides.items()]
+    return [str(script), str(EXAMPLES / f"recipes/{recipe}.yaml"), *ON_CPU, *settings]
+
+
+def run_script(command, monkeypatch):
+    monkeypatch.setattr(sys, "argv", command)
+    runpy.run_path(command[0], run_name="__main__")
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("recipes/*.yaml")), ids=lambda p: p.stem)
+def test_every_recipe_is_valid(path):
+    config = CLASSES[path.stem.partition("-")[0]].config_class
+    covered = set()
+    for _, recipe, args in read_recipe(path, [*ON_CPU, "learning_rate=2e-5"]):
+        assert args.learning_rate == 2e-5
+        assert recipe.model.keys() <= set(config.setting_names())
+        config(**recipe.model)
+        known = {corpus.name: corpus for corpus in hf_disrpt.list_corpora(recipe.edition)}
+        assert all("train" in known[name].splits for name in recipe.corpora)
+        for name, sibling in recipe.siblings.items():
+            assert "train" not in known[name].splits and known[name].tasks == known[sibling].tasks
+        covered |= {*recipe.corpora, *recipe.siblings}
+    if path.stem.endswith("paper"):
+        tasks = {known[name].tasks[0] for name in covered}
+        assert covered == {name for name, corpus in known.items() if corpus.tasks[0] in tasks}
+    else:
+        assert "por.pdtb.crpc" not in covered  # its licence forbids derivatives
+    with pytest.raises(ValueError, match="learning_rat"):
+        read_recipe(path, [*ON_CPU, "learning_rat=1"])
+
+
+def test_the_three_groupings_of_the_paper():
+    def groups(grouping):
+        jobs = read_recipe(
+            EXAMPLES / "recipes/segmenter-paper.yaml", [*ON_CPU, f"grouping={grouping}"]
+        )
+        assert len({job.args.output_dir for job in jobs}) == len(jobs)
+        return {job.group: len(job.recipe.corpora) for job in jobs}
+
+    assert groups("all") == {"": 22}
+    assert groups("chinese") == {"rest": 19, "zho": 3}
+    languages = groups("language")
+    assert (len(languages), languages["eng"], languages["fra"]) == (11, 8, 2)
+
+
+def test_a_group_has_its_own_settings_and_an_override_wins():
+    path = EXAMPLES / "recipes/tagger-hits-paper.yaml"
+    jobs = {job.group: job for job in read_recipe(path, [*ON_CPU, "model.lstm_layers=1"])}
+    assert jobs["eng.rst.gum"].args.learning_rate == 1e-5
+    assert jobs["eng.rst.gum"].recipe.backbone != jobs["deu.rst.pcc"].recipe.backbone
+    assert jobs["deu.rst.pcc"].recipe.model == {"lstm_layers": 1, "use_crf": True}
+    (job,) = read_recipe(path, [*ON_CPU, "corpora={eng.rst.gum: 1}", "backbone=mine"])
+    assert (job.recipe.backbone, job.recipe.siblings) == (["mine"], {})
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("siblings: {eng.pdtb.tedm: eng.pdtb.pdtb}", "sibling eng.pdtb.pdtb is not one of"),
+        ("groups: {zho: {seed: 1}}", "settings for zho, which is not a group"),
+        ("grouping: family", "grouping is one of"),
+    ],
+)
+def test_a_mistake_in_a_recipe_is_named(tmp_path, line, message):
+    with pytest.raises(ValueError, match=message):
+        read_recipe(save(tmp_path / "a.yaml", f"backbone: x\ncorpora: {{a.b.c: 1}}\n{line}"))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "architectures", "corpus", "task"),
+    [
+        ("segmenter-small", ["mt5"], TREES, "segmentation"),
+        ("connectives-small", TRIO, CONNECTIVES, "connectives"),
+        ("connectives-paper", TRIO, CONNECTIVES, "connectives"),
+        ("tagger-hits-small", ["bert"], CONNECTIVES, "connectives"),
+        ("tagger-discut-small", ["xlm-roberta"], TREES, "segmentation"),
+    ],
+)
+def test_each_script_trains_a_model(
+    backbones, data, tmp_path, monkeypatch, recipe, architectures, corpus, task
+):
+    folders = [backbones[name] for name in architectures]
+    run_script(tiny_command(recipe, folders, [corpus], data, tmp_path), monkeypatch)
+    tag = hf_disrpt.pipeline(model=tmp_path / "final", device="cpu")
+    assert tag.model.config.trained_on == {corpus: [task]}
+    gold = hf_disrpt.read_corpus(corpus, "dev", data=data)
+    stored = json.loads((tmp_path / "final/eval_results.json").read_bytes())
+    assert stored["eval_score"] == hf_disrpt.score(gold, tag(gold), task=task)["f_score"]
+
+
+def test_a_corpus_without_train_data_uses_its_siblings_model(
+    backbones, data, tmp_path, monkeypatch, capsys
+):
+    run = tmp_path / "run"
+    command = tiny_command(
+        "tagger-discut-small", backbones["bert"], [TREES, CONNECTIVES], data, run
+    )
+    run_script(
+        [*command, "grouping=corpus", f"siblings={{eng.pdtb.new: {CONNECTIVES}}}"], monkeypatch
+    )
+    assert hf_disrpt.pipeline(model=run, corpus=TREES).task == "discourse-segmentation"
+    assert hf_disrpt.pipeline(model=run, corpus="eng.pdtb.new").task == "connective-detection"
+    gold = shutil.copy(
+        data / CONNECTIVES / f"{CONNECTIVES}_dev.tok", tmp_path / "eng.pdtb.new_dev.tok"
+    )
+    assert main(["predict", str(gold), "-o", str(tmp_path / "out.tok"), "--model", str(run)]) == 0
+    assert main(["parse", "--text", "we left", "--model", str(run)]) == 1
+    assert "has a model for each of eng.rst.toy, eng.pdtb.toy" in capsys.readouterr().err
+    assert main(["export", str(run), "-o", str(tmp_path / "out")]) == 0
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        f"run-{CONNECTIVES}",
+        f"run-{TREES}",
+    ]
+
+
+def test_the_parser_script_trains_on_two_processes(backbone, data, tmp_path):
+    command = tiny_command("parser-small", backbone, [TREES, CONNECTIVES], data, tmp_path)
+    command += ["model.head_size=24", "lora.r=2", "eval_delay=0"]
+    done = subprocess.run([*TORCHRUN, *command], check=True, capture_output=True)
+    # Six texts in batches of one take three steps only if there are two processes.
+    state = json.loads((tmp_path / "checkpoint-3/trainer_state.json").read_bytes())
+    assert state["max_steps"] == 3 and b"eval_score" in done.stdout
+    assert hf_disrpt.pipeline(model=tmp_path / "final")("we left").edus
