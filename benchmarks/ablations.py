@@ -31,7 +31,14 @@ STUDIES = {
     ),
     "connectives": (
         FusedEncoderCRFForConnectives,
-        ["corpora={ita.pdtb.luna: 1}", "num_train_epochs=2", "per_device_train_batch_size=2"],
+        [
+            "corpora={ita.pdtb.luna: 1}",
+            "num_train_epochs=2",
+            "frozen_layers=0",
+            "per_device_train_batch_size=2",
+            "learning_rate=5e-4",
+            "head_learning_rate=3e-4",
+        ],
         {
             "attention": ["model.fusion=attention", "model.use_crf=true"],
             "concat": ["model.fusion=concat", "model.use_crf=true"],

@@ -46,7 +46,7 @@ def is_bundle(folder: Path) -> bool:
 
 
 def save_bundle(model: Any, processor: Any, folder: Path) -> None:
-    backbones, base = [], {}
+    backbones, base = [], dict[str, Tensor]()
     parts = zip(model.encoder_names, model.get_encoders(), processor.tokenizers, strict=True)
     for prefix, trained, tokenizer in parts:
         name = trained.config.name_or_path
@@ -56,7 +56,7 @@ def save_bundle(model: Any, processor: Any, folder: Path) -> None:
         revision = None if snapshot == name else Path(snapshot).name
         fingerprint = _fingerprint(encoder.state_dict(), tokenizer.get_vocab())
         backbones.append({"name": name, "revision": revision, "fingerprint": fingerprint})
-    stored = {}
+    stored: dict[str, Tensor] = {}
     for name, weight in model.state_dict().items():
         change = weight - base.get(name, 0)
         if name not in base or change.any():

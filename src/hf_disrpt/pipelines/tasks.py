@@ -1,7 +1,6 @@
 """The pipeline of each task."""
 
 import warnings
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from ..document import Document
@@ -37,10 +36,7 @@ class _LayerPipeline(DiscoursePipeline):
             raise ValueError(f"This model was not trained for {self.layer}.")
 
     def _answer(self, reading: Reading) -> Document:
-        predicted = reading.tag(self.layer)
-        # The lists are copied, so that changing the result leaves the input as it was.
-        layers = ("edus", "connectives", "relations")
-        return replace(predicted, **{name: list(getattr(predicted, name)) for name in layers})
+        return reading.tag(self.layer)
 
 
 class DiscourseSegmentationPipeline(_LayerPipeline):

@@ -40,7 +40,7 @@ def main(model_class: Any, description: str | None) -> None:
 
 def run_jobs(model_class: Any, jobs: list[Job]) -> None:
     """Train each model, from its last checkpoint if it has one, and save it as `final`."""
-    routes = {}
+    routes: dict[str, str] = {}
     for group, recipe, args in jobs:
         output = Path(args.output_dir or ".")
         trainer = build_trainer(model_class, recipe, args)

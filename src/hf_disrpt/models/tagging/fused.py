@@ -84,7 +84,7 @@ class FusedEncoderCRFForConnectives(Tagger):
         # Not a ModuleList: transformers finds tied weights only in a model's direct children.
         for name, encoder_config in zip(self.encoder_names, configs, strict=True):
             self.add_module(name, encoder_from_config(encoder_config))
-        self.fusion = FUSIONS[config.fusion]([c.hidden_size for c in configs], config.fusion_heads)
+        self.fusion: Any = FUSIONS[config.fusion]([c.hidden_size for c in configs], config.fusion_heads)
         width, size = self.fusion.width, config.syntax_size
         self.pos_embeddings = nn.Embedding(len(POS_TAGS), size)
         self.dependency_embeddings = nn.Embedding(len(DEPENDENCIES), size)
@@ -118,7 +118,7 @@ class FusedEncoderCRFForConnectives(Tagger):
         elif isinstance(module, nn.Embedding):
             # Syntax stands beside normalised vectors, and would be lost at the usual scale.
             initialization.normal_(module.weight, std=1.0)
-        elif module is self.syntax[1]:
+        elif isinstance(module, nn.Linear) and module is self.syntax[1]:
             initialization.kaiming_normal_(module.weight)
             initialization.zeros_(module.bias)
         else:
