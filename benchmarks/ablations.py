@@ -61,10 +61,9 @@ def main():
     for name, changes in variants.items():
         output = options.folder / options.study / name
         scores = output / "final" / SCORES_FILE
-        if not scores.exists():
-            overrides = [*LAST_STEP_ONLY, *shared, *changes, *options.overrides]
-            recipe = RECIPES / f"{options.study}-small.yaml"
-            run_jobs(model_class, read_recipe(recipe, [*overrides, f"output_dir={output}"]))
+        overrides = [*LAST_STEP_ONLY, *shared, *changes, *options.overrides]
+        recipe = RECIPES / f"{options.study}-small.yaml"
+        run_jobs(model_class, read_recipe(recipe, [*overrides, f"output_dir={output}"]))
         rows.append([name, 100 * json.loads(scores.read_bytes())["eval_score"]])
     print(tabulate(rows, ["setting", "dev F1"], "github", floatfmt=".2f"))
 

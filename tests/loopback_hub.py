@@ -108,7 +108,9 @@ class _Handler(BaseHTTPRequestHandler):
                 ]
             )
         siblings = [{"rfilename": path} for path in files]
-        return self.send({"id": name, "sha": _commit(files), "siblings": siblings})
+        return self.send(
+            {"id": name, "sha": _commit(files), "siblings": siblings, "private": False}
+        )
 
     def send(self, content, status=200, headers=()):
         data = content if isinstance(content, bytes) else json.dumps(content).encode()

@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from huggingface_hub import ModelCard
+from huggingface_hub import HfApi, ModelCard
 from loopback_hub import Hub
-from samples import CONNECTIVES, TREES, save, write_corpora
+from samples import CONNECTIVES, TREES, save, word, write_corpora
 from tiny import build_tagger
 
 import hf_disrpt
@@ -83,7 +83,36 @@ def test_the_card_gives_data_licences_and_scores_and_keeps_names_as_text(trained
     assert (card.data.language, card.data.base_model) == (["eng"], None)
     for text in ("Liu et al.", "CC BY 4.0", "51.25", r"\<b\>\|mine", 'model="hits/my-conn"'):
         assert text in card.text
-    assert "pytest" not in card.content  # the backbones' local folders
+    config = (tmp_path / "hits/my-conn/config.json").read_text("utf-8")
+    assert "pytest" not in card.content + config  # the backbones' local folders
+
+
+def test_a_folders_own_card_and_licence_are_kept(trained, tmp_path):
+    assert main(["export", str(trained[0]), "-o", str(tmp_path / "hits")]) == 0
+    card = tmp_path / "hits/my-conn/README.md"
+    save(card, card.read_text("utf-8").replace("license: unknown", "license: mit") + "Mine.")
+    save(card.with_name("LICENSE"), "My terms")
+    assert main(["export", str(card.parent), "-o", str(tmp_path / "other")]) == 0
+    again = ModelCard.load(tmp_path / "other/my-conn/README.md")
+    assert again.data.license == "mit" and again.text.endswith("Mine.")
+    assert 'model="other/my-conn"' in again.text
+    assert (tmp_path / "other/my-conn/LICENSE").read_text("utf-8") == "My terms"
+
+
+def test_restored_reddit_text_is_not_shared(tmp_path):
+    (source,) = find_sources(["eng.erst.gum"], 2025, named_corpora(tmp_path))
+    for form, restored in [("__", False), ("we", True)]:
+        text = "# newdoc id = GUM_reddit_x\n" + word(1, form, "Seg=B-seg")
+        save(source.file("test", "tok"), text)
+        assert ("restored" in (why_not_shared(source) or "")) == restored
+
+
+def test_private_never_uploads_to_a_public_repository(hub, monkeypatch, capsys):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("hf_disrpt.hub.publish.HfApi", lambda: HfApi(hub.url, token="hf_invented"))
+    assert main(["publish", "someone", "--only", "metrics", "--private"]) == 1
+    assert "is public" in capsys.readouterr().err and not any(hub.repos.values())
 
 
 def test_an_export_replaces_only_an_earlier_export(trained, tmp_path, capsys):

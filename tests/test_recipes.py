@@ -51,7 +51,7 @@ def run_script(command, monkeypatch):
 def test_every_recipe_is_valid(path):
     config = CLASSES[path.stem.partition("-")[0]].config_class
     covered = set()
-    for _, recipe, args in read_recipe(path, [*ON_CPU, "learning_rate=2e-5"]):
+    for _, recipe, args, _ in read_recipe(path, [*ON_CPU, "learning_rate=2e-5"]):
         assert args.learning_rate == 2e-5
         assert recipe.model.keys() <= set(config.setting_names())
         config(**recipe.model)
@@ -99,6 +99,11 @@ def test_a_group_has_its_own_settings_and_an_override_wins():
         ("siblings: {eng.pdtb.tedm: eng.pdtb.pdtb}", "sibling eng.pdtb.pdtb is not one of"),
         ("groups: {zho: {seed: 1}}", "settings for zho, which is not a group"),
         ("grouping: family", "grouping is one of"),
+        ("patience: 3", "patience needs"),
+        ("lora: {rank: 4}", "lora: .*rank"),
+        ("lora: true", "lora takes keys"),
+        ("processor: {windows: 64}", "no setting windows"),
+        ("lora: {}\nfreeze_embeddings: false", "LoRA freezes"),
     ],
 )
 def test_a_mistake_in_a_recipe_is_named(tmp_path, line, message):
@@ -144,6 +149,9 @@ def test_a_corpus_without_train_data_uses_its_siblings_model(
         data / CONNECTIVES / f"{CONNECTIVES}_dev.tok", tmp_path / "eng.pdtb.new_dev.tok"
     )
     assert main(["predict", str(gold), "-o", str(tmp_path / "out.tok"), "--model", str(run)]) == 0
+    assert main(["parse", str(gold), "--model", str(run)]) == 0
+    with pytest.raises(ValueError, match="has another model in this run"):
+        hf_disrpt.pipeline(model=run, corpus=TREES)("we left", corpus=CONNECTIVES)
     assert main(["parse", "--text", "we left", "--model", str(run)]) == 1
     assert "has a model for each of eng.rst.toy, eng.pdtb.toy" in capsys.readouterr().err
     assert main(["export", str(run), "-o", str(tmp_path / "out")]) == 0
@@ -151,6 +159,33 @@ def test_a_corpus_without_train_data_uses_its_siblings_model(
         f"run-{CONNECTIVES}",
         f"run-{TREES}",
     ]
+
+
+def test_numbers_and_group_settings_are_read_as_meant(tmp_path):
+    text = "backbone: x\ncorpora: {a.b.c: 1}\nmodel: {head_dropout: 1e-1}\neval_strategy: no\n"
+    text += "grouping: language\ngroups: {a: {model: {use_crf: true}}}"
+    (job,) = read_recipe(save(tmp_path / "a.yaml", text))
+    assert job.recipe.model == {"head_dropout": 0.1, "use_crf": True}
+
+
+def test_a_run_is_never_resumed_as_another_or_started_with_a_bad_corpus(
+    backbones, data, tmp_path, monkeypatch, capsys
+):
+    command = tiny_command("segmenter-small", backbones["mt5"], [TREES], data, tmp_path / "run")
+    with pytest.raises(SystemExit):
+        run_script([*command, "grouping=corpus", f"corpora={{{TREES}: 1, x.y.z: 1}}"], monkeypatch)
+    assert not list(tmp_path.glob("run/**/checkpoint-*"))
+    run_script(command, monkeypatch)
+    run_script([*command, "logging_steps=3"], monkeypatch)
+    assert "already trained" in capsys.readouterr().out
+    for change, named in [("fgm_epsilon=7", "fgm_epsilon"), ("grouping=corpus", "grouping")]:
+        with pytest.raises(SystemExit):
+            run_script([*command, change], monkeypatch)
+        assert f"a run with another {named}" in capsys.readouterr().err
+    checkpoint = next(tmp_path.glob("run/checkpoint-*"))
+    for folder, advice in [(tmp_path / "run", "Did you mean"), (checkpoint, "LoRA checkpoint")]:
+        with pytest.raises(OSError, match=advice):
+            hf_disrpt.pipeline(model=folder)
 
 
 def test_the_parser_script_trains_on_two_processes(backbone, data, tmp_path):

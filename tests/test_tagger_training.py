@@ -125,6 +125,9 @@ def test_fp16_is_refused_for_a_t5_encoder(backbones, tmp_path, kind):
         trainer_for((model, processor), tmp_path, fp16=True)
     with pytest.raises(ValueError, match="overflow in fp16"):
         hf_disrpt.pipeline(model=model.half(), processor=processor)
+    model.save_pretrained(tmp_path)
+    with pytest.raises(ValueError, match="overflow in fp16"):
+        AutoModel.from_pretrained(tmp_path)
 
 
 def test_a_tagger_refuses_data_for_the_other_task(backbones, tmp_path):

@@ -63,6 +63,12 @@ def test_a_saved_tagger_needs_no_backbone_and_never_starts_at_random(tmp_path, k
         AutoModel.from_pretrained(saved)
 
 
+@every_tagger
+def test_bf16_backbones_work_under_fp32_heads(backbones, kind):
+    tagger = build_tagger(backbones, kind, backbone_kwargs={"dtype": torch.bfloat16})
+    assert logits(*tagger).isfinite().all()
+
+
 def test_a_missing_tokenizer_is_never_replaced_by_another(backbones, tmp_path):
     model, processor = build_tagger(backbones, "fused")
     processor.save_pretrained(tmp_path)

@@ -45,7 +45,13 @@ def run(options: Namespace) -> None:
     documents = [Document(text) for text in options.text]
     documents += [document for name in names for document in _read(name, options.text_field)]
 
-    parsed = load_pipeline(options, options.corpus)(documents, corpus=options.corpus)
+    corpora = {options.corpus or document.corpus for document in documents}
+    parse = load_pipeline(options, corpora.pop() if len(corpora) == 1 else options.corpus)
+    if (
+        parse.task != "discourse-parsing"
+    ):  # a tagger would pass a file's other labels off as its own
+        documents = [replace(doc, edus=[], connectives=[], relations=[]) for doc in documents]
+    parsed = parse(documents, corpus=options.corpus)
     writer = WRITERS.get(options.format or format_of(options.output or ""), WRITERS["text"])
     if options.output:
         write_text(writer(parsed), options.output)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import ModelCardData
+from huggingface_hub import ModelCard, ModelCardData
 
 from ..corpora.registry import find_corpus
 from ..formats.templating import templates
@@ -15,12 +15,18 @@ from ..models.run_folders import SCORES_FILE
 # It shows that a folder is an export, which a later one may replace.
 MARK = "hf_disrpt_export"
 
+_OUR_EXAMPLE = re.compile(r'(^model = hf_disrpt\.pipeline\("[\w-]+", model=)"[^"]*"', re.MULTILINE)
 _PACKAGE = Path(__file__).parent.parent
 _SOURCES = (_PACKAGE / "model_cards", _PACKAGE.parent.parent / "model_cards")  # a wheel, a clone
 
 
 def model_card(pipeline: Any, source: Path, repo_id: str) -> str:
-    """A bundled model's card is written by hand. Any other comes from what its folder records."""
+    """The folder's own card, a bundled model's from `model_cards/`, or else a generated one."""
+    if (source / "README.md").is_file():
+        card = ModelCard.load(source / "README.md", ignore_metadata_errors=True)
+        card.data[MARK] = 1
+        card.text = _OUR_EXAMPLE.sub(lambda call: f'{call[1]}"{repo_id}"', card.text)
+        return f"---\n{card.data.to_yaml()}\n---\n{card.text}"
     model, written, is_ours = pipeline.model, None, source.parent == bundled.FOLDER
     if is_ours:
         folder = next(folder for folder in _SOURCES if folder.is_dir())
@@ -30,12 +36,11 @@ def model_card(pipeline: Any, source: Path, repo_id: str) -> str:
         for name, tasks in model.config.trained_on.items()
     ]
     names = [encoder.config.name_or_path for encoder in model.get_encoders()]
-    public = [n for n in names if re.fullmatch(r"\w[\w.-]*/[\w.-]+", n) and not Path(n).exists()]
     metadata = ModelCardData(
         language=sorted({name[:3] for name, _, known in corpora if known}) or None,
         license="cc-by-nc-sa-4.0" if is_ours else "unknown",
         library_name="transformers",
-        base_model=public or None,
+        base_model=[name for name in names if name] or None,
         tags=["discourse", "disrpt", pipeline.task],
     )
     metadata[MARK] = 1
@@ -46,7 +51,7 @@ def model_card(pipeline: Any, source: Path, repo_id: str) -> str:
         repo_id=repo_id,
         task=pipeline.task,
         model_class=type(model).__name__,
-        backbones=[name if name in public else "a local encoder" for name in names],
+        backbones=[name or "a local encoder" for name in names],
         corpora=corpora,
         scores=_stored_scores(source),
     )

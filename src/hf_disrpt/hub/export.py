@@ -25,9 +25,6 @@ def find_models(models: Sequence[str]) -> dict[str, Path]:
         given = Path(model).expanduser()
         grouped = dict.fromkeys(given / route for route in read_routes(given).values())
         for folder in grouped or [Path(locate_model(model))]:
-            if not (bundled.is_bundle(folder) or (folder / "config.json").is_file()):
-                advice = f" Did you mean {folder / 'final'}?" if (folder / "final").is_dir() else ""
-                raise FileNotFoundError(f"{folder} is not the folder of a trained model.{advice}")
             name = _name(folder, given if grouped else None)
             if found.setdefault(name, folder).resolve() != folder.resolve():
                 raise ValueError(f"{found[name]} and {folder} would both be {name}. Rename one.")
@@ -67,17 +64,27 @@ def _check_replaceable(folder: Path) -> None:
 def export_model(source: Path, folder: Path, repo_id: str) -> None:
     """Files are moved into place only once all are written. Others there, such as .git, stay."""
     loaded = pipeline(model=source, device="cpu")
+    names = [encoder.config.name_or_path for encoder in loaded.model.get_encoders()]
+    loaded.model.name_backbones([name if _is_hub_id(name) else "" for name in names])
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".hf-disrpt-") as scratch:
         draft = Path(scratch)
         with bundled.no_loading_bar():
             loaded.save_pretrained(draft)
         write_text([model_card(loaded, source, repo_id)], draft / "README.md")
-        if source.parent == bundled.FOLDER:
-            shutil.copyfile(bundled.FOLDER / "LICENSE", draft / "LICENSE")
-        if (source / SCORES_FILE).is_file():
-            shutil.copyfile(source / SCORES_FILE, draft / SCORES_FILE)
+        licence = (bundled.FOLDER if source.parent == bundled.FOLDER else source) / "LICENSE"
+        for file in filter(Path.is_file, (licence, source / SCORES_FILE)):
+            shutil.copyfile(file, draft / file.name)
+        drafts = []
         for file in sorted(path for path in draft.rglob("*") if path.is_file()):
             target = folder / file.relative_to(draft)
             target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copymode(draft / "config.json", file)  # safetensors writes for its owner alone
+            drafts.append((file, target))
+        for file, target in drafts:
             file.replace(target)
+
+
+def _is_hub_id(name: str) -> bool:
+    """Any other name is a path of this machine, which is not for publishing."""
+    return bool(re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name)) and not Path(name).exists()

@@ -6,12 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import HfApi, get_token
 from huggingface_hub.utils import validate_repo_id
 
 from ..corpora.parquet import build_dataset
-from ..corpora.sources import Source
+from ..corpora.sources import KINDS, Source
+from ..formats.rels import read_rels
+from ..formats.tokens import read_tokens
 from ..metrics.evaluate_modules import MODULES
 from .export import export_model, find_models
 
@@ -65,7 +68,24 @@ def why_not_shared(source: Source) -> str | None:
         return f"{licence} forbids derivatives"
     if licence.endswith("(annotations)") and licence.startswith("CC"):
         return "no licence is stated for its text"
-    return None if licence.startswith("CC BY") else f"its licence is {licence}"
+    if not licence.startswith("CC BY"):
+        return f"its licence is {licence}"
+    if source.known and source.known.masked == "some" and _has_restored_text(source):
+        return "its Reddit text has been restored, and may not be shared"
+    return None
+
+
+def _has_restored_text(source: Source) -> bool:
+    """Upstream's own files are masked, so only a local folder is read."""
+    paths = (
+        [path for kind in KINDS for path in source.files(kind).values()] if source.folder else []
+    )
+    documents = (
+        d for p in paths for d in (read_rels(p) if p.suffix == ".rels" else read_tokens(p))
+    )
+    return any(
+        "reddit" in str(document.id).lower() and not document.masked for document in documents
+    )
 
 
 def dataset_upload(namespace: str, sources: Sequence[Source]) -> Upload:
@@ -80,11 +100,13 @@ def dataset_upload(namespace: str, sources: Sequence[Source]) -> Upload:
 
 
 def push(upload: Upload, *, private: bool = False) -> None:
-    """One commit, so a failure leaves the repository as it was, and the call can be repeated."""
+    """After a failure the call can be repeated."""
     api, where = HfApi(), {"repo_id": upload.repo_id, "repo_type": upload.repo_type}
     sdk = "static" if upload.repo_type == "space" else None
     # The repository comes first, so that a refused login does not wait for a long export.
     _call_hub(api.create_repo, **where, private=private or None, exist_ok=True, space_sdk=sdk)
+    if private and _call_hub(api.repo_info, **where).private is False:
+        raise ValueError(f"{upload.repo_id} is public. Make it private on the Hub first.")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "repository")
         upload.write(folder)
@@ -97,9 +119,9 @@ def push(upload: Upload, *, private: bool = False) -> None:
         )
 
 
-def _call_hub(call: Callable[..., object], **arguments: object) -> None:
+def _call_hub(call: Callable[..., Any], **arguments: object) -> Any:
     try:
-        call(**arguments)
+        return call(**arguments)
     except Exception as error:
         cause = " ".join(str(error).split())
         if token := get_token():  # a server or a proxy may quote the request

@@ -35,6 +35,8 @@ def load_encoder(name: str, *, load_in_4bit: bool = False, **kwargs: Any) -> Pre
     logging.set_verbosity_error()  # the load report would list the language-model head as a problem
     try:
         encoder, info = auto_class.from_pretrained(name, output_loading_info=True, **options)
+    except TypeError as error:
+        raise ValueError(f"{name} does not take these backbone_kwargs: {error}") from error
     finally:
         logging.set_verbosity(verbosity)
     if missing := sorted(key for key in info["missing_keys"] if not key.startswith("pooler.")):
@@ -48,9 +50,13 @@ def is_t5(config: Any) -> bool:
 
 def _auto_class(config: Any) -> Any:
     # For the T5 family, AutoModel would build the decoder too.
-    return (
-        AutoModelForTextEncoding if type(config) in MODEL_FOR_TEXT_ENCODING_MAPPING else AutoModel
-    )
+    if type(config) in MODEL_FOR_TEXT_ENCODING_MAPPING:
+        return AutoModelForTextEncoding
+    if config.is_encoder_decoder:
+        raise ValueError(
+            f"transformers cannot load the encoder of a {config.model_type} by itself."
+        )
+    return AutoModel
 
 
 def _without_pooler(encoder: Any) -> PreTrainedModel:

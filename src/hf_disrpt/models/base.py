@@ -168,6 +168,7 @@ class DiscourseModel(_NoCopiedCode, PreTrainedModel):
                 f"{missing[0]}. To start from an encoder, call from_backbones. To use a LoRA "
                 "checkpoint, resume its training and call save_model."
             )
+        model.refuse_fp16()
         return (model, info) if wants_info else model
 
     def refuse_fp16(self, autocast: bool = False) -> None:

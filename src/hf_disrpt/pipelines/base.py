@@ -1,6 +1,6 @@
 import difflib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +28,8 @@ class DiscoursePipeline(Pipeline):
 
     model: Any
     processor: Any
+    # For one model of a grouped run: the corpora that belong to the run's other models.
+    _other_corpora: Collection[str] = ()
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -58,6 +60,8 @@ class DiscoursePipeline(Pipeline):
         document = with_words(input_)
         if corpus is not None:
             document = replace(document, corpus=corpus)
+        if current_name(document.corpus or "") in self._other_corpora:
+            raise ValueError(f"{document.corpus} has another model in this run. Load that one.")
         if not document.words:
             return {"document": document, "inputs": None}
         hinted = replace(document, corpus=self._known_name(document.corpus))

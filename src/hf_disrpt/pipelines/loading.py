@@ -6,9 +6,11 @@ import torch
 import transformers
 from safetensors import SafetensorError
 
+from ..corpora.registry import current_name
 from ..models import bundled
 from ..models.families import FAMILIES
 from ..models.locating import locate_model
+from ..models.run_folders import read_routes
 from .base import DiscoursePipeline
 from .tasks import PIPELINES, task_for
 
@@ -32,9 +34,12 @@ def pipeline(task: str | None = None, model: Any = None, **kwargs: Any) -> Disco
         raise ValueError(
             f"Unknown task {task!r}. The tasks are {', '.join(PIPELINES)}; a model goes in model=."
         )
+    others: list[str] = []
     try:
         if model is None or isinstance(model, str | os.PathLike):
             location = locate_model(model or "mini", kwargs.get("corpus"))
+            run = Path(model or "mini").expanduser()
+            others = [c for c, route in read_routes(run).items() if run / route != Path(location)]
             if bundled.is_bundle(Path(location)):
                 model, kwargs["processor"] = bundled.load_bundle(Path(location))
                 if (dtype := kwargs.get("dtype")) not in (None, "auto"):
@@ -44,9 +49,11 @@ def pipeline(task: str | None = None, model: Any = None, **kwargs: Any) -> Disco
         config = _checked_config(model, kwargs) if isinstance(model, str) else model.config
         chosen: Any = task or task_for(config)
         with bundled.no_loading_bar():
-            return transformers.pipeline(chosen, model=model, **kwargs)
+            loaded = transformers.pipeline(chosen, model=model, **kwargs)
     except SafetensorError as error:
         raise OSError(f"The weights of {model or 'mini'} are damaged: {error}") from error
+    loaded._other_corpora = {current_name(corpus) for corpus in others}
+    return loaded
 
 
 def _checked_config(location: str, kwargs: dict[str, Any]) -> Any:

@@ -1,5 +1,6 @@
 """A recipe: one YAML file that says which model to train on which data, and how."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,15 @@ _GROUPINGS: dict[str, Callable[[str], str]] = {
     "chinese": lambda corpus: "zho" if corpus.startswith("zho.") else "rest",
     "corpus": lambda corpus: corpus,
 }
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML 1.1 takes 1e-4 for a string."""
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"-?\d+(\.\d*)?[eE][-+]?\d+$"), list("-0123456789")
+)
 
 
 @dataclass
@@ -55,6 +65,28 @@ class Recipe:
     frozen_layers: int = 0
     patience: int | None = None
 
+    def __post_init__(self) -> None:
+        for name in ("siblings", "backbone_kwargs", "model", "processor", "lora"):
+            if not isinstance(getattr(self, name) or {}, dict):
+                raise ValueError(f"{name} takes keys and values, as in `{name}: {{key: value}}`.")
+        if unknown := self.processor.keys() - {"window", "overlap", "row_words"}:
+            raise ValueError(f"processor has no setting {unknown.pop()}.")
+        if self.lora is not None and not self.freeze_embeddings:
+            raise ValueError("LoRA freezes the embeddings. Remove `lora` or `freeze_embeddings`.")
+        if self.lora is None and self.load_in_4bit:
+            raise ValueError("load_in_4bit needs `lora`.")
+        self.peft_config()
+
+    def peft_config(self) -> Any:
+        if self.lora is None:
+            return None
+        from peft import LoraConfig
+
+        try:
+            return LoraConfig(**{"target_modules": "all-linear", **self.lora})
+        except TypeError as error:
+            raise ValueError(f"lora: {error}") from None
+
 
 class Job(NamedTuple):
     """One model to train. A recipe with a `grouping` has several, each in its group's folder."""
@@ -62,12 +94,13 @@ class Job(NamedTuple):
     group: str
     recipe: Recipe
     args: DiscourseTrainingArguments
+    settings: dict[str, Any]  # the keys that both came from
 
 
 def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
     """Each override, such as `bf16=true` or `model.fusion=concat`, replaces one key."""
     with Path(path).open("rb") as file:
-        settings = yaml.safe_load(file)
+        settings = yaml.load(file, _Loader)
     if not isinstance(settings, dict):
         raise ValueError(f"{path}: a recipe is a list of `key: value` lines.")
     by_group = settings.pop("groups", None) or {}
@@ -86,11 +119,11 @@ def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
         raise ValueError(f"{path}: it has settings for {strays.pop()}, which is not a group.")
     jobs = []
     for group, members in groups.items():
-        own = _overridden({**settings, **by_group.get(group, {})}, overrides)
+        own = _overridden(_merged(settings, by_group.get(group, {})), overrides)
         own["corpora"] = {name: corpora[name] for name in members}
         own["siblings"] = {name: other for name, other in siblings.items() if other in members}
         own["output_dir"] = str(Path(own.get("output_dir", "runs"), group))
-        jobs.append(Job(group, *_parsed(own)))
+        jobs.append(Job(group, *_parsed(own), own))
     return jobs
 
 
@@ -103,6 +136,16 @@ def _groups(corpora: dict[str, int], grouping: str) -> dict[str, list[str]]:
     return groups
 
 
+def _merged(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A group's `model: {use_crf: false}` leaves the recipe's other `model` keys as they are."""
+    inner = {
+        key: {**settings[key], **value}
+        for key, value in changes.items()
+        if isinstance(value, dict) and isinstance(settings.get(key), dict)
+    }
+    return {**settings, **changes, **inner}
+
+
 def _overridden(settings: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
     settings = dict(settings)
     for override in overrides:
@@ -110,7 +153,7 @@ def _overridden(settings: dict[str, Any], overrides: Sequence[str]) -> dict[str,
         if not equals:
             raise ValueError(f"An override is written key=value, not {override!r}.")
         key, _, inner = key.partition(".")
-        value = yaml.safe_load(text)
+        value = yaml.load(text, _Loader)
         settings[key] = {**(settings.get(key) or {}), inner: value} if inner else value
     return settings
 
@@ -118,12 +161,12 @@ def _overridden(settings: dict[str, Any], overrides: Sequence[str]) -> dict[str,
 def _parsed(settings: dict[str, Any]) -> tuple[Recipe, DiscourseTrainingArguments]:
     settings.pop("grouping", None)
     for key, value in settings.items():
-        if key.endswith(("rate", "decay", "epsilon")) and isinstance(value, str):
-            settings[key] = float(value)  # YAML 1.1 takes 1e-4 for a string
-        elif key.endswith("_strategy") and value is False:
-            settings[key] = "no"  # and `no` for false
+        if key.endswith("_strategy") and value is False:
+            settings[key] = "no"  # YAML 1.1 takes `no` for false
     if isinstance(settings["backbone"], str):
         settings["backbone"] = [settings["backbone"]]
     types: Any = (Recipe, DiscourseTrainingArguments)
     recipe, args = HfArgumentParser(types).parse_dict(settings)
+    if recipe.patience and not args.load_best_model_at_end:
+        raise ValueError("patience needs an `eval_strategy`, and `load_best_model_at_end: true`.")
     return recipe, args

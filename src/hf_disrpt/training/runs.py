@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,19 +11,27 @@ from transformers import EarlyStoppingCallback, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 from yaml import YAMLError
 
-from ..corpora.sources import find_source
+from ..corpora.sources import Source, find_source
 from ..corpora.splits import read_split, with_relations
 from ..document import Document
 from ..formats.files import write_text
 from ..formats.rels import read_rels
 from ..formats.tags import CONNECTIVES, SEGMENTATION
 from ..models.families import family_of
-from ..models.run_folders import SCORES_FILE, save_routes
+from ..models.run_folders import SCORES_FILE, read_routes, save_routes
+from ..models.tagging.tagger import Tagger
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
-from .examples import without_overlap
+from .examples import usable, without_overlap
 from .recipes import Job, Recipe, read_recipe
 from .trainer import DiscourseTrainer
+
+_SETTINGS_FILE = "recipe.json"
+# What may change between a run and its resumption, as on another machine.
+_FREE = re.compile(
+    r"data|siblings|output_dir|use_cpu|[bf][fp]16|tf32|disable_tqdm|report_to|run_name"
+    r"|(activation_checkpointing|dataloader|ddp|logging|save|hub).*"
+)
 
 
 def main(model_class: Any, description: str | None) -> None:
@@ -39,21 +49,67 @@ def main(model_class: Any, description: str | None) -> None:
 
 
 def run_jobs(model_class: Any, jobs: list[Job]) -> None:
-    """Train each model, from its last checkpoint if it has one, and save it as `final`."""
-    routes: dict[str, str] = {}
-    for group, recipe, args in jobs:
-        output = Path(args.output_dir or ".")
-        trainer = build_trainer(model_class, recipe, args)
-        trainer.train(get_last_checkpoint(output) if output.is_dir() else None)
-        trainer.save_model(str(output / "final"))
-        scores = _final_scores(trainer)
-        routes |= {
-            Path(c).name.lower(): f"{group}/final" for c in [*recipe.corpora, *recipe.siblings]
-        }
-        if trainer.is_world_process_zero():
-            write_text([json.dumps(scores, indent=2), "\n"], output / "final" / SCORES_FILE)
-            if group:
-                save_routes(routes, output.parent)
+    """Train each unfinished model, from any last checkpoint, and save it as `final`."""
+    waiting = [job for job in jobs if not _is_finished(job)]
+    for job in waiting[1:]:  # so that a run does not fail hours in
+        _check_corpora(job.recipe)
+    for job in jobs:
+        output, is_first = Path(job.args.output_dir or "."), job.args.process_index == 0
+        if any(job is other for other in waiting):
+            _train(model_class, job, output)
+        elif is_first:
+            print(f"{output / 'final'} is already trained.")
+        if is_first and job.group:
+            corpora = [
+                Path(name).name.lower() for name in [*job.recipe.corpora, *job.recipe.siblings]
+            ]
+            save_routes(dict.fromkeys(corpora, f"{job.group}/final"), output.parent)
+
+
+def _train(model_class: Any, job: Job, output: Path) -> None:
+    trainer = build_trainer(model_class, job.recipe, job.args)
+    if trainer.is_world_process_zero():
+        write_text([json.dumps(_decisive(job), indent=2), "\n"], output / _SETTINGS_FILE)
+    trainer.train(get_last_checkpoint(output) if output.is_dir() else None)
+    trainer.save_model(str(output / "final"))
+    scores = _final_scores(trainer)
+    if trainer.is_world_process_zero():
+        write_text([json.dumps(scores, indent=2), "\n"], output / "final" / SCORES_FILE)
+
+
+def _decisive(job: Job) -> dict[str, Any]:
+    settings = {key: value for key, value in job.settings.items() if not _FREE.fullmatch(key)}
+    return json.loads(json.dumps(settings, default=str))
+
+
+def _is_finished(job: Job) -> bool:
+    """Refuses a folder that holds another recipe's work, which would be resumed as this one's."""
+    output = Path(job.args.output_dir or ".")
+    finished = (output / "final" / SCORES_FILE).is_file()
+    whole_run = output.parent if job.group else output
+    other_grouping = (whole_run / _SETTINGS_FILE).is_file() if job.group else read_routes(whole_run)
+    if other_grouping:
+        raise ValueError(f"{whole_run} has a run with another grouping. Choose another output_dir.")
+    if (output / _SETTINGS_FILE).is_file() and (finished or get_last_checkpoint(output)):
+        before, now = json.loads((output / _SETTINGS_FILE).read_bytes()), _decisive(job)
+        if changed := sorted(key for key in {*before, *now} if before.get(key) != now.get(key)):
+            raise ValueError(
+                f"{output} has a run with another {changed[0]} ({before.get(changed[0])}). "
+                "Choose another output_dir, or delete that one."
+            )
+    return finished
+
+
+def _check_corpora(recipe: Recipe) -> None:
+    for corpus in recipe.corpora:
+        with warnings.catch_warnings(action="ignore"):  # they come again when it is trained
+            usable(_train_split(find_source(corpus, recipe.edition, recipe.data)), None)
+
+
+def _train_split(source: Source) -> list[Document]:
+    if documents := read_split(source, "train"):
+        return documents
+    raise FileNotFoundError(f"{source} has no train split. Name it under `siblings`.")
 
 
 def _final_scores(trainer: DiscourseTrainer) -> dict[str, float]:
@@ -73,9 +129,7 @@ def read_data(recipe: Recipe) -> tuple[list[Document], list[Document]]:
     held_out: list[Document] = []
     for corpus, repeats in recipe.corpora.items():
         source = find_source(corpus, recipe.edition, recipe.data)
-        documents = read_split(source, "train")
-        if not documents:
-            raise FileNotFoundError(f"{source} has no train split. Name it under `siblings`.")
+        documents = _train_split(source)
         if corpus in recipe.rels_from_2023 and not any(doc.relations for doc in documents):
             older = find_source(corpus, 2023, recipe.data)
             if (rels := older.file("train", "rels")) is None:
@@ -105,11 +159,8 @@ def build_trainer(
     )
     for encoder in model.get_encoders():
         encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
-    peft_config = None
-    if recipe.lora is not None:
-        from peft import LoraConfig
-
-        peft_config = LoraConfig(**{"target_modules": "all-linear", **recipe.lora})
+    if "row_words" in recipe.processor and not isinstance(model, Tagger):
+        raise ValueError("row_words is a setting of the taggers' processor alone.")
     processor = family_of(model).processor.from_backbones(recipe.backbone, **recipe.processor)
     trainer = DiscourseTrainer(
         model,
@@ -117,7 +168,7 @@ def build_trainer(
         processing_class=processor,
         train_dataset=train,
         eval_dataset=dev,
-        peft_config=peft_config,
+        peft_config=recipe.peft_config(),
         callbacks=[EarlyStoppingCallback(recipe.patience)] if recipe.patience else None,
     )
     if recipe.frozen_layers:  # after the adapters are added, so that theirs are frozen too

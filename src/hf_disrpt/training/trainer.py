@@ -59,6 +59,10 @@ class DiscourseTrainer(Trainer):
         model.refuse_fp16(args.fp16 or args.fp16_full_eval or args.mixed_precision == "fp16")
         if kwargs.get("compute_metrics"):
             raise ValueError("DiscourseTrainer computes the official measures itself.")
+        if args.fgm_epsilon and args.deepspeed_plugin is not None:
+            raise ValueError(
+                "FGM needs two backward passes a step, which DeepSpeed does not allow."
+            )
         if args.n_gpu > 1:  # DataParallel would split a document's windows between devices
             raise ValueError("For several GPUs, start with torchrun or accelerate launch.")
         if peft_config is None and any(

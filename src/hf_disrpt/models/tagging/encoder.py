@@ -70,7 +70,7 @@ class EncoderForDiscourseTagging(Tagger):
         self.post_init()
 
     def score_rows(self, states: Sequence[Tensor], mask: Tensor, syntax_ids: Tensor) -> Tensor:
-        words = self.dropout(states[0].to(self.classifier.weight.dtype))
+        words = self.dropout(states[0])
         if self.lstm is not None:
             packed = pack_padded_sequence(words, mask.sum(1).cpu(), batch_first=True)
             with torch.autocast(words.device.type, enabled=False):

@@ -51,6 +51,10 @@ class FusedEncoderCRFForConnectivesConfig(TaggerConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         if self.fusion not in FUSIONS:
             raise ValueError(f"fusion is one of {', '.join(FUSIONS)}, not {self.fusion!r}.")
+        if len(self.loss_weights) != 3:
+            raise ValueError(
+                "loss_weights has three numbers: for the CRF, focal and smoothed loss."
+            )
         if not self.encoder_configs:
             raise ValueError("The model needs at least one encoder.")
         # A list of configs cannot be serialised. Without a dtype, each follows the whole model's.
@@ -80,11 +84,15 @@ class FusedEncoderCRFForConnectives(Tagger):
 
     def __init__(self, config: FusedEncoderCRFForConnectivesConfig) -> None:
         super().__init__(config)
-        configs = [AutoConfig.for_model(**settings) for settings in config.encoder_configs]
+        # Each encoder picks its own attention, since not all have the default one.
+        asked = {"attn_implementation": "eager"} if config._attn_implementation == "eager" else {}
+        configs = [AutoConfig.for_model(**settings | asked) for settings in config.encoder_configs]
         # Not a ModuleList: transformers finds tied weights only in a model's direct children.
         for name, encoder_config in zip(self.encoder_names, configs, strict=True):
             self.add_module(name, encoder_from_config(encoder_config))
-        self.fusion: Any = FUSIONS[config.fusion]([c.hidden_size for c in configs], config.fusion_heads)
+        self.fusion: Any = FUSIONS[config.fusion](
+            [c.hidden_size for c in configs], config.fusion_heads
+        )
         width, size = self.fusion.width, config.syntax_size
         self.pos_embeddings = nn.Embedding(len(POS_TAGS), size)
         self.dependency_embeddings = nn.Embedding(len(DEPENDENCIES), size)

@@ -59,7 +59,7 @@ class MT5ForDiscourseSegmentation(Tagger):
         self.post_init()
 
     def score_rows(self, states: Sequence[Tensor], mask: Tensor, syntax_ids: Tensor) -> Tensor:
-        return self.classifier(self.dropout(states[0].to(self.classifier.weight.dtype)))
+        return self.classifier(self.dropout(states[0]))
 
     def summed_loss(self, logits: Tensor, labels: Tensor) -> Tensor:
         if not self.config.class_weights:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers.utils import ModelOutput, can_return_tuple
 
 from ...formats.tags import SEGMENTATION
@@ -46,6 +46,7 @@ class DiscourseTaggingOutput(ModelOutput):
 class Tagger(DiscourseModel):
     config: TaggerConfig
     base_model_prefix = "tagger"
+    classifier: nn.Linear
     crf: BioCRF | None
 
     def score_rows(self, states: Sequence[Tensor], mask: Tensor, syntax_ids: Tensor) -> Tensor:
@@ -82,13 +83,14 @@ class Tagger(DiscourseModel):
         for number, encoder in enumerate(encoders):
             own = window_encoders == number
             windows = input_ids[own], attention_mask[own], subword_words[own], core_mask[own]
-            tables.append(pool_words(*encode_subwords(encoder, *windows, shortest=_SHORTEST)))
+            states, owners = encode_subwords(encoder, *windows, shortest=_SHORTEST)
+            tables.append(pool_words(states.to(self.classifier.weight.dtype), owners))
 
         scores, places = [], []
         for rows, length in window_groups(row_index >= 0, shortest=_SHORTEST):
             index = row_index[rows, :length]
-            states, mask = [place_words(table, index) for table in tables], index >= 0
-            scores.append(self.score_rows(states, mask, syntax_ids[index])[mask].float())
+            words, mask = [place_words(table, index) for table in tables], index >= 0
+            scores.append(self.score_rows(words, mask, syntax_ids[index])[mask].float())
             places.append(index[mask])
         logits = place_words(torch.cat(scores)[torch.cat(places).argsort()], word_index)
 
