@@ -8,7 +8,7 @@ backbone_kwargs:  # all for speed on a CPU
   hidden_dropout_prob: 0.0
 lora: {r: 8, lora_alpha: 16}
 frozen_layers: 6  # also for speed: no gradient goes below
-model: {fusion: attention, use_crf: true}
+model: {fusion: weighted, use_crf: true}
 
 corpora:
   eng.pdtb.gum: 1
