@@ -4,8 +4,9 @@ from pathlib import Path
 import datasets
 import pytest
 from hypothesis import settings
+from mock_teacher import MockTeacher
 from samples import write_corpora
-from tiny import TRIO, build_parser, save_backbone
+from tiny import TRIO, build_parser, save_backbone, save_language_model
 
 import hf_disrpt
 
@@ -24,6 +25,12 @@ def backbone(tmp_path_factory):
 def backbones(tmp_path_factory):
     names = [*TRIO, "mt5", "bert"]
     return {name: save_backbone(tmp_path_factory.mktemp(name), name) for name in names}
+
+
+@pytest.fixture(scope="session")
+def language_models(tmp_path_factory):
+    names = ["gemma2", "gpt2", "t5"]
+    return {name: save_language_model(tmp_path_factory.mktemp(name), name) for name in names}
 
 
 @pytest.fixture(scope="session")
@@ -46,6 +53,14 @@ def private_caches(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
     monkeypatch.delenv("DISRPT_DATA", raising=False)
     monkeypatch.setenv("DISRPT_URL", (tmp_path / "nowhere").as_uri())  # never GitHub
+
+
+@pytest.fixture
+def server():
+    teacher = MockTeacher()
+    yield teacher
+    teacher.shutdown()
+    teacher.server_close()
 
 
 @pytest.fixture

@@ -7,11 +7,12 @@ import pytest
 from huggingface_hub import HfApi, ModelCard
 from loopback_hub import Hub
 from samples import CONNECTIVES, TREES, save, word, write_corpora
-from tiny import build_tagger
+from tiny import build_classifier, build_tagger
 
 import hf_disrpt
 from hf_disrpt.cli.main import main
 from hf_disrpt.corpora.sources import find_sources
+from hf_disrpt.formats.journal import RATIONALE_FIELDS, Key, appending
 from hf_disrpt.hub.export import find_models
 from hf_disrpt.hub.publish import why_not_shared
 
@@ -182,3 +183,35 @@ print(metric.compute(predictions=[[1, 0]], references=[[1, 1]])["recall"])
     files = hub.repos["dataset", "someone/disrpt2025"]
     assert {name.split("/")[1] for name in files if "/" in name} == {"eng.erst.gum"}
     assert "NOTES" in files and b'load_dataset("someone/disrpt2025"' in files["README.md"]
+
+
+def test_classifiers_and_rationales_are_published_and_load_back(
+    backbones, language_models, hub, tmp_path
+):
+    folders, pair = {"enc": backbones["bert"], "gen": language_models["gemma2"]}, ("we left", "so")
+    expected = []
+    for name, backbone in folders.items():
+        model, processor = build_classifier(backbone)
+        hf_disrpt.pipeline(model=model, processor=processor).save_pretrained(tmp_path / name)
+        expected.append(model(**processor(hf_disrpt.Document.from_pair(*pair))).logits.sum().item())
+    with appending(tmp_path / "run/why.jsonl") as add:
+        add(Key("ces.rst.crdt", "train", 7), dict.fromkeys(RATIONALE_FIELDS, "ok"))
+    environment = hub.environment(tmp_path / "home")
+    publish = f"""
+from hf_disrpt.cli.main import main
+assert main(["publish", "someone", *{list(folders)}, "run/why.jsonl"]) == 0
+"""
+    run_python(publish, tmp_path, environment)
+    load = f"""
+import datasets
+from transformers import AutoModel, AutoProcessor
+datasets.config.USE_PARQUET_EXPORT = False
+for name in ("someone/enc", "someone/gen"):
+    model = AutoModel.from_pretrained(name, trust_remote_code=True)
+    processor = AutoProcessor.from_pretrained(name, trust_remote_code=True)
+    from hf_disrpt import Document
+    print(model(**processor(Document.from_pair(*{pair}))).logits.sum().item())
+print(datasets.load_dataset("someone/run-why", split="train")[0]["position"])
+"""
+    found = run_python(load, tmp_path, environment).stdout.split()
+    assert list(map(float, found)) == pytest.approx([*expected, 7], rel=1e-3)

@@ -70,7 +70,7 @@ def test_missing_weights_are_an_error(model_folder, tmp_path):
 def test_a_bare_encoder_is_not_taken_for_a_parser(backbone):
     with pytest.raises(OSError, match="from_backbones"):
         EncoderForDiscourseParsing.from_pretrained(backbone)
-    with pytest.raises(OSError, match="not a discourse parser"):
+    with pytest.raises(OSError, match="not a discourse model"):
         hf_disrpt.pipeline(model=backbone)
 
 

@@ -18,20 +18,24 @@ CLASSES = {
     "parser": hf_disrpt.EncoderForDiscourseParsing,
     "segmenter": hf_disrpt.MT5ForDiscourseSegmentation,
     "connectives": hf_disrpt.FusedEncoderCRFForConnectives,
+    "classifier": hf_disrpt.EncoderForRelationClassification,
+    "generative": hf_disrpt.GenerativeRelationClassifier,
     "tagger": hf_disrpt.EncoderForDiscourseTagging,
 }
+RECIPES = sorted(path for name in CLASSES for path in EXAMPLES.glob(f"recipes/{name}-*.yaml"))
 ON_CPU = ["use_cpu=true", "bf16=false"]
 
 
 def tiny_command(recipe, backbones, corpora, data, output):
     """A real script and recipe, on tiny backbones and invented corpora."""
     script = EXAMPLES / f"train_{recipe.partition('-')[0]}.py"
+    labels_relations = recipe.startswith(("classifier", "generative"))
     overrides = {
         "backbone": backbones,
         "backbone_kwargs": {},
         "corpora": dict.fromkeys(corpora, 1),
         "siblings": {},
-        "processor": {"window": 32, "overlap": 8},
+        "processor": {"max_length": 64} if labels_relations else {"window": 32, "overlap": 8},
         "data": str(data),
         "output_dir": str(output),
         "num_train_epochs": 1,
@@ -47,7 +51,7 @@ def run_script(command, monkeypatch):
     runpy.run_path(command[0], run_name="__main__")
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("recipes/*.yaml")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.stem)
 def test_every_recipe_is_valid(path):
     config = CLASSES[path.stem.partition("-")[0]].config_class
     covered = set()
@@ -131,6 +135,54 @@ def test_each_script_trains_a_model(
     gold = hf_disrpt.read_corpus(corpus, "dev", data=data)
     stored = json.loads((tmp_path / "final/eval_results.json").read_bytes())
     assert stored["eval_score"] == hf_disrpt.score(gold, tag(gold), task=task)["f_score"]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "architecture"),
+    [
+        ("classifier-hits-small", "xlm-roberta"),
+        ("classifier-discret-small", "bert"),
+        ("generative-discoflan-small", "t5"),
+    ],
+)
+def test_a_2023_classifier_writes_each_corpus_in_its_own_labels(
+    backbones, language_models, data, tmp_path, monkeypatch, recipe, architecture
+):
+    for path in (data / CONNECTIVES).glob("*.rels"):
+        save(
+            path, path.read_text("utf-8").replace("\tcausal", "\tCausal").replace("\tcon", "\tCon")
+        )
+    sibling = (data / TREES / f"{TREES}_dev.rels").read_text("utf-8")
+    sibling = (
+        sibling.replace("\tcausal", "\tCAUSE").replace("\tcon", "\tCON").replace("\tel", "\tEL")
+    )
+    save(data / "eng.dep.new/eng.dep.new_dev.rels", sibling)
+    run, folder = tmp_path / "run", (backbones | language_models)[architecture]
+    command = tiny_command(recipe, folder, [TREES, CONNECTIVES], data, run)
+    command += [f"siblings={{eng.dep.new: {TREES}}}", "per_device_train_batch_size=8"]
+    room = ["processor={max_length: 128, fields: []}"] if architecture == "t5" else []
+    run_script([*command, "frozen_layers=0", *room], monkeypatch)
+
+    config = json.loads((run / "final/config.json").read_bytes())
+    assert len(config["relation_labels"]) == (4 if "discret" in recipe else 7)
+    assert config["corpus_labels"]["eng.dep.new"]["causal"] == "CAUSE"
+    stored = json.loads((run / "final/eval_results.json").read_bytes())
+    for corpus in (TREES, "eng.dep.new", *([CONNECTIVES] if "discoflan" not in recipe else [])):
+        gold, output = data / corpus / f"{corpus}_dev.rels", tmp_path / "out.rels"
+        assert main(["predict", str(gold), "-o", str(output), "--model", str(run / "final")]) == 0
+        found, own = (
+            {r.label for d in hf_disrpt.read(p) for r in d.relations} for p in (output, gold)
+        )
+        assert found <= own
+        if corpus != "eng.dep.new":
+            accuracy = hf_disrpt.score(gold, output)["labels_accuracy"]
+            assert stored[f"eval_{corpus}_relations"] == accuracy
+
+
+def test_hits_2023_pools_the_small_corpora_by_framework():
+    jobs = read_recipe(EXAMPLES / "recipes/classifier-hits-paper.yaml", ON_CPU)
+    sizes = {job.group: len(job.recipe.corpora) + len(job.recipe.siblings) for job in jobs}
+    assert (len(sizes), sizes["rst"], sizes["dep"], sizes["eng.rst.gum"]) == (11, 8, 3, 1)
 
 
 def test_a_corpus_without_train_data_uses_its_siblings_model(

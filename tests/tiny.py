@@ -12,9 +12,14 @@ from hf_disrpt import (
     EncoderForDiscourseParsing,
     EncoderForDiscourseParsingProcessor,
     EncoderForDiscourseTagging,
+    EncoderForRelationClassification,
     FusedEncoderCRFForConnectives,
+    GenerativeRelationClassifier,
     MT5ForDiscourseSegmentation,
 )
+from hf_disrpt.corpora.labels import RELATION_LABELS
+from hf_disrpt.models.backbones import language_model_class
+from hf_disrpt.models.families import family_of
 
 QUIET = {"use_cpu": True, "report_to": "none", "disable_tqdm": True}
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
@@ -66,6 +71,55 @@ def save_backbone(folder, architecture="xlm-roberta", seed=0, **sizes):
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+# Like Gemma's: it writes the start token itself, and has no system role.
+CHAT_TEMPLATE = (
+    "{{ bos_token }}{% for turn in messages %}"
+    "{% if turn.role == 'system' %}{{ raise_exception('No system role') }}{% endif %}"
+    "<start_of_turn>{{ turn.role }} {{ turn.content }}<end_of_turn> {% endfor %}"
+    "{% if add_generation_prompt %}<start_of_turn>assistant {% endif %}"
+)
+LANGUAGE_MODELS = {
+    "gemma2": {**SIZES, "num_hidden_layers": 2, "intermediate_size": 32, "head_dim": 16,
+               "num_key_value_heads": 1, "sliding_window": 24, "initializer_range": 0.2},
+    "gpt2": {"n_embd": 32, "n_layer": 1, "n_head": 2, "initializer_range": 0.2},
+    "t5": {**ARCHITECTURES["mt5"], "decoder_start_token_id": 0},
+}  # fmt: skip
+
+
+def save_language_model(folder, architecture):
+    torch.manual_seed(0)
+    words = "Which discourse relation links the two units Unit Labels Direction depends on unit"
+    known = [f"▁{word}" for word in sorted({*WORDS, *words.split(), *RELATION_LABELS})]
+    if architecture == "t5":  # which has no braces
+        pieces = ["<pad>", "</s>", "<unk>", "▁", *known, *sorted(set(LETTERS) - set("{}"))]
+        tokenizer = transformers.T5Tokenizer(vocab=[(p, -1.0) for p in pieces], extra_ids=0)
+    else:
+        pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "▁", *known, *LETTERS]
+        tokenizer = transformers.XLMRobertaTokenizer(vocab=[(p, -1.0) for p in pieces])
+    if architecture == "gemma2":
+        tokenizer.add_tokens(["<start_of_turn>", "<end_of_turn>", "HUSH"], special_tokens=True)
+        tokenizer.chat_template = CHAT_TEMPLATE
+    ids = {
+        f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("pad", "eos", "bos")
+    }
+    config = transformers.AutoConfig.for_model(
+        architecture, vocab_size=len(tokenizer), **ids, **LANGUAGE_MODELS[architecture]
+    )
+    language_model_class(config).from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def build_classifier(folder, processor=None, **settings):
+    """The generative one for a language model, and else the one on an encoder."""
+    torch.manual_seed(0)
+    generative = transformers.AutoConfig.from_pretrained(folder).model_type in LANGUAGE_MODELS
+    model_class = GenerativeRelationClassifier if generative else EncoderForRelationClassification
+    model = model_class.from_backbones(folder, initializer_range=0.3, **settings)
+    options = {"max_length": 400 if generative else 60, **(processor or {})}
+    return model, family_of(model).processor.from_backbones(folder, **options)
 
 
 def build_parser(backbone, *, lively=True, **settings):

@@ -25,6 +25,16 @@ if TYPE_CHECKING:
     from .models.parser.configuration import EncoderForDiscourseParsingConfig
     from .models.parser.modeling import EncoderForDiscourseParsing
     from .models.parser.processing import EncoderForDiscourseParsingProcessor
+    from .models.relations.encoder import (
+        EncoderForRelationClassification,
+        EncoderForRelationClassificationConfig,
+    )
+    from .models.relations.generative import (
+        GenerativeRelationClassifier,
+        GenerativeRelationClassifierConfig,
+    )
+    from .models.relations.processing import EncoderForRelationClassificationProcessor
+    from .models.relations.prompting import GenerativeRelationClassifierProcessor
     from .models.tagging.encoder import EncoderForDiscourseTagging, EncoderForDiscourseTaggingConfig
     from .models.tagging.fused import (
         FusedEncoderCRFForConnectives,
@@ -34,11 +44,14 @@ if TYPE_CHECKING:
     from .models.tagging.processing import DiscourseTaggingProcessor
     from .pipelines.loading import pipeline
     from .training.arguments import DiscourseTrainingArguments
+    from .training.sft.curriculum import CurriculumSFTTrainer
+    from .training.sft.weighted import WeightedSFTTrainer
     from .training.trainer import DiscourseTrainer
 
 __version__ = _version("hf-disrpt")
 
 __all__ = [
+    "CurriculumSFTTrainer",
     "DiscourseTaggingProcessor",
     "DiscourseTrainer",
     "DiscourseTrainingArguments",
@@ -48,12 +61,19 @@ __all__ = [
     "EncoderForDiscourseParsingProcessor",
     "EncoderForDiscourseTagging",
     "EncoderForDiscourseTaggingConfig",
+    "EncoderForRelationClassification",
+    "EncoderForRelationClassificationConfig",
+    "EncoderForRelationClassificationProcessor",
     "FusedEncoderCRFForConnectives",
     "FusedEncoderCRFForConnectivesConfig",
+    "GenerativeRelationClassifier",
+    "GenerativeRelationClassifierConfig",
+    "GenerativeRelationClassifierProcessor",
     "MT5ForDiscourseSegmentation",
     "MT5ForDiscourseSegmentationConfig",
     "Relation",
     "Span",
+    "WeightedSFTTrainer",
     "list_corpora",
     "load_corpus",
     "load_metric",
@@ -79,6 +99,14 @@ _LAZY = {
     "FusedEncoderCRFForConnectivesConfig": ".models.tagging.fused",
     "MT5ForDiscourseSegmentation": ".models.tagging.mt5",
     "MT5ForDiscourseSegmentationConfig": ".models.tagging.mt5",
+    "EncoderForRelationClassification": ".models.relations.encoder",
+    "EncoderForRelationClassificationConfig": ".models.relations.encoder",
+    "EncoderForRelationClassificationProcessor": ".models.relations.processing",
+    "GenerativeRelationClassifier": ".models.relations.generative",
+    "GenerativeRelationClassifierConfig": ".models.relations.generative",
+    "GenerativeRelationClassifierProcessor": ".models.relations.prompting",
+    "CurriculumSFTTrainer": ".training.sft.curriculum",
+    "WeightedSFTTrainer": ".training.sft.weighted",
     "load_corpus": ".corpora.loading",
     "load_metric": ".metrics.evaluate_modules",
     "pipeline": ".pipelines.loading",

@@ -79,6 +79,25 @@ class Document:
             start += len(form) + 1
         return cls(" ".join(forms), id=id, words=offsets)
 
+    @classmethod
+    def from_pair(cls, first: str, second: str, *, direction: str = "1<2") -> Document:
+        """Two units in text order, with a relation to label. By default the second depends on the
+        first; `direction="1>2"` is the reverse, and `"_"` is neither.
+        """
+        from .words import split_words
+
+        if direction not in ("1>2", "1<2", "_"):
+            raise ValueError(f"direction is 1>2, 1<2 or _, not {direction!r}.")
+        document = cls(f"{first} {second}")
+        for offset, text in ((0, first), (len(first) + 1, second)):
+            if not (words := [(offset + a, offset + b) for a, b in split_words(text)]):
+                raise ValueError(f"Both texts of a pair need words, and {text!r} has none.")
+            document.words += words
+            document.edus.append(document.span(words[0][0], words[-1][1]))
+        source, target = document.edus[::-1] if direction == "1<2" else document.edus
+        document.relations = [Relation((source,), (target,), direction != "_")]
+        return document
+
     @property
     def forms(self) -> list[str]:
         """The text of each word."""

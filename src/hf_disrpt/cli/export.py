@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def add_models_argument(parser: ArgumentParser) -> None:
-    about = "a bundled name or a trained model's folder (default: every bundled model)"
+    about = "a bundled name, a model's folder or a rationale file (default: every bundled model)"
     parser.add_argument("models", nargs="*", metavar="MODEL", help=about)
     parser.add_argument("--model", action="append", default=[], help="the same, as an option")
 

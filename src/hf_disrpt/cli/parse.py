@@ -47,9 +47,10 @@ def run(options: Namespace) -> None:
 
     corpora = {options.corpus or document.corpus for document in documents}
     parse = load_pipeline(options, corpora.pop() if len(corpora) == 1 else options.corpus)
-    if (
-        parse.task != "discourse-parsing"
-    ):  # a tagger would pass a file's other labels off as its own
+    if parse.task == "discourse-relation-classification":
+        raise ValueError("This model only labels given relations. Use predict, with a .rels file.")
+    if parse.task != "discourse-parsing":
+        # A tagger would pass a file's other labels off as its own.
         documents = [replace(doc, edus=[], connectives=[], relations=[]) for doc in documents]
     parsed = parse(documents, corpus=options.corpus)
     writer = WRITERS.get(options.format or format_of(options.output or ""), WRITERS["text"])

@@ -32,12 +32,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     from ..hub import publish
+    from ..hub.rationales import is_rationale_file
 
     models = [*options.models, *options.model]
     parts = options.only or (["models"] if models else _PARTS)
     if models and "models" not in parts:
         raise ValueError("Models were named, but --only leaves them out.")
-    uploads = publish.model_uploads(options.namespace, models) if "models" in parts else []
+    files = list(filter(is_rationale_file, models))
+    folders = [model for model in models if model not in files]
+    has_models = "models" in parts and (folders or not files)
+    uploads = publish.model_uploads(options.namespace, folders) if has_models else []
+    for file in files:
+        upload, left_out = publish.rationale_upload(
+            options.namespace, file, any_licence=options.any_licence
+        )
+        uploads.append(upload)
+        for corpus, reason in left_out.items():
+            print(printable(f"left out the rationales of {corpus}: {reason}"))
     if "dataset" in parts or (options.corpus and not options.only):
         uploads.append(_dataset(options))
     if "metrics" in parts:

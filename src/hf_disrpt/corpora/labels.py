@@ -1,6 +1,7 @@
 """The 17 relation labels of DISRPT 2025, and the organisers' mapping to them (May 2025)."""
 
 import json
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -27,6 +28,11 @@ def _mapping() -> dict[str, str]:
 
 def _key(label: str) -> str:
     return label.strip().lower()
+
+
+def spelling_key(label: str) -> str:
+    """The same for labels that differ only in case, hyphens, underscores or spaces."""
+    return re.sub(r"[-_\s]", "", label.lower())
 
 
 def resolve_label(label: str, orig_label: str, inventory: Sequence[str]) -> str | None:

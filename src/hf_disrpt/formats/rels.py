@@ -151,7 +151,7 @@ def _new_cells(document: Document, name: str, relation: Relation) -> dict[str, s
     cells = {"doc": name, "dir": direction, "rel_type": "unknown"}
     for n, unit in enumerate(reversed(units) if flipped else units, start=1):
         parts = tuple(document.word_range(span) for span in unit)
-        sentences = _sentences_around(document, unit) or parts
+        sentences = sentences_around(document, unit) or parts
         cells[f"unit{n}_toks"], cells[f"s{n}_toks"] = format_parts(parts), format_parts(sentences)
         cells[f"unit{n}_txt"] = _words(document, parts)
         cells[f"unit{n}_sent"] = _words(document, sentences)
@@ -159,7 +159,7 @@ def _new_cells(document: Document, name: str, relation: Relation) -> dict[str, s
     return cells
 
 
-def _sentences_around(document: Document, unit: tuple[Span, ...]) -> Parts:
+def sentences_around(document: Document, unit: tuple[Span, ...]) -> Parts:
     if not unit or not document.sentences:
         return ()
     first, last = (

@@ -67,3 +67,8 @@ def _stored_scores(folder: Path) -> dict[str, float]:
         for name, value in stored.items()
         if name.startswith("eval_") and name != "eval_score"
     }
+
+
+def is_hub_id(name: str) -> bool:
+    """Any other name is a path of this machine, which is not for publishing."""
+    return bool(re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name)) and not Path(name).exists()

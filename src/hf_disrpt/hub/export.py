@@ -1,4 +1,4 @@
-"""Models as self-contained Hub repositories."""
+"""Models and rationale files as self-contained Hub repositories."""
 
 import re
 import shutil
@@ -13,18 +13,19 @@ from ..models import bundled
 from ..models.locating import locate_model
 from ..models.run_folders import SCORES_FILE, read_routes
 from ..pipelines.loading import pipeline
-from .cards import MARK, model_card
+from .cards import MARK, is_hub_id, model_card
+from .rationales import export_rationales, is_rationale_file, usable_rationales
 
 _REPOSITORIES = {"mini": "disrpt-parser"}
 
 
 def find_models(models: Sequence[str]) -> dict[str, Path]:
-    """The folders of the given models, or of all bundled ones, by the name of their repository."""
+    """The given models and rationale files, or all bundled models, by their repository's name."""
     found: dict[str, Path] = {}
     for model in models or bundled.bundled_names():
         given = Path(model).expanduser()
         grouped = dict.fromkeys(given / route for route in read_routes(given).values())
-        for folder in grouped or [Path(locate_model(model))]:
+        for folder in grouped or [given if is_rationale_file(model) else Path(locate_model(model))]:
             name = _name(folder, given if grouped else None)
             if found.setdefault(name, folder).resolve() != folder.resolve():
                 raise ValueError(f"{found[name]} and {folder} would both be {name}. Rename one.")
@@ -35,7 +36,11 @@ def _name(folder: Path, run: Path | None) -> str:
     if folder.parent == bundled.FOLDER:
         return _REPOSITORIES.get(folder.name, folder.name)
     folder = folder.resolve()
+    if is_rationale_file(folder):
+        return _plain(f"{folder.parent.name}-{folder.stem}")
     name = folder.parent.name if folder.name == "final" else folder.name
+    if folder.name == "final" and name in ("stage1", "stage2", "control"):
+        run = folder.parent.parent
     return _plain(f"{run.resolve().name}-{name}" if run else name)
 
 
@@ -49,7 +54,11 @@ def export_models(models: Sequence[str], output: Path) -> list[Path]:
     for name in found:
         _check_replaceable(output / name)
     for name, source in found.items():
-        export_model(source, output / name, f"{_plain(output.resolve().name)}/{name}")
+        repo_id = f"{_plain(output.resolve().name)}/{name}"
+        if is_rationale_file(source):
+            export_rationales(usable_rationales(source), output / name, repo_id)
+        else:
+            export_model(source, output / name, repo_id)
     return [output / name for name in found]
 
 
@@ -65,7 +74,7 @@ def export_model(source: Path, folder: Path, repo_id: str) -> None:
     """Files are moved into place only once all are written. Others there, such as .git, stay."""
     loaded = pipeline(model=source, device="cpu")
     names = [encoder.config.name_or_path for encoder in loaded.model.get_encoders()]
-    loaded.model.name_backbones([name if _is_hub_id(name) else "" for name in names])
+    loaded.model.name_backbones([name if is_hub_id(name) else "" for name in names])
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".hf-disrpt-") as scratch:
         draft = Path(scratch)
@@ -83,8 +92,3 @@ def export_model(source: Path, folder: Path, repo_id: str) -> None:
             drafts.append((file, target))
         for file, target in drafts:
             file.replace(target)
-
-
-def _is_hub_id(name: str) -> bool:
-    """Any other name is a path of this machine, which is not for publishing."""
-    return bool(re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name)) and not Path(name).exists()

@@ -12,11 +12,13 @@ from huggingface_hub import HfApi, get_token
 from huggingface_hub.utils import validate_repo_id
 
 from ..corpora.parquet import build_dataset
+from ..corpora.registry import Corpus, find_corpus
 from ..corpora.sources import KINDS, Source
 from ..formats.rels import read_rels
 from ..formats.tokens import read_tokens
 from ..metrics.evaluate_modules import MODULES
 from .export import export_model, find_models
+from .rationales import export_rationales, usable_rationales
 
 
 @dataclass
@@ -45,6 +47,26 @@ def model_uploads(namespace: str, models: Sequence[str]) -> list[Upload]:
     ]
 
 
+def rationale_upload(
+    namespace: str, path: str, *, any_licence: bool
+) -> tuple[Upload, dict[str, str]]:
+    """The rows quote their corpora, so some may be left out. It also gives those, with reasons."""
+    ((name, source),) = find_models([path]).items()
+    records, left_out = usable_rationales(source), {}
+    for corpus in [] if any_licence else sorted({record["corpus"] for record in records}):
+        known = find_corpus(corpus) or find_corpus(corpus, 2023)
+        if reason := _licence_forbids(known):
+            left_out[corpus] = reason
+        elif known and known.masked != "none":
+            left_out[corpus] = "its rows may quote restored text, which may not be shared"
+    if not (shared := [record for record in records if record["corpus"] not in left_out]):
+        reasons = "; ".join(f"{corpus}: {reason}" for corpus, reason in left_out.items())
+        raise ValueError(f"No row of {path} may be published ({reasons}). See --any-licence.")
+    repo_id = f"{namespace}/{name}"
+    write = partial(export_rationales, shared, repo_id=repo_id)
+    return Upload("dataset", repo_id, f"{len(shared)} model-written rationales", write), left_out
+
+
 def metric_uploads(namespace: str) -> list[Upload]:
     """`evaluate` keeps its metrics as Spaces."""
     ignore = shutil.ignore_patterns("__pycache__", "*.lock")
@@ -61,7 +83,15 @@ def metric_uploads(namespace: str) -> list[Upload]:
 
 def why_not_shared(source: Source) -> str | None:
     """The reason to leave a corpus out, unless its stated licence lets us share all of it."""
-    licence = source.known.licence if source.known else "not stated"
+    if reason := _licence_forbids(source.known):
+        return reason
+    if source.known and source.known.masked == "some" and _has_restored_text(source):
+        return "its Reddit text has been restored, and may not be shared"
+    return None
+
+
+def _licence_forbids(corpus: Corpus | None) -> str | None:
+    licence = corpus.licence if corpus else "not stated"
     if licence == "not stated":
         return "its licence is not stated"
     if "-ND" in licence:
@@ -70,8 +100,6 @@ def why_not_shared(source: Source) -> str | None:
         return "no licence is stated for its text"
     if not licence.startswith("CC BY"):
         return f"its licence is {licence}"
-    if source.known and source.known.masked == "some" and _has_restored_text(source):
-        return "its Reddit text has been restored, and may not be shared"
     return None
 
 

@@ -1,6 +1,8 @@
 """What the configs, models and processors of every family share."""
 
 import copy
+import inspect
+import re
 from collections.abc import Sequence
 from dataclasses import field, fields
 from pathlib import Path
@@ -44,14 +46,18 @@ class DiscourseConfig(_NoCopiedCode, PreTrainedConfig):
         """Our own fields, without the backbones' configs."""
         inherited = {entry.name for entry in fields(PreTrainedConfig)}
         names = [entry.name for entry in fields(cls) if entry.name not in inherited]
-        return [name for name in names if not name.startswith("encoder_config")]
+        return [name for name in names if not re.match("(encoder|text)_config", name)]
 
     @classmethod
     def for_encoders(cls, encoders: Sequence[PreTrainedConfig], **settings: Any) -> Self:
-        if len(encoders) != 1:
-            raise ValueError(f"{cls.public_names[0]} takes one backbone, not {len(encoders)}.")
-        attention = {"attn_implementation": encoders[0]._attn_implementation}
-        return cls(encoder_config=encoders[0], **attention, **settings)  # type: ignore[call-arg]
+        return cls._for_backbone("encoder_config", encoders, **settings)
+
+    @classmethod
+    def _for_backbone(cls, name: str, configs: Sequence[PreTrainedConfig], **settings: Any) -> Self:
+        if len(configs) != 1:
+            raise ValueError(f"{cls.public_names[0]} takes one backbone, not {len(configs)}.")
+        settings |= {name: configs[0], "attn_implementation": configs[0]._attn_implementation}
+        return cls(**settings)
 
     def knows(self, task: str, corpus: str | None = None) -> bool:
         """Whether a task was trained, at all or by one corpus. With no record, all tasks count."""
@@ -82,7 +88,12 @@ class DiscourseProcessor(_NoCopiedCode, ProcessorMixin):
         """One for each encoder."""
         return [self.tokenizer]
 
-    def settings(self) -> dict[str, int]:
+    @classmethod
+    def setting_names(cls) -> list[str]:
+        parameters = inspect.signature(cls).parameters.values()
+        return [p.name for p in parameters if p.default is not p.empty and p.name != "others"]
+
+    def settings(self) -> dict[str, Any]:
         """The arguments of `from_backbones` that give this processor."""
         return {"window": self.window, "overlap": self.overlap}
 
@@ -97,8 +108,9 @@ class DiscourseModel(_NoCopiedCode, PreTrainedModel):
     config: DiscourseConfig
     supports_gradient_checkpointing = True
     _supports_sdpa = True
-    # A loss is a sum, divided by `num_items_in_batch`: the words of the whole optimiser step.
+    # A loss is a sum, divided by `num_items_in_batch`: the words or rows of the optimiser step.
     accepts_loss_kwargs = True
+    load_backbone = staticmethod(load_encoder)
 
     @property
     def encoder_names(self) -> list[str]:
@@ -106,6 +118,10 @@ class DiscourseModel(_NoCopiedCode, PreTrainedModel):
 
     def get_encoders(self) -> list[Any]:
         return [self.get_submodule(name) for name in self.encoder_names]
+
+    def embedding_tables(self) -> list[Any]:
+        """Where the input's subwords become vectors."""
+        return [encoder.get_input_embeddings() for encoder in self.get_encoders()]
 
     def in_encoder(self, weight_name: str) -> bool:
         return weight_name.partition(".")[0] in self.encoder_names
@@ -142,7 +158,7 @@ class DiscourseModel(_NoCopiedCode, PreTrainedModel):
             known = ", ".join(config_class.setting_names())
             raise ValueError(f"{cls.__name__} has no setting {unknown.pop()}. It has {known}.")
         encoders = [
-            load_encoder(name, load_in_4bit=load_in_4bit, **(backbone_kwargs or {}))
+            cls.load_backbone(name, load_in_4bit=load_in_4bit, **(backbone_kwargs or {}))
             for name in backbone_list(backbones)
         ]
         config = config_class.for_encoders([_unquantised(e.config) for e in encoders], **settings)

@@ -19,7 +19,6 @@ from torch import Tensor
 from transformers.utils import logging
 
 from ..formats.files import draft_of, write_text
-from .backbones import load_encoder
 from .families import FAMILIES
 
 FOLDER = Path(__file__).parent.parent / "pretrained"
@@ -51,7 +50,7 @@ def save_bundle(model: Any, processor: Any, folder: Path) -> None:
     for prefix, trained, tokenizer in parts:
         name = trained.config.name_or_path
         snapshot = _fetch(name, None)
-        encoder = load_encoder(snapshot)
+        encoder = model.load_backbone(snapshot)
         base |= encoder.state_dict(prefix=f"{prefix}.")
         revision = None if snapshot == name else Path(snapshot).name
         fingerprint = _fingerprint(encoder.state_dict(), tokenizer.get_vocab())

@@ -6,6 +6,11 @@ from .parser.decoding import ParserReading
 from .parser.modeling import EncoderForDiscourseParsing
 from .parser.processing import EncoderForDiscourseParsingProcessor
 from .reading import Reading
+from .relations.encoder import EncoderForRelationClassification
+from .relations.generative import GenerativeRelationClassifier
+from .relations.processing import EncoderForRelationClassificationProcessor
+from .relations.prompting import GenerativeRelationClassifierProcessor
+from .relations.reading import RelationReading
 from .tagging.encoder import EncoderForDiscourseTagging
 from .tagging.fused import FusedEncoderCRFForConnectives
 from .tagging.mt5 import MT5ForDiscourseSegmentation
@@ -25,6 +30,14 @@ FAMILIES = {
         Family(MT5ForDiscourseSegmentation, DiscourseTaggingProcessor, Reading),
         Family(FusedEncoderCRFForConnectives, DiscourseTaggingProcessor, Reading),
         Family(EncoderForDiscourseTagging, DiscourseTaggingProcessor, Reading),
+        Family(
+            EncoderForRelationClassification,
+            EncoderForRelationClassificationProcessor,
+            RelationReading,
+        ),
+        Family(
+            GenerativeRelationClassifier, GenerativeRelationClassifierProcessor, RelationReading
+        ),
     )
 }
 

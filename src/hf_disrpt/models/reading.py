@@ -9,7 +9,7 @@ from typing import Any
 
 from torch import Tensor
 
-from ..document import Document, Span
+from ..document import Document, Relation, Span
 from ..formats.tags import CONNECTIVES, SEGMENTATION, tags_to_ranges
 from ..words import paragraph_starts
 from .layers.crf import BEGIN, INSIDE, TAGS, BioCRF
@@ -22,8 +22,9 @@ class Reading:
     No method looks at the labels that the document came with.
     """
 
-    def __init__(self, model: Any, document: Document, inputs: Any) -> None:
+    def __init__(self, model: Any, processor: Any, document: Document, inputs: Any) -> None:
         self.model = model
+        self.processor = processor
         self.document = document
         self.inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
 
@@ -73,6 +74,10 @@ class Reading:
         if task == SEGMENTATION:
             return replace(self.document, edus=self.edus())
         return replace(self.document, connectives=self.connectives())
+
+    def label(self, relations: Sequence[Relation]) -> list[Relation]:
+        """Copies of the relations, each with its likeliest label and that label's probability."""
+        raise NotImplementedError
 
     def edus(self, given: Sequence[Span] = ()) -> list[Span]:
         """Units that hold every word. The score is the probability of a boundary at the start."""

@@ -2,7 +2,7 @@ import difflib
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from transformers import Pipeline
 
@@ -47,9 +47,17 @@ class DiscoursePipeline(Pipeline):
                 f"Expected a text or a Document, or a list, not {type(inputs).__name__}."
             )
         if isinstance(inputs, Iterator):
-            return (self(_single(item), **kwargs) for item in inputs)
-        items = [_single(item) for item in inputs]
+            return (self(self._single(item), **kwargs) for item in inputs)
+        items = [self._single(item) for item in inputs]
         return [self(item, **kwargs) for item in progress(items, "documents")]
+
+    def _single(self, item: Any) -> str | Document:
+        if not isinstance(item, str | Document):
+            raise TypeError(
+                f"Each item must be a text or a Document, not {type(item).__name__}. "
+                "For words that are already split, use Document.from_words."
+            )
+        return item
 
     def _sanitize_parameters(self, corpus: str | None = None, **others: Any) -> Any:
         if others:
@@ -87,7 +95,7 @@ class DiscoursePipeline(Pipeline):
         document, inputs = input_tensors["document"], input_tensors["inputs"]
         if inputs is None:
             return replace(document, edus=[], connectives=[], relations=[])
-        return self._answer(self._reading(self.model, document, inputs))
+        return self._answer(self._reading(self.model, self.processor, document, inputs))
 
     def _answer(self, reading: Reading) -> Document:
         raise NotImplementedError
@@ -97,7 +105,7 @@ class DiscoursePipeline(Pipeline):
 
     def reading(self, document: Document) -> Any:
         """For callers that want one layer only. The document must have words."""
-        return self._reading(self.model, **self.preprocess(document))
+        return self._reading(self.model, self.processor, **self.preprocess(document))
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         """Write a self-contained folder, for `pipeline(model=...)` and the Auto classes."""
@@ -106,14 +114,19 @@ class DiscoursePipeline(Pipeline):
         self.processor.save_pretrained(save_directory)
 
 
+class LayerPipeline(DiscoursePipeline):
+    """Predicts one layer of a document, and keeps the others."""
+
+    layer: ClassVar[str]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not self.model.config.knows(self.layer):
+            raise ValueError(f"This model was not trained for {self.layer}.")
+
+    def _answer(self, reading: Reading) -> Document:
+        return reading.tag(self.layer)
+
+
 def _is_iterable(inputs: Any) -> bool:
     return isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
-
-
-def _single(item: Any) -> str | Document:
-    if not isinstance(item, str | Document):
-        raise TypeError(
-            f"Each item must be a text or a Document, not {type(item).__name__}. "
-            "For words that are already split, use Document.from_words."
-        )
-    return item

@@ -16,11 +16,11 @@ from .tasks import PIPELINES, task_for
 
 
 def pipeline(task: str | None = None, model: Any = None, **kwargs: Any) -> DiscoursePipeline:
-    """A discourse parser or tagger, ready to call. It is a transformers `Pipeline`.
+    """A discourse parser, tagger or classifier, ready to call. It is a transformers `Pipeline`.
 
     Args:
-        task: "discourse-parsing", "discourse-segmentation" or "connective-detection". The default
-            is the model's own: parsing for a parser.
+        task: "discourse-parsing", "discourse-segmentation", "connective-detection" or
+            "discourse-relation-classification". The default is the model's own.
         model: A bundled name (the default is "mini"), a folder, a Hub id, or a model object
             together with `processor`.
         **kwargs: `corpus`, and the options of `transformers.pipeline`, such as `device`.
@@ -60,9 +60,7 @@ def _checked_config(location: str, kwargs: dict[str, Any]) -> Any:
     hub = {key: kwargs[key] for key in ("revision", "token") if key in kwargs}
     config = transformers.AutoConfig.from_pretrained(location, **hub)
     if config.model_type not in FAMILIES:
-        raise OSError(
-            f"{location} is a {config.model_type} model, not a discourse parser or tagger."
-        )
+        raise OSError(f"{location} is a {config.model_type} model, not a discourse model.")
     lacks_tokenizer = (
         Path(location).is_dir() and not Path(location, "tokenizer_config.json").exists()
     )

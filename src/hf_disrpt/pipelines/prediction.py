@@ -17,6 +17,7 @@ from ..formats.rels import read_rels, texts_beside
 from ..formats.tags import CONNECTIVES, RELATIONS, SEGMENTATION, WORD_TASKS
 from ..formats.tokens import labelled_tasks, read_tokens
 from ..models.progress import progress
+from ..models.relations.classifier import ClassifierConfig
 from .base import DiscoursePipeline
 
 
@@ -88,5 +89,7 @@ def _with_default_labels(document: Document, task: str, config: Any) -> Document
     if task == CONNECTIVES:
         return replace(document, connectives=[])
     labels = config.relation_labels
+    if isinstance(config, ClassifierConfig):
+        labels = list(config.labels_for(document.corpus).values())
     label = "elaboration" if "elaboration" in labels else labels[0]
     return replace(document, relations=[replace(r, label=label) for r in document.relations])

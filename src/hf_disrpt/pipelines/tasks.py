@@ -1,12 +1,13 @@
 """The pipeline of each task."""
 
 import warnings
-from typing import Any, ClassVar
+from typing import Any
 
 from ..document import Document
-from ..formats.tags import ATTACHMENT, CONNECTIVES, SEGMENTATION, TASKS
+from ..formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
 from ..models.reading import Reading
-from .base import DiscoursePipeline
+from .base import DiscoursePipeline, LayerPipeline
+from .relations import DiscourseRelationClassificationPipeline
 
 
 class DiscourseParsingPipeline(DiscoursePipeline):
@@ -17,6 +18,8 @@ class DiscourseParsingPipeline(DiscoursePipeline):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if getattr(self.model.config, "task", None) == RELATIONS:
+            raise ValueError("This model only labels given relations, so it cannot parse.")
         if untrained := [
             task for task in (*TASKS, ATTACHMENT) if not self.model.config.knows(task)
         ]:
@@ -27,25 +30,13 @@ class DiscourseParsingPipeline(DiscoursePipeline):
         return reading.parse(reading.document.edus)
 
 
-class _LayerPipeline(DiscoursePipeline):
-    layer: ClassVar[str]
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if not self.model.config.knows(self.layer):
-            raise ValueError(f"This model was not trained for {self.layer}.")
-
-    def _answer(self, reading: Reading) -> Document:
-        return reading.tag(self.layer)
-
-
-class DiscourseSegmentationPipeline(_LayerPipeline):
+class DiscourseSegmentationPipeline(LayerPipeline):
     """Text in, a `Document` with units out. A `Document` keeps all but its units."""
 
     layer = SEGMENTATION
 
 
-class ConnectiveDetectionPipeline(_LayerPipeline):
+class ConnectiveDetectionPipeline(LayerPipeline):
     """Text in, a `Document` with connectives out. A `Document` keeps all but its connectives."""
 
     layer = CONNECTIVES
@@ -55,6 +46,7 @@ PIPELINES: dict[str, Any] = {
     "discourse-parsing": DiscourseParsingPipeline,
     "discourse-segmentation": DiscourseSegmentationPipeline,
     "connective-detection": ConnectiveDetectionPipeline,
+    "discourse-relation-classification": DiscourseRelationClassificationPipeline,
 }
 
 

@@ -7,7 +7,7 @@ from transformers.utils import is_accelerate_available
 
 @dataclass
 class DiscourseTrainingArguments(TrainingArguments):
-    """`TrainingArguments`, with our own. A batch counts documents, or a tagger's passages."""
+    """`TrainingArguments`, with our own. A batch counts documents, passages or relations."""
 
     head_learning_rate: float = field(
         default=1e-3, metadata={"help": "The learning rate of everything outside the encoder."}

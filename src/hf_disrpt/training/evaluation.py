@@ -11,11 +11,14 @@ from ..formats.trees import join_same_units
 from ..metrics.documents import attachment_scores, score_documents
 from ..models.parser.decoding import ParserReading
 from ..models.reading import Reading
+from ..models.relations.reading import RelationReading
 
 
 def predict_layers(reading: Reading) -> tuple[Document, Document]:
     """The model's predictions for a gold document, and a parser's tree over its gold units."""
     gold = reading.document
+    if isinstance(reading, RelationReading):
+        return replace(gold, relations=reading.label(join_same_units(gold.relations))), gold
     tree = reading.parse(gold.edus)
     if not isinstance(reading, ParserReading):
         return reading.tag(reading.model.config.task), tree

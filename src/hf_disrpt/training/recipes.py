@@ -1,7 +1,7 @@
 """A recipe: one YAML file that says which model to train on which data, and how."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import yaml
 from transformers import HfArgumentParser
 
+from ..models.families import FAMILIES
 from .arguments import DiscourseTrainingArguments
 
 # The group of each corpus, by the name of a grouping. One model is trained for each group.
@@ -16,6 +17,7 @@ _GROUPINGS: dict[str, Callable[[str], str]] = {
     "all": lambda corpus: "",
     "language": lambda corpus: corpus.partition(".")[0],
     "chinese": lambda corpus: "zho" if corpus.startswith("zho.") else "rest",
+    "framework": lambda corpus: "".join(corpus.split(".")[1:2]) or corpus,
     "corpus": lambda corpus: corpus,
 }
 
@@ -40,6 +42,8 @@ class Recipe:
         data: The folder of corpora, as for `load_corpus`.
         edition: 2025 or 2023.
         rels_from_2023: Corpora whose train relations are taken from the 2023 edition.
+        labels: A classifier's classes: the 17 "unified" ones, each corpus's "own", or those
+            "merged" by spelling. The default is "own" for the 2023 edition, and else "unified".
         backbone_kwargs: Overrides for each encoder's config.
         load_in_4bit: Quantise the encoders. It needs `lora`.
         model: Fields of the model's config.
@@ -56,10 +60,11 @@ class Recipe:
     data: str | None = None
     edition: int = 2025
     rels_from_2023: list[str] = field(default_factory=list)
+    labels: str | None = None
     backbone_kwargs: dict[str, Any] = field(default_factory=dict)
     load_in_4bit: bool = False
     model: dict[str, Any] = field(default_factory=dict)
-    processor: dict[str, int] = field(default_factory=dict)
+    processor: dict[str, Any] = field(default_factory=dict)
     lora: dict[str, Any] | None = None
     freeze_embeddings: bool = True
     frozen_layers: int = 0
@@ -69,8 +74,11 @@ class Recipe:
         for name in ("siblings", "backbone_kwargs", "model", "processor", "lora"):
             if not isinstance(getattr(self, name) or {}, dict):
                 raise ValueError(f"{name} takes keys and values, as in `{name}: {{key: value}}`.")
-        if unknown := self.processor.keys() - {"window", "overlap", "row_words"}:
+        known = {name for family in FAMILIES.values() for name in family.processor.setting_names()}
+        if unknown := self.processor.keys() - known:
             raise ValueError(f"processor has no setting {unknown.pop()}.")
+        if self.labels not in (None, "unified", "own", "merged"):
+            raise ValueError(f"labels is unified, own or merged, not {self.labels!r}.")
         if self.lora is not None and not self.freeze_embeddings:
             raise ValueError("LoRA freezes the embeddings. Remove `lora` or `freeze_embeddings`.")
         if self.lora is None and self.load_in_4bit:
@@ -99,27 +107,24 @@ class Job(NamedTuple):
 
 def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
     """Each override, such as `bf16=true` or `model.fusion=concat`, replaces one key."""
-    with Path(path).open("rb") as file:
-        settings = yaml.load(file, _Loader)
-    if not isinstance(settings, dict):
-        raise ValueError(f"{path}: a recipe is a list of `key: value` lines.")
+    settings = read_settings(path)
     by_group = settings.pop("groups", None) or {}
-    chosen = _overridden(settings, overrides)
-    corpora, siblings = chosen.get("corpora"), chosen.get("siblings") or {}
-    if not (chosen.get("backbone") and corpora and isinstance(corpora, dict)):
-        raise ValueError(
-            f"{path} needs `backbone`, and `corpora` with lines such as `nld.rst.nldt: 1`."
-        )
-    groups = _groups(corpora, chosen.get("grouping", "all"))
+    chosen = overridden(settings, overrides)
+    check_essentials(chosen, path)
+    corpora, siblings = chosen["corpora"], chosen.get("siblings") or {}
+    groups = _groups(corpora, chosen.get("grouping", "all"), by_group)
     # An override may narrow the corpora, so these are checked against the file's own as well.
     written = settings.get("corpora") or {}
     if strays := set(siblings.values()) - {*corpora, *written}:
         raise ValueError(f"{path}: the sibling {strays.pop()} is not one of its corpora.")
-    if strays := by_group.keys() - {*groups, *_groups(written, settings.get("grouping", "all"))}:
+    if strays := by_group.keys() - {
+        *groups,
+        *_groups(written, settings.get("grouping", "all"), by_group),
+    }:
         raise ValueError(f"{path}: it has settings for {strays.pop()}, which is not a group.")
     jobs = []
     for group, members in groups.items():
-        own = _overridden(_merged(settings, by_group.get(group, {})), overrides)
+        own = overridden(_merged(settings, by_group.get(group, {})), overrides)
         own["corpora"] = {name: corpora[name] for name in members}
         own["siblings"] = {name: other for name, other in siblings.items() if other in members}
         own["output_dir"] = str(Path(own.get("output_dir", "runs"), group))
@@ -127,12 +132,30 @@ def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
     return jobs
 
 
-def _groups(corpora: dict[str, int], grouping: str) -> dict[str, list[str]]:
+def read_settings(path: str | Path) -> dict[str, Any]:
+    with Path(path).open("rb") as file:
+        settings = yaml.load(file, _Loader)
+    if not isinstance(settings, dict):
+        raise ValueError(f"{path}: a recipe is a list of `key: value` lines.")
+    return settings
+
+
+def check_essentials(settings: dict[str, Any], path: str | Path) -> None:
+    corpora = settings.get("corpora")
+    if not (settings.get("backbone") and corpora and isinstance(corpora, dict)):
+        raise ValueError(
+            f"{path} needs `backbone`, and `corpora` with lines such as `nld.rst.nldt: 1`."
+        )
+
+
+def _groups(corpora: dict[str, int], grouping: str, named: Collection[str]) -> dict[str, list[str]]:
     if grouping not in _GROUPINGS:
         raise ValueError(f"grouping is one of {', '.join(_GROUPINGS)}, not {grouping!r}.")
     groups: dict[str, list[str]] = {}
     for corpus in corpora:
-        groups.setdefault(_GROUPINGS[grouping](Path(corpus).name.lower()), []).append(corpus)
+        name = Path(corpus).name.lower()
+        is_apart = grouping == "framework" and name in named  # HITS 2023 pools only the small ones
+        groups.setdefault(name if is_apart else _GROUPINGS[grouping](name), []).append(corpus)
     return groups
 
 
@@ -146,7 +169,7 @@ def _merged(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]
     return {**settings, **changes, **inner}
 
 
-def _overridden(settings: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+def overridden(settings: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
     settings = dict(settings)
     for override in overrides:
         key, equals, text = override.partition("=")
@@ -158,15 +181,19 @@ def _overridden(settings: dict[str, Any], overrides: Sequence[str]) -> dict[str,
     return settings
 
 
-def _parsed(settings: dict[str, Any]) -> tuple[Recipe, DiscourseTrainingArguments]:
-    settings.pop("grouping", None)
+def parse_settings(settings: dict[str, Any], *types: Any) -> tuple[Any, ...]:
+    """One dataclass of each type. A key that none of them has is an error."""
     for key, value in settings.items():
         if key.endswith("_strategy") and value is False:
             settings[key] = "no"  # YAML 1.1 takes `no` for false
     if isinstance(settings["backbone"], str):
         settings["backbone"] = [settings["backbone"]]
-    types: Any = (Recipe, DiscourseTrainingArguments)
-    recipe, args = HfArgumentParser(types).parse_dict(settings)
+    return HfArgumentParser(types).parse_dict(settings)
+
+
+def _parsed(settings: dict[str, Any]) -> tuple[Recipe, DiscourseTrainingArguments]:
+    settings.pop("grouping", None)
+    recipe, args = parse_settings(settings, Recipe, DiscourseTrainingArguments)
     if recipe.patience and not args.load_best_model_at_end:
         raise ValueError("patience needs an `eval_strategy`, and `load_best_model_at_end: true`.")
     return recipe, args

@@ -1,4 +1,3 @@
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
@@ -7,25 +6,23 @@ from typing import Any
 
 import torch
 from transformers import Trainer
+from transformers.trainer_pt_utils import LengthGroupedSampler
 from transformers.trainer_utils import PredictionOutput
 
 from ..document import Document
-from ..formats.tags import ATTACHMENT, TASKS
 from ..models.families import family_of
-from ..models.parser.collating import ParserCollator
-from ..models.supervision import tasks_taught
-from ..models.tagging.collating import TaggerCollator, passages
-from ..models.tagging.tagger import Tagger
+from ..models.relations.classifier import RelationClassifier
 from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
 from .evaluation import measure, predict_layers
-from .examples import group_by_text, usable
+from .examples import usable
 from .fgm import adversarial_step
+from .preparing import inventory_of, prepare, tasks_of
 from .sampling import BalancedBatches
 
 
 class DiscourseTrainer(Trainer):
-    """Trains a parser or a tagger on documents from any number of corpora.
+    """Trains a parser, a tagger or a relation classifier on documents from any number of corpora.
 
     A dataset is a list of `Document`, such as `read_corpus` gives, a split of `load_corpus`, or a
     list of those. Each document trains the layers that it labels. Evaluation gives the official
@@ -69,12 +66,8 @@ class DiscourseTrainer(Trainer):
             getattr(encoder, "is_loaded_in_4bit", False) for encoder in model.get_encoders()
         ):
             raise ValueError("A 4-bit encoder can only be trained with LoRA. Pass peft_config.")
-        is_tagger = isinstance(model, Tagger)
-        self._tasks = [model.config.task] if is_tagger else [*TASKS, ATTACHMENT]
-        self._labels = None if is_tagger else model.config.relation_labels
+        self._tasks, self._labels = tasks_of(model.config), inventory_of(model.config)
         train = usable(train_dataset or [], self._labels)
-        _record_tasks(model.config, train, self._tasks)
-        prepare = _tagger_examples if is_tagger else _parser_examples
         examples, collator = prepare(train, model.config, processing_class, args)
         if peft_config is not None:
             add_adapters(model, peft_config)
@@ -88,14 +81,19 @@ class DiscourseTrainer(Trainer):
             **kwargs,
         )
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> BalancedBatches:
+    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         examples: Any = self.train_dataset if train_dataset is None else train_dataset
+        if isinstance(self.model, RelationClassifier):
+            if self.args.train_sampling_strategy != "group_by_length":
+                return super()._get_train_sampler(examples)
+            lengths = [len(pair.unit1) + len(pair.unit2) for pair, _ in examples]
+            return LengthGroupedSampler(self._train_batch_size, lengths=lengths)
         lengths = [len(example[0].words) for example in examples]
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
         return BalancedBatches(lengths, self._train_batch_size, seed)
 
     def get_batch_samples(self, epoch_iterator: Iterator, num_batches: int, device: Any) -> Any:
-        """The batches of one optimiser step, and their words, which every loss is divided by."""
+        """The batches of one optimiser step, and their words or rows, which divide every loss."""
         batches = list(islice(epoch_iterator, num_batches))
         words = torch.tensor(sum(int(b["num_items_in_batch"]) for b in batches), device=device)
         if self.args.average_tokens_across_devices:
@@ -106,8 +104,7 @@ class DiscourseTrainer(Trainer):
         step = partial(super().training_step, model, inputs, num_items_in_batch)
         if not self.args.fgm_epsilon:
             return step()
-        embeddings = [encoder.get_input_embeddings() for encoder in self.model.get_encoders()]
-        return adversarial_step(step, embeddings, self.args.fgm_epsilon)
+        return adversarial_step(step, self.model.embedding_tables(), self.args.fgm_epsilon)
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         """New heads learn faster than the pretrained encoder."""
@@ -177,47 +174,10 @@ class DiscourseTrainer(Trainer):
 
     def _predict_layers(self, document: Document) -> tuple[Document, Document]:
         inputs = self._reading.encode(self.model, self.processing_class, document)
-        return predict_layers(self._reading(self.model, document, inputs))
+        return predict_layers(self._reading(self.model, self.processing_class, document, inputs))
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Checkpoints keep adapters apart, to resume from. Any other save merges them."""
         is_checkpoint = _internal_call and output_dir is not None  # a push names no folder
         with nullcontext() if is_checkpoint else merged_adapters(self.model):
             super().save_model(output_dir, _internal_call)
-
-
-def _connective_corpora(documents: list[Document]) -> set[str | None]:
-    return {document.corpus for document in documents if document.connectives}
-
-
-def _record_tasks(config: Any, documents: list[Document], learnt: list[str]) -> None:
-    corpora = _connective_corpora(documents)
-    for document in documents:
-        if not (tasks := [task for task in tasks_taught(document, corpora) if task in learnt]):
-            wanted = f" for {learnt[0]}" if len(learnt) == 1 else ""
-            raise ValueError(f"The train document {document.id!r} has no labels{wanted}.")
-        record = config.trained_on.setdefault(document.corpus or "", [])
-        record += [task for task in tasks if task not in record]
-
-
-def _parser_examples(
-    documents: list[Document], config: Any, processor: Any, args: DiscourseTrainingArguments
-) -> tuple[list[Any], Any]:
-    return group_by_text(documents), ParserCollator(
-        processor,
-        config,
-        _connective_corpora(documents),
-        hint_dropout=args.hint_dropout,
-        sentence_dropout=args.sentence_dropout,
-        subword_dropout=args.subword_dropout,
-    )
-
-
-def _tagger_examples(
-    documents: list[Document], config: Any, processor: Any, args: DiscourseTrainingArguments
-) -> tuple[list[Any], Any]:
-    size = processor.row_words * 3 // 4
-    examples = [part for document in documents for part in passages(document, config.task, size)]
-    if counts := Counter(tag for example in examples for tag in example.tags):
-        config.tag_counts = [counts[tag] for tag in config.tags]
-    return examples, TaggerCollator(processor, args.sentence_dropout, args.syntax_dropout)

@@ -40,7 +40,6 @@ class ParserReading(Reading):
         return document
 
     def label(self, relations: Sequence[Relation]) -> list[Relation]:
-        """Copies of the relations, each with its likeliest label and that label's probability."""
         if not relations:
             return []
         packed: Any = [

@@ -90,10 +90,9 @@ class FusedEncoderCRFForConnectives(Tagger):
         # Not a ModuleList: transformers finds tied weights only in a model's direct children.
         for name, encoder_config in zip(self.encoder_names, configs, strict=True):
             self.add_module(name, encoder_from_config(encoder_config))
-        self.fusion: Any = FUSIONS[config.fusion](
-            [c.hidden_size for c in configs], config.fusion_heads
-        )
-        width, size = self.fusion.width, config.syntax_size
+        fusion: Any = FUSIONS[config.fusion]([c.hidden_size for c in configs], config.fusion_heads)
+        self.fusion = fusion
+        width, size = fusion.width, config.syntax_size
         self.pos_embeddings = nn.Embedding(len(POS_TAGS), size)
         self.dependency_embeddings = nn.Embedding(len(DEPENDENCIES), size)
         self.syntax = nn.Sequential(

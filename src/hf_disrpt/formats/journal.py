@@ -1,0 +1,74 @@
+"""JSON Lines that grow one record at a time: RECL's predictions and rationales (format 1)."""
+
+import json
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .files import FormatError
+
+_VERSION = 1
+RATIONALE_FIELDS = ("unit1", "unit2", "direction", "label", "rationale", "status", "model")
+
+Record = dict[str, Any]
+
+
+class Key(NamedTuple):
+    """A row of a `.rels` file. Its position counts from 0."""
+
+    corpus: str
+    split: str
+    position: int
+
+
+def read_journal(path: Path, fields: Collection[str]) -> dict[Key, Record]:
+    """Of several records with one key, the last counts. One that a kill cut short never existed."""
+    records = {}
+    for number, record in json_records(path, _whole_lines(path)):
+        if record.get("version", _VERSION) != _VERSION:
+            raise FormatError(path, number, "the record is in a newer format. Upgrade hf-disrpt.")
+        if missing := [name for name in ("version", *Key._fields, *fields) if name not in record]:
+            raise FormatError(path, number, f"the record lacks {', '.join(missing)}.")
+        records[Key(*(record[name] for name in Key._fields))] = record
+    return records
+
+
+def json_records(path: Path, data: bytes) -> Iterator[tuple[int, Record]]:
+    for number, line in enumerate(data.splitlines(), start=1):
+        if line.removeprefix(b"\xef\xbb\xbf").strip():
+            if (record := _parsed(line)) is None:
+                raise FormatError(path, number, "the line is not a JSON object in UTF-8.")
+            yield number, record
+
+
+@contextmanager
+def appending(path: Path) -> Iterator[Callable[[Key, Record], None]]:
+    """A function that stores one record at once."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    whole = _whole_lines(path)
+    with path.open("ab", buffering=0) as file:
+        file.truncate(len(whole))
+        if whole and not whole.endswith((b"\n", b"\r")):
+            file.write(b"\n")
+
+        def add(key: Key, record: Record) -> None:
+            line = json.dumps({"version": _VERSION, **key._asdict(), **record}, ensure_ascii=False)
+            file.write(f"{line}\n".encode(errors="replace"))
+
+        yield add
+
+
+def _whole_lines(path: Path) -> bytes:
+    data = path.read_bytes() if path.exists() else b""
+    last = b"".join(data.splitlines(keepends=True)[-1:])
+    is_torn = last.startswith(b"{") and not last.endswith((b"\n", b"\r")) and not _parsed(last)
+    return data.removesuffix(last) if is_torn else data
+
+
+def _parsed(line: bytes) -> Record | None:
+    try:
+        record = json.loads(line.decode("utf-8-sig"))
+    except ValueError:
+        return None
+    return record if isinstance(record, dict) else None

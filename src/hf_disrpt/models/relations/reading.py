@@ -1,0 +1,71 @@
+"""From a classifier's output to labelled relations."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from ...document import Document, Relation
+from ..progress import progress
+from ..reading import Reading
+from .answers import INVALID, match_answer, read_answer
+from .generative import GenerativeRelationClassifier
+from .pairs import Pair, pairs_of
+
+_SEQUENCES = 64  # in one batch; the generative classifier makes one for each label of a row
+
+
+class RelationReading(Reading):
+    """A classifier reads each relation by itself, so nothing is encoded in advance."""
+
+    @staticmethod
+    def encode(model: Any, processor: Any, document: Document) -> Any:
+        return {}
+
+    def label(self, relations: Sequence[Relation]) -> list[Relation]:
+        found = classify(self.model, self.processor, pairs_of(self.document, relations))
+        answers = dict(progress(found, "relations", total=len(relations)))
+        return [
+            replace(relation, label=answers[index][0], score=answers[index][1])
+            for index, relation in enumerate(relations)
+        ]
+
+
+def classify(
+    model: Any, processor: Any, pairs: Sequence[Pair]
+) -> Iterator[tuple[int, tuple[str, float]]]:
+    """Each pair's index, with its label and that label's probability. Short rows come first."""
+    config, labels = model.config, model.config.relation_labels
+    hinted = [replace(pair, corpus=config.hint_for(pair.corpus)) for pair in pairs]
+    rows = [processor.encode(pair, labels) for pair in hinted]
+    processor.report_cuts(rows)
+    order = sorted(range(len(rows)), key=lambda index: len(rows[index].input_ids))
+    generative = isinstance(model, GenerativeRelationClassifier)
+    size = max(1, _SEQUENCES // (len(labels) if generative else 4))
+    for start in range(0, len(order), size):
+        batch = order[start : start + size]
+        inputs = processor.batch([rows[index] for index in batch], labels).to(model.device)
+        texts = [None] * len(batch)
+        with torch.no_grad():
+            logits = model(**inputs, return_dict=True).logits.cpu()
+            if generative and config.decoding != "score":
+                written = model.write_answers(**inputs)
+                texts = processor.tokenizer.batch_decode(written, skip_special_tokens=True)
+        for index, scores, text in zip(batch, logits, texts, strict=True):
+            yield index, _decide(config, pairs[index].corpus, scores, text)
+
+
+def _decide(
+    config: Any, corpus: str | None, logits: torch.Tensor, text: str | None
+) -> tuple[str, float]:
+    spellings = config.labels_for(corpus)
+    own = logits[[config.relation_labels.index(name) for name in spellings]]
+    scores = dict(zip(spellings, own.softmax(-1).tolist(), strict=True))
+    if text is None:
+        chosen: str | None = max(scores, key=scores.__getitem__)
+    elif config.decoding == "match":
+        chosen = match_answer(text, spellings) or config.majority_label
+    else:
+        chosen = read_answer(text, spellings)
+    return (spellings[chosen], scores[chosen]) if chosen in scores else (INVALID, 0.0)

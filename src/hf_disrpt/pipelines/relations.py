@@ -1,0 +1,55 @@
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..document import SAME_UNIT, Document
+from ..formats.tags import RELATIONS
+from ..formats.trees import join_same_units
+from ..models.reading import Reading
+from .base import LayerPipeline
+
+
+class DiscourseRelationClassificationPipeline(LayerPipeline):
+    """Two texts or a `Document` with relations in, a `Document` with those labelled out.
+
+    A pair is a tuple, or `{"text": ..., "text_pair": ...}` as in text classification, and its
+    second text is taken to depend on the first. For the reverse, see `Document.from_pair`.
+    """
+
+    layer = RELATIONS
+
+    def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        if len(args) == 1 and isinstance(inputs, str):
+            inputs, args = (inputs, *args), ()
+        if isinstance(inputs, Mapping) or (isinstance(inputs, tuple) and _is_pair(inputs)):
+            inputs = self._single(inputs)
+        return super().__call__(inputs, *args, **kwargs)
+
+    def _single(self, item: Any) -> Document:
+        if isinstance(item, Mapping) and item.keys() == {"text", "text_pair"}:
+            item = item["text"], item["text_pair"]
+        if isinstance(item, tuple | list) and _is_pair(item):
+            return Document.from_pair(*item)
+        if not isinstance(item, Document):
+            raise TypeError(
+                'Relations are labelled between two texts, as in classify(("We left", "because it '
+                'rained.")), or in a Document. A list is a batch of those.'
+            )
+        return item
+
+    def preprocess(self, input_: str | Document, corpus: Any = None, **_: Any) -> Any:
+        return super().preprocess(self._single(input_), corpus)
+
+    def _answer(self, reading: Reading) -> Document:
+        given = reading.document.relations
+        labelled = iter(reading.label(join_same_units(given)))
+        relations = []
+        for relation in given:
+            is_link = relation.label == SAME_UNIT and relation._origin is None
+            best = relation if is_link else next(labelled)
+            relations.append(replace(relation, label=best.label, score=best.score))
+        return replace(reading.document, relations=relations)
+
+
+def _is_pair(item: Any) -> bool:
+    return len(item) == 2 and all(isinstance(text, str) for text in item)

@@ -1,0 +1,74 @@
+"""The data and the untrained model that a recipe describes."""
+
+from typing import Any
+
+from ..corpora.sources import find_source
+from ..corpora.splits import read_split, with_relations
+from ..document import Document
+from ..formats.rels import read_rels
+from ..formats.tags import CONNECTIVES, SEGMENTATION
+from ..models.families import family_of
+from .examples import without_overlap
+from .label_sets import label_settings
+from .recipes import Recipe
+
+
+def read_documents(recipe: Recipe, corpus: str, split: str) -> list[Document]:
+    source = find_source(corpus, recipe.edition, recipe.data)
+    documents = read_split(source, split)
+    if split != "train":
+        return documents
+    if not documents:
+        raise FileNotFoundError(f"{source} has no train split. Name it under `siblings`.")
+    if corpus in recipe.rels_from_2023 and not any(doc.relations for doc in documents):
+        older = find_source(corpus, 2023, recipe.data)
+        if (rels := older.file("train", "rels")) is None:
+            raise FileNotFoundError(f"{older} has no train relations.")
+        documents = with_relations(documents, read_rels(rels, documents))
+    return documents
+
+
+def read_data(recipe: Recipe) -> tuple[list[Document], list[Document]]:
+    """The train and dev documents. Test files are opened only to keep their text out of train."""
+    train: list[Document] = []
+    dev: list[Document] = []
+    held_out: list[Document] = []
+    for corpus, repeats in recipe.corpora.items():
+        train += read_documents(recipe, corpus, "train") * repeats
+        dev += read_documents(recipe, corpus, "dev")
+        held_out += read_documents(recipe, corpus, "test")
+    return without_overlap(train, dev + held_out), dev
+
+
+def build_model(model_class: Any, recipe: Recipe, train: list[Document]) -> tuple[Any, Any]:
+    """The model and its processor. Settings that the data implies need not be in the recipe."""
+    names = model_class.config_class.setting_names()
+    processor_class = family_of(model_class).processor
+    if unknown := recipe.processor.keys() - set(processor_class.setting_names()):
+        raise ValueError(f"{processor_class.__name__} has no setting {unknown.pop()}.")
+    if recipe.labels and "corpus_labels" not in names:
+        raise ValueError("`labels` is a setting of the relation classifiers alone.")
+    implied = {
+        "corpora": list(dict.fromkeys(document.corpus for document in train)),
+        "task": CONNECTIVES if any(document.connectives for document in train) else SEGMENTATION,
+        **(_own_labels(recipe, train) if "corpus_labels" in names else {}),
+    }
+    processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
+    model = model_class.from_backbones(
+        recipe.backbone,
+        backbone_kwargs=recipe.backbone_kwargs,
+        load_in_4bit=recipe.load_in_4bit,
+        **{name: value for name, value in implied.items() if name in names} | recipe.model,
+    )
+    for encoder in model.get_encoders():
+        encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
+    return model, processor
+
+
+def _own_labels(recipe: Recipe, train: list[Document]) -> dict[str, Any]:
+    labels = recipe.labels or ("own" if recipe.edition == 2023 else "unified")
+    if labels == "unified":
+        return {}
+    dev = [read_documents(recipe, corpus, "dev") for corpus in recipe.siblings]
+    siblings = {documents[0].corpus or "": documents for documents in dev if documents}
+    return label_settings(train, siblings, merge=labels == "merged")

@@ -1,0 +1,82 @@
+"""The student's labels with the plain prompt: to mine train rows, and to score the others."""
+
+import json
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from ...corpora.labels import RELATION_LABELS
+from ...formats.files import write_text
+from ...formats.journal import Key, appending
+from ...models.progress import progress
+from ...models.relations.answers import INVALID, read_answer
+from ...models.relations.prompting import GenerativeRelationClassifierProcessor
+from ...models.relations.reading import classify
+from ...models.run_folders import SCORES_FILE
+from ...pipelines.loading import pipeline
+from .chat import Speaker
+from .recipe import Run
+from .results import hard_rows, predictions_file, stored_predictions
+from .rows import Row, held_out_rows
+from .stages import merge_adapter
+
+
+def mine(run: Run) -> list[Row]:
+    """Label the train rows with stage 1. Returns those that it gets wrong."""
+    _predict(run, "stage1", "train", run.rows)
+    return hard_rows(run)
+
+
+def evaluate(run: Run, stage: str = "stage2", split: str = "dev") -> dict[str, float]:
+    """Accuracy on each corpus, their `mean`, and the share of answers that are `invalid`."""
+    if split not in ("dev", "test"):
+        raise ValueError(f"split is dev or test, not {split!r}.")
+    final, rows = merge_adapter(run, stage), held_out_rows(run.recipe, split)
+    predicted = _predict(run, stage, split, rows)
+    accuracies = {
+        corpus: fmean(predicted[r.key] == r.label for r in rows if r.key.corpus == corpus)
+        for corpus in dict.fromkeys(row.key.corpus for row in rows)
+    }
+    if split == "dev":  # for the card of an export
+        scores = {f"eval_{corpus}_relations": value for corpus, value in accuracies.items()}
+        write_text([json.dumps(scores, indent=2), "\n"], final / SCORES_FILE)
+    invalid = fmean(predicted[row.key] == INVALID for row in rows)
+    return {**accuracies, "mean": fmean(accuracies.values()), "invalid": invalid}
+
+
+def _predict(run: Run, stage: str, split: str, rows: Sequence[Row]) -> dict[Key, str]:
+    run.refuse_processes("Predicting")
+    done = stored_predictions(run, stage, split)
+    if waiting := [row for row in rows if row.key not in done]:
+        served = split == "train" and run.method.student_server
+        answers = (_from_server if served else _from_model)(run, stage, waiting)
+        with appending(predictions_file(run, stage, split)) as add:
+            for key, label in progress(answers, "relations", total=len(waiting)):
+                add(key, {"predicted": label})
+                done[key] = label
+    return done
+
+
+def _from_model(run: Run, stage: str, rows: Sequence[Row]) -> Iterator[tuple[Key, str]]:
+    student = pipeline(model=merge_adapter(run, stage), device=run.args[stage].device)
+    for index, (label, _) in classify(student.model, student.processor, [row.pair for row in rows]):
+        yield rows[index].key, label
+
+
+def _from_server(run: Run, stage: str, rows: Sequence[Row]) -> Iterator[tuple[Key, str]]:
+    """The server generates freely, so an answer that is not a label makes its row hard."""
+    student = Speaker(**{"max_new_tokens": 20, **(run.method.student_server or {})})
+    processor = GenerativeRelationClassifierProcessor.from_backbones(
+        run.recipe.backbone, **run.recipe.processor
+    )
+    questions = (
+        (row.key, [{"role": "user", "content": processor.prompt(row.pair, RELATION_LABELS)[0]}])
+        for row in rows
+    )
+    causes = []
+    for key, reply in student.ask(questions):
+        if reply.end == "failed":
+            causes.append(reply.text)
+        else:
+            yield key, read_answer(reply.text, RELATION_LABELS) or INVALID
+    if causes:
+        raise OSError(f"{len(causes)} requests failed at {student.url}, so mine again: {causes[0]}")

@@ -1,0 +1,119 @@
+"""The recipe of a RECL run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..recipes import Recipe, check_essentials, overridden, parse_settings, read_settings
+from ..sft.curriculum import check_curriculum
+from .chat import Speaker
+from .rows import Row, train_rows
+
+STAGES = ("stage1", "stage2", "control")
+# The keys that stage 1 does not depend on, and those that no weights depend on.
+_STAGE2_KEYS = ("rationale", "mask_label", "curriculum")
+_SERVER_KEYS = ("teacher", "student_server")
+
+
+@dataclass
+class Method:
+    """The keys of a RECL recipe besides those of `Recipe` and `SFTConfig`.
+
+    Args:
+        teacher: The fields of `Speaker`.
+        student_server: The same, for a server that has the stage 1 student and does the mining.
+        max_train_rows: Train on a seeded sample of this many rows.
+        rationale: Where a hard row has its rationale: "target", "prompt" (the paper's) or "none".
+        mask_label: Hide the labels' names in a rationale that goes into the prompt.
+        curriculum: The options of `CurriculumSFTTrainer`.
+        hint_dropout: The share of train rows whose corpus is hidden.
+        sentence_dropout: The share whose sentences and context are hidden.
+    """
+
+    teacher: dict[str, Any]
+    student_server: dict[str, Any] | None = None
+    max_train_rows: int | None = None
+    rationale: str = "target"
+    mask_label: bool = True
+    curriculum: dict[str, Any] = field(default_factory=dict)
+    hint_dropout: float = 0.0
+    sentence_dropout: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.rationale not in ("target", "prompt", "none"):
+            raise ValueError(f"rationale is target, prompt or none, not {self.rationale!r}.")
+        if self.max_train_rows is not None and self.max_train_rows < 1:
+            raise ValueError(f"max_train_rows is 1 or more, not {self.max_train_rows}.")
+        checks: Any = {
+            "teacher": Speaker,
+            "student_server": Speaker,
+            "curriculum": check_curriculum,
+        }
+        for key, check in checks.items():
+            try:
+                if getattr(self, key) is not None:
+                    check(**getattr(self, key))
+            except TypeError as error:
+                raise ValueError(f"{key}: {error}") from None
+        if self.student_server and not self.student_server.get("url"):
+            raise ValueError("student_server needs a url.")
+
+
+@dataclass
+class Run:
+    """A parsed recipe. `args` and `settings` have an entry for each stage."""
+
+    recipe: Recipe
+    method: Method
+    folder: Path
+    args: dict[str, Any]
+    settings: dict[str, dict[str, Any]]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return train_rows(self.recipe, self.method.max_train_rows, self.args["stage1"].seed)
+
+    def refuse_processes(self, step: str) -> None:
+        if self.args["stage1"].world_size > 1:
+            raise ValueError(
+                f"{step} runs in one process. Launch only the training steps on several."
+            )
+
+
+def read_run(path: str | Path, overrides: Sequence[str] = ()) -> Run:
+    """`stage1` and `stage2` hold the `SFTConfig` keys of one stage. The control takes stage 2's."""
+    from trl import SFTConfig
+
+    settings = overridden(read_settings(path), overrides)
+    check_essentials(settings, path)
+    if "teacher" not in settings:
+        raise ValueError(f"{path} needs a `teacher`, as in `teacher: {{model: NAME}}`.")
+    own = {stage: settings.pop(stage, None) or {} for stage in STAGES[:2]}
+    folder = Path(settings.get("output_dir", "runs"))
+    by_stage, args = {}, {}
+    for stage in STAGES:
+        keys = own.get(stage, own["stage2"])
+        if strays := keys.keys() - {entry.name for entry in fields(SFTConfig)}:
+            raise ValueError(f"{path}: {stage} takes fields of SFTConfig, not {strays.pop()}.")
+        # An override beats a stage's own value too. TRL's default of bf16 fails on a CPU.
+        plain = [text for text in overrides if text.partition("=")[0] in keys]
+        chosen = overridden({"bf16": False, **settings, **keys}, plain)
+        chosen["output_dir"] = str(folder / stage)
+        recipe, method, args[stage] = parse_settings(chosen, Recipe, Method, SFTConfig)
+        unused = _SERVER_KEYS + (() if stage == "stage2" else _STAGE2_KEYS)
+        by_stage[stage] = {key: value for key, value in chosen.items() if key not in unused}
+    if "max_length" in {*settings, *own["stage1"], *own["stage2"]}:
+        raise ValueError(
+            "max_length goes under `processor`, which shortens rows without loss of the answer."
+        )
+    if recipe.lora is None:
+        raise ValueError(f"{path} needs `lora`, since each stage trains an adapter.")
+    for key in ("siblings", "patience", "frozen_layers", "load_in_4bit", "labels"):
+        if getattr(recipe, key):
+            raise ValueError(f"{path}: RECL does not take `{key}`.")
+    if "relation_labels" in recipe.model:
+        raise ValueError(f"{path}: RECL uses the 17 labels, as the teacher's examples do.")
+    recipe.labels = "unified"
+    return Run(recipe, method, folder, args, by_stage)

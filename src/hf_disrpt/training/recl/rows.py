@@ -1,0 +1,58 @@
+"""A corpus's relations as rows, keyed by corpus, split and position in the `.rels` file."""
+
+import random
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...corpora.labels import RELATION_LABELS
+from ...document import Document
+from ...formats.journal import Key
+from ...formats.rels import in_file_order
+from ...models.relations.pairs import Pair, pairs_of
+from ..building import read_documents
+from ..examples import usable, without_overlap
+from ..recipes import Recipe
+
+
+class Row(NamedTuple):
+    key: Key
+    pair: Pair
+    label: str
+
+
+def train_rows(recipe: Recipe, most: int | None, seed: int) -> list[Row]:
+    """Without masked text, unknown labels, and sentences that recur in dev or test."""
+    documents = [d for corpus in recipe.corpora for d in read_documents(recipe, corpus, "train")]
+    held_out = [
+        document
+        for corpus in recipe.corpora
+        for split in ("dev", "test")
+        for document in read_documents(recipe, corpus, split)
+    ]
+    kept = without_overlap(documents, held_out)
+    rows = [row for row in _rows(documents, kept, "train") if row.label in RELATION_LABELS]
+    if not rows:
+        raise ValueError("The recipe's corpora have no train relations.")
+    return sorted(random.Random(seed).sample(rows, min(most or len(rows), len(rows))))
+
+
+def held_out_rows(recipe: Recipe, split: str) -> list[Row]:
+    documents = [d for corpus in recipe.corpora for d in read_documents(recipe, corpus, split)]
+    if not (rows := list(_rows(documents, documents, split))):
+        raise ValueError(f"The recipe's corpora have no {split} relations.")
+    return rows
+
+
+def _rows(whole: Sequence[Document], kept: Sequence[Document], split: str) -> Iterator[Row]:
+    positions = {
+        id(relation._origin): position
+        for corpus in {document.corpus for document in whole}
+        for position, (_, relation) in enumerate(
+            in_file_order(d for d in whole if d.corpus == corpus)
+        )
+    }
+    for document in usable(kept, RELATION_LABELS):
+        pairs = pairs_of(document, document.relations)
+        for pair, relation in zip(pairs, document.relations, strict=True):
+            key = Key(document.corpus or "", split, positions[id(relation._origin)])
+            yield Row(key, pair, relation.label)

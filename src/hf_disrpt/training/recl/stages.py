@@ -1,0 +1,175 @@
+"""The training steps: each trains one LoRA adapter with TRL."""
+
+import copy
+import json
+import random
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+from transformers import AutoProcessor, set_seed
+from transformers.trainer_utils import get_last_checkpoint
+
+from ...corpora.labels import RELATION_LABELS
+from ...formats.files import write_text
+from ...formats.journal import Key
+from ...models.layers.losses import IGNORED
+from ...models.relations.collating import with_less
+from ...models.relations.generative import GenerativeRelationClassifier
+from ...models.relations.processing import Encoded
+from ..building import build_model
+from ..resuming import check_settings, record_settings
+from ..sft.curriculum import CurriculumSFTTrainer
+from .recipe import STAGES, Run
+from .results import hard_rows, stored_rationales
+from .rows import Row
+from .teacher_prompt import mask_labels
+
+_DONE_FILE = "stage.json"
+_VERSION = 1
+
+
+def train_stage1(run: Run) -> Path:
+    """Train on every row with the plain prompt. Returns the adapter's folder."""
+    return _train(run, "stage1", {})
+
+
+def train_stage2(run: Run) -> Path:
+    """Train a new adapter over the merged stage 1, on the curriculum of hard and easy rows."""
+    hard = hard_rows(run)
+    if run.method.rationale == "none":
+        return _train(run, "stage2", {row.key: "" for row in hard})
+    stored = stored_rationales(run)
+    if missing := sum(row.key not in stored for row in hard):
+        raise ValueError(f"The teacher has not been asked about {missing} hard rows. Ask it first.")
+    texts = {
+        r.key: stored[r.key]["rationale"] if stored[r.key]["status"] == "ok" else "" for r in hard
+    }
+    if hard and not any(texts.values()):
+        raise ValueError(
+            "The teacher gave no usable rationale. To go on without, set rationale=none."
+        )
+    return _train(run, "stage2", texts)
+
+
+def train_control(run: Run) -> Path:
+    """Stage 2 without its curriculum: the same new adapter and schedule, on the plain rows."""
+    return _train(run, "control", {})
+
+
+def merge_adapter(run: Run, stage: str = "stage1") -> Path:
+    """Write a stage as a self-contained classifier. Returns its folder."""
+    from peft import PeftModel
+
+    if stage not in STAGES:
+        raise ValueError(f"The stages are {', '.join(STAGES)}, not {stage!r}.")
+    if not _is_trained(run, stage):
+        raise ValueError(f"{run.folder / stage} has not been trained. Train it first.")
+    final = run.folder / stage / "final"
+    if not final.is_dir():
+        run.refuse_processes("Merging")
+        model, processor = _starting_point(run, stage)
+        adapted = PeftModel.from_pretrained(model.language_model, final.with_name("adapter"))
+        model.language_model = adapted.merge_and_unload()
+        with tempfile.TemporaryDirectory(dir=final.parent, prefix=".hf-disrpt-") as scratch:
+            model.save_pretrained(Path(scratch, "final"))
+            processor.save_pretrained(Path(scratch, "final"))
+            Path(scratch, "final").rename(final)
+    return final
+
+
+def _starting_point(run: Run, stage: str) -> tuple[Any, Any]:
+    if stage == "stage1":
+        model, processor = build_model(GenerativeRelationClassifier, run.recipe, [])
+        model.config.record([(row.pair, model.config.class_of(row.label)) for row in run.rows])
+        return model, processor
+    folder = merge_adapter(run)
+    attention = {k: v for k, v in run.recipe.backbone_kwargs.items() if k == "attn_implementation"}
+    model = GenerativeRelationClassifier.from_pretrained(folder, **attention)
+    return model, AutoProcessor.from_pretrained(folder)
+
+
+def _is_trained(run: Run, stage: str) -> bool:
+    folder = run.folder / stage
+    done = (folder / _DONE_FILE).is_file()
+    if done and json.loads((folder / _DONE_FILE).read_bytes())["version"] != _VERSION:
+        raise OSError(f"{folder} is in a newer format. Upgrade hf-disrpt.")
+    if done or (folder.is_dir() and get_last_checkpoint(folder)):
+        check_settings(run.settings[stage], folder)
+    return done
+
+
+def _train(run: Run, stage: str, hard: Mapping[Key, str]) -> Path:
+    """`hard` has each hard row's rationale, which may be empty."""
+    folder = run.folder / stage
+    if _is_trained(run, stage):
+        return folder / "adapter"
+    args = copy.copy(run.args[stage])
+    args.max_length = None  # the processor has made every row fit
+    set_seed(args.seed)
+    model, processor = _starting_point(run, stage)
+    model.refuse_fp16(args.fp16)
+    rows = _dataset(run, processor, hard, whole_prompt=args.completion_only_loss is False)
+    trainer = CurriculumSFTTrainer(
+        model.language_model,
+        args,
+        train_dataset=rows,
+        processing_class=processor.tokenizer,
+        peft_config=run.recipe.peft_config(),
+        **run.method.curriculum if stage == "stage2" else {},
+    )
+    if trainer.is_world_process_zero():
+        record_settings(run.settings[stage], folder)
+    trainer.train(get_last_checkpoint(folder) if folder.is_dir() else None)
+    trainer.save_model(str(folder / "adapter"))
+    if trainer.is_world_process_zero():
+        counts = {"rows": len(trainer.train_dataset), "hard": len(hard)}
+        summary = {"version": _VERSION, **counts, "rationales": sum(map(bool, hard.values()))}
+        write_text([json.dumps(summary, indent=2), "\n"], folder / _DONE_FILE)
+    trainer.accelerator.wait_for_everyone()
+    return folder / "adapter"
+
+
+def _dataset(run: Run, processor: Any, hard: Mapping[Key, str], *, whole_prompt: bool) -> Dataset:
+    if whole_prompt and processor.seq2seq:
+        raise ValueError("A sequence-to-sequence model has no loss on its prompt.")
+    chance, method = random.Random(run.args["stage1"].seed), run.method
+    repeats = {Path(name).name.lower(): count for name, count in run.recipe.corpora.items()}
+    prompts, examples = [], []
+    for row in run.rows:
+        shown = row._replace(
+            pair=with_less(row.pair, method.hint_dropout, method.sentence_dropout, chance)
+        )
+        prompt, target = _encode(run, processor, shown, hard.get(row.key, ""))
+        ids = prompt.input_ids
+        if processor.seq2seq:
+            example = {"input_ids": ids, "labels": target}
+        else:
+            example = {
+                "input_ids": ids + target,
+                "labels": (ids if whole_prompt else [IGNORED] * len(ids)) + target,
+            }
+        prompts.append(prompt)
+        examples += [{**example, "hard": row.key in hard}] * repeats.get(row.key.corpus, 1)
+    processor.report_cuts(prompts)
+    return Dataset.from_list(examples)
+
+
+def _encode(run: Run, processor: Any, row: Row, rationale: str) -> tuple[Encoded, list[int]]:
+    """A row's prompt, and what the student must write."""
+    labels = RELATION_LABELS
+    answer = processor.answers(labels)[labels.index(row.label)]
+    if run.method.rationale == "prompt":
+        shown = mask_labels(rationale, labels) if run.method.mask_label else rationale
+        return processor.encode(row.pair, labels, shown), answer
+    # The rationale follows the answer's end, so that every row trains the answer that is scored.
+    prompt = processor.encode(row.pair, labels)
+    target = answer + (processor.reply_ids(rationale) if rationale else [])
+    room = max(
+        len(answer), processor.max_length - (0 if processor.seq2seq else len(prompt.input_ids))
+    )
+    if len(target) > room:
+        prompt = prompt._replace(cut=prompt.cut or "context")
+    return prompt, target[:room]

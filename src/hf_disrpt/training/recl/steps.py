@@ -1,0 +1,28 @@
+"""The whole of RECL, and the command line of its scripts."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..runs import run_script
+from .predicting import evaluate, mine
+from .recipe import STAGES, Run, read_run
+from .stages import merge_adapter, train_control, train_stage1, train_stage2
+from .teaching import write_rationales
+
+
+def run_all(run: Run) -> dict[str, Any]:
+    """Every step and the control. Returns the counts of rationales, and each stage's dev scores."""
+    run.refuse_processes("The whole chain")
+    train_stage1(run)
+    report: dict[str, Any] = {"rows": len(run.rows), "hard": len(mine(run))}
+    if run.method.rationale != "none":
+        report["rationales"] = dict(write_rationales(run))
+    merge_adapter(run)
+    train_stage2(run)
+    train_control(run)
+    return report | {stage: evaluate(run, stage) for stage in STAGES}
+
+
+def main(step: Callable[[Run], object], description: str | None) -> None:
+    """Run a step on the recipe and overrides of the command line, and print what it returns."""
+    run_script(lambda path, overrides: print(step(read_run(path, overrides))), description)

@@ -1,0 +1,98 @@
+"""The teacher's rationales for the hard rows."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from ...formats.files import FormatError, PathLike, write_text
+from ...formats.journal import Key, appending, json_records
+from ...models.progress import progress
+from .chat import Reply, Speaker, reply_in
+from .recipe import Run
+from .results import RATIONALES_FILE, hard_rows, stored_rationales
+from .rows import Row
+from .teacher_prompt import judge, teacher_turns
+
+
+def write_rationales(run: Run) -> Counter[str]:
+    """Ask for each hard row that has no reply yet, or a failed one. Returns counts by status."""
+    run.refuse_processes("The teacher")
+    teacher, waiting = Speaker(**run.method.teacher), _waiting(run)
+    if not waiting:
+        return _counts(run)
+    questions = ((row.key, teacher_turns(row.pair, row.label)) for row in waiting.values())
+    _store(run, waiting, progress(teacher.ask(questions), "rationales", total=len(waiting)))
+    return _counts(run)
+
+
+def write_batch(run: Run, path: PathLike) -> int:
+    """Write the same requests for `vllm run-batch`. Returns how many there are."""
+    teacher = Speaker(**run.method.teacher)
+    requests = [
+        {
+            "custom_id": _custom_id(row.key),
+            "method": "POST",
+            "url": "/v1/chat/completions",
+            "body": teacher.request(teacher_turns(row.pair, row.label)),
+        }
+        for row in _waiting(run).values()
+    ]
+    write_text((json.dumps(request) + "\n" for request in requests), path)
+    return len(requests)
+
+
+def read_batch(run: Run, path: PathLike) -> Counter[str]:
+    """Store what `vllm run-batch` wrote. Rows that already have a reply keep it."""
+    keys, replies = {_custom_id(row.key): row.key for row in hard_rows(run)}, {}
+    for number, record in json_records(Path(path), Path(path).read_bytes()):
+        if (key := keys.get(str(record.get("custom_id")))) is None:
+            raise FormatError(
+                path, number, f"{record.get('custom_id')!r} is not a hard row of this run."
+            )
+        match record:
+            case {"response": {"status_code": 200, "body": body}} if not record.get("error"):
+                replies[key] = reply_in(body)
+            case {"response": _} | {"error": _}:
+                replies[key] = Reply(str(record.get("error") or "No reply."), "failed")
+            case _:
+                raise FormatError(path, number, "this is not a result. Is it the file of requests?")
+    waiting = _waiting(run)
+    _store(run, waiting, ((key, reply) for key, reply in replies.items() if key in waiting))
+    return _counts(run)
+
+
+def _custom_id(key: Key) -> str:
+    return "/".join(map(str, key))
+
+
+def _waiting(run: Run) -> dict[Key, Row]:
+    answered = {
+        key for key, record in stored_rationales(run).items() if record["status"] != "failed"
+    }
+    return {row.key: row for row in hard_rows(run) if row.key not in answered}
+
+
+def _store(run: Run, rows: dict[Key, Row], replies: Iterable[tuple[Key, Reply]]) -> None:
+    with appending(run.folder / RATIONALES_FILE) as add:
+        for key, reply in replies:
+            (status, rationale), (_, pair, label) = judge(reply), rows[key]
+            row = {
+                "unit1": pair.unit1,
+                "unit2": pair.unit2,
+                "direction": pair.direction,
+                "label": label,
+            }
+            result = {
+                "rationale": rationale,
+                "status": status,
+                "model": run.method.teacher["model"],
+            }
+            add(key, row | result | ({"error": reply.text} if reply.end == "failed" else {}))
+
+
+def _counts(run: Run) -> Counter[str]:
+    stored = stored_rationales(run)
+    return Counter(
+        stored[row.key]["status"] if row.key in stored else "not_asked" for row in hard_rows(run)
+    )

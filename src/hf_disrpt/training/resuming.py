@@ -1,0 +1,35 @@
+"""Refusing to resume another recipe's work as this one's."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from ..formats.files import write_text
+
+SETTINGS_FILE = "recipe.json"
+# What may change between a run and its resumption, as on another machine.
+_FREE = re.compile(
+    r"data|siblings|output_dir|use_cpu|[bf][fp]16|tf32|disable_tqdm|report_to|run_name"
+    r"|(activation_checkpointing|dataloader|ddp|logging|save|hub).*"
+)
+
+
+def record_settings(settings: dict[str, Any], folder: Path) -> None:
+    write_text([json.dumps(_decisive(settings), indent=2), "\n"], folder / SETTINGS_FILE)
+
+
+def check_settings(settings: dict[str, Any], folder: Path) -> None:
+    if not (folder / SETTINGS_FILE).is_file():
+        return
+    before, now = json.loads((folder / SETTINGS_FILE).read_bytes()), _decisive(settings)
+    if changed := sorted(key for key in {*before, *now} if before.get(key) != now.get(key)):
+        raise ValueError(
+            f"{folder} has a run with another {changed[0]} ({before.get(changed[0])}). "
+            "Choose another output_dir, or delete that one."
+        )
+
+
+def _decisive(settings: dict[str, Any]) -> dict[str, Any]:
+    kept = {key: value for key, value in settings.items() if not _FREE.fullmatch(key)}
+    return json.loads(json.dumps(kept, default=str))

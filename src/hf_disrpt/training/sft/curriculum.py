@@ -1,0 +1,120 @@
+"""Fine-tuning that stresses the rows which a model got wrong, and replays the others."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import torch
+from datasets import Dataset
+from torch import Tensor
+from torch.utils.data import Sampler
+
+from .weighted import WeightedSFTTrainer
+
+ORDERS = ("mixed", "easy_to_hard")
+
+
+class CurriculumSFTTrainer(WeightedSFTTrainer):
+    """`WeightedSFTTrainer` on a train dataset with a true-or-false column `hard`.
+
+    The logs have `hard_loss` and `easy_loss`: the mean loss of each kind's tokens, unweighted.
+
+    Args:
+        hard_weight: The weight of a hard row. Any `weight` column multiplies it.
+        easy_weight: That of an easy row.
+        replay_ratio: The share of easy rows to keep, drawn once with the seed.
+        order: "mixed", or "easy_to_hard", where each epoch has all its easy rows first.
+
+    Example:
+        >>> trainer = CurriculumSFTTrainer(model, args, train_dataset=rows, replay_ratio=0.5)
+    """
+
+    _row_values: ClassVar[dict[str, float]] = {"weight": 1.0, "hard": 0.0}
+
+    def __init__(
+        self,
+        model: Any,
+        args: Any = None,
+        *,
+        train_dataset: Dataset,
+        hard_weight: float = 1.5,
+        easy_weight: float = 1.0,
+        replay_ratio: float = 1.0,
+        order: str = "mixed",
+        **kwargs: Any,
+    ) -> None:
+        check_curriculum(hard_weight, easy_weight, replay_ratio, order)
+        if not isinstance(train_dataset, Dataset) or "hard" not in train_dataset.column_names:
+            raise ValueError("train_dataset must be a Dataset with a true-or-false column `hard`.")
+        self.hard_weight, self.easy_weight, self.order = hard_weight, easy_weight, order
+        # For training and evaluation: the summed losses and the tokens, of easy and hard rows.
+        self._totals: dict[bool, Tensor] = defaultdict(lambda: torch.zeros(2, 2))
+        rows = _replayed(train_dataset, replay_ratio, _data_seed(args))
+        super().__init__(model, args, train_dataset=rows, **kwargs)
+        if order != "mixed" and self.args.train_sampling_strategy != "random":
+            raise ValueError(f"order={order!r} replaces train_sampling_strategy. Set only one.")
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+        if self.order == "mixed":
+            return super()._get_train_sampler(train_dataset)
+        return _EasyFirst(list(map(bool, self.train_dataset["hard"])), _data_seed(self.args))
+
+    def _weigh(self, log_probs: Tensor, mask: Tensor, values: dict[str, Tensor]) -> Tensor:
+        hard = values["hard"].to(log_probs.device) > 0
+        kinds = torch.stack([~hard & mask, hard & mask])
+        totals = torch.stack([-(log_probs.detach() * kinds).sum((1, 2)), kinds.sum((1, 2))], 1)
+        self._totals[self.model.training] += self.accelerator.reduce(totals, "sum").cpu()
+        weights = torch.where(hard, self.hard_weight, self.easy_weight)
+        return super()._weigh(log_probs, mask, values) * weights
+
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        prefix = "" if self.model.training else "eval_"
+        totals = self._totals.pop(self.model.training, torch.zeros(2, 2)).tolist()
+        for kind, (loss, tokens) in zip(("easy", "hard"), totals, strict=True):
+            if tokens:
+                logs[f"{prefix}{kind}_loss"] = loss / tokens
+        super().log(logs, start_time)
+
+
+def check_curriculum(
+    hard_weight: float = 1.5,
+    easy_weight: float = 1.0,
+    replay_ratio: float = 1.0,
+    order: str = "mixed",
+) -> None:
+    if order not in ORDERS:
+        raise ValueError(f"order is {' or '.join(ORDERS)}, not {order!r}.")
+    if not 0 <= replay_ratio <= 1:
+        raise ValueError(f"replay_ratio lies between 0 and 1, not {replay_ratio}.")
+    if not (hard_weight >= 0 and easy_weight >= 0):
+        raise ValueError("hard_weight and easy_weight are 0 or more.")
+
+
+def _data_seed(args: Any) -> int:
+    if args is None:
+        return 42
+    return args.seed if args.data_seed is None else args.data_seed
+
+
+def _replayed(rows: Dataset, ratio: float, seed: int) -> Dataset:
+    easy = [index for index, hard in enumerate(rows["hard"]) if not hard]
+    dropped = set(random.Random(seed).sample(easy, len(easy) - round(ratio * len(easy))))
+    if len(dropped) == len(rows):
+        raise ValueError("No row is hard, and replay_ratio keeps no easy one.")
+    return rows.select([i for i in range(len(rows)) if i not in dropped]) if dropped else rows
+
+
+class _EasyFirst(Sampler[int]):
+    def __init__(self, hard: list[bool], seed: int) -> None:
+        self.hard, self.seed, self.epoch = hard, seed, 0
+
+    def __len__(self) -> int:
+        return len(self.hard)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __iter__(self) -> Iterator[int]:
+        shuffled = random.Random(f"{self.seed}-{self.epoch}").sample(range(len(self)), len(self))
+        return iter(sorted(shuffled, key=self.hard.__getitem__))
