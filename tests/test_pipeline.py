@@ -132,3 +132,9 @@ def test_other_types_are_refused(parse, inputs):
 def test_a_saved_pipeline_loads(parse, tmp_path):
     parse.save_pretrained(tmp_path)
     assert hf_disrpt.pipeline(model=tmp_path, device="cpu")("We left.") == parse("We left.")
+
+
+def test_the_connective_bias_finds_more_or_fewer(model_folder):
+    parse = hf_disrpt.pipeline("connective-detection", model_folder, device="cpu")
+    for parse.model.config.connective_bias, expected in [(-100.0, ""), (100.0, "we left")]:
+        assert " ".join(span.text for span in parse("we left").connectives) == expected

@@ -18,6 +18,7 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
         head_size: The width of the heads' hidden layers and of unit vectors.
         head_dropout: Dropout in the heads.
         max_head_distance: How many units away, on either side, a unit looks for its head.
+        connective_bias: Added to the logits of connectives when decoding. More finds more.
     """
 
     model_type = "discourse-parser"
@@ -32,3 +33,4 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
     head_size: int = 384
     head_dropout: float = 0.2
     max_head_distance: int = 32
+    connective_bias: float = 0.0

@@ -26,7 +26,8 @@ class ParserReading(Reading):
     def _emissions(self, task: str) -> tuple[Tensor, BioCRF | None]:
         if task == SEGMENTATION:
             return functional.pad(self._output.boundary_logits[0, :, None], (1, 0)), None
-        return self._output.connective_logits[0], self.model.crf
+        logits, bias = self._output.connective_logits[0], self.model.config.connective_bias
+        return logits + logits.new_tensor([0, bias, bias]), self.model.crf
 
     def parse(self, edus: Sequence[Span] = ()) -> Document:
         document = super().parse(edus)
