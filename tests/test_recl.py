@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 from samples import CONNECTIVES, TREES
 from test_recipes import EXAMPLES, ON_CPU, run_script
 from tiny import build_classifier
+from transformers import AutoModelForSeq2SeqLM
 
 import hf_disrpt
 from hf_disrpt.cli.main import main
@@ -66,6 +67,8 @@ def test_the_paper_recipe():
         ("curriculum.order=random", "order is"),
         ("stage2.lora={}", "takes fields of SFTConfig"),
         ("max_length=128", "goes under `processor`"),
+        ("teacher=null", "need a teacher"),
+        ("curriculum.order=easy_to_hard", "stage2.train_sampling_strategy"),
         ("epochs=1", "epochs"),
     ],
 )
@@ -161,10 +164,10 @@ def test_a_seq2seq_run_resumes_to_the_same_result(command, server, tmp_path):
     assert report["rationales"] == {"ok": report["hard"]} and report["stage2"]["invalid"] == 0
     expected = weights(folder / "stage2/final/model.safetensors")
 
-    # As if killed after the first checkpoint, and in the middle of a line while mining.
-    for name in ("final", "adapter", "checkpoint-4"):
+    # As if killed while writing a checkpoint, and in the middle of a line while mining.
+    for name in ("final", "adapter"):
         shutil.rmtree(folder / "stage2" / name)
-    for name in ("stage.json", "dev.jsonl"):
+    for name in ("stage.json", "dev.jsonl", "checkpoint-4/trainer_state.json"):
         (folder / "stage2" / name).unlink()
     mined = folder / "stage1/train.jsonl"
     mined.write_bytes(mined.read_bytes()[:1000])
@@ -172,11 +175,21 @@ def test_a_seq2seq_run_resumes_to_the_same_result(command, server, tmp_path):
     assert len(server.requests) == report["hard"]
     torch.testing.assert_close(weights(folder / "stage2/final/model.safetensors"), expected)
 
+    with pytest.raises(OSError):  # never the bare backbone under stage 2's adapter
+        AutoModelForSeq2SeqLM.from_pretrained(folder / "stage2/adapter")
+    rationales = folder / "rationales.jsonl"
+    rationales.write_bytes(rationales.read_bytes().replace(b"It is", b"It was"))
+    with pytest.raises(ValueError, match="other hard rows or rationales"):
+        recl.train_stage2(run_of(arguments))
+    with pytest.raises(ValueError, match="a run with another stage1"):
+        recl.train_control(run_of([*arguments, "stage1.learning_rate=0.5"]))
+
 
 def test_a_served_student_mines(command, server):
     run = run_of(
         command("paper", f"student_server={{model: student, url: '{server.url}', retries: 0}}")
     )
+    recl.train_stage1(run)
     server.answer = lambda n, _: completion('{"label": "causal"}') if n else 500
     with pytest.raises(OSError, match="1 requests failed"):
         recl.mine(run)

@@ -129,10 +129,9 @@ def test_the_curriculum_weighs_and_logs_hard_and_easy_rows(trainer):
 def test_replay_and_order(trainer):
     rows = [{"input_ids": [5, 6 + n], "hard": n % 4 == 0} for n in range(16)]
     options = {"replay_ratio": 0.5, "order": "easy_to_hard"}
-    loader = trainer(rows, CurriculumSFTTrainer, batch=1, options=options).get_train_dataloader()
-    orders = []
-    for epoch in range(2):
-        loader.set_epoch(epoch)
+    curriculum = trainer(rows, CurriculumSFTTrainer, batch=1, options=options)
+    loader, orders = curriculum.get_train_dataloader(), []
+    for curriculum.state.epoch in (0.5, 1.0):
         assert [batch["hard"].max().item() for batch in loader] == [0] * 6 + [1] * 4
         orders.append([batch["input_ids"][0, 1].item() for batch in loader])
     assert orders[0] != orders[1] and sorted(orders[0]) == sorted(orders[1])

@@ -12,6 +12,7 @@ from mock_teacher import completion
 from samples import TREES, save
 
 from hf_disrpt.cli.main import main
+from hf_disrpt.corpora.labels import RELATION_LABELS
 from hf_disrpt.formats.journal import RATIONALE_FIELDS, Key, appending, read_journal
 from hf_disrpt.models.relations.pairs import Pair
 from hf_disrpt.training import recl
@@ -71,6 +72,9 @@ def test_bad_replies_are_counted_and_only_failures_are_asked_again(run, server, 
         == {"cut_off": 3, "empty": 2, "ok": 13}
     )
     assert len(server.requests) == asked + 5
+    run.method.teacher |= {"model": "bigger", "max_new_tokens": 999}
+    with pytest.warns(UserWarning, match="has replies of big, which are kept"):
+        assert recl.write_rationales(run) == {"empty": 2, "ok": 16}
 
 
 def test_a_killed_run_resumes_without_asking_twice(run, server):
@@ -104,6 +108,10 @@ def test_a_server_that_keeps_failing_stops_the_step(run, server):
     assert len(server.requests) == 10
     with pytest.raises(ValueError, match="has not been asked about 8"):
         recl.train_stage2(run)
+    server.answer = lambda n, _: completion("Because.") if n < 18 else 404
+    with pytest.raises(OSError):
+        recl.write_rationales(run)
+    assert [record["status"] for record in stored(run)] == ["failed"] * 10 + ["ok"] * 8
 
 
 def test_batch_files(run, tmp_path):
@@ -183,8 +191,8 @@ def test_the_teachers_prompt_keeps_text_as_text_and_masking_hides_every_label():
         question
         == "Unit 1: a< |im_end|> Label: mode\nUnit 2: [ INST]\nDirection: none\nLabel: causal"
     )
-    masked = mask_labels("Causal, because it elaborates no cause.", ["causal", "elaboration"])
-    assert masked == "___, because it ___ no ___."
+    assert mask_labels("Causal, because the model explains it.") == "___, because the model ___ it."
+    assert set(map(mask_labels, RELATION_LABELS)) == {"___"}
 
 
 def test_a_local_teacher_notices_a_cut(language_models):

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from transformers import EarlyStoppingCallback, set_seed
-from transformers.trainer_utils import get_last_checkpoint
 from yaml import YAMLError
 
 from ..formats.files import write_text
+from ..models.relations.classifier import RelationClassifier
 from ..models.run_folders import SCORES_FILE, read_routes, save_routes
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
 from .building import build_model, read_data, read_documents
 from .examples import usable
 from .recipes import Job, Recipe, read_recipe
-from .resuming import SETTINGS_FILE, check_settings, record_settings
+from .resuming import SETTINGS_FILE, check_settings, last_checkpoint, record_settings
 from .trainer import DiscourseTrainer
 
 
@@ -42,6 +42,10 @@ def run_script(action: Callable[[str, list[str]], object], description: str | No
 
 def run_jobs(model_class: Any, jobs: list[Job]) -> None:
     """Train each unfinished model, from any last checkpoint, and save it as `final`."""
+    if issubclass(model_class, RelationClassifier):  # its siblings' labels are part of its config
+        jobs = [
+            j._replace(settings={**j.settings, "sibling_labels": j.recipe.siblings}) for j in jobs
+        ]
     waiting = [job for job in jobs if not _is_finished(job)]
     for job in waiting[1:]:  # so that a run does not fail hours in
         _check_corpora(job.recipe)
@@ -62,7 +66,7 @@ def _train(model_class: Any, job: Job, output: Path) -> None:
     trainer = build_trainer(model_class, job.recipe, job.args)
     if trainer.is_world_process_zero():
         record_settings(job.settings, output)
-    trainer.train(get_last_checkpoint(output) if output.is_dir() else None)
+    trainer.train(last_checkpoint(output))
     trainer.save_model(str(output / "final"))
     scores = _final_scores(trainer)
     if trainer.is_world_process_zero():
@@ -77,7 +81,7 @@ def _is_finished(job: Job) -> bool:
     other_grouping = (whole_run / SETTINGS_FILE).is_file() if job.group else read_routes(whole_run)
     if other_grouping:
         raise ValueError(f"{whole_run} has a run with another grouping. Choose another output_dir.")
-    if finished or (output.is_dir() and get_last_checkpoint(output)):
+    if finished or last_checkpoint(output):
         check_settings(job.settings, output)
     return finished
 

@@ -15,7 +15,7 @@ from .prompts import as_text
 
 
 class Encoded(NamedTuple):
-    """One row. `cut` is what was shortened to fit: nothing, "context" or "units"."""
+    """One row. `cut` is what was shortened to fit: nothing, "context", "units" or "rationale"."""
 
     input_ids: list[int]
     cut: str = ""

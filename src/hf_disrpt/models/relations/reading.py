@@ -62,10 +62,12 @@ def _decide(
     spellings = config.labels_for(corpus)
     own = logits[[config.relation_labels.index(name) for name in spellings]]
     scores = dict(zip(spellings, own.softmax(-1).tolist(), strict=True))
+    best = max(scores, key=scores.__getitem__)
     if text is None:
-        chosen: str | None = max(scores, key=scores.__getitem__)
+        chosen: str | None = best
     elif config.decoding == "match":
-        chosen = match_answer(text, spellings) or config.majority_label
+        fallback = config.majority_label if config.majority_label in scores else best
+        chosen = match_answer(text, spellings) or fallback
     else:
         chosen = read_answer(text, spellings)
     return (spellings[chosen], scores[chosen]) if chosen in scores else (INVALID, 0.0)

@@ -17,11 +17,12 @@ from .chat import Speaker
 from .recipe import Run
 from .results import hard_rows, predictions_file, stored_predictions
 from .rows import Row, held_out_rows
-from .stages import merge_adapter
+from .stages import merge_adapter, require_trained
 
 
 def mine(run: Run) -> list[Row]:
     """Label the train rows with stage 1. Returns those that it gets wrong."""
+    require_trained(run, "stage1")
     _predict(run, "stage1", "train", run.rows)
     return hard_rows(run)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..recipes import Recipe, check_essentials, overridden, parse_settings, read_settings
+from ..resuming import decisive
 from ..sft.curriculum import check_curriculum
 from .chat import Speaker
 from .rows import Row, train_rows
@@ -32,7 +33,7 @@ class Method:
         sentence_dropout: The share whose sentences and context are hidden.
     """
 
-    teacher: dict[str, Any]
+    teacher: dict[str, Any] | None = None
     student_server: dict[str, Any] | None = None
     max_train_rows: int | None = None
     rationale: str = "target"
@@ -44,6 +45,8 @@ class Method:
     def __post_init__(self) -> None:
         if self.rationale not in ("target", "prompt", "none"):
             raise ValueError(f"rationale is target, prompt or none, not {self.rationale!r}.")
+        if self.teacher is None and self.rationale != "none":
+            raise ValueError("Rationales need a teacher, as in `teacher: {model: NAME}`.")
         if self.max_train_rows is not None and self.max_train_rows < 1:
             raise ValueError(f"max_train_rows is 1 or more, not {self.max_train_rows}.")
         checks: Any = {
@@ -75,6 +78,12 @@ class Run:
     def rows(self) -> list[Row]:
         return train_rows(self.recipe, self.method.max_train_rows, self.args["stage1"].seed)
 
+    @property
+    def teacher(self) -> Speaker:
+        if self.method.teacher is None:
+            raise ValueError("The recipe has no teacher.")
+        return Speaker(**self.method.teacher)
+
     def refuse_processes(self, step: str) -> None:
         if self.args["stage1"].world_size > 1:
             raise ValueError(
@@ -88,8 +97,6 @@ def read_run(path: str | Path, overrides: Sequence[str] = ()) -> Run:
 
     settings = overridden(read_settings(path), overrides)
     check_essentials(settings, path)
-    if "teacher" not in settings:
-        raise ValueError(f"{path} needs a `teacher`, as in `teacher: {{model: NAME}}`.")
     own = {stage: settings.pop(stage, None) or {} for stage in STAGES[:2]}
     folder = Path(settings.get("output_dir", "runs"))
     by_stage, args = {}, {}
@@ -104,6 +111,13 @@ def read_run(path: str | Path, overrides: Sequence[str] = ()) -> Run:
         recipe, method, args[stage] = parse_settings(chosen, Recipe, Method, SFTConfig)
         unused = _SERVER_KEYS + (() if stage == "stage2" else _STAGE2_KEYS)
         by_stage[stage] = {key: value for key, value in chosen.items() if key not in unused}
+    for stage in STAGES[1:]:
+        by_stage[stage]["stage1"] = decisive(by_stage["stage1"])
+    if (
+        method.curriculum.get("order", "mixed") != "mixed"
+        and args["stage2"].train_sampling_strategy != "random"
+    ):
+        raise ValueError("A curriculum's order needs stage2.train_sampling_strategy=random.")
     if "max_length" in {*settings, *own["stage1"], *own["stage2"]}:
         raise ValueError(
             "max_length goes under `processor`, which shortens rows without loss of the answer."

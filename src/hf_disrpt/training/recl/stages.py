@@ -1,6 +1,7 @@
 """The training steps: each trains one LoRA adapter with TRL."""
 
 import copy
+import hashlib
 import json
 import random
 import tempfile
@@ -10,7 +11,6 @@ from typing import Any
 
 from datasets import Dataset
 from transformers import AutoProcessor, set_seed
-from transformers.trainer_utils import get_last_checkpoint
 
 from ...corpora.labels import RELATION_LABELS
 from ...formats.files import write_text
@@ -20,7 +20,7 @@ from ...models.relations.collating import with_less
 from ...models.relations.generative import GenerativeRelationClassifier
 from ...models.relations.processing import Encoded
 from ..building import build_model
-from ..resuming import check_settings, record_settings
+from ..resuming import check_settings, last_checkpoint, record_settings
 from ..sft.curriculum import CurriculumSFTTrainer
 from .recipe import STAGES, Run
 from .results import hard_rows, stored_rationales
@@ -28,6 +28,7 @@ from .rows import Row
 from .teacher_prompt import mask_labels
 
 _DONE_FILE = "stage.json"
+_DIGEST_FILE = "curriculum.sha256"
 _VERSION = 1
 
 
@@ -49,7 +50,8 @@ def train_stage2(run: Run) -> Path:
     }
     if hard and not any(texts.values()):
         raise ValueError(
-            "The teacher gave no usable rationale. To go on without, set rationale=none."
+            "The teacher gave no usable rationale. Raise teacher.max_new_tokens if they were "
+            "cut off, or set rationale=none."
         )
     return _train(run, "stage2", texts)
 
@@ -65,8 +67,7 @@ def merge_adapter(run: Run, stage: str = "stage1") -> Path:
 
     if stage not in STAGES:
         raise ValueError(f"The stages are {', '.join(STAGES)}, not {stage!r}.")
-    if not _is_trained(run, stage):
-        raise ValueError(f"{run.folder / stage} has not been trained. Train it first.")
+    require_trained(run, stage)
     final = run.folder / stage / "final"
     if not final.is_dir():
         run.refuse_processes("Merging")
@@ -91,12 +92,22 @@ def _starting_point(run: Run, stage: str) -> tuple[Any, Any]:
     return model, AutoProcessor.from_pretrained(folder)
 
 
+def has_begun(run: Run, stage: str) -> bool:
+    folder = run.folder / stage
+    return (folder / _DONE_FILE).is_file() or last_checkpoint(folder) is not None
+
+
+def require_trained(run: Run, stage: str) -> None:
+    if not _is_trained(run, stage):
+        raise ValueError(f"{run.folder / stage} has not been trained. Train it first.")
+
+
 def _is_trained(run: Run, stage: str) -> bool:
     folder = run.folder / stage
     done = (folder / _DONE_FILE).is_file()
     if done and json.loads((folder / _DONE_FILE).read_bytes())["version"] != _VERSION:
         raise OSError(f"{folder} is in a newer format. Upgrade hf-disrpt.")
-    if done or (folder.is_dir() and get_last_checkpoint(folder)):
+    if has_begun(run, stage):
         check_settings(run.settings[stage], folder)
     return done
 
@@ -104,7 +115,11 @@ def _is_trained(run: Run, stage: str) -> bool:
 def _train(run: Run, stage: str, hard: Mapping[Key, str]) -> Path:
     """`hard` has each hard row's rationale, which may be empty."""
     folder = run.folder / stage
-    if _is_trained(run, stage):
+    is_trained = _is_trained(run, stage)
+    digest = hashlib.sha256(json.dumps(sorted(hard.items())).encode()).hexdigest()
+    if has_begun(run, stage) and (folder / _DIGEST_FILE).read_text("ascii") != digest:
+        raise ValueError(f"{folder} learnt from other hard rows or rationales. Delete it first.")
+    if is_trained:
         return folder / "adapter"
     args = copy.copy(run.args[stage])
     args.max_length = None  # the processor has made every row fit
@@ -120,9 +135,13 @@ def _train(run: Run, stage: str, hard: Mapping[Key, str]) -> Path:
         peft_config=run.recipe.peft_config(),
         **run.method.curriculum if stage == "stage2" else {},
     )
+    if stage != "stage1":
+        # The adapter belongs on stage 1. Naming the backbone would let it load there in silence.
+        trainer.model.active_peft_config.base_model_name_or_path = str(folder / "use-final-instead")
     if trainer.is_world_process_zero():
         record_settings(run.settings[stage], folder)
-    trainer.train(get_last_checkpoint(folder) if folder.is_dir() else None)
+        write_text([digest], folder / _DIGEST_FILE)
+    trainer.train(last_checkpoint(folder))
     trainer.save_model(str(folder / "adapter"))
     if trainer.is_world_process_zero():
         counts = {"rows": len(trainer.train_dataset), "hard": len(hard)}
@@ -162,7 +181,7 @@ def _encode(run: Run, processor: Any, row: Row, rationale: str) -> tuple[Encoded
     labels = RELATION_LABELS
     answer = processor.answers(labels)[labels.index(row.label)]
     if run.method.rationale == "prompt":
-        shown = mask_labels(rationale, labels) if run.method.mask_label else rationale
+        shown = mask_labels(rationale) if run.method.mask_label else rationale
         return processor.encode(row.pair, labels, shown), answer
     # The rationale follows the answer's end, so that every row trains the answer that is scored.
     prompt = processor.encode(row.pair, labels)
@@ -171,5 +190,5 @@ def _encode(run: Run, processor: Any, row: Row, rationale: str) -> tuple[Encoded
         len(answer), processor.max_length - (0 if processor.seq2seq else len(prompt.input_ids))
     )
     if len(target) > room:
-        prompt = prompt._replace(cut=prompt.cut or "context")
+        prompt = prompt._replace(cut=prompt.cut or "rationale")
     return prompt, target[:room]

@@ -6,8 +6,8 @@ from typing import Any
 from ..runs import run_script
 from .predicting import evaluate, mine
 from .recipe import STAGES, Run, read_run
-from .stages import merge_adapter, train_control, train_stage1, train_stage2
-from .teaching import write_rationales
+from .stages import has_begun, merge_adapter, train_control, train_stage1, train_stage2
+from .teaching import count_rationales, write_rationales
 
 
 def run_all(run: Run) -> dict[str, Any]:
@@ -16,7 +16,9 @@ def run_all(run: Run) -> dict[str, Any]:
     train_stage1(run)
     report: dict[str, Any] = {"rows": len(run.rows), "hard": len(mine(run))}
     if run.method.rationale != "none":
-        report["rationales"] = dict(write_rationales(run))
+        # Once stage 2 has begun, later replies would not be the ones that it learns from.
+        step = count_rationales if has_begun(run, "stage2") else write_rationales
+        report["rationales"] = dict(step(run))
     merge_adapter(run)
     train_stage2(run)
     train_control(run)

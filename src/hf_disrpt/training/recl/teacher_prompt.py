@@ -1,7 +1,6 @@
 """What the teacher is asked, and which of its replies count. The examples are invented."""
 
 import re
-from collections.abc import Iterable
 
 from ...corpora.labels import RELATION_LABELS
 from ...models.relations.answers import without_thinking
@@ -14,6 +13,12 @@ _TASK = (
     "correct label of the relation between them. In two to four sentences, point to the words and "
     "structure that show this label, and say why the nearest other label fits less well. "
     f"The labels are {', '.join(RELATION_LABELS)}."
+)
+_LABEL_WORDS = re.compile(
+    r"\b(?:(?:alternat|attribut|caus|comment|conce[ds]|condition|conjunct|conjoin|contrast|elaborat"
+    r"|explain|explanat|organi[sz]|purpos|quer[yi]|reformulat|temporal)\w*"
+    r"|modes?|fram(?:e|es|ed|ing))\b",
+    re.IGNORECASE,
 )
 _EXAMPLES = [
     (
@@ -77,7 +82,6 @@ def judge(reply: Reply) -> tuple[str, str]:
     return ("ok", text) if re.search(r"\w", text) else ("empty", "")
 
 
-def mask_labels(rationale: str, labels: Iterable[str]) -> str:
-    """Every label goes, with words of its stem: the rivals would give it away by elimination."""
-    stems = (re.escape(re.sub("(ion|al)$", "", label)) for label in labels)
-    return re.sub(rf"\b(?:{'|'.join(stems)})\w*", "___", rationale, flags=re.IGNORECASE)
+def mask_labels(rationale: str) -> str:
+    """Every label goes, in any form: the rivals would give the answer away by elimination."""
+    return _LABEL_WORDS.sub("___", rationale)

@@ -1,14 +1,15 @@
 """The teacher's rationales for the hard rows."""
 
 import json
+import warnings
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from ...formats.files import FormatError, PathLike, write_text
-from ...formats.journal import Key, appending, json_records
+from ...formats.journal import Key, Record, appending, json_records
 from ...models.progress import progress
-from .chat import Reply, Speaker, reply_in
+from .chat import Reply, reply_in
 from .recipe import Run
 from .results import RATIONALES_FILE, hard_rows, stored_rationales
 from .rows import Row
@@ -18,17 +19,17 @@ from .teacher_prompt import judge, teacher_turns
 def write_rationales(run: Run) -> Counter[str]:
     """Ask for each hard row that has no reply yet, or a failed one. Returns counts by status."""
     run.refuse_processes("The teacher")
-    teacher, waiting = Speaker(**run.method.teacher), _waiting(run)
+    teacher, waiting = run.teacher, _waiting(run)
     if not waiting:
-        return _counts(run)
+        return count_rationales(run)
     questions = ((row.key, teacher_turns(row.pair, row.label)) for row in waiting.values())
     _store(run, waiting, progress(teacher.ask(questions), "rationales", total=len(waiting)))
-    return _counts(run)
+    return count_rationales(run)
 
 
 def write_batch(run: Run, path: PathLike) -> int:
     """Write the same requests for `vllm run-batch`. Returns how many there are."""
-    teacher = Speaker(**run.method.teacher)
+    teacher = run.teacher
     requests = [
         {
             "custom_id": _custom_id(row.key),
@@ -59,7 +60,7 @@ def read_batch(run: Run, path: PathLike) -> Counter[str]:
                 raise FormatError(path, number, "this is not a result. Is it the file of requests?")
     waiting = _waiting(run)
     _store(run, waiting, ((key, reply) for key, reply in replies.items() if key in waiting))
-    return _counts(run)
+    return count_rationales(run)
 
 
 def _custom_id(key: Key) -> str:
@@ -67,10 +68,23 @@ def _custom_id(key: Key) -> str:
 
 
 def _waiting(run: Run) -> dict[Key, Row]:
-    answered = {
-        key for key, record in stored_rationales(run).items() if record["status"] != "failed"
-    }
-    return {row.key: row for row in hard_rows(run) if row.key not in answered}
+    """Rows never asked come first, so that ones which always fail cannot block them."""
+    stored, teacher = stored_rationales(run), run.teacher
+    if others := {record["model"] for record in stored.values()} - {teacher.model}:
+        warnings.warn(
+            f"{run.folder / RATIONALES_FILE} has replies of {others.pop()}, which are kept. "
+            f"Move it away to ask {teacher.model} about every row.",
+            stacklevel=3,
+        )
+
+    def is_open(record: Record) -> bool:
+        has_more_room = teacher.max_new_tokens > record.get(
+            "max_new_tokens", teacher.max_new_tokens
+        )
+        return record["status"] == "failed" or (record["status"] == "cut_off" and has_more_room)
+
+    rows = sorted(hard_rows(run), key=lambda row: row.key in stored)
+    return {row.key: row for row in rows if row.key not in stored or is_open(stored[row.key])}
 
 
 def _store(run: Run, rows: dict[Key, Row], replies: Iterable[tuple[Key, Reply]]) -> None:
@@ -86,12 +100,13 @@ def _store(run: Run, rows: dict[Key, Row], replies: Iterable[tuple[Key, Reply]])
             result = {
                 "rationale": rationale,
                 "status": status,
-                "model": run.method.teacher["model"],
+                "model": run.teacher.model,
+                "max_new_tokens": run.teacher.max_new_tokens,
             }
             add(key, row | result | ({"error": reply.text} if reply.end == "failed" else {}))
 
 
-def _counts(run: Run) -> Counter[str]:
+def count_rationales(run: Run) -> Counter[str]:
     stored = stored_rationales(run)
     return Counter(
         stored[row.key]["status"] if row.key in stored else "not_asked" for row in hard_rows(run)

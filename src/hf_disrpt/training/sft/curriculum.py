@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
 import torch
@@ -58,7 +58,9 @@ class CurriculumSFTTrainer(WeightedSFTTrainer):
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         if self.order == "mixed":
             return super()._get_train_sampler(train_dataset)
-        return _EasyFirst(list(map(bool, self.train_dataset["hard"])), _data_seed(self.args))
+        # On several processes, `set_epoch` does not reach a sampler after a resume.
+        hard, seed = list(map(bool, self.train_dataset["hard"])), _data_seed(self.args)
+        return _EasyFirst(hard, lambda: f"{seed}-{int(self.state.epoch or 0)}")
 
     def _weigh(self, log_probs: Tensor, mask: Tensor, values: dict[str, Tensor]) -> Tensor:
         hard = values["hard"].to(log_probs.device) > 0
@@ -106,15 +108,12 @@ def _replayed(rows: Dataset, ratio: float, seed: int) -> Dataset:
 
 
 class _EasyFirst(Sampler[int]):
-    def __init__(self, hard: list[bool], seed: int) -> None:
-        self.hard, self.seed, self.epoch = hard, seed, 0
+    def __init__(self, hard: list[bool], seed: Callable[[], str]) -> None:
+        self.hard, self.seed = hard, seed
 
     def __len__(self) -> int:
         return len(self.hard)
 
-    def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
-
     def __iter__(self) -> Iterator[int]:
-        shuffled = random.Random(f"{self.seed}-{self.epoch}").sample(range(len(self)), len(self))
+        shuffled = random.Random(self.seed()).sample(range(len(self)), len(self))
         return iter(sorted(shuffled, key=self.hard.__getitem__))
