@@ -9,7 +9,7 @@ corpora:
   eng.dep.scidtb: 1
 
 output_dir: runs/segmenter-small
-num_train_epochs: 5
+num_train_epochs: 3
 per_device_train_batch_size: 4
 learning_rate: 2.0e-3
 head_learning_rate: 1.0e-2
