@@ -11,6 +11,7 @@ max_train_rows: 1000
 teacher:
   model: HuggingFaceTB/SmolLM2-135M-Instruct
   max_new_tokens: 100
+  model_kwargs: {dtype: float32}  # its own bfloat16 is slow on most CPUs
 rationale: target
 
 output_dir: runs/recl-small

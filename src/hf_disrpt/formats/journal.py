@@ -30,6 +30,9 @@ def read_journal(path: Path, fields: Collection[str]) -> dict[Key, Record]:
             raise FormatError(path, number, "the record is in a newer format. Upgrade hf-disrpt.")
         if missing := [name for name in ("version", *Key._fields, *fields) if name not in record]:
             raise FormatError(path, number, f"the record lacks {', '.join(missing)}.")
+        types = {**dict.fromkeys(("corpus", "split", *fields), str), "position": int}
+        if wrong := [name for name, kind in types.items() if not isinstance(record[name], kind)]:
+            raise FormatError(path, number, f"{wrong[0]} cannot be {record[wrong[0]]!r}.")
         records[Key(*(record[name] for name in Key._fields))] = record
     return records
 

@@ -138,7 +138,7 @@ class GenerativeRelationClassifier(RelationClassifier):
         )
         first = opening.logits[:, -1].float().log_softmax(-1)[:, answers[:, shared]]
 
-        cache = opening.past_key_values
+        cache = opening.cache
         cache.batch_repeat_interleave(count)
         mask = mask.repeat_interleave(count, 0)
         rests = answers[:, shared:].repeat(rows, 1)
@@ -150,7 +150,7 @@ class GenerativeRelationClassifier(RelationClassifier):
             mask = functional.pad(mask, (0, answers.shape[1] - 1), value=1)
             inputs = {"input_ids": known, "position_ids": _positions(mask)[:, -known.shape[1] :]}
         output = self.language_model(
-            **inputs, attention_mask=mask, past_key_values=cache, use_cache=True
+            **inputs, attention_mask=mask, cache=cache, use_cache=True
         )
         return first + _log_probability(output.logits, rests[:, 1:]).view(rows, count)
 
