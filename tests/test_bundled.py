@@ -1,11 +1,21 @@
+import json
+from pathlib import Path
+
 import pytest
 
 import hf_disrpt
+from hf_disrpt.corpora.registry import find_corpus
 from hf_disrpt.models.bundled import FOLDER
 
+LIMITS = {"mini": 25, "disrpt-conn": 15, "disrpt-seg-en": 4}
 
-def test_mini_fits_its_size_limit_and_has_its_licence():
-    assert sum(path.stat().st_size for path in (FOLDER / "mini").iterdir()) < 25_000_000
+
+@pytest.mark.parametrize(("name", "megabytes"), LIMITS.items())
+def test_a_bundle_fits_its_size_limit_and_has_a_card_and_a_licence(name, megabytes):
+    assert sum(path.stat().st_size for path in (FOLDER / name).iterdir()) < megabytes * 1_000_000
+    card = Path(__file__).parent.parent / f"model_cards/{name}.md"
+    corpora = json.loads((FOLDER / name / "bundle.json").read_bytes())["config"]["trained_on"]
+    assert all(find_corpus(corpus).credit in card.read_text("utf-8") for corpus in corpora)
     assert "non-commercial" in (FOLDER / "LICENSE").read_text(encoding="utf-8")
 
 
@@ -27,3 +37,20 @@ def test_mini_parses_english_and_chinese():
         "因为下雨，",
         "所以比赛取消了。",
     ]
+
+
+@pytest.mark.bundled
+def test_mini_labels_a_bare_pair():
+    classify = hf_disrpt.pipeline("discourse-relation-classification")
+    assert classify(("We stayed home", "because it rained.")).relations[0].label == "causal"
+
+
+@pytest.mark.bundled
+def test_the_bundled_taggers_can_be_chained():
+    segment, detect = (hf_disrpt.pipeline(model=name) for name in ("disrpt-seg-en", "disrpt-conn"))
+    document = detect(segment("We prune the network because it is too large."))
+    assert [edu.text for edu in document.edus] == [
+        "We prune the network",
+        "because it is too large.",
+    ]
+    assert [span.text for span in document.connectives] == ["because"]
