@@ -149,9 +149,7 @@ class GenerativeRelationClassifier(RelationClassifier):
         else:
             mask = functional.pad(mask, (0, answers.shape[1] - 1), value=1)
             inputs = {"input_ids": known, "position_ids": _positions(mask)[:, -known.shape[1] :]}
-        output = self.language_model(
-            **inputs, attention_mask=mask, cache=cache, use_cache=True
-        )
+        output = self.language_model(**inputs, attention_mask=mask, cache=cache, use_cache=True)
         return first + _log_probability(output.logits, rests[:, 1:]).view(rows, count)
 
     def write_answers(
