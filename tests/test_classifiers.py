@@ -176,6 +176,17 @@ def test_free_generation_is_invalid_until_it_is_trained(build, kind, tmp_path):
     assert [d.relations[0].label for d in classify(train)] == ["causal", "concession"]
 
 
+def test_the_encoder_classifier_learns_under_fgm(build, tmp_path):
+    model, processor = build("bert")
+    train = [story(n, [clause]) for n, clause in enumerate(CLAUSES)]
+    rates = {"learning_rate": 1e-2, "head_learning_rate": 1e-2, "fgm_epsilon": 0.01}
+    args = DiscourseTrainingArguments(tmp_path, max_steps=40, save_strategy="no", **rates | QUIET)
+    trainer = DiscourseTrainer(model, args, processing_class=processor, train_dataset=train)
+    assert trainer.evaluate(train)["eval_relations"] < 0.5
+    trainer.train()
+    assert trainer.evaluate(train)["eval_relations"] == 1
+
+
 @pytest.mark.parametrize("kind", ["bert", "gemma2", "t5"])
 def test_accumulation_leaves_the_gradient_with_fgm_as_it_is(build, kind, tmp_path):
     def gradient(batch, epsilon=0.5):

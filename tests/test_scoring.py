@@ -1,4 +1,5 @@
 import shutil
+import warnings
 
 import pytest
 from samples import CONNECTIVES, HEADER, TREES, row, save, stories, word
@@ -147,3 +148,8 @@ def test_figures_that_would_mean_nothing_are_errors_or_warnings(tmp_path):
     )
     with pytest.warns(UserWarning, match="17 labels of 2025"):
         score(old, new)
+    mixed = save(
+        tmp_path / "mixed.rels", old.read_text() + row("a", "2", "3", "y", "z", label="causal")
+    )
+    with warnings.catch_warnings(action="error"):  # gold has that label too
+        score(mixed, save(tmp_path / "own.rels", mixed.read_text().replace("cause", "causal")))

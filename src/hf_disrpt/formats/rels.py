@@ -145,11 +145,9 @@ def _new_cells(document: Document, name: str, relation: Relation) -> dict[str, s
             f"Document {name} holds only the words that its .rels file quotes, so a changed "
             "relation has no word numbers. Put the relation on the document of the token file."
         )
-    units: list[tuple[Span, ...]] = [relation.source, relation.target]
-    flipped = all(units) and units[1][0].start_char < units[0][0].start_char
-    direction = "_" if not relation.directed else "1<2" if flipped else "1>2"
+    units, direction = in_text_order(relation)
     cells = {"doc": name, "dir": direction, "rel_type": "unknown"}
-    for n, unit in enumerate(reversed(units) if flipped else units, start=1):
+    for n, unit in enumerate(units, start=1):
         parts = tuple(document.word_range(span) for span in unit)
         sentences = sentences_around(document, unit) or parts
         cells[f"unit{n}_toks"], cells[f"s{n}_toks"] = format_parts(parts), format_parts(sentences)
@@ -157,6 +155,14 @@ def _new_cells(document: Document, name: str, relation: Relation) -> dict[str, s
         cells[f"unit{n}_sent"] = _words(document, sentences)
         cells[f"u{n}_raw"] = cell(f" {GAP} ".join(span.text for span in unit))
     return cells
+
+
+def in_text_order(relation: Relation) -> tuple[list[tuple[Span, ...]], str]:
+    """A relation's two units as a row has them, and the row's direction."""
+    units = [relation.source, relation.target]
+    flipped = all(units) and units[1][0].start_char < units[0][0].start_char
+    direction = "_" if not relation.directed else "1<2" if flipped else "1>2"
+    return units[::-1] if flipped else units, direction
 
 
 def sentences_around(document: Document, unit: tuple[Span, ...]) -> Parts:

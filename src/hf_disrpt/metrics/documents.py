@@ -115,7 +115,9 @@ def _score_relations(
             message = f"{label!r} and gold's {relation.label!r} differ only in case or spacing"
             warnings.warn(f"{message}. The official scorer counts that as wrong.", stacklevel=2)
             break
-    if {label for _, label in pairs} <= set(RELATION_LABELS):
+    # Some of the 17, such as elaboration, are labels of 2023 corpora too.
+    foreign = {label for _, label in pairs} - {relation.label for relation, _ in pairs}
+    if foreign and {label for _, label in pairs} <= set(RELATION_LABELS):
         others = sum(relation.label not in RELATION_LABELS for relation, _ in pairs)
         if others > len(pairs) / 10:
             message = (

@@ -61,6 +61,8 @@ class DiscourseConfig(_NoCopiedCode, PreTrainedConfig):
 
     def knows(self, task: str, corpus: str | None = None) -> bool:
         """Whether a task was trained, at all or by one corpus. With no record, all tasks count."""
+        if getattr(self, "task", task) != task:  # a tagger or a classifier does one task
+            return False
         records = self.trained_on.items()
         return not records or any(
             task in tasks and corpus in (None, name) for name, tasks in records
@@ -77,11 +79,7 @@ class DiscourseConfig(_NoCopiedCode, PreTrainedConfig):
 
 
 class DiscourseProcessor(_NoCopiedCode, ProcessorMixin):
-    """`window` and `overlap` count subwords."""
-
     tokenizer: Any
-    window: int
-    overlap: int
 
     @property
     def tokenizers(self) -> list[Any]:
@@ -95,7 +93,12 @@ class DiscourseProcessor(_NoCopiedCode, ProcessorMixin):
 
     def settings(self) -> dict[str, Any]:
         """The arguments of `from_backbones` that give this processor."""
-        return {"window": self.window, "overlap": self.overlap}
+        return {name: getattr(self, name) for name in self.setting_names()}
+
+    @staticmethod
+    def check_tensors(return_tensors: str) -> None:
+        if return_tensors != "pt":
+            raise ValueError(f'return_tensors can only be "pt", not {return_tensors!r}.')
 
     def to_dict(self) -> dict[str, Any]:
         auto_map = {"AutoProcessor": f"{_SHIM_NAME}.{type(self).__name__}"}

@@ -14,12 +14,8 @@ from ..document import Document
 from ..words import with_words
 
 
-def documents_to_encode(
-    documents: str | Document | Sequence[str | Document], return_tensors: str
-) -> list[Document]:
+def documents_to_encode(documents: str | Document | Sequence[str | Document]) -> list[Document]:
     """A processor's input as a batch of documents that have words."""
-    if return_tensors != "pt":
-        raise ValueError("The processor gives torch tensors only.")
     given = [documents] if isinstance(documents, str | Document) else documents
     batch = [with_words(document) for document in given]
     if not batch or not all(document.words for document in batch):

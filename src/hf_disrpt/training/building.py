@@ -28,16 +28,17 @@ def read_documents(recipe: Recipe, corpus: str, split: str) -> list[Document]:
     return documents
 
 
+def read_all(recipe: Recipe, split: str) -> list[Document]:
+    return [d for corpus in recipe.corpora for d in read_documents(recipe, corpus, split)]
+
+
 def read_data(recipe: Recipe) -> tuple[list[Document], list[Document]]:
     """The train and dev documents. Test files are opened only to keep their text out of train."""
     train: list[Document] = []
-    dev: list[Document] = []
-    held_out: list[Document] = []
     for corpus, repeats in recipe.corpora.items():
         train += read_documents(recipe, corpus, "train") * repeats
-        dev += read_documents(recipe, corpus, "dev")
-        held_out += read_documents(recipe, corpus, "test")
-    return without_overlap(train, dev + held_out), dev
+    dev = read_all(recipe, "dev")
+    return without_overlap(train, dev + read_all(recipe, "test")), dev
 
 
 def build_model(model_class: Any, recipe: Recipe, train: list[Document]) -> tuple[Any, Any]:

@@ -54,10 +54,11 @@ class EncoderForDiscourseParsingProcessor(DiscourseProcessor):
             training: Cut windows at random places, with no overlap.
             return_tensors: Only "pt".
         """
+        self.check_tensors(return_tensors)
         first_word: dict[tuple[tuple[str, ...], tuple[int, ...]], int] = {}
         marks: list[int] = []
         places, hints = [], []
-        for document in documents_to_encode(documents, return_tensors):
+        for document in documents_to_encode(documents):
             text = tuple(document.forms), tuple(_sentence_marks(document))
             if text not in first_word:
                 first_word[text] = len(marks)

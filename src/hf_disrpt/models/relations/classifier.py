@@ -22,9 +22,6 @@ class ClassifierConfig(DiscourseConfig):
     corpus_labels: dict[str, dict[str, str]] = field(default_factory=dict)
     majority_label: str | None = None
 
-    def knows(self, task: str, corpus: str | None = None) -> bool:
-        return task == self.task and super().knows(task, corpus)
-
     def record(self, examples: Sequence[tuple[Pair, int]]) -> None:
         """Note the corpora and the commonest class of the train rows."""
         self.trained_on |= {pair.corpus or "": [self.task] for pair, _ in examples}

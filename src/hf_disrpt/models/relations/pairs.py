@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ...document import Document, Relation
-from ...formats.rels import sentences_around
+from ...formats.rels import in_text_order, sentences_around
 from ...formats.trees import join_same_units
 from ...words import with_words
 
@@ -39,9 +39,7 @@ def pairs_of(document: Document, relations: Sequence[Relation]) -> list[Pair]:
 
     pairs = []
     for relation in relations:
-        sides = [relation.source, relation.target]
-        flipped = all(sides) and sides[1][0].start_char < sides[0][0].start_char
-        sides = sides[::-1] if flipped else sides
+        sides, direction = in_text_order(relation)
         units = [tuple(map(document.word_range, side)) for side in sides]
         sentences = [sentences_around(document, side) for side in sides]
         edges = [edge for parts in units + sentences for part in parts for edge in part] or [0]
@@ -50,7 +48,7 @@ def pairs_of(document: Document, relations: Sequence[Relation]) -> list[Pair]:
             Pair(
                 text(units[0]),
                 text(units[1]),
-                direction="_" if not relation.directed else "1<2" if flipped else "1>2",
+                direction=direction,
                 sentence1="" if sentences[0] == units[0] else text(sentences[0]),
                 sentence2="" if sentences[1] == units[1] else text(sentences[1]),
                 before=text([(max(0, start - _CONTEXT_WORDS), start)]),

@@ -38,8 +38,7 @@ class PairProcessor(DiscourseProcessor):
         return_tensors: str = "pt",
     ) -> BatchFeature:
         """Model inputs with a row for each relation. `labels` are the model's `relation_labels`."""
-        if return_tensors != "pt":
-            raise ValueError(f'return_tensors can only be "pt", not {return_tensors!r}.')
+        self.check_tensors(return_tensors)
         rows = [self.encode(pair, labels) for pair in pairs_to_encode(documents)]
         self.report_cuts(rows)
         return self.batch(rows, labels)
@@ -84,9 +83,6 @@ class EncoderForRelationClassificationProcessor(PairProcessor):
         self.max_length = max_length
         self.source_first = source_first
         super().__init__(tokenizer, **kwargs)
-
-    def settings(self) -> dict[str, Any]:
-        return {"max_length": self.max_length, "source_first": self.source_first}
 
     def encode(self, pair: Pair, labels: Sequence[str]) -> Encoded:
         units = [as_text(unit) or "_" for unit in (pair.unit1, pair.unit2)]

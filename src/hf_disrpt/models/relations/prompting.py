@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoConfig, BatchFeature, PreTrainedTokenizerBase
+from transformers import AutoConfig, AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 
 from ..base import backbone_list
 from ..layers.losses import IGNORED
@@ -56,14 +56,11 @@ class GenerativeRelationClassifierProcessor(PairProcessor):
     @classmethod
     def from_backbones(cls, backbones: str | Sequence[str], **settings: Any) -> Self:
         """Answers are bare labels by default where the tokenizer cannot write JSON, as T5's."""
-        config = AutoConfig.from_pretrained(backbone_list(backbones)[0])
-        tokenizer = super().from_backbones(backbones, json_answer=False).tokenizer
+        (backbone,) = backbone_list(backbones)
+        config = AutoConfig.from_pretrained(backbone)
+        tokenizer = AutoTokenizer.from_pretrained(backbone)
         found = {"seq2seq": config.is_encoder_decoder, "json_answer": _knows_braces(tokenizer)}
         return cls(tokenizer, **found | settings)
-
-    def settings(self) -> dict[str, Any]:
-        names = ("max_length", "fields", "json_answer", "seq2seq")
-        return {name: getattr(self, name) for name in names}
 
     def encode(self, pair: Pair, labels: Sequence[str], rationale: str = "") -> Encoded:
         text, cut = self.prompt(pair, labels, rationale)

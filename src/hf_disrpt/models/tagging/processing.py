@@ -58,9 +58,6 @@ class DiscourseTaggingProcessor(DiscourseProcessor):
     def tokenizers(self) -> list[Any]:
         return [self.tokenizer, *self._others]
 
-    def settings(self) -> dict[str, int]:
-        return {**super().settings(), "row_words": self.row_words}
-
     def __call__(  # type: ignore[override]
         self, documents: str | Document | Sequence[str | Document], *, return_tensors: str = "pt"
     ) -> BatchFeature:
@@ -72,8 +69,9 @@ class DiscourseTaggingProcessor(DiscourseProcessor):
             those of each row, `word_index` (documents, words) the copy of each that counts, and
             `syntax_ids` (words, 2) their parts of speech and dependency relations.
         """
+        self.check_tensors(return_tensors)
         rows, row_index, word_index, syntax, total = [], [], [], [], 0
-        for document in documents_to_encode(documents, return_tensors):
+        for document in documents_to_encode(documents):
             forms, ids, places = document.forms, syntax_ids(document), list[int]()
             for words, core in self._rows(document):
                 rows.append(forms[words.start : words.stop])

@@ -26,9 +26,6 @@ class TaggerConfig(DiscourseConfig):
     def tags(self) -> str:
         return TAGS[:2] if self.task == SEGMENTATION else TAGS
 
-    def knows(self, task: str, corpus: str | None = None) -> bool:
-        return task == self.task and super().knows(task, corpus)
-
 
 @dataclass
 class DiscourseTaggingOutput(ModelOutput):

@@ -78,7 +78,7 @@ class Run:
     def rows(self) -> list[Row]:
         return train_rows(self.recipe, self.method.max_train_rows, self.args["stage1"].seed)
 
-    @property
+    @cached_property
     def teacher(self) -> Speaker:
         if self.method.teacher is None:
             raise ValueError("The recipe has no teacher.")

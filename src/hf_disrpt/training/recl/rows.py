@@ -9,7 +9,7 @@ from ...document import Document
 from ...formats.journal import Key
 from ...formats.rels import in_file_order
 from ...models.relations.pairs import Pair, pairs_of
-from ..building import read_documents
+from ..building import read_all
 from ..examples import usable, without_overlap
 from ..recipes import Recipe
 
@@ -22,14 +22,8 @@ class Row(NamedTuple):
 
 def train_rows(recipe: Recipe, most: int | None, seed: int) -> list[Row]:
     """Without masked text, unknown labels, and sentences that recur in dev or test."""
-    documents = [d for corpus in recipe.corpora for d in read_documents(recipe, corpus, "train")]
-    held_out = [
-        document
-        for corpus in recipe.corpora
-        for split in ("dev", "test")
-        for document in read_documents(recipe, corpus, split)
-    ]
-    kept = without_overlap(documents, held_out)
+    documents = read_all(recipe, "train")
+    kept = without_overlap(documents, read_all(recipe, "dev") + read_all(recipe, "test"))
     rows = [row for row in _rows(documents, kept, "train") if row.label in RELATION_LABELS]
     if not rows:
         raise ValueError("The recipe's corpora have no train relations.")
@@ -37,7 +31,7 @@ def train_rows(recipe: Recipe, most: int | None, seed: int) -> list[Row]:
 
 
 def held_out_rows(recipe: Recipe, split: str) -> list[Row]:
-    documents = [d for corpus in recipe.corpora for d in read_documents(recipe, corpus, split)]
+    documents = read_all(recipe, split)
     if not (rows := list(_rows(documents, documents, split))):
         raise ValueError(f"The recipe's corpora have no {split} relations.")
     return rows

@@ -6,7 +6,7 @@ from typing import Any
 from ..runs import run_script
 from .predicting import evaluate, mine
 from .recipe import STAGES, Run, read_run
-from .stages import has_begun, merge_adapter, train_control, train_stage1, train_stage2
+from .stages import has_begun, train_control, train_stage1, train_stage2
 from .teaching import count_rationales, write_rationales
 
 
@@ -19,7 +19,6 @@ def run_all(run: Run) -> dict[str, Any]:
         # Once stage 2 has begun, later replies would not be the ones that it learns from.
         step = count_rationales if has_begun(run, "stage2") else write_rationales
         report["rationales"] = dict(step(run))
-    merge_adapter(run)
     train_stage2(run)
     train_control(run)
     return report | {stage: evaluate(run, stage) for stage in STAGES}
