@@ -1,8 +1,11 @@
 """Small invented corpora."""
 
+import re
 from itertools import accumulate, pairwise
 
-from hf_disrpt import Document, Relation, write
+import pytest
+
+from hf_disrpt import Document, Relation, render, write
 
 HEADER = (
     "doc\tunit1_toks\tunit2_toks\tunit1_txt\tunit2_txt\tu1_raw\tu2_raw\ts1_toks\ts2_toks\t"
@@ -61,6 +64,19 @@ def story(name, clauses, corpus=TREES):
 def stories(corpus, split="train"):
     step = {"train": 1, "dev": 2, "test": 3}[split]
     return [story(f"{split}{n}", [CLAUSES[n], CLAUSES[(n + step) % 6]], corpus) for n in range(6)]
+
+
+def assert_alike(found, expected, tolerance=1e-3):
+    """The same spans and labels. Scores may differ by rounding."""
+
+    def split(documents):
+        scores, text = [], render(documents, format="json")
+        pattern = re.compile(r'"score": ([\d.e-]+)')
+        return pattern.sub(lambda match: scores.append(float(match[1])) or "", text), scores
+
+    (ours, our_scores), (theirs, their_scores) = split(found), split(expected)
+    assert ours == theirs
+    assert our_scores == pytest.approx(their_scores, abs=tolerance)
 
 
 def write_corpora(folder):

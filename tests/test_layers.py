@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import build_tokenizer
 
-from hf_disrpt.models.layers.crf import BEGIN, INSIDE, OUTSIDE, BioCRF, crf_loss
+from hf_disrpt.models.layers.crf import BEGIN, INSIDE, OUTSIDE, BioCRF, _ConstrainedChain, crf_loss
 from hf_disrpt.models.layers.pooling import place_words, pool_words
 from hf_disrpt.models.parser.tree_search import best_tree
 from hf_disrpt.models.windows import cut_windows, encode_windows, split_subwords
@@ -40,7 +40,19 @@ def test_the_crf_equals_brute_force_whatever_the_padding(seed):
     )
     torch.testing.assert_close(crf_loss(crf, emissions, tags), expected)
     decoded = crf.decode(emissions[:2], tags[:2] >= 0)
-    assert decoded == [list(max(scores, key=scores.get)) for scores in paths]
+    best = [max(scores, key=scores.get) for scores in paths]
+    assert decoded.tolist() == [[*path, *[OUTSIDE] * (5 - len(path))] for path in best]
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0.0, 0.3, 1.0]), st.sampled_from([2, 3]))
+def test_decoding_only_the_open_stretches_finds_the_best_path(seed, spread, tags):
+    torch.manual_seed(seed)
+    crf, emissions = BioCRF(tags), 4 * torch.randn(3, 40, tags)
+    crf.transitions.data = spread * torch.randn(tags, tags)
+    emissions[..., OUTSIDE] += 5
+    mask = torch.arange(40) < torch.tensor([[40], [17], [1]])
+    whole = _ConstrainedChain(crf.transitions.data).decode(emissions, mask)
+    assert crf.decode(emissions, mask)[mask].tolist() == [tag for path in whole for tag in path]
 
 
 def test_rows_stay_apart_where_subword_labels_have_holes():
@@ -58,7 +70,7 @@ def test_long_rows_are_not_cut_inside_a_connective():
 
 def test_the_crf_never_emits_a_stray_inside():
     emissions = torch.tensor([[[0, 0, 1e6], [1e6, 0, 0], [0, -1, 9e5]]])
-    assert BioCRF().decode(emissions, torch.ones(1, 3, dtype=bool)) == [[OUTSIDE, OUTSIDE, OUTSIDE]]
+    assert BioCRF().decode(emissions, torch.ones(1, 3, dtype=bool)).tolist() == [[OUTSIDE] * 3]
 
 
 @given(st.integers(1, 500), st.integers(1, 40), st.integers(0, 20))

@@ -5,7 +5,7 @@ import regex
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import CLAUSES, TREES, story
+from samples import CLAUSES, TREES, assert_alike, story
 
 import hf_disrpt
 from hf_disrpt import Document
@@ -74,11 +74,11 @@ def test_one_word_is_one_unit(parse):
 
 
 def test_a_batch_equals_its_texts_alone(parse):
-    texts = ["Although the ferry was late, we reached the island by noon.", "So what?"]
+    texts = ["Although the ferry was late, we reached the island by noon.", "So what?", ""]
+    texts += [story("a", CLAUSES[n:] * 2).text for n in range(6)]
     alone = [parse(text) for text in texts]
-    assert (
-        parse(texts, batch_size=2) == parse(texts[::-1])[::-1] == list(parse(iter(texts))) == alone
-    )
+    for found in parse(texts), parse(texts[::-1])[::-1], list(parse(iter(texts), batch_size=1)):
+        assert_alike(found, alone)
 
 
 @given(

@@ -181,7 +181,8 @@ def test_the_losses_follow_the_papers_formulas(backbones):
 def test_a_reloaded_crf_never_decodes_an_i_after_an_o(backbones, tmp_path):
     build_tagger(backbones, "fused")[0].save_pretrained(tmp_path)
     scores = torch.tensor([[[9.0, 0, 0], [0, 1, 5]]])
-    assert AutoModel.from_pretrained(tmp_path).crf.decode(scores, scores[..., 0] < 99) == [[0, 1]]
+    decoded = AutoModel.from_pretrained(tmp_path).crf.decode(scores, scores[..., 0] < 99)
+    assert decoded.tolist() == [[0, 1]]
 
 
 def test_mistaken_settings_are_refused(backbones):

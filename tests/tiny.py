@@ -128,6 +128,8 @@ def build_parser(backbone, *, lively=True, **settings):
     settings = {
         "corpora": [TREES, CONNECTIVES],
         "head_size": 24,
+        "word_context_size": 8,
+        "mix_layers": True,
         "max_head_distance": 4,
         **settings,
     }

@@ -17,6 +17,7 @@ from .corpora.registry import list_corpora
 from .corpora.splits import read_corpus
 from .document import Document, Relation, Span
 from .formats.io import read, render, write
+from .formats.spacy_docs import from_spacy, to_spacy
 from .metrics.scoring import score
 
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ __all__ = [
     "Relation",
     "Span",
     "WeightedSFTTrainer",
+    "from_spacy",
     "list_corpora",
     "load_corpus",
     "load_metric",
@@ -82,6 +84,7 @@ __all__ = [
     "read_corpus",
     "render",
     "score",
+    "to_spacy",
     "write",
 ]
 

@@ -126,6 +126,31 @@ class Document:
             raise ValueError(f"Document {self.id!r}: the span ({start}, {end}) holds no word.")
         return first, last
 
+    def to_dict(self) -> dict[str, Any]:
+        """Plain lists and dicts, with the fields of our JSON format."""
+
+        def offsets(spans: Iterable[Span]) -> list[list[int]]:
+            return [[span.start_char, span.end_char] for span in spans]
+
+        return {
+            "id": self.id,
+            "text": self.text,
+            "words": list(map(list, self.words)),
+            "sentences": None if self.sentences is None else list(map(list, self.sentences)),
+            "edus": [dict(vars(span)) for span in self.edus],
+            "connectives": [dict(vars(span)) for span in self.connectives],
+            "relations": [
+                {
+                    "source": offsets(relation.source),
+                    "target": offsets(relation.target),
+                    "directed": relation.directed,
+                    "label": relation.label,
+                    "score": relation.score,
+                }
+                for relation in self.relations
+            ],
+        }
+
     def _repr_html_(self) -> str:
         from .formats.html import render_fragment
 

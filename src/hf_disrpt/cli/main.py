@@ -7,11 +7,9 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from tqdm.auto import tqdm
-
 from .. import __version__
-from ..formats.view import printable
 from . import build_dataset, corpora, export, parse, predict, publish, score, stats
+from .messages import tell
 
 _COMMANDS = {
     "parse": parse,
@@ -41,23 +39,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+        warnings.showwarning = lambda message, *_, **__: tell("warning", message)
         try:
-            options.run(options)
+            status = options.run(options) or 0
             sys.stdout.flush()
         except BrokenPipeError:  # the reader, such as `head`, has all that it wants
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 141
-        except (ValueError, OSError) as error:
-            if isinstance(error, OSError) and error.filename:
-                _tell("error", f"{error.filename}: {error.strerror}.")
-            else:
-                _tell("error", error)
+        except (ValueError, OSError, ImportError) as error:
+            tell("error", error)
             return 1
         except KeyboardInterrupt:
             return 130
-    return 0
-
-
-def _tell(level: str, message: object) -> None:
-    tqdm.write(f"hf-disrpt: {level}: {printable(str(message))}", file=sys.stderr)
+    return status

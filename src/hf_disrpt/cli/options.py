@@ -1,9 +1,12 @@
 """What `parse` and `predict` share."""
 
-from argparse import ArgumentParser, Namespace
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+from ..formats.raw import is_read_in_folders
 
 
 def add_model_options(parser: ArgumentParser) -> None:
@@ -16,7 +19,28 @@ def add_model_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--device", help="such as cpu, cuda or mps (default: a GPU if there is one)"
     )
-    parser.add_argument("--backend", choices=["torch"], default="torch", help="what runs the model")
+    parser.add_argument(
+        "--backend", choices=["torch", "onnx"], default="torch", help="what runs the encoder"
+    )
+    parser.add_argument(
+        "--dtype",
+        choices=["float32", "bfloat16", "float16", "int8"],
+        help="a lower precision is faster on some hardware; int8 needs --backend onnx",
+    )
+
+
+def add_encoding_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding", default="utf-8", type=_encoding, help="of the input (default: utf-8)"
+    )
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ArgumentTypeError(f"there is no encoding named {name!r}") from None
+    return name
 
 
 def load_pipeline(options: Namespace, corpus: str | None) -> Any:
@@ -25,6 +49,9 @@ def load_pipeline(options: Namespace, corpus: str | None) -> Any:
     from ..pipelines.loading import pipeline
 
     device = int(options.device) if (options.device or "").isdecimal() else options.device
+    may_use_cuda = options.backend == "torch" and torch.cuda.is_available()
+    if device in (None, "cuda") and may_use_cuda and "LOCAL_RANK" in os.environ:
+        device = int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count()
     if device is not None:
         try:
             torch.zeros(1, device=device)
@@ -32,11 +59,20 @@ def load_pipeline(options: Namespace, corpus: str | None) -> Any:
             raise ValueError(
                 f"Cannot use the device {device}: {str(error).splitlines()[0]}"
             ) from None
-    return pipeline(model=options.model, device=device, corpus=corpus)
+    return pipeline(
+        model=options.model,
+        device=device,
+        corpus=corpus,
+        backend=options.backend,
+        dtype=options.dtype,
+    )
 
 
 def check_output(output: Path, inputs: Iterable[Path]) -> None:
     if output.is_dir():
         raise ValueError(f"{output} is a folder. Name the file to write.")
-    if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise ValueError(f"{output} is also an input. Write to another file.")
+    for path in filter(Path.exists, inputs if output.is_file() else []):
+        if output.samefile(path):
+            raise ValueError(f"{output} is also an input. Write to another file.")
+        if path.resolve() in output.resolve().parents and is_read_in_folders(output):
+            raise ValueError(f"{output} is also an input, as a file of {path}. Write to another.")

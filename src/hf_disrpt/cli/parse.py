@@ -2,14 +2,22 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
+from .. import sharding
+from ..batching import chunks
 from ..document import Document
-from ..formats.files import write_text
-from ..formats.io import WRITERS, format_of, read
-from ..formats.raw import record_documents, text_document
-from .options import add_model_options, check_output, load_pipeline
+from ..formats.collection import partial_folder, write_collection
+from ..formats.files import corpus_of, write_text
+from ..formats.io import WRITERS, format_of
+from ..formats.raw import input_files, read_inputs
+from ..words import check_text
+from .messages import Errors
+from .options import add_encoding_option, add_model_options, check_output, load_pipeline
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,7 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "files",
         nargs="*",
         metavar="FILE",
-        help="text (one document), .jsonl (one a line), .tok, .conllu, or - for standard input",
+        help="text (one document), .jsonl (one a line), .tok, .conllu, a folder of those, "
+        "or - for standard input",
     )
     parser.add_argument(
         "--text", action="append", default=[], help="parse this text, before any files"
@@ -27,47 +36,101 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="read JSON Lines, and parse this field (for .jsonl the default is text)",
     )
+    add_encoding_option(parser)
     parser.add_argument(
         "--format", choices=WRITERS, help="default: by the output's extension, or text"
     )
     parser.add_argument("-o", "--output", type=Path, help="default: standard output")
+    parser.add_argument(
+        "--resume", action="store_true", help="go on where a run with JSON output was stopped"
+    )
+    parser.add_argument(
+        "--batch-size",
+        type=int,
+        metavar="N",
+        help="documents to take at a time (default: about 32,000 characters)",
+    )
     add_model_options(parser)
 
 
-def run(options: Namespace) -> None:
-    names = options.files
-    if not names and not options.text:
+def run(options: Namespace) -> int:
+    if sharding.is_helper():
+        sharding.serve(_load(options))
+        return 0
+    output, names, errors = options.output, _names(options), Errors()
+    kind = options.format or format_of(output or "")
+    is_resumable = output and kind == "json" and (output.is_file() or not output.exists())
+    if options.resume and not is_resumable:
+        raise ValueError("--resume needs a file of JSON output, such as -o parsed.jsonl.")
+    if output:
+        check_output(output, [Path(n) for n in names if not (options.resume and Path(n).is_dir())])
+    files = input_files(names, [output.resolve(), partial_folder(output)] if output else [])
+    documents = chain(
+        [Document(check_text(text)) for text in options.text],
+        read_inputs(files, errors.report, text_field=options.text_field, encoding=options.encoding),
+    )
+    pieces = chunks(documents, options.batch_size)
+    # The model takes seconds to load, and an input with nothing good must not replace the output.
+    if (first := next(pieces, None)) is None and errors.count:
+        return 1
+    pieces = chain([first] if first else [], pieces)
+    if is_resumable:
+        settings = {name: vars(options)[name] for name in ("model", "corpus", "backend", "dtype")}
+        write_collection(
+            pieces,
+            lambda rest: _parse(options, rest),
+            output,
+            settings=settings,
+            resume=options.resume,
+        )
+    else:
+        _write(WRITERS.get(kind, WRITERS["text"])(_parse(options, pieces)), output)
+    return errors.status()
+
+
+def _names(options: Namespace) -> list[str]:
+    if not options.files and not options.text:
         if sys.stdin.isatty():
             raise ValueError('Nothing to parse. Give a file, or --text "Some text."')
-        names = ["-"]
-    if options.output:
-        check_output(options.output, map(Path, names))
-    documents = [Document(text) for text in options.text]
-    documents += [document for name in names for document in _read(name, options.text_field)]
+        return ["-"]
+    for name in options.files:
+        if format_of(name) == "rels":
+            raise ValueError(f"{name}: to label the rows of a .rels file, use predict.")
+        if name != "-":
+            Path(name).stat()  # so that a slip in the last name does not show hours later
+    return options.files
 
-    corpora = {options.corpus or document.corpus for document in documents}
-    parse = load_pipeline(options, corpora.pop() if len(corpora) == 1 else options.corpus)
+
+def _load(options: Namespace) -> Any:
+    corpora = {corpus_of(Path(n)) for n in options.files if format_of(n) in ("tok", "conllu")}
+    shared = corpora.pop() if len(corpora) == 1 else None
+    parse = load_pipeline(options, options.corpus or shared)
     if parse.task == "discourse-relation-classification":
         raise ValueError("This model only labels given relations. Use predict, with a .rels file.")
-    if parse.task != "discourse-parsing":
-        # A tagger would pass a file's other labels off as its own.
-        documents = [replace(doc, edus=[], connectives=[], relations=[]) for doc in documents]
-    parsed = parse(documents, corpus=options.corpus)
-    writer = WRITERS.get(options.format or format_of(options.output or ""), WRITERS["text"])
-    if options.output:
-        write_text(writer(parsed), options.output)
+    # The files' corpus chose the model of a grouped run, but is no hint for any other input.
+    parse._preprocess_params = {"corpus": options.corpus}
+    parse._batch_size = options.batch_size
+    return parse
+
+
+def _parse(options: Namespace, pieces: Iterable[list[Document]]) -> Iterator[Document]:
+    from ..models.progress import progress
+
+    parse = _load(options)
+    if parse.task != "discourse-parsing":  # a tagger would pass a file's labels off as its own
+        pieces = ([replace(d, edus=[], connectives=[]) for d in piece] for piece in pieces)
+    if sharding.is_launched():
+        parsed = sharding.share(parse, pieces)
     else:
-        sys.stdout.writelines(writer(parsed))
+        parsed = parse(chain.from_iterable(pieces))
+    shares_the_screen = not options.output and sys.stdout.isatty()
+    return parsed if shares_the_screen else iter(progress(parsed, "documents"))
 
 
-def _read(name: str, text_field: str | None) -> list[Document]:
-    kind = format_of(name)
-    if kind == "rels":
-        raise ValueError(f"{name}: to label the rows of a .rels file, use predict.")
-    if kind in ("tok", "conllu"):
-        return read(name)
-    data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-    source = "standard input" if name == "-" else name
-    if kind == "json" or (text_field and kind != "text"):
-        return record_documents(data, source, text_field or "text")
-    return [replace(text_document(data, source), id=None if name == "-" else name)]
+def _write(texts: Iterable[str], output: Path | None) -> None:
+    if output:
+        write_text(texts, output)
+        return
+    for text in texts:
+        sys.stdout.write(text)
+        sys.stdout.flush()

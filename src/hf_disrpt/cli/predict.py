@@ -4,13 +4,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..formats.tags import TASKS
-from .options import add_model_options, check_output, load_pipeline
+from .options import add_encoding_option, add_model_options, check_output, load_pipeline
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument("--task", choices=TASKS, help="default: the task of the file's corpus")
+    add_encoding_option(parser)
     add_model_options(parser)
 
 
@@ -24,4 +25,5 @@ def run(options: Namespace) -> None:
         options.output,
         corpus=options.corpus,
         task=options.task,
+        encoding=options.encoding,
     )

@@ -9,7 +9,7 @@ from ..formats.tags import RELATIONS, TASKS
 from ..metrics.counts import Scores
 from ..metrics.report import render_report
 from ..metrics.scoring import score
-from .options import check_output
+from .options import add_encoding_option, check_output
 from .tables import print_table
 
 _SPAN_KEYS = ("precision", "recall", "f_score")
@@ -29,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--skip-masked", action="store_true", help="leave out underscored documents"
     )
+    add_encoding_option(parser)
 
 
 def run(options: Namespace) -> None:
@@ -40,6 +41,7 @@ def run(options: Namespace) -> None:
         task=options.task,
         no_boundary_edu=options.no_boundary_edu,
         skip_masked=options.skip_masked,
+        encoding=options.encoding,
     )
     if options.html:
         write_text([render_report(scores, Path(options.gold).name)], options.html)

@@ -7,7 +7,7 @@ from typing import Any
 
 from datasets import DatasetInfo, GeneratorBasedBuilder, SplitGenerator
 
-from ..formats.files import content, read_lines
+from ..formats.lines import content, read_lines
 from ..formats.rows import read_rows
 from ..formats.tags import WORD_TASKS
 from ..formats.tokens import labelled_tasks, read_tokens

@@ -9,7 +9,7 @@ from typing import Any
 from datasets import ClassLabel, Dataset, Features, List, Value
 
 from ..document import Document
-from ..formats.files import content
+from ..formats.lines import content
 from ..formats.rels import documents_of_rows, in_file_order, read_rels
 from ..formats.rows import COLUMNS, RelsFile, parse_row
 from ..formats.tags import CONNECTIVES, SEGMENTATION, spans_of, tags_to_ranges

@@ -1,6 +1,5 @@
-"""What every reader and writer needs: lines in, whole files out, and errors that say where."""
+"""Writing a file whole or not at all, and what a file's name says."""
 
-import io
 import os
 import re
 import shutil
@@ -10,41 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
-
-BOM = "\ufeff"
-
-
-class FormatError(ValueError):
-    """A file that cannot be read. The message gives its name, the line and the cause."""
-
-    def __init__(self, path: PathLike, line: int, cause: str) -> None:
-        super().__init__(path, line, cause)
-
-    def __str__(self) -> str:
-        return "{}, line {}: {}".format(*self.args)
-
-
-def decode(data: bytes, path: PathLike) -> str:
-    """UTF-8 text exactly as stored, with its line ends and any BOM."""
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise FormatError(path, line, "the file is not UTF-8. Save it as UTF-8.") from None
-
-
-def read_lines(path: Path) -> list[str]:
-    """Each line with its line end. Unlike `str.splitlines`, it breaks only at LF and CR."""
-    return list(io.StringIO(decode(path.read_bytes(), path), newline=""))
-
-
-def content(line: str) -> str:
-    """A line without its line end or a BOM."""
-    return line.removeprefix(BOM).rstrip("\r\n")
-
-
-def line_end(line: str) -> str:
-    return line[len(line.rstrip("\r\n")) :]
 
 
 @contextmanager
@@ -58,13 +22,15 @@ def draft_of(path: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".hf-disrpt-") as folder:
         draft = Path(folder, target.name)
         yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())  # or a power cut could leave an empty file under the old name
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
 
 
-def write_text(chunks: Iterable[str], path: PathLike) -> None:
-    with draft_of(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+def write_text(chunks: Iterable[str], path: PathLike, encoding: str = "utf-8") -> None:
+    with draft_of(Path(path)) as draft, draft.open("w", encoding=encoding, newline="") as file:
         file.writelines(chunks)
 
 

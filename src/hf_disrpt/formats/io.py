@@ -11,10 +11,11 @@ from .files import PathLike, write_text
 from .html import format_html
 from .json_lines import format_json, read_json
 from .rels import format_rels, read_rels
+from .rst import format_edus, format_rs3, format_rsd
 from .text import format_text
 from .tokens import format_tokens, read_tokens
 
-READERS: dict[str, Callable[[Path], list[Document]]] = {
+READERS: dict[str, Callable[..., list[Document]]] = {
     "tok": read_tokens,
     "conllu": read_tokens,
     "rels": read_rels,
@@ -27,6 +28,9 @@ WRITERS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
     "tok": partial(format_tokens, suffix=".tok"),
     "conllu": partial(format_tokens, suffix=".conllu"),
     "rels": format_rels,
+    "rs3": format_rs3,
+    "rsd": format_rsd,
+    "edus": format_edus,
 }
 _OTHER_EXTENSIONS = {"jsonl": "json", "ndjson": "json", "txt": "text", "htm": "html"}
 
@@ -36,7 +40,7 @@ def format_of(path: PathLike) -> str:
     return _OTHER_EXTENSIONS.get(extension, extension)
 
 
-def read(path: PathLike) -> list[Document]:
+def read(path: PathLike, *, encoding: str = "utf-8") -> list[Document]:
     """Read a `.tok`, `.conllu`, `.rels`, `.json` or `.jsonl` file.
 
     Labels stay as the file spells them. A `.rels` file gives documents that hold the words its
@@ -48,7 +52,7 @@ def read(path: PathLike) -> list[Document]:
     """
     if format_of(path) not in READERS:
         raise ValueError(f"{path}: read takes .tok, .conllu, .rels, .json and .jsonl files.")
-    documents = READERS[format_of(path)](Path(path))
+    documents = READERS[format_of(path)](Path(path), encoding=encoding)
     if notice := masking_notice(documents, path):
         warnings.warn(notice, stacklevel=2)
     return documents
@@ -60,12 +64,13 @@ def write(documents: Document | Iterable[Document], path: PathLike) -> None:
     What was read from a DISRPT file and not changed comes back byte for byte.
     """
     if format_of(path) not in WRITERS:
-        raise ValueError(f"{path}: write takes .tok, .conllu, .rels, .json(l), .html and .txt.")
+        kinds = ".tok, .conllu, .rels, .json(l), .html, .txt, .rs3, .rsd and .edus"
+        raise ValueError(f"{path}: write takes {kinds}.")
     write_text(WRITERS[format_of(path)](as_list(documents)), path)
 
 
 def render(documents: Document | Iterable[Document], *, format: str = "html") -> str:
-    """Documents as a string: "html" (a whole page), "text", "json", "tok", "conllu" or "rels"."""
+    """Documents as a string, in any format of `write`. "html" is a whole page."""
     if format not in WRITERS:
         raise ValueError(f"Unknown format {format!r}. Choose from {', '.join(WRITERS)}.")
     return "".join(WRITERS[format](as_list(documents)))

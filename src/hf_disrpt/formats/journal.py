@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .files import FormatError
+from .lines import FormatError
 
 _VERSION = 1
 RATIONALE_FIELDS = ("unit1", "unit2", "direction", "label", "rationale", "status", "model")

@@ -1,29 +1,124 @@
-"""Raw text to parse: a text file is one document, and JSON Lines are one a line."""
+"""What `parse` reads, as a stream: text files, JSON Lines, token files and folders of them."""
+
+import os
+import sys
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TextIO
 
 from ..document import Document
-from ..words import check_text
-from .files import BOM, FormatError, decode
-from .json_lines import field_of, id_of, json_objects
+from ..words import MOST_CHARACTERS, check_text
+from .io import format_of, read
+from .json_records import Record, field_of, id_of, json_records
+from .lines import BOM, FormatError, as_text, checked, numbered_lines
+
+Report = Callable[[Exception], object]
+
+_TEXT = ("text", "md")
 
 
-def text_document(data: bytes, name: str) -> Document:
-    text = decode(data, name).removeprefix(BOM)
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise FormatError(name, line, "a NUL byte shows that this is not UTF-8 text.")
-    return Document(text, id=name)
+def is_read_in_folders(path: Path) -> bool:
+    return format_of(path) in (*_TEXT, "json", "tok", "conllu")
 
 
-def record_documents(data: bytes, name: str, text_field: str) -> list[Document]:
-    documents = []
-    for line, record in json_objects(decode(data, name), name):
-        if text_field not in record:
-            cause = f"no field {text_field!r} among {list(record)}. Name it with --text-field."
-            raise FormatError(name, line, cause)
+def input_files(names: Iterable[str], skip: Collection[Path] = ()) -> Iterator[str]:
+    """The names, with each folder replaced by its files in a fixed order. `skip` is resolved."""
+    for name in names:
+        if name == "-" or not Path(name).is_dir():
+            yield name
+            continue
+        found, others = 0, []
+        for path in _walk(Path(name), skip):
+            if is_read_in_folders(path):
+                found += 1
+                yield str(path)
+            else:
+                others.append(path.name)
+        kinds = ".txt, .md, .jsonl, .json, .tok or .conllu"
+        if not found:
+            raise FileNotFoundError(f"{name} has no {kinds} files.")
+        if others:
+            message = f"{name}: left out {len(others)} files, such as {others[0]}"
+            warnings.warn(f"{message}, that are not {kinds}.", stacklevel=2)
+
+
+def _walk(folder: Path, skip: Collection[Path]) -> Iterator[Path]:
+    def wanted(parent: str, names: list[str]) -> list[str]:
+        shown = (name for name in names if not name.startswith("."))
+        return sorted(name for name in shown if Path(parent, name).resolve() not in skip)
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = wanted(parent, folders)
+        # Links to folders are not followed, since they can loop. They count as left out.
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        yield from (Path(parent, name) for name in wanted(parent, files) + links)
+
+
+def read_inputs(
+    names: Iterable[str], report: Report, *, text_field: str | None = None, encoding: str = "utf-8"
+) -> Iterator[Document]:
+    """The documents of each file; "-" is standard input. A bad one goes to `report` instead."""
+    for name in names:
         try:
-            documents.append(
-                Document(check_text(field_of(record, text_field, str)), id=id_of(record))
-            )
-        except ValueError as error:
-            raise FormatError(name, line, str(error)) from None
-    return documents
+            yield from _documents(name, report, text_field, encoding)
+        except (ValueError, OSError) as error:
+            report(error)
+
+
+def _documents(
+    name: str, report: Report, text_field: str | None, encoding: str
+) -> Iterator[Document]:
+    kind, source = format_of(name), "standard input" if name == "-" else name
+    if kind in ("tok", "conllu"):
+        for document in read(name, encoding=encoding):
+            try:
+                check_text(document.text)
+            except ValueError as error:
+                report(FormatError(name, document._origin.first_line, str(error)))
+            else:
+                yield document
+        return
+    with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as binary:
+        file = as_text(binary, encoding)
+        if kind == "json" or (text_field and kind not in _TEXT):
+            yield from _records(file, source, text_field or "text", report)
+        else:
+            yield Document(_whole_text(file, source), id=None if name == "-" else name)
+
+
+def _whole_text(file: TextIO, name: str) -> str:
+    lines, size = [], 0
+    for number, line in numbered_lines(file, name):
+        if (size := size + len(line)) > MOST_CHARACTERS:
+            cause = f"the text is longer than the limit of {MOST_CHARACTERS:,} characters."
+            raise FormatError(name, number, f"{cause} Split it into several documents.")
+        lines.append(checked(line, name, number, file.encoding))
+    return "".join(lines).removeprefix(BOM)
+
+
+def _records(file: TextIO, name: str, text_field: str, report: Report) -> Iterator[Document]:
+    for line, record in json_records(file, name):
+        if isinstance(record, FormatError):
+            report(record)
+        elif (key := _key(record, text_field)) not in record:
+            cause = f"no field {text_field!r} among {list(record)[:20]}. Name it with --text-field."
+            report(FormatError(name, line, cause))
+        else:
+            try:
+                text = check_text(field_of(record, key, str))
+                document = Document(text, id=id_of(record, _key(record, "id")))
+            except ValueError as error:
+                report(FormatError(name, line, str(error)))
+            else:
+                yield document
+
+
+def _key(record: Record, name: str) -> str:
+    """The name as this record spells it, unless several of its fields could be meant."""
+    alike = [key for key in record if key.strip().lower() == name.lower()]
+    return alike[0] if len(alike) == 1 else name

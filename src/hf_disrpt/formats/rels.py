@@ -1,5 +1,6 @@
 """DISRPT's `.rels` files: one relation a row, between two units given as word numbers."""
 
+import glob
 import re
 import warnings
 from bisect import bisect_right
@@ -9,7 +10,8 @@ from operator import itemgetter
 from pathlib import Path
 
 from ..document import Document, Relation, Span
-from .files import FormatError, corpus_of, line_end
+from .files import corpus_of
+from .lines import FormatError, line_end
 from .row_text import rebuild, units_of
 from .rows import COLUMNS, GAP, Parts, Row, format_parts, read_rows
 from .tokens import cell, document_name, read_tokens
@@ -24,9 +26,11 @@ class RowOrigin:
     meaning: tuple[object, ...]
 
 
-def read_rels(path: Path, texts: Sequence[Document] = ()) -> list[Document]:
+def read_rels(
+    path: Path, texts: Sequence[Document] = (), encoding: str = "utf-8"
+) -> list[Document]:
     """Read relations onto copies of `texts`, by id. Other documents get the text of their rows."""
-    documents = documents_of_rows(read_rows(path), texts)
+    documents = documents_of_rows(read_rows(path, encoding), texts)
     if texts and (strangers := [str(doc.id) for doc in documents if doc._origin is None]):
         found = f"the token file lacks {len(strangers)} of its documents, such as {strangers[0]}"
         warnings.warn(f"{path}: {found}. Their text is taken from the rows.", stacklevel=2)
@@ -72,11 +76,12 @@ def _letters(text: str) -> str:
     return re.sub(r"\W+", "", text).lower()
 
 
-def texts_beside(path: Path) -> list[Document]:
+def texts_beside(path: Path, encoding: str = "utf-8") -> list[Document]:
     """The documents of the token file that has the same name as a `.rels` file, if there is one."""
     for suffix in (".conllu", ".tok"):
-        if path.with_suffix(suffix).is_file():
-            return read_tokens(path.with_suffix(suffix))
+        for beside in sorted(path.parent.glob(f"{glob.escape(path.stem)}.*")):
+            if beside.name.lower() == f"{path.stem}{suffix}".lower():
+                return read_tokens(beside, encoding)
     return []
 
 
@@ -104,6 +109,12 @@ def row_of(document: Document, relation: Relation) -> Row | None:
     """The row that a relation was read from, if at most its label has changed."""
     origin = relation._origin
     return origin.row if origin and origin.meaning == _meaning(document, relation) else None
+
+
+def fine_label(relation: Relation) -> str:
+    """The corpus's own label, in lower case, if the relation was read from a row that has one."""
+    label = relation._origin.row.cells["orig_label"] if relation._origin else ""
+    return label.strip().lower().strip("_")
 
 
 def in_file_order(documents: Iterable[Document]) -> list[tuple[Document, Relation]]:

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .files import FormatError, content, read_lines
+from .lines import FormatError, content, read_lines
+from .spreadsheets import as_plain_rows
 
 COLUMNS = (
     "doc", "unit1_toks", "unit2_toks", "unit1_txt", "unit2_txt", "u1_raw", "u2_raw", "s1_toks",
@@ -12,7 +13,12 @@ COLUMNS = (
 )  # fmt: skip
 GAP = "<*>"
 _ADDED_IN_2025 = ("u1_raw", "u2_raw", "rel_type")
-_PART = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
+_MOST_TITLE_CELLS = 4
+_PART = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})|\.0+)?")
+# What spreadsheets make of 1-5, and of a unit that starts with a dash.
+_DATE = re.compile(r".*(/|[^\W\d]{3}|\d[-.]\d+[-.]\d).*")
+_FAILED_FORMULA = re.compile(r"#(NAME\?|VALUE!|ERROR!)|Err:5\d\d")
+_AS_TEXT = "A spreadsheet seems to have changed it. Import the original with all columns as text."
 
 Parts = tuple[tuple[int, int], ...]
 
@@ -39,14 +45,14 @@ class Row:
     blank_lines: str = ""
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path, encoding: str = "utf-8") -> list[Row]:
     # Not the csv module: fields start with quotes that are never closed.
     file, rows = None, []
-    lines = read_lines(path)
+    lines = as_plain_rows(read_lines(path, encoding), path)
     for number, line in enumerate(lines, start=1):
         cells = content(line).split("\t")
         if file is None:
-            if len(cells) > 1 and any(cell.strip() for cell in cells[1:]):
+            if sum(bool(cell.strip()) for cell in cells) > _MOST_TITLE_CELLS:
                 file = RelsFile(path, _header(cells, path, number), "".join(lines[:number]))
         elif content(line).strip():
             rows.append(parse_row(file, number, line, cells))
@@ -55,7 +61,7 @@ def read_rows(path: Path) -> list[Row]:
         else:
             file.head += line
     if file is None:
-        raise FormatError(path, 1, "no header with tab-separated column names was found.")
+        raise FormatError(path, 1, "no header with the column names was found.")
     return rows
 
 
@@ -69,12 +75,17 @@ def _header(cells: list[str], path: Path, number: int) -> list[str]:
 
 
 def parse_row(file: RelsFile, number: int, line: str, values: list[str]) -> Row:
+    while len(values) > len(file.columns) and not values[-1].strip():
+        values = values[:-1]
     if len(values) != len(file.columns):
         cause = f"expected {len(file.columns)} tab-separated columns, found {len(values)}."
         raise FormatError(file.path, number, cause)
     cells = dict(zip(file.columns, values, strict=True))
     if cells["dir"].strip() not in ("1>2", "1<2", "_"):
         raise FormatError(file.path, number, f"dir is {cells['dir']!r}, not 1>2, 1<2 or _.")
+    for column in ("unit1_txt", "unit2_txt"):
+        if _FAILED_FORMULA.fullmatch(cells[column]):
+            raise FormatError(file.path, number, f"{column} is {cells[column]}. {_AS_TEXT}")
 
     def parts(column: str, lowest: int) -> Parts:
         if cells[column].strip() == "_":
@@ -84,6 +95,7 @@ def parse_row(file: RelsFile, number: int, line: str, values: list[str]) -> Row:
             part = _PART.fullmatch(text.strip())
             if not part or not lowest <= int(part[1]) <= int(part[2] or part[1]):
                 cause = f"{column} is {cells[column]!r}, not word numbers such as 3-7,12."
+                cause += f" {_AS_TEXT}" if _DATE.fullmatch(text) else ""
                 raise FormatError(file.path, number, cause)
             found.append((int(part[1]) - 1, int(part[2] or part[1])))
         return tuple(found)

@@ -9,7 +9,8 @@ from sys import intern
 
 from ..document import Document
 from ..words import sentence_starts, set_sentences
-from .files import BOM, FormatError, content, corpus_of, line_end, read_lines
+from .files import corpus_of
+from .lines import BOM, FormatError, content, line_end, read_lines
 from .tags import CONNECTIVES, SEGMENTATION, WORD_TASKS, spans_of, spans_to_tags, tags_to_ranges
 
 _SPELLINGS = {
@@ -57,9 +58,9 @@ class TokenLines:
     tags: dict[str, list[str]] = field(default_factory=lambda: {task: [] for task in WORD_TASKS})
 
 
-def read_tokens(path: Path) -> list[Document]:
+def read_tokens(path: Path, encoding: str = "utf-8") -> list[Document]:
     file = TokenFile(path)
-    lines = read_lines(path)
+    lines = read_lines(path, encoding)
     blocks = [TokenLines(file, 1)]
     oddities: list[str] = []
     editions: set[int] = set()

@@ -7,9 +7,10 @@ from itertools import pairwise
 import regex
 
 from ..document import Document, Relation, Span
+from ..words import is_visible
 
 # Control codes would steer a terminal, and these direction marks can disguise what follows them.
-_CONTROL = regex.compile(r"[[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]--\s]", regex.V1)
+_CONTROL = regex.compile(r"[[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069\ufffe\uffff]--\s]", regex.V1)
 
 
 @dataclass
@@ -44,7 +45,7 @@ def view_rows(document: Document) -> list[ViewRow]:
     starts = sorted({len(text) - len(text.lstrip()), *(span.start_char for span in spans)})
     if not spans and document.sentences:
         starts = [start for start, _ in document.sentences]
-    if len(starts) > 1 and not regex.search(r"[^\s\p{Cc}\p{Cf}]", text[: starts[1]]):
+    if len(starts) > 1 and not is_visible(text[: starts[1]]):
         del starts[0]
     scores = {edu.start_char: edu.score for edu in document.edus}
     rows = [ViewRow(score=scores.get(start)) for start in starts]

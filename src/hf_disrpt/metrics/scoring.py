@@ -30,6 +30,7 @@ def score(
     task: str | None = None,
     no_boundary_edu: bool = False,
     skip_masked: bool = False,
+    encoding: str = "utf-8",
 ) -> Scores:
     """The official DISRPT scores, from 0 to 1. Inputs that are not aligned raise a `ValueError`.
 
@@ -39,6 +40,7 @@ def score(
         task: "segmentation", "connectives" or "relations". By default, what gold is labelled for.
         no_boundary_edu: Leave out the boundaries at sentence starts, in `.conllu` files.
         skip_masked: Leave out the documents whose text is underscores.
+        encoding: That of the files.
 
     Returns:
         `precision`, `recall`, `f_score` and counts; for relations `labels_accuracy`,
@@ -59,18 +61,20 @@ def score(
     if any(path.is_dir() for path in paths):
         if len(paths) < 2 or not all(path.is_dir() for path in paths):
             raise ValueError("Give two files or two folders, not one of each.")
-        return _score_folders(paths[0], paths[1], task, options)
-    return _score_pair(gold, predicted, task, options)
+        return _score_folders(paths[0], paths[1], task, options, encoding)
+    return _score_pair(gold, predicted, task, options, encoding)
 
 
-def _score_pair(gold: Source, predicted: Source, task: str | None, options: Any) -> Scores:
+def _score_pair(
+    gold: Source, predicted: Source, task: str | None, options: Any, encoding: str
+) -> Scores:
     names = [str(side) for side in (gold, predicted) if isinstance(side, str | os.PathLike)]
     kind = format_of(gold) if isinstance(gold, str | os.PathLike) else None
     if kind not in READERS:
         kind = None if task is None else "rels" if task == RELATIONS else "tok"
-    expected = _documents(gold, kind)
+    expected = _documents(gold, kind, encoding)
     task = task or (RELATIONS if kind == "rels" else _task_of(expected, (names or ["Gold"])[0]))
-    found = _documents(predicted, kind or ("rels" if task == RELATIONS else "tok"))
+    found = _documents(predicted, kind or ("rels" if task == RELATIONS else "tok"), encoding)
     outcome = "It is counted, as the official scorer does, unless masked documents are skipped."
     notice = masking_notice(expected, (names or ["Gold"])[0], outcome)
     if notice and not options["skip_masked"]:
@@ -81,13 +85,13 @@ def _score_pair(gold: Source, predicted: Source, task: str | None, options: Any)
         raise ValueError(f"{' and '.join(names)}: {error}" if names else error) from None
 
 
-def _documents(source: Source, fallback: str | None) -> list[Document]:
+def _documents(source: Source, fallback: str | None, encoding: str) -> list[Document]:
     if not isinstance(source, str | os.PathLike):
         return as_list(source)
     kind = format_of(source) if format_of(source) in READERS else fallback
     if kind is None:
         raise ValueError(f"{source}: the extension shows no format. Name the task.")
-    return READERS[kind](Path(source))
+    return READERS[kind](Path(source), encoding=encoding)
 
 
 def _task_of(gold: Sequence[Document], name: str) -> str:
@@ -104,7 +108,9 @@ def _task_of(gold: Sequence[Document], name: str) -> str:
     return present.pop()
 
 
-def _score_folders(gold: Path, predicted: Path, task: str | None, options: Any) -> Scores:
+def _score_folders(
+    gold: Path, predicted: Path, task: str | None, options: Any, encoding: str
+) -> Scores:
     files: dict[str, Scores] = {}
     groups: dict[tuple[str, str, str], dict[str, Scores]] = {}
     for ours, theirs in _matching_files(gold, predicted):
@@ -112,7 +118,7 @@ def _score_folders(gold: Path, predicted: Path, task: str | None, options: Any) 
             continue
         # Only .conllu files have sentences, and the official scorer leaves the others as they are.
         settings = {"no_boundary_edu": options["no_boundary_edu"] and format_of(ours) == "conllu"}
-        scores = _score_pair(ours, theirs, None, options | settings)
+        scores = _score_pair(ours, theirs, None, options | settings, encoding)
         if task in (None, scores["task"]):
             file = ours.relative_to(gold).as_posix()
             files[file] = groups.setdefault((scores["task"], *_kind(ours)), {})[file] = scores

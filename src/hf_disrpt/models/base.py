@@ -15,6 +15,7 @@ from transformers import PreTrainedConfig, PreTrainedModel, ProcessorMixin, init
 from .backbones import is_t5, load_encoder
 from .layers.crf import BioCRF
 
+_BACKBONE_FIELD = re.compile("(encoder|text)_config")
 _SHIM_NAME = "modeling_disrpt"
 # Without the `try`, transformers would tell people to install whatever has our name on PyPI.
 _SHIM = '''"""Lets `trust_remote_code=True` find this model's classes."""
@@ -33,12 +34,15 @@ class _NoCopiedCode:
 
 
 class DiscourseConfig(_NoCopiedCode, PreTrainedConfig):
-    """`trained_on` holds the tasks that each corpus has trained. `DiscourseTrainer` fills it in."""
+    """`DiscourseTrainer` fills in `trained_on`, the tasks that each corpus has trained, and
+    `calibration`, the slope and intercept that it found for the logits of each task's scores.
+    """
 
     # The names, in `hf_disrpt`, of the model and its processor.
     public_names: ClassVar[tuple[str, str]]
 
     trained_on: dict[str, list[str]] = field(default_factory=dict)
+    calibration: dict[str, list[float]] = field(default_factory=dict)
     initializer_range: float = 0.02
 
     @classmethod
@@ -46,7 +50,11 @@ class DiscourseConfig(_NoCopiedCode, PreTrainedConfig):
         """Our own fields, without the backbones' configs."""
         inherited = {entry.name for entry in fields(PreTrainedConfig)}
         names = [entry.name for entry in fields(cls) if entry.name not in inherited]
-        return [name for name in names if not re.match("(encoder|text)_config", name)]
+        return [name for name in names if not _BACKBONE_FIELD.match(name)]
+
+    def backbone_configs(self) -> list[PreTrainedConfig]:
+        values = [value for name, value in vars(self).items() if _BACKBONE_FIELD.match(name)]
+        return [config for v in values for config in (v if isinstance(v, list) else [v])]
 
     @classmethod
     def for_encoders(cls, encoders: Sequence[PreTrainedConfig], **settings: Any) -> Self:
@@ -189,6 +197,11 @@ class DiscourseModel(_NoCopiedCode, PreTrainedModel):
             )
         model.refuse_fp16()
         return (model, info) if wants_info else model
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        if not all(hasattr(encoder, "save_pretrained") for encoder in self.get_encoders()):
+            raise ValueError("A model on the onnx backend cannot be saved. Load it with torch.")
+        super().save_pretrained(*args, **kwargs)
 
     def refuse_fp16(self, autocast: bool = False) -> None:
         """T5 encoders overflow in fp16, and then give NaN or a loss of zero."""

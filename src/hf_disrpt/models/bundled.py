@@ -91,8 +91,8 @@ def _unpacked(stored: dict[str, Tensor], name: str) -> Tensor:
     return stored[name].float() * stored.get(f"{name}.scale", 1)
 
 
-def load_bundle(folder: Path) -> tuple[Any, Any]:
-    """The model and its processor."""
+def load_bundle(folder: Path, **options: Any) -> tuple[Any, Any]:
+    """The model and its processor. The options are those of the model's `from_backbones`."""
     description = json.loads((folder / "bundle.json").read_bytes())
     if description["version"] != _VERSION or description["model_type"] not in FAMILIES:
         raise OSError(f"{folder} is in a newer format. Upgrade hf-disrpt.")
@@ -100,7 +100,7 @@ def load_bundle(folder: Path) -> tuple[Any, Any]:
     stored = load_file(folder / "weights.safetensors")
     snapshots = [_fetch(backbone["name"], backbone["revision"]) for backbone in backbones]
     with no_loading_bar():
-        model = family.model.from_backbones(snapshots, **description["config"])
+        model = family.model.from_backbones(snapshots, **description["config"] | options)
     processor = family.processor.from_backbones(snapshots, **description["processor"])
     parts = zip(backbones, snapshots, model.get_encoders(), processor.tokenizers, strict=True)
     for backbone, snapshot, encoder, tokenizer in parts:
@@ -111,7 +111,9 @@ def load_bundle(folder: Path) -> tuple[Any, Any]:
             )
     for name, weight in model.named_parameters():
         if name in stored:
-            weight.data = _unpacked(stored, name) + (weight.data if model.in_encoder(name) else 0)
+            if (change := _unpacked(stored, name)).shape != weight.shape:
+                raise OSError(f"The weight {name} of {folder} does not fit these settings.")
+            weight.data = change.add_(weight.data) if model.in_encoder(name) else change
         elif not model.in_encoder(name):
             raise OSError(f"{folder} lacks the weight {name}.")
     # The cache's path would otherwise end up in every saved copy.

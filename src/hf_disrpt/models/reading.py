@@ -1,6 +1,6 @@
 """From a model's scores for each word to units and connectives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
@@ -9,29 +9,42 @@ from typing import Any
 
 from torch import Tensor
 
+from ..batching import length_groups
 from ..document import Document, Relation, Span
 from ..formats.tags import CONNECTIVES, SEGMENTATION, tags_to_ranges
 from ..words import paragraph_starts
+from .layers.calibration import calibrated
 from .layers.crf import BEGIN, INSIDE, TAGS, BioCRF
 from .progress import progress
 
+_MOST_WORDS = 8192
+
 
 class Reading:
-    """One pass of a tagger over one document, from which its layer can be read off.
+    """One pass of a tagger over a batch of documents, from which its layer can be read off.
 
-    No method looks at the labels that the document came with.
+    Each method gives one result for each document. None takes a document's labels as input.
     """
 
-    def __init__(self, model: Any, processor: Any, document: Document, inputs: Any) -> None:
+    def __init__(
+        self, model: Any, processor: Any, documents: Sequence[Document], inputs: Any
+    ) -> None:
         self.model = model
         self.processor = processor
-        self.document = document
+        self.documents = documents
         self.inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
 
     @staticmethod
-    def encode(model: Any, processor: Any, document: Document) -> Any:
-        """The `inputs` for a document that has words."""
-        return processor(document)
+    def batches(documents: Sequence[Document]) -> Iterator[list[int]]:
+        """The indices of documents to read together. Those without words are in no batch."""
+        lengths = [len(document.words) for document in documents]
+        groups = length_groups(lengths, shortest=0.4, most=_MOST_WORDS)
+        return (group for group in groups if lengths[group[0]])
+
+    @staticmethod
+    def encode(model: Any, processor: Any, documents: Sequence[Document]) -> Any:
+        """The `inputs` for one batch."""
+        return processor(documents)
 
     @cached_property
     def _output(self) -> Any:
@@ -47,63 +60,102 @@ class Reading:
                 hooks.enter_context(encoder.register_forward_hook(advance))
             return self.model(**self.inputs, return_dict=True)
 
+    @cached_property
+    def _paragraphs(self) -> list[list[int]]:
+        return [paragraph_starts(document) for document in self.documents]
+
     def _emissions(self, task: str) -> tuple[Tensor, BioCRF | None]:
-        """(words, tags) logits, and the CRF that decodes them if there is one."""
-        return self._output.logits[0], self.model.crf
+        """(documents, words, tags) logits, and the CRF that decodes them if there is one."""
+        return self._output.logits, self.model.crf
 
-    def _decode(self, task: str) -> tuple[list[int], Tensor]:
-        """The best tags, and (words, tags) probabilities. A paragraph starts a new span."""
+    def _decode(self, task: str) -> tuple[list[list[int]], list[list[float]]]:
+        """Each word's best tag, and its score. A paragraph starts a new span.
+
+        In segmentation the score is always that of a boundary; otherwise it is the best tag's.
+        """
         emissions, crf = self._emissions(task)
-        emissions, starts = emissions.clone(), paragraph_starts(self.document)
+        emissions = emissions.to("cpu", copy=True)
+        rows = [row for row, starts in enumerate(self._paragraphs) for _ in starts]
+        starts = [start for starts in self._paragraphs for start in starts]
         if task == SEGMENTATION:
-            emissions[starts, BEGIN] += 1e4
+            emissions[rows, starts, BEGIN] += 1e4
         else:
-            emissions[starts, INSIDE] = -1e30
-        if crf is None:
-            return emissions.argmax(-1).tolist(), emissions.softmax(-1)
-        return crf.decode(emissions[None], self.inputs["word_index"] >= 0)[0], emissions.softmax(-1)
-
-    def parse(self, edus: Sequence[Span] = ()) -> Document:
-        """Every layer that was trained, over the given units or else over predicted ones."""
-        return replace(
-            self.document, edus=self.edus(edus), connectives=self.connectives(), relations=[]
+            emissions[rows, starts, INSIDE] = -1e30
+        mask = self.inputs["word_index"].cpu() >= 0
+        tags = emissions.argmax(-1) if crf is None else crf.decode(emissions, mask)
+        scored = tags.new_full(tags.shape, BEGIN) if task == SEGMENTATION else tags
+        scores = emissions.softmax(-1).gather(-1, scored[..., None])[..., 0]
+        scores = calibrated(scores, self.model.config.calibration.get(task))
+        lengths = mask.sum(1).tolist()
+        return (
+            [row[:length] for row, length in zip(tags.tolist(), lengths, strict=True)],
+            [row[:length] for row, length in zip(scores.tolist(), lengths, strict=True)],
         )
 
-    def tag(self, task: str) -> Document:
-        """The document with one layer predicted, and the others as they were."""
-        if task == SEGMENTATION:
-            return replace(self.document, edus=self.edus())
-        return replace(self.document, connectives=self.connectives())
+    def parse(self) -> list[Document]:
+        """Every layer that was trained, over a document's own units or else over predicted ones."""
+        layers = zip(self.documents, self.edus(keep=True), self.connectives(), strict=True)
+        return [
+            replace(document, edus=edus, connectives=connectives, relations=[])
+            for document, edus, connectives in layers
+        ]
 
-    def label(self, relations: Sequence[Relation]) -> list[Relation]:
-        """Copies of the relations, each with its likeliest label and that label's probability."""
+    def tag(self, task: str) -> list[Document]:
+        """The documents with one layer predicted, and the others as they were."""
+        if task == SEGMENTATION:
+            return [replace(d, edus=s) for d, s in zip(self.documents, self.edus(), strict=True)]
+        found = zip(self.documents, self.connectives(), strict=True)
+        return [replace(document, connectives=spans) for document, spans in found]
+
+    def label(self, relations: Sequence[Sequence[Relation]]) -> list[list[Relation]]:
+        """Copies of each document's relations, with the likeliest label and its probability."""
+        found = iter(self._labels(relations) if any(relations) else ())
+        return [
+            [
+                replace(relation, label=label, score=score)
+                for relation, (label, score) in zip(rows, found, strict=False)
+            ]
+            for rows in relations
+        ]
+
+    def _labels(self, relations: Sequence[Sequence[Relation]]) -> list[tuple[str, float]]:
         raise NotImplementedError
 
-    def edus(self, given: Sequence[Span] = ()) -> list[Span]:
+    def edus(self, *, keep: bool = False) -> list[list[Span]]:
         """Units that hold every word. The score is the probability of a boundary at the start."""
         if self.model.config.knows(SEGMENTATION):
-            tags, probabilities = self._decode(SEGMENTATION)
-            starts = [index for index, tag in enumerate(tags) if tag == BEGIN]
-            scores = probabilities[:, BEGIN].tolist()
+            tags, scores = self._decode(SEGMENTATION)
+            starts = [[index for index, tag in enumerate(row) if tag == BEGIN] for row in tags]
         else:
-            starts, scores = paragraph_starts(self.document), [0.0] * len(self.document.words)
-            for index in starts:
-                scores[index] = 1.0
-        if given:
-            return [
-                replace(edu, score=scores[self.document.word_range(edu)[0]])
-                if edu.score is None
-                else replace(edu)
-                for edu in given
+            starts = self._paragraphs
+            scores = [
+                [float(index in own) for index in range(len(document.words))]
+                for document, own in zip(self.documents, map(set, starts), strict=True)
             ]
-        edges = pairwise([*starts, len(scores)])
-        return [self.document.word_span(a, b, scores[a]) for a, b in edges]
+        return [
+            _rescored(document, own)
+            if keep and document.edus
+            else [document.word_span(a, b, own[a]) for a, b in pairwise([*edges, len(own)])]
+            for document, edges, own in zip(self.documents, starts, scores, strict=True)
+        ]
 
-    def connectives(self) -> list[Span]:
+    def connectives(self) -> list[list[Span]]:
         """A connective's score is the probability of its least certain tag."""
         if not self.model.config.knows(CONNECTIVES):
-            return []
-        tags, probabilities = self._decode(CONNECTIVES)
-        scores = probabilities[range(len(tags)), tags].tolist()
-        ranges = tags_to_ranges([TAGS[tag] for tag in tags], CONNECTIVES)
-        return [self.document.word_span(a, b, min(scores[a:b])) for a, b in ranges]
+            return [[] for _ in self.documents]
+        return [
+            [
+                document.word_span(a, b, min(scores[a:b]))
+                for a, b in tags_to_ranges([TAGS[tag] for tag in tags], CONNECTIVES)
+            ]
+            for document, tags, scores in zip(
+                self.documents, *self._decode(CONNECTIVES), strict=True
+            )
+        ]
+
+
+def _rescored(document: Document, scores: list[float]) -> list[Span]:
+    return [
+        replace(edu, score=scores[document.word_range(edu)[0]] if edu.score is None else edu.score)
+        for edu in document.edus
+    ]

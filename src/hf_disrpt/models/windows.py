@@ -3,11 +3,11 @@
 import math
 import random
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerBase
 
 from ..document import Document
@@ -72,27 +72,33 @@ def encode_windows(
     size = window - len(before) - len(after)
     if size <= overlap:
         raise ValueError(f"A window of {window} subwords has no room for an overlap of {overlap}.")
-    rows, first_word = [], 0
-    for forms in texts:
-        pieces = split_subwords(tokenizer, forms)
-        ids = [i for word in pieces for i in word]
-        words = [n for n, word in enumerate(pieces, start=first_word) for _ in word]
-        first_word += len(forms)
-        if shuffle_cuts and len(ids) > size:
-            cuts = cut_windows(len(ids), random.randint(size - size // 3, size), 0)
+    pieces = split_subwords(tokenizer, [form for forms in texts for form in forms])
+    counts = np.fromiter(map(len, pieces), np.int64)
+    ids, words = np.fromiter(chain.from_iterable(pieces), np.int64), np.arange(len(pieces))
+    words = words.repeat(counts)
+    edges = np.concatenate([[0], counts.cumsum()])[[0, *accumulate(map(len, texts))]]
+    cuts: list[tuple[int, range, range]] = []
+    for first, last in pairwise(edges.tolist()):
+        if shuffle_cuts and last - first > size:
+            own = cut_windows(last - first, random.randint(size - size // 3, size), 0)
         else:
-            cuts = cut_windows(len(ids), size, overlap)
-        for span, core in cuts:
-            row = [(i, -1, False) for i in before] + [(ids[i], words[i], i in core) for i in span]
-            rows.append(torch.tensor(row + [(i, -1, False) for i in after]))
-    table = pad_sequence(rows, batch_first=True, padding_value=-1)
-    real = table[..., 0] >= 0
-    return {
-        "input_ids": table[..., 0].masked_fill(~real, tokenizer.pad_token_id or 0),
-        "attention_mask": real.long(),
-        "subword_words": table[..., 1],
-        "core_mask": table[..., 2] == 1,
+            own = cut_windows(last - first, size, overlap)
+        cuts += [(first, span, core) for span, core in own]
+    shape = len(cuts), len(before) + max(len(span) for _, span, _ in cuts) + len(after)
+    table = {
+        "input_ids": np.full(shape, tokenizer.pad_token_id or 0, np.int64),
+        "attention_mask": np.zeros(shape, np.int64),
+        "subword_words": np.full(shape, -1, np.int64),
+        "core_mask": np.zeros(shape, bool),
     }
+    for row, (first, span, core) in enumerate(cuts):
+        source, shift = slice(first + span.start, first + span.stop), len(before) - span.start
+        length = len(before) + len(span) + len(after)
+        table["input_ids"][row, :length] = np.concatenate([before, ids[source], after])
+        table["attention_mask"][row, :length] = 1
+        table["subword_words"][row, span.start + shift : span.stop + shift] = words[source]
+        table["core_mask"][row, core.start + shift : core.stop + shift] = True
+    return {name: torch.from_numpy(column) for name, column in table.items()}
 
 
 def _special_tokens(tokenizer: PreTrainedTokenizerBase) -> tuple[list[int], list[int]]:

@@ -1,24 +1,29 @@
 import difflib
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, ClassVar
 
+import torch
 from transformers import Pipeline
 
+from ..batching import chunks
 from ..corpora.registry import current_name, find_corpus
 from ..document import Document
 from ..models.families import family_of
 from ..models.progress import progress
 from ..models.reading import Reading
-from ..words import with_words
+from ..words import check_text, with_words
+
+Answer = Callable[[Reading], list[Document]]
 
 
 class DiscoursePipeline(Pipeline):
     """Text or a `Document` in, a `Document` out. A list gives a list, and an iterator an iterator.
 
     `corpus=` names the guidelines to follow; a corpus that the model does not know is no hint.
-    Texts are read one at a time, so `batch_size` changes nothing.
+    Texts are batched by length. `batch_size=` fixes how many are taken from the input at a time.
     """
 
     _load_processor: Any = True
@@ -34,51 +39,79 @@ class DiscoursePipeline(Pipeline):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._reading = family_of(self.model).reading
-        self.model.refuse_fp16()
+        self.model.eval().refuse_fp16()
 
-    def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+    def __call__(  # type: ignore[override]
+        self,
+        inputs: Any,
+        *args: Any,
+        batch_size: int | None = None,
+        num_workers: int | None = None,
+        **kwargs: Any,
+    ) -> Any:
         if args:
             raise TypeError("Several texts go in one list.")
+        options = self._preprocess_params | self._sanitize_parameters(**kwargs)[0]
         if isinstance(inputs, str | Document):
-            self.call_count = 0  # the advice to use a dataset on a GPU does not apply
-            return super().__call__(inputs, **kwargs)
+            return self.run_single([self._single(inputs)], options, {}, {})[0]
         if isinstance(inputs, bytes | Mapping) or not _is_iterable(inputs):
             raise TypeError(
                 f"Expected a text or a Document, or a list, not {type(inputs).__name__}."
             )
+        size = self._batch_size if batch_size is None else batch_size
         if isinstance(inputs, Iterator):
-            return (self(self._single(item), **kwargs) for item in inputs)
-        items = [self._single(item) for item in inputs]
-        return [self(item, **kwargs) for item in progress(items, "documents")]
+            return self._stream(map(self._single, inputs), options, size)
+        documents = [self._single(item) for item in inputs]
+        return list(progress(self._stream(documents, options, size), "documents", len(documents)))
 
-    def _single(self, item: Any) -> str | Document:
+    def _stream(
+        self,
+        documents: Iterable[Document],
+        options: dict[str, Any],
+        size: int | None = None,
+        answer: Answer | None = None,
+    ) -> Iterator[Document]:
+        """One chunk is tokenised while the model reads the one before."""
+        with ThreadPoolExecutor(1) as worker:
+            waiting = []
+            for chunk in chunks(documents, size):
+                waiting.append(worker.submit(self.preprocess, chunk, **options))
+                # Someone who feeds one text at a time may be waiting for its answer.
+                if size == 1 or len(waiting) == 2:
+                    yield from self.postprocess(
+                        self.forward(waiting.pop(0).result(), answer=answer)
+                    )
+            for last in waiting:
+                yield from self.postprocess(self.forward(last.result(), answer=answer))
+
+    def _single(self, item: Any) -> Document:
         if not isinstance(item, str | Document):
             raise TypeError(
                 f"Each item must be a text or a Document, not {type(item).__name__}. "
                 "For words that are already split, use Document.from_words."
             )
-        return item
+        document = Document(item) if isinstance(item, str) else item
+        check_text(document.text)
+        return document
 
     def _sanitize_parameters(self, corpus: str | None = None, **others: Any) -> Any:
         if others:
             raise TypeError(f"Unknown option {', '.join(others)}. The pipeline takes corpus.")
         return {} if corpus is None else {"corpus": corpus}, {}, {}
 
-    def preprocess(self, input_: str | Document, corpus: Any = None, **_: Any) -> Any:
-        document = with_words(input_)
-        if corpus is not None:
-            document = replace(document, corpus=corpus)
-        if current_name(document.corpus or "") in self._other_corpora:
-            raise ValueError(f"{document.corpus} has another model in this run. Load that one.")
-        if not document.words:
-            return {"document": document, "inputs": None}
-        hinted = replace(document, corpus=self._known_name(document.corpus))
-        return {
-            "document": document,
-            "inputs": self._reading.encode(self.model, self.processor, hinted),
-        }
+    def preprocess(self, input_: list[Document], corpus: Any = None, **_: Any) -> Any:
+        documents = [with_words(d if corpus is None else replace(d, corpus=corpus)) for d in input_]
+        hints = {name: self._known_name(name) for name in {d.corpus for d in documents}}
+        hinted = [replace(document, corpus=hints[document.corpus]) for document in documents]
+        batches = [
+            (batch, self._reading.encode(self.model, self.processor, [hinted[i] for i in batch]))
+            for batch in self._reading.batches(documents)
+        ]
+        return {"documents": documents, "batches": batches}
 
     def _known_name(self, corpus: str | None) -> str | None:
+        if current_name(corpus or "") in self._other_corpora:
+            raise ValueError(f"{corpus} has another model in this run. Load that one.")
         known = getattr(self.model.config, "corpora", [])  # a tagger takes no hints
         if corpus is None or corpus in known:
             return corpus
@@ -90,22 +123,27 @@ class DiscoursePipeline(Pipeline):
             )
         return name
 
-    def _forward(self, input_tensors: Any, **_: Any) -> Any:
-        # The heads depend on each other's decisions, so decoding is part of the forward step.
-        document, inputs = input_tensors["document"], input_tensors["inputs"]
-        if inputs is None:
-            return replace(document, edus=[], connectives=[], relations=[])
-        return self._answer(self._reading(self.model, self.processor, document, inputs))
+    def get_inference_context(self) -> Any:
+        return torch.inference_mode
 
-    def _answer(self, reading: Reading) -> Document:
+    def _forward(self, input_tensors: Any, answer: Any = None, **_: Any) -> Any:
+        # The heads depend on each other's decisions, so decoding is part of the forward step.
+        documents, found = input_tensors["documents"], dict[int, Document]()
+        for batch, inputs in input_tensors["batches"]:
+            own = [documents[index] for index in batch]
+            reading = self._reading(self.model, self.processor, own, inputs)
+            found.update(zip(batch, (answer or self._answer)(reading), strict=True))
+        return {"documents": documents, "found": found}
+
+    def _answer(self, reading: Reading) -> list[Document]:
         raise NotImplementedError
 
-    def postprocess(self, model_outputs: Any, **_: Any) -> Document:
-        return model_outputs
-
-    def reading(self, document: Document) -> Any:
-        """For callers that want one layer only. The document must have words."""
-        return self._reading(self.model, self.processor, **self.preprocess(document))
+    def postprocess(self, model_outputs: Any, **_: Any) -> list[Document]:
+        """The results in the input's order. A text without words was never read."""
+        return [
+            model_outputs["found"].get(index) or replace(d, edus=[], connectives=[], relations=[])
+            for index, d in enumerate(model_outputs["documents"])
+        ]
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         """Write a self-contained folder, for `pipeline(model=...)` and the Auto classes."""
@@ -124,7 +162,7 @@ class LayerPipeline(DiscoursePipeline):
         if not self.model.config.knows(self.layer):
             raise ValueError(f"This model was not trained for {self.layer}.")
 
-    def _answer(self, reading: Reading) -> Document:
+    def _answer(self, reading: Reading) -> list[Document]:
         return reading.tag(self.layer)
 
 

@@ -1,3 +1,4 @@
+import copy
 import os
 from pathlib import Path
 from typing import Any
@@ -7,15 +8,19 @@ import transformers
 from safetensors import SafetensorError
 
 from ..corpora.registry import current_name
+from ..extras import require
 from ..models import bundled
 from ..models.families import FAMILIES
 from ..models.locating import locate_model
+from ..models.onnx_encoder import use_onnx
 from ..models.run_folders import read_routes
 from .base import DiscoursePipeline
 from .tasks import PIPELINES, task_for
 
 
-def pipeline(task: str | None = None, model: Any = None, **kwargs: Any) -> DiscoursePipeline:
+def pipeline(
+    task: str | None = None, model: Any = None, *, backend: str = "torch", **kwargs: Any
+) -> DiscoursePipeline:
     """A discourse parser, tagger or classifier, ready to call. It is a transformers `Pipeline`.
 
     Args:
@@ -23,7 +28,9 @@ def pipeline(task: str | None = None, model: Any = None, **kwargs: Any) -> Disco
             "discourse-relation-classification". The default is the model's own.
         model: A bundled name (the default is "mini"), a folder, a Hub id, or a model object
             together with `processor`.
-        **kwargs: `corpus`, and the options of `transformers.pipeline`, such as `device`.
+        backend: "torch", or "onnx" to run the encoder on ONNX Runtime, on the CPU.
+        **kwargs: `corpus`, and the options of `transformers.pipeline`, such as `device` and
+            `dtype`. The onnx backend takes `dtype="int8"`.
 
     Example:
         >>> parse = pipeline()
@@ -34,6 +41,7 @@ def pipeline(task: str | None = None, model: Any = None, **kwargs: Any) -> Disco
         raise ValueError(
             f"Unknown task {task!r}. The tasks are {', '.join(PIPELINES)}; a model goes in model=."
         )
+    int8 = _settle_precision(backend, kwargs)
     others: list[str] = []
     try:
         if model is None or isinstance(model, str | os.PathLike):
@@ -42,18 +50,40 @@ def pipeline(task: str | None = None, model: Any = None, **kwargs: Any) -> Disco
             others = [c for c, route in read_routes(run).items() if run / route != Path(location)]
             if bundled.is_bundle(Path(location)):
                 model, kwargs["processor"] = bundled.load_bundle(Path(location))
-                if (dtype := kwargs.get("dtype")) not in (None, "auto"):
-                    model.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
             else:
                 model = location
+        elif backend == "onnx":
+            model = copy.deepcopy(model)  # the caller's own keeps its encoders
+        if isinstance(dtype := kwargs.get("dtype"), torch.dtype) and not isinstance(model, str):
+            model.to(dtype)
         config = _checked_config(model, kwargs) if isinstance(model, str) else model.config
         chosen: Any = task or task_for(config)
         with bundled.no_loading_bar():
             loaded = transformers.pipeline(chosen, model=model, **kwargs)
     except SafetensorError as error:
         raise OSError(f"The weights of {model or 'mini'} are damaged: {error}") from error
+    if backend == "onnx":
+        use_onnx(loaded.model, int8=int8)
     loaded._other_corpora = {current_name(corpus) for corpus in others}
     return loaded
+
+
+def _settle_precision(backend: str, kwargs: dict[str, Any]) -> bool:
+    """Leaves the options of `transformers.pipeline` in `kwargs`. Returns whether to use int8."""
+    if backend not in ("torch", "onnx"):
+        raise ValueError(f"The backend is torch or onnx, not {backend!r}.")
+    name = str(kwargs.pop("dtype", None) or "auto").removeprefix("torch.")
+    names = ("float32", "int8") if backend == "onnx" else ("float32", "bfloat16", "float16")
+    if name not in ("auto", *names):
+        raise ValueError(f"The {backend} backend takes the dtypes {', '.join(names)}, not {name}.")
+    if backend == "onnx":
+        require("onnx")
+        if str(kwargs.get("device") or "cpu") not in ("cpu", "-1"):
+            raise ValueError("The onnx backend runs on the CPU. For a GPU, use torch.")
+        kwargs.update(device="cpu", dtype=torch.float32)
+    elif name != "auto":
+        kwargs["dtype"] = getattr(torch, name)
+    return name == "int8"
 
 
 def _checked_config(location: str, kwargs: dict[str, Any]) -> Any:

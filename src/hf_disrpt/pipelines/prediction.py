@@ -3,10 +3,10 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
-
-import torch
 
 from ..corpora.masking import masking_notice
 from ..corpora.registry import find_corpus
@@ -19,6 +19,7 @@ from ..formats.tokens import labelled_tasks, read_tokens
 from ..models.progress import progress
 from ..models.relations.classifier import ClassifierConfig
 from .base import DiscoursePipeline
+from .relations import label_relations
 
 
 def predict_file(
@@ -28,6 +29,7 @@ def predict_file(
     *,
     corpus: str | None = None,
     task: str | None = None,
+    encoding: str = "utf-8",
 ) -> None:
     """`load` gives a corpus's pipeline. The file is read first, so that mistakes fail fast."""
     kind = format_of(path)
@@ -39,7 +41,10 @@ def predict_file(
         raise ValueError(f"{path}: a .{kind} file cannot hold labels for {task}.")
     if format_of(output) in WRITERS.keys() - {kind, "text"}:
         raise ValueError(f"{output}: predict writes the format that it reads, which is .{kind}.")
-    documents = read_rels(path, texts_beside(path)) if kind == "rels" else read_tokens(path)
+    if kind == "rels":
+        documents = read_rels(path, texts_beside(path, encoding), encoding)
+    else:
+        documents = read_tokens(path, encoding)
     if not documents:
         raise ValueError(f"{path} is empty.")
     task = RELATIONS if kind == "rels" else task or _word_task(path, corpus, documents)
@@ -52,12 +57,16 @@ def predict_file(
     parser = load(corpus or corpus_of(path))
     if not parser.model.config.knows(task):
         raise ValueError(f"This model was not trained for {task}.")
-    with torch.no_grad():
-        predicted = [
-            _predict(parser, replace(document, corpus=corpus or document.corpus), task)
-            for document in progress(documents, "documents")
-        ]
-    write_text(WRITERS[kind](predicted), output)
+    readable = [bool(document.words) and not document.masked for document in documents]
+    answer = label_relations if task == RELATIONS else methodcaller("tag", task)
+    found = parser._stream(compress(documents, readable), {"corpus": corpus}, answer=answer)
+    predicted = [
+        next(found)
+        if is_read
+        else _with_default_labels(document, task, parser.model.config, corpus)
+        for document, is_read in zip(progress(documents, "documents"), readable, strict=True)
+    ]
+    write_text(WRITERS[kind](predicted), output, encoding)
 
 
 def _word_task(path: Path, corpus: str | None, documents: Sequence[Document]) -> str:
@@ -73,16 +82,9 @@ def _word_task(path: Path, corpus: str | None, documents: Sequence[Document]) ->
     return tasks.pop()
 
 
-def _predict(parser: DiscoursePipeline, document: Document, task: str) -> Document:
-    if document.masked or not document.words:
-        return _with_default_labels(document, task, parser.model.config)
-    reading = parser.reading(document)
-    if task in WORD_TASKS:
-        return reading.tag(task)
-    return replace(document, relations=reading.label(document.relations))
-
-
-def _with_default_labels(document: Document, task: str, config: Any) -> Document:
+def _with_default_labels(
+    document: Document, task: str, config: Any, corpus: str | None
+) -> Document:
     if task == SEGMENTATION:
         whole = [(0, len(document.text))] if document.words else []
         return replace(document, edus=[document.span(*s) for s in document.sentences or whole])
@@ -90,6 +92,6 @@ def _with_default_labels(document: Document, task: str, config: Any) -> Document
         return replace(document, connectives=[])
     labels = config.relation_labels
     if isinstance(config, ClassifierConfig):
-        labels = list(config.labels_for(document.corpus).values())
+        labels = list(config.labels_for(corpus or document.corpus).values())
     label = "elaboration" if "elaboration" in labels else labels[0]
     return replace(document, relations=[replace(r, label=label) for r in document.relations])

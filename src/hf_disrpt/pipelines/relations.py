@@ -2,9 +2,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..document import SAME_UNIT, Document
+from ..document import Document
 from ..formats.tags import RELATIONS
-from ..formats.trees import join_same_units
+from ..formats.trees import join_same_units, with_labels
 from ..models.reading import Reading
 from .base import LayerPipeline
 
@@ -35,20 +35,18 @@ class DiscourseRelationClassificationPipeline(LayerPipeline):
                 'Relations are labelled between two texts, as in classify(("We left", "because it '
                 'rained.")), or in a Document. A list is a batch of those.'
             )
-        return item
+        return super()._single(item)
 
-    def preprocess(self, input_: str | Document, corpus: Any = None, **_: Any) -> Any:
-        return super().preprocess(self._single(input_), corpus)
+    def _answer(self, reading: Reading) -> list[Document]:
+        return label_relations(reading)
 
-    def _answer(self, reading: Reading) -> Document:
-        given = reading.document.relations
-        labelled = iter(reading.label(join_same_units(given)))
-        relations = []
-        for relation in given:
-            is_link = relation.label == SAME_UNIT and relation._origin is None
-            best = relation if is_link else next(labelled)
-            relations.append(replace(relation, label=best.label, score=best.score))
-        return replace(reading.document, relations=relations)
+
+def label_relations(reading: Reading) -> list[Document]:
+    labelled = reading.label([join_same_units(d.relations) for d in reading.documents])
+    return [
+        replace(document, relations=with_labels(document.relations, rows))
+        for document, rows in zip(reading.documents, labelled, strict=True)
+    ]
 
 
 def _is_pair(item: Any) -> bool:

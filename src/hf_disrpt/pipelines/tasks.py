@@ -26,8 +26,8 @@ class DiscourseParsingPipeline(DiscoursePipeline):
             message = f"This model was not trained for {' or '.join(untrained)}"
             warnings.warn(f"{message}, so a parse leaves out what depends on that.", stacklevel=2)
 
-    def _answer(self, reading: Reading) -> Document:
-        return reading.parse(reading.document.edus)
+    def _answer(self, reading: Reading) -> list[Document]:
+        return reading.parse()
 
 
 class DiscourseSegmentationPipeline(LayerPipeline):

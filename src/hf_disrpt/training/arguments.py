@@ -2,7 +2,8 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from transformers import TrainingArguments
-from transformers.utils import is_accelerate_available
+
+from ..extras import require
 
 
 @dataclass
@@ -30,8 +31,7 @@ class DiscourseTrainingArguments(TrainingArguments):
     )
 
     def __post_init__(self) -> None:
-        if not is_accelerate_available():
-            raise ImportError("Training needs an extra. In your clone, run: pip install '.[train]'")
+        require("train", "accelerate")
         if self.fgm_epsilon < 0:
             raise ValueError(f"fgm_epsilon is a norm, so it cannot be {self.fgm_epsilon}.")
         self._settle()

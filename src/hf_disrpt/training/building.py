@@ -1,13 +1,18 @@
 """The data and the untrained model that a recipe describes."""
 
+from pathlib import Path
 from typing import Any
+
+from transformers import AutoConfig, AutoModel, AutoProcessor
 
 from ..corpora.sources import find_source
 from ..corpora.splits import read_split, with_relations
 from ..document import Document
-from ..formats.rels import read_rels
+from ..formats.rels import fine_label, read_rels
 from ..formats.tags import CONNECTIVES, SEGMENTATION
+from ..models.bundled import is_bundle, load_bundle
 from ..models.families import family_of
+from ..models.locating import locate_model
 from .examples import without_overlap
 from .label_sets import label_settings
 from .recipes import Recipe
@@ -47,22 +52,46 @@ def build_model(model_class: Any, recipe: Recipe, train: list[Document]) -> tupl
     processor_class = family_of(model_class).processor
     if unknown := recipe.processor.keys() - set(processor_class.setting_names()):
         raise ValueError(f"{processor_class.__name__} has no setting {unknown.pop()}.")
+    if unknown := recipe.model.keys() - set(names):
+        raise ValueError(f"{model_class.__name__} has no setting {unknown.pop()}.")
     if recipe.labels and "corpus_labels" not in names:
         raise ValueError("`labels` is a setting of the relation classifiers alone.")
     implied = {
         "corpora": list(dict.fromkeys(document.corpus for document in train)),
+        "fine_labels": sorted({fine_label(r) for d in train for r in d.relations} - {""}),
         "task": CONNECTIVES if any(document.connectives for document in train) else SEGMENTATION,
         **(_own_labels(recipe, train) if "corpus_labels" in names else {}),
     }
-    processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
-    model = model_class.from_backbones(
-        recipe.backbone,
-        backbone_kwargs=recipe.backbone_kwargs,
-        load_in_4bit=recipe.load_in_4bit,
-        **{name: value for name, value in implied.items() if name in names} | recipe.model,
-    )
+    if recipe.pretrained:
+        model, processor = _trained_model(model_class, recipe)
+    else:
+        processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
+        model = model_class.from_backbones(
+            recipe.backbone,
+            backbone_kwargs=recipe.backbone_kwargs,
+            load_in_4bit=recipe.load_in_4bit,
+            **{name: value for name, value in implied.items() if name in names} | recipe.model,
+        )
     for encoder in model.get_encoders():
         encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
+    return model, processor
+
+
+def _trained_model(model_class: Any, recipe: Recipe) -> tuple[Any, Any]:
+    location, options = locate_model(recipe.pretrained or ""), dict(recipe.backbone_kwargs)
+    if is_bundle(Path(location)):
+        model, processor = load_bundle(Path(location), backbone_kwargs=options, **recipe.model)
+    else:
+        attention = options.pop("attn_implementation", None)
+        config = AutoConfig.from_pretrained(location, **recipe.model)
+        for backbone in config.backbone_configs():
+            backbone.update(options)
+        model = AutoModel.from_pretrained(location, config=config, attn_implementation=attention)
+        processor = AutoProcessor.from_pretrained(location)
+    if not isinstance(model, model_class):
+        found = type(model).__name__
+        raise ValueError(f"{recipe.pretrained} is a {found}, not a {model_class.__name__}.")
+    vars(processor).update(recipe.processor)
     return model, processor
 
 

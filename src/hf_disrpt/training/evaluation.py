@@ -14,16 +14,16 @@ from ..models.reading import Reading
 from ..models.relations.reading import RelationReading
 
 
-def predict_layers(reading: Reading) -> tuple[Document, Document]:
-    """The model's predictions for a gold document, and a parser's tree over its gold units."""
-    gold = reading.document
+def predict_layers(reading: Reading) -> list[tuple[Document, Document]]:
+    """The model's predictions for each gold document, and a parser's tree over its gold units."""
+    gold = reading.documents
+    if not isinstance(reading, RelationReading | ParserReading):
+        return list(zip(reading.tag(reading.model.config.task), gold, strict=True))
+    labelled = reading.label([join_same_units(document.relations) for document in gold])
     if isinstance(reading, RelationReading):
-        return replace(gold, relations=reading.label(join_same_units(gold.relations))), gold
-    tree = reading.parse(gold.edus)
-    if not isinstance(reading, ParserReading):
-        return reading.tag(reading.model.config.task), tree
-    labelled = reading.label(join_same_units(gold.relations))
-    return replace(tree, edus=reading.edus(), relations=labelled), tree
+        return [(replace(d, relations=rows), d) for d, rows in zip(gold, labelled, strict=True)]
+    layers = zip(reading.parse(), reading.edus(), labelled, strict=True)
+    return [(replace(tree, edus=edus, relations=rows), tree) for tree, edus, rows in layers]
 
 
 def measure(

@@ -1,5 +1,6 @@
 """A recipe: one YAML file that says which model to train on which data, and how."""
 
+import io
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple
 import yaml
 from transformers import HfArgumentParser
 
+from ..extras import require
+from ..formats.lines import read_lines
 from ..models.families import FAMILIES
 from .arguments import DiscourseTrainingArguments
 
@@ -36,8 +39,9 @@ class Recipe:
     """The model and the data. Every other key of a recipe is a training argument.
 
     Args:
-        backbone: The encoder to build on, or a list for the fused model.
         corpora: Each corpus to train on, by name or folder, with how often it is seen in an epoch.
+        backbone: The encoder to build on, or a list for the fused model.
+        pretrained: Instead, a trained model to tune: a bundled name, a folder or a Hub id.
         siblings: For each corpus that has no train split, the corpus whose model it uses.
         data: The folder of corpora, as for `load_corpus`.
         edition: 2025 or 2023.
@@ -54,8 +58,9 @@ class Recipe:
         patience: Stop after this many evaluations without a better score.
     """
 
-    backbone: list[str]
     corpora: dict[str, int]
+    backbone: list[str] = field(default_factory=list)
+    pretrained: str | None = None
     siblings: dict[str, str] = field(default_factory=dict)
     data: str | None = None
     edition: int = 2025
@@ -83,11 +88,14 @@ class Recipe:
             raise ValueError("LoRA freezes the embeddings. Remove `lora` or `freeze_embeddings`.")
         if self.lora is None and self.load_in_4bit:
             raise ValueError("load_in_4bit needs `lora`.")
+        if self.pretrained and (self.load_in_4bit or self.labels):
+            raise ValueError("A pretrained model keeps its precision and its labels.")
         self.peft_config()
 
     def peft_config(self) -> Any:
         if self.lora is None:
             return None
+        require("train", "peft")
         from peft import LoraConfig
 
         try:
@@ -133,8 +141,12 @@ def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
 
 
 def read_settings(path: str | Path) -> dict[str, Any]:
-    with Path(path).open("rb") as file:
-        settings = yaml.load(file, _Loader)
+    text = io.StringIO("".join(read_lines(Path(path))))
+    text.name = str(path)  # for YAML's messages
+    try:
+        settings = yaml.load(text, _Loader)
+    except RecursionError:
+        raise ValueError(f"{path} is nested too deeply.") from None
     if not isinstance(settings, dict):
         raise ValueError(f"{path}: a recipe is a list of `key: value` lines.")
     return settings
@@ -142,10 +154,10 @@ def read_settings(path: str | Path) -> dict[str, Any]:
 
 def check_essentials(settings: dict[str, Any], path: str | Path) -> None:
     corpora = settings.get("corpora")
-    if not (settings.get("backbone") and corpora and isinstance(corpora, dict)):
-        raise ValueError(
-            f"{path} needs `backbone`, and `corpora` with lines such as `nld.rst.nldt: 1`."
-        )
+    if bool(settings.get("backbone")) == bool(settings.get("pretrained")):
+        raise ValueError(f"{path} needs `backbone` or `pretrained`, but not both.")
+    if not (corpora and isinstance(corpora, dict)):
+        raise ValueError(f"{path} needs `corpora`, with lines such as `nld.rst.nldt: 1`.")
 
 
 def _groups(corpora: dict[str, int], grouping: str, named: Collection[str]) -> dict[str, list[str]]:
@@ -186,7 +198,7 @@ def parse_settings(settings: dict[str, Any], *types: Any) -> tuple[Any, ...]:
     for key, value in settings.items():
         if key.endswith("_strategy") and value is False:
             settings[key] = "no"  # YAML 1.1 takes `no` for false
-    if isinstance(settings["backbone"], str):
+    if isinstance(settings.get("backbone"), str):
         settings["backbone"] = [settings["backbone"]]
     return HfArgumentParser(types).parse_dict(settings)
 

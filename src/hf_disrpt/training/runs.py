@@ -67,8 +67,8 @@ def _train(model_class: Any, job: Job, output: Path) -> None:
     if trainer.is_world_process_zero():
         record_settings(job.settings, output)
     trainer.train(last_checkpoint(output))
+    scores = trainer.calibrate() if trainer.eval_dataset else {}
     trainer.save_model(str(output / "final"))
-    scores = _final_scores(trainer)
     if trainer.is_world_process_zero():
         write_text([json.dumps(scores, indent=2), "\n"], output / "final" / SCORES_FILE)
 
@@ -90,16 +90,6 @@ def _check_corpora(recipe: Recipe) -> None:
     for corpus in recipe.corpora:
         with warnings.catch_warnings(action="ignore"):  # they come again when it is trained
             usable(read_documents(recipe, corpus, "train"), None)
-
-
-def _final_scores(trainer: DiscourseTrainer) -> dict[str, float]:
-    """The saved model's dev scores, from the log if it has them."""
-    state = trainer.state
-    step = state.best_global_step if trainer.args.load_best_model_at_end else state.global_step
-    for entry in state.log_history:
-        if entry["step"] == step and "eval_score" in entry:
-            return {name: value for name, value in entry.items() if name.startswith("eval_")}
-    return trainer.evaluate() if trainer.eval_dataset else {}
 
 
 def build_trainer(

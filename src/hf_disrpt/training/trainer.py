@@ -14,6 +14,7 @@ from ..models.families import family_of
 from ..models.relations.classifier import RelationClassifier
 from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
+from .calibration import fit_calibration
 from .evaluation import measure, predict_layers
 from .examples import usable
 from .fgm import adversarial_step
@@ -81,6 +82,10 @@ class DiscourseTrainer(Trainer):
             **kwargs,
         )
 
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        self.model.config.calibration = {}  # it was fitted to the weights as they were
+        return super().train(*args, **kwargs)
+
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         examples: Any = self.train_dataset if train_dataset is None else train_dataset
         if isinstance(self.model, RelationClassifier):
@@ -136,11 +141,7 @@ class DiscourseTrainer(Trainer):
         metric_key_prefix: str = "eval",
     ) -> dict[str, float]:
         """The official measures by corpus and task, their means, and the mean of those."""
-        gold: Any = self.eval_dataset
-        if eval_dataset is not None:
-            gold = usable(eval_dataset, self._labels)
-        if not gold:
-            raise ValueError("There is nothing to evaluate on: pass eval_dataset.")
+        gold = self._gold(eval_dataset)
         scores = measure(gold, self._predict_all(gold), self._tasks)
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
         self.log(metrics)
@@ -148,6 +149,26 @@ class DiscourseTrainer(Trainer):
             self.args, self.state, self.control, metrics
         )
         return metrics
+
+    def calibrate(self, eval_dataset: Any = None) -> dict[str, float]:
+        """Fit the model's scores to how often it is right, and store that in its config.
+
+        No prediction changes. Returns what `evaluate` does, with each task's calibration error.
+        """
+        gold = self._gold(eval_dataset)
+        self.model.config.calibration = {}
+        layers = self._predict_all(gold)
+        curves, errors = fit_calibration(gold, [found for found, _ in layers], self._tasks)
+        self.model.config.calibration = curves
+        return {f"eval_{k}": x for k, x in (measure(gold, layers, self._tasks) | errors).items()}
+
+    def _gold(self, eval_dataset: Any) -> list[Document]:
+        gold: Any = (
+            self.eval_dataset if eval_dataset is None else usable(eval_dataset, self._labels)
+        )
+        if not gold:
+            raise ValueError("There is nothing to evaluate on: pass eval_dataset.")
+        return gold
 
     def predict(
         self,
@@ -167,14 +188,15 @@ class DiscourseTrainer(Trainer):
         from accelerate.utils import gather_object
 
         self.model.eval()
-        mine = range(self.args.process_index, len(gold), self.args.world_size)
-        with torch.no_grad():
-            found = gather_object([(n, self._predict_layers(gold[n])) for n in mine])
-        return [layers for _, layers in sorted(found)]
-
-    def _predict_layers(self, document: Document) -> tuple[Document, Document]:
-        inputs = self._reading.encode(self.model, self.processing_class, document)
-        return predict_layers(self._reading(self.model, self.processing_class, document, inputs))
+        batches = list(self._reading.batches(gold))
+        found: list[tuple[int, tuple[Document, Document]]] = []
+        for batch in batches[self.args.process_index :: self.args.world_size]:
+            documents = [gold[index] for index in batch]
+            inputs = self._reading.encode(self.model, self.processing_class, documents)
+            reading = self._reading(self.model, self.processing_class, documents, inputs)
+            with torch.no_grad():
+                found += zip(batch, predict_layers(reading), strict=True)
+        return [layers for _, layers in sorted(gather_object(found))]
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Checkpoints keep adapters apart, to resume from. Any other save merges them."""

@@ -1,27 +1,39 @@
 """From windows of subwords to one vector a word."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-_MOST_PLACES = 4096
+from ...batching import length_groups
+
+_MOST_PLACES = 16384
+_MOST_PLACES_ON_CPU = 1024  # larger batches fall out of its caches
+
+
+class LayerMix(nn.Linear):
+    """A weighted mean of every second layer's states. The middle ones know most about syntax."""
+
+    def __init__(self, layers: int) -> None:
+        super().__init__(layers // 2 + 1, 1, bias=False)
+
+    def forward(self, layers: Sequence[Tensor]) -> Tensor:  # type: ignore[override]
+        # Adam moves each weight at about the same pace, which is too slow for so few.
+        shares = (10 * self.weight[0]).softmax(0)
+        mixed = shares[0] * layers[-1]
+        for share, states in zip(shares[1:], layers[-3::-2], strict=False):
+            mixed = torch.addcmul(mixed, share, states)
+        return mixed
 
 
 def window_groups(mask: Tensor, *, shortest: float) -> Iterator[tuple[Tensor, int]]:
-    """Rows of similar length, with the longest of each group, to spare padding and memory.
-
-    No row of a group has less than `shortest` times its length.
-    """
-    lengths, order = mask.sum(1).sort(descending=True, stable=True)
-    sizes, start = lengths.tolist(), 0
-    for end in range(1, len(sizes) + 1):
-        full = end == len(sizes) or (end - start + 1) * sizes[start] > _MOST_PLACES
-        if full or sizes[end] < shortest * sizes[start]:
-            yield order[start:end], sizes[start]
-            start = end
+    """Rows of similar length, with the longest of each group, as `length_groups` gives them."""
+    lengths = mask.sum(1).tolist()
+    most = _MOST_PLACES_ON_CPU if mask.is_cpu else _MOST_PLACES
+    for group in length_groups(lengths, shortest=shortest, most=most):
+        yield torch.tensor(group, device=mask.device), lengths[group[0]]
 
 
 def encode_subwords(
@@ -33,6 +45,7 @@ def encode_subwords(
     *,
     shortest: float,
     added: Callable[[Tensor, int], Tensor] | None = None,
+    mix: LayerMix | None = None,
 ) -> tuple[Tensor, Tensor]:
     """The state of each subword that counts, and its word: (subwords, width) and (subwords,).
 
@@ -43,9 +56,14 @@ def encode_subwords(
         embeddings = encoder.get_input_embeddings()(input_ids[rows, :length])
         if added:
             embeddings = embeddings + added(rows, length)
-        hidden = encoder(inputs_embeds=embeddings, attention_mask=attention_mask[rows, :length])
+        output = encoder(
+            inputs_embeds=embeddings,
+            attention_mask=attention_mask[rows, :length],
+            output_hidden_states=mix is not None,
+        )
+        hidden = output.last_hidden_state if mix is None else mix(output.hidden_states)
         core = core_mask[rows, :length]
-        states.append(hidden.last_hidden_state[core])
+        states.append(hidden[core])
         owners.append(subword_words[rows, :length][core])
     return torch.cat(states), torch.cat(owners)
 

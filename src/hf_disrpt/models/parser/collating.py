@@ -1,7 +1,7 @@
 """Training batches: inputs, with labels for the layers that each corpus has."""
 
 import random
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ...document import Document
+from ...formats.rels import fine_label
 from ...formats.tags import CONNECTIVES, SEGMENTATION, spans_to_tags
 from ...formats.trees import join_same_units, later_parts, listed_heads
 from ..layers.crf import TAGS
@@ -55,8 +56,7 @@ class ParserCollator:
         arguments, pairs, features = pack_relations(documents, relations)
         # A bare pair of units comes with no other relations around it.
         features[torch.rand(len(features)) < self.hint_dropout / 3, GRAPH_FEATURES] = 0
-        label_ids = {label: index for index, label in enumerate(self.config.relation_labels)}
-        labels = [label_ids.get(r.label, IGNORED) for rows in relations for r in rows]
+        rows = [relation for own in relations for relation in own]
         return inputs | {
             "boundary_labels": self._tags(documents, SEGMENTATION),
             "connective_labels": self._tags(documents, CONNECTIVES),
@@ -65,7 +65,8 @@ class ParserCollator:
             "arguments": arguments,
             "pairs": pairs,
             "pair_features": features,
-            "relation_labels": torch.tensor(labels, dtype=torch.long),
+            "relation_labels": _numbers([row.label for row in rows], self.config.relation_labels),
+            "fine_labels": _numbers(map(fine_label, rows), self.config.fine_labels),
             "num_items_in_batch": inputs["word_index"].max() + 1,
         }
 
@@ -91,3 +92,8 @@ class ParserCollator:
         for edu in [*heads, *(headless if len(headless) == 1 else ())]:
             labels[edu, reach] = not labels[edu].any()
         return labels
+
+
+def _numbers(labels: Iterable[str], inventory: Sequence[str]) -> Tensor:
+    ids = {label: index for index, label in enumerate(inventory)}
+    return torch.tensor([ids.get(label, IGNORED) for label in labels], dtype=torch.long)

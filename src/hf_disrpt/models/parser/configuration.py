@@ -15,10 +15,14 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
         corpora: The corpora that the model knows as hints.
         trained_on: The tasks that each corpus has trained. `DiscourseTrainer` fills it in.
         relation_labels: The labels that it chooses from.
+        fine_labels: The corpora's own labels, which are learnt as a second target and never given.
+        mix_layers: Read a learnt mix of every second encoder layer, rather than the last alone.
+        word_context_size: The width, in each direction, of a BiLSTM over the words. 0 is none.
         head_size: The width of the heads' hidden layers and of unit vectors.
         head_dropout: Dropout in the heads.
         max_head_distance: How many units away, on either side, a unit looks for its head.
-        connective_bias: Added to the logits of connectives when decoding. More finds more.
+        boundary_bias: Added to the logits of boundaries when decoding. More finds more.
+        connective_bias: The same for connectives.
     """
 
     model_type = "discourse-parser"
@@ -30,7 +34,11 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
     encoder_config: dict | PreTrainedConfig | None = None
     corpora: list[str] = field(default_factory=list)
     relation_labels: list[str] = field(default_factory=lambda: list(RELATION_LABELS))
+    fine_labels: list[str] = field(default_factory=list)
+    mix_layers: bool = False
+    word_context_size: int = 0
     head_size: int = 384
     head_dropout: float = 0.2
     max_head_distance: int = 32
+    boundary_bias: float = 0.0
     connective_bias: float = 0.0

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from .configuration import EncoderForDiscourseParsingConfig as Config
 from .units import FEATURE_VALUES, PAIR_FEATURES, Units
@@ -17,6 +18,38 @@ class Hint(nn.Embedding):
     def forward(self, corpus_ids: Tensor) -> Tensor:
         # Adam moves each weight at about the same pace, which is too slow for a lone vector.
         return 4 * super().forward(corpus_ids)
+
+
+def read_both_ways(lstm: nn.LSTM, rows: Tensor, mask: Tensor) -> Tensor:
+    """A BiLSTM over padded rows (rows, steps, width), as if each were alone.
+
+    Packed sequences miss the fast CPU kernel. So the backward half reads a copy of the rows with
+    the padding in front.
+    """
+    with torch.autocast(rows.device.type, enabled=False):
+        rows = rows.to(lstm.weight_ih_l0.dtype)
+        if mask.all():
+            return lstm(rows)[0]
+        steps, padding = torch.arange(mask.shape[1], device=mask.device), (~mask).sum(1, True)
+        own = torch.arange(len(rows), device=mask.device)[:, None]
+        ahead, behind = lstm(torch.cat([rows, rows[own, steps - padding]]))[0].chunk(2)
+        behind = behind[own, (steps + padding) % len(steps), lstm.hidden_size :]
+        return torch.cat([ahead[..., : lstm.hidden_size], behind], -1)
+
+
+class WordContext(nn.Module):
+    """Adds to each word what a BiLSTM finds around it, across the encoder's windows."""
+
+    def __init__(self, config: Config, width: int) -> None:
+        super().__init__()
+        size = config.word_context_size
+        self.lstm = nn.LSTM(width, size, batch_first=True, bidirectional=True)
+        self.dropout = nn.Dropout(config.head_dropout / 2)
+        self.output = nn.Linear(2 * size, width)
+
+    def forward(self, words: Tensor, mask: Tensor) -> Tensor:
+        context = self.output(self.dropout(read_both_ways(self.lstm, words, mask)))
+        return torch.addcmul(words, context.to(words.dtype), 4 * mask[..., None].to(words.dtype))
 
 
 class WordHead(nn.Module):
@@ -44,7 +77,7 @@ class UnitEncoder(nn.Module):
         self.weigh = nn.Linear(width, 1)
         self.project = nn.Linear(4 * width, size)
         self.hint = Hint(config, size)
-        self.context = nn.LSTM(size, size // 2, bidirectional=True)
+        self.context = nn.LSTM(size, size // 2, batch_first=True, bidirectional=True)
         self.norm = nn.LayerNorm(size)
         self.dropout = nn.Dropout(config.head_dropout)
 
@@ -62,11 +95,10 @@ class UnitEncoder(nn.Module):
         edges = [before, flat[members[starts]], flat[members[ends - 1]]]
         pooled = torch.cat([*edges, sums[:, :-1] / sums[:, -1:]], -1).to(words.dtype)
         own = self.project(pooled) + self.hint(corpus_ids)[units.documents]
-        counts = units.documents.unique_consecutive(return_counts=True)[1].tolist()
-        # One document at a time: packed sequences miss the fast CPU kernel.
-        with torch.autocast(words.device.type, enabled=False):
-            inputs = self.dropout(own.to(words.dtype)).split(counts)
-            context = torch.cat([self.context(sequence[:, None])[0][:, 0] for sequence in inputs])
+        counts = units.documents.unique_consecutive(return_counts=True)[1]
+        rows = pad_sequence(list(self.dropout(own).split(counts.tolist())), batch_first=True)
+        mask = torch.arange(rows.shape[1], device=rows.device) < counts[:, None]
+        context = read_both_ways(self.context, rows, mask)[mask]
         return self.dropout(self.norm(own + 2 * context))
 
 
@@ -105,7 +137,7 @@ class AttachmentHead(nn.Module):
 
 
 class RelationHead(nn.Module):
-    """Scores the labels of each pair of units."""
+    """Scores the labels of each pair of units, and after those the fine labels."""
 
     def __init__(self, config: Config) -> None:
         super().__init__()
@@ -114,7 +146,7 @@ class RelationHead(nn.Module):
         self.features = nn.Embedding(PAIR_FEATURES * FEATURE_VALUES, size)
         self.hint = Hint(config, size)
         self.dropout = nn.Dropout(config.head_dropout)
-        self.output = nn.Linear(size, len(config.relation_labels))
+        self.output = nn.Linear(size, len(config.relation_labels) + len(config.fine_labels))
 
     def forward(self, units: Tensor, pairs: Tensor, features: Tensor, corpus_ids: Tensor) -> Tensor:
         source, target = units[pairs].unbind(1)

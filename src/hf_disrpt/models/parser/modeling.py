@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -10,14 +11,14 @@ from ..backbones import encoder_from_config
 from ..base import DiscourseModel
 from ..layers.crf import TAGS, BioCRF, crf_loss
 from ..layers.losses import cross_entropy
-from ..layers.pooling import encode_subwords, place_words, pool_words
+from ..layers.pooling import LayerMix, encode_subwords, place_words, pool_words
 from .configuration import EncoderForDiscourseParsingConfig
-from .heads import AttachmentHead, RelationHead, UnitEncoder, WordHead
+from .heads import AttachmentHead, RelationHead, UnitEncoder, WordContext, WordHead
 from .units import Units
 
 # Each loss is a sum over its words, units or pairs, so that every label counts alike whatever is
 # in its batch. The total is divided by the number of words.
-_WEIGHTS = {"boundary": 12.0, "connective": 8.0, "attachment": 1.5, "relation": 3.0}
+_WEIGHTS = {"boundary": 12.0, "connective": 8.0, "attachment": 1.5, "relation": 2.5, "fine": 1.5}
 
 
 @dataclass
@@ -64,7 +65,10 @@ class EncoderForDiscourseParsing(DiscourseModel):
         width = self.encoder.config.hidden_size
         self.sentence_marks = nn.Embedding(3, self.get_input_embeddings().weight.shape[1], 0)
         self.dropout = nn.Dropout(config.head_dropout / 2)
+        layers = self.encoder.config.num_hidden_layers
+        self.layer_mix = LayerMix(layers) if config.mix_layers else None
         self.norm = nn.LayerNorm(width)
+        self.word_context = WordContext(config, width) if config.word_context_size else None
         self.boundary_head = WordHead(config, width, 1)
         self.connective_head = WordHead(config, width, len(TAGS))
         self.crf = BioCRF()
@@ -91,6 +95,7 @@ class EncoderForDiscourseParsing(DiscourseModel):
         connective_labels: Tensor | None = None,
         attachment_labels: Tensor | None = None,
         relation_labels: Tensor | None = None,
+        fine_labels: Tensor | None = None,
         num_items_in_batch: Tensor | int | None = None,
     ) -> DiscourseParsingOutput:
         """Takes what `EncoderForDiscourseParsingProcessor` gives. Any labels may be absent."""
@@ -100,14 +105,16 @@ class EncoderForDiscourseParsing(DiscourseModel):
             attention_mask,
             subword_words,
             core_mask,
-            # On a CPU an attention mask costs more than another call, so nothing is padded there.
-            shortest=1.0 if input_ids.is_cpu else 0.5,
+            # In a CPU's backward pass an attention mask costs more than another call does.
+            shortest=0.5 if not input_ids.is_cpu else 1.0 if self.training else 0.85,
             added=lambda rows, length: self.sentence_marks(sentence_marks[rows, :length]),
+            mix=self.layer_mix,
         )
         words = self.dropout(place_words(pool_words(self.norm(states), owners), word_index))
 
-        boundaries = self.boundary_head(words, self._hints(corpus_ids, SEGMENTATION))[..., 0]
-        connectives = self.connective_head(words, self._hints(corpus_ids, CONNECTIVES))
+        tagged = self.word_context(words, word_index >= 0) if self.word_context else words
+        boundaries = self.boundary_head(tagged, self._hints(corpus_ids, SEGMENTATION))[..., 0]
+        connectives = self.connective_head(tagged, self._hints(corpus_ids, CONNECTIVES))
         attachments = same_units = relations = None
         losses = {}
         if boundary_labels is not None:
@@ -124,11 +131,11 @@ class EncoderForDiscourseParsing(DiscourseModel):
             if attachment_labels is not None:
                 losses["attachment"] = _attachment_loss(attachments, same_units, attachment_labels)
         if arguments is not None and pairs is not None and len(pairs):
-            relations = self.relate(words, corpus_ids, arguments, pairs, pair_features)
+            relations, fine = self.relate(words, corpus_ids, arguments, pairs, pair_features)
             if relation_labels is not None:
-                losses["relation"] = functional.cross_entropy(
-                    relations, relation_labels, reduction="sum", label_smoothing=0.05
-                )
+                losses["relation"] = _label_loss(relations, relation_labels)
+            if fine_labels is not None and self.config.fine_labels:
+                losses["fine"] = _label_loss(fine, fine_labels)
         loss = None
         if losses:
             terms = [_WEIGHTS[task] * value for task, value in losses.items()]
@@ -151,12 +158,13 @@ class EncoderForDiscourseParsing(DiscourseModel):
         arguments: Units,
         pairs: Tensor,
         pair_features: Tensor | None,
-    ) -> Tensor:
-        """Relation logits, from the `word_states` of an earlier call."""
+    ) -> Sequence[Tensor]:
+        """Logits of the labels and of the fine labels, from an earlier call's `word_states`."""
         corpus_ids = self._hints(corpus_ids, RELATIONS)
         units = self.unit_encoder(words, arguments, corpus_ids)
         hints = corpus_ids[arguments.documents[pairs[:, 0]]]
-        return self.relation_head(units, pairs, pair_features, hints)
+        logits = self.relation_head(units, pairs, pair_features, hints)
+        return logits.tensor_split([len(self.config.relation_labels)], -1)
 
     def _hints(self, corpus_ids: Tensor, task: str) -> Tensor:
         """A corpus is a hint only for the tasks that it labels."""
@@ -166,6 +174,10 @@ class EncoderForDiscourseParsing(DiscourseModel):
 
 def _binary_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, labels.float(), reduction="sum")
+
+
+def _label_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    return functional.cross_entropy(logits, labels, reduction="sum", label_smoothing=0.05)
 
 
 def _attachment_loss(attachments: Tensor, same_units: Tensor, labels: Tensor) -> Tensor:

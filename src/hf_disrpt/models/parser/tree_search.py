@@ -4,6 +4,8 @@ from itertools import pairwise
 
 from torch import Tensor
 
+from ...formats.trees import Forest
+
 
 def best_tree(probabilities: Tensor) -> dict[int, int]:
     """The head of every unit but the root.
@@ -16,20 +18,14 @@ def best_tree(probabilities: Tensor) -> dict[int, int]:
     """
     count, width = probabilities.shape
     order = probabilities.flatten().argsort(descending=True, stable=True)
-    heads: dict[int, int] = {}
-    above = list(range(count))  # a shortcut from each unit towards the root of its part
-
-    def root(unit: int) -> int:
-        while above[unit] != unit:
-            above[unit] = above[above[unit]]
-            unit = above[unit]
-        return unit
-
-    for index in order.tolist():
-        unit, column = divmod(index, width)
-        head = unit + column - width // 2
-        if unit not in heads and 0 <= head < count and root(head) != unit:
-            heads[unit] = above[unit] = head
+    units = order // width
+    candidates = units + order % width - width // 2
+    exists = (candidates >= 0) & (candidates < count)
+    forest = Forest(count)
+    for unit, head in zip(units[exists].tolist(), candidates[exists].tolist(), strict=True):
+        if forest.link(unit, head) and len(forest.heads) == count - 1:
+            break
+    heads = forest.heads
     # Parts that are out of each other's reach: each root attaches to the one before.
     roots = [unit for unit in range(count) if unit not in heads]
     for head, unit in pairwise(roots):

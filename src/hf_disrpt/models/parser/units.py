@@ -30,7 +30,7 @@ def pack_units(documents: Sequence[Sequence[Unit]]) -> Units:
         `documents` (units,): the document that each is in.
     """
     members = [
-        sorted({word for start, end in unit for word in range(start, end)})
+        range(*unit[0]) if len(unit) == 1 else sorted({w for part in unit for w in range(*part)})
         for units in documents
         for unit in units
     ]

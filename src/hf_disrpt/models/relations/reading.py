@@ -7,6 +7,8 @@ from typing import Any
 import torch
 
 from ...document import Document, Relation
+from ...formats.tags import RELATIONS
+from ..layers.calibration import calibrated
 from ..progress import progress
 from ..reading import Reading
 from .answers import INVALID, match_answer, read_answer
@@ -20,16 +22,18 @@ class RelationReading(Reading):
     """A classifier reads each relation by itself, so nothing is encoded in advance."""
 
     @staticmethod
-    def encode(model: Any, processor: Any, document: Document) -> Any:
+    def batches(documents: Sequence[Document]) -> Iterator[list[int]]:
+        if with_words := [index for index, document in enumerate(documents) if document.words]:
+            yield with_words
+
+    @staticmethod
+    def encode(model: Any, processor: Any, documents: Sequence[Document]) -> Any:
         return {}
 
-    def label(self, relations: Sequence[Relation]) -> list[Relation]:
-        found = classify(self.model, self.processor, pairs_of(self.document, relations))
-        answers = dict(progress(found, "relations", total=len(relations)))
-        return [
-            replace(relation, label=answers[index][0], score=answers[index][1])
-            for index, relation in enumerate(relations)
-        ]
+    def _labels(self, relations: Sequence[Sequence[Relation]]) -> list[tuple[str, float]]:
+        pairs = [pair for own in map(pairs_of, self.documents, relations) for pair in own]
+        found = classify(self.model, self.processor, pairs)
+        return [answer for _, answer in sorted(progress(found, "relations", total=len(pairs)))]
 
 
 def classify(
@@ -70,4 +74,7 @@ def _decide(
         chosen = match_answer(text, spellings) or fallback
     else:
         chosen = read_answer(text, spellings)
-    return (spellings[chosen], scores[chosen]) if chosen in scores else (INVALID, 0.0)
+    if chosen not in scores:
+        return INVALID, 0.0
+    score = calibrated(torch.tensor(scores[chosen]), config.calibration.get(RELATIONS))
+    return spellings[chosen], score.item()

@@ -124,7 +124,7 @@ def read_run(path: str | Path, overrides: Sequence[str] = ()) -> Run:
         )
     if recipe.lora is None:
         raise ValueError(f"{path} needs `lora`, since each stage trains an adapter.")
-    for key in ("siblings", "patience", "frozen_layers", "load_in_4bit", "labels"):
+    for key in ("pretrained", "siblings", "patience", "frozen_layers", "load_in_4bit", "labels"):
         if getattr(recipe, key):
             raise ValueError(f"{path}: RECL does not take `{key}`.")
     if "relation_labels" in recipe.model:

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...formats.files import FormatError, PathLike, write_text
+from ...formats.files import PathLike, write_text
 from ...formats.journal import Key, Record, appending, json_records
+from ...formats.lines import FormatError
 from ...models.progress import progress
 from .chat import Reply, reply_in
 from .recipe import Run

@@ -1,4 +1,3 @@
-from importlib.util import find_spec
+from ...extras import require
 
-if find_spec("trl") is None:
-    raise ImportError("Training needs an extra. In your clone, run: pip install '.[train]'")
+require("train", "trl")

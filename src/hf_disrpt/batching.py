@@ -1,0 +1,41 @@
+"""Which things go through a model together."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from .document import Document
+
+# Enough to fill an encoder's batches, and seconds of work on a CPU.
+_MOST_CHARACTERS = 32_000
+_MOST_DOCUMENTS = 256
+
+
+def length_groups(lengths: Sequence[int], *, shortest: float, most: int) -> Iterator[list[int]]:
+    """The indices of items of similar length, longest first, to spare padding and memory.
+
+    No item has less than `shortest` times the length of its group's first. A group of several has
+    at most `most` places, padding included.
+    """
+    group: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        longest = lengths[group[0]] if group else 0
+        if lengths[index] < shortest * longest or (len(group) + 1) * longest > most:
+            yield group
+            group = []
+        group.append(index)
+    if group:
+        yield group
+
+
+def chunks(documents: Iterable[Document], size: int | None = None) -> Iterator[list[Document]]:
+    """A stream in lists of `size` documents, or by default of about the same amount of text."""
+    if size is not None and size < 1:
+        raise ValueError(f"The batch size must be at least 1, not {size}.")
+    chunk, characters = [], 0
+    for document in documents:
+        chunk.append(document)
+        characters += len(document.text)
+        if len(chunk) == (size or _MOST_DOCUMENTS) or (not size and characters >= _MOST_CHARACTERS):
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,18 @@
+"""The optional dependencies, and how to install them."""
+
+from importlib.util import find_spec
+
+_MODULES = {
+    "train": ("accelerate", "openai", "peft", "trl"),
+    "onnx": ("onnx", "onnxruntime", "onnxscript"),
+    "spacy": ("spacy",),
+}
+
+
+def require(extra: str, *modules: str) -> None:
+    """Refuse to go on without an extra, or without the named modules of it."""
+    if missing := [name for name in modules or _MODULES[extra] if find_spec(name) is None]:
+        raise ImportError(
+            f"This needs {missing[0]}, which comes with the extra `{extra}`. "
+            f'In your clone of hf-disrpt, run: pip install ".[{extra}]"'
+        )

@@ -1,0 +1,99 @@
+"""The objects of a JSON or JSON Lines file, as a stream."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, TextIO
+
+from .files import PathLike
+from .lines import BOM, FormatError, checked, content, numbered_lines
+
+MOST_DEPTH = 100
+
+Record = dict[str, Any]
+
+_NEXT_VALUE = re.compile(r"\S")
+_NEXT_ITEM = re.compile(r"[^\s,]")
+_TOO_DEEP = f"the JSON is nested too deeply. The limit is {MOST_DEPTH} levels."
+
+
+def json_records(file: TextIO, name: PathLike) -> Iterator[tuple[int, Record | FormatError]]:
+    """Each object with its line number. In JSON Lines, a bad line gives an error in its place.
+
+    A file that opens with a list, or with a lone brace, is one JSON text and is read whole.
+    """
+    lines = ((n, line) for n, line in numbered_lines(file, name) if content(line).strip())
+    for number, line in lines:
+        if re.match(r"\s*(\[\s*(\{|\]|$)|\{\s*$)", content(line)):
+            rest = chain([(number, line)], ((n + number, x) for n, x in numbered_lines(file, name)))
+            text = "".join(checked(x, name, n, file.encoding) for n, x in rest)
+            yield from _objects(text, name, number)
+        else:
+            yield from _by_line(chain([(number, line)], lines), name, file.encoding)
+        return
+
+
+def whole_records(file: TextIO, name: PathLike) -> Iterator[tuple[int, Record]]:
+    """The same, for a file in which a bad line is an error."""
+    for number, record in json_records(file, name):
+        if isinstance(record, FormatError):
+            raise record
+        yield number, record
+
+
+def _by_line(
+    lines: Iterable[tuple[int, str]], name: PathLike, encoding: str
+) -> Iterator[tuple[int, Record | FormatError]]:
+    for number, line in lines:
+        try:
+            yield from list(_objects(content(checked(line, name, number, encoding)), name, number))
+        except FormatError as error:
+            yield number, error
+
+
+def _objects(text: str, name: PathLike, first: int) -> Iterator[tuple[int, Record]]:
+    """Objects may span lines; a list counts as its items."""
+    decoder, line, counted = json.JSONDecoder(), first, 0
+    text = text.removeprefix(BOM)
+    opening = re.match(r"\s*\[", text)
+    end, between = (opening.end(), _NEXT_ITEM) if opening else (0, _NEXT_VALUE)
+    if opening and not text.rstrip().endswith("]"):
+        raise FormatError(name, first + text.count("\n"), "the JSON list is not closed.")
+    text = text.rstrip()[:-1] if opening else text
+    while start := between.search(text, end):
+        line, counted = line + text.count("\n", counted, start.start()), start.start()
+        try:
+            record, end = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            place = f"line {first + error.lineno - 1}, column {error.colno}"
+            cause = f"the record is not valid JSON ({error.msg}: {place})."
+            raise FormatError(name, line, cause) from None
+        except ValueError:
+            raise FormatError(name, line, "the record has a number too long to read.") from None
+        except RecursionError:
+            raise FormatError(name, line, _TOO_DEEP) from None
+        if not isinstance(record, dict):
+            raise FormatError(name, line, "expected a JSON object.")
+        if _is_too_deep(record):
+            raise FormatError(name, line, _TOO_DEEP)
+        yield line, record
+
+
+def _is_too_deep(record: Record) -> bool:
+    level: list[Any] = [record]
+    for _ in range(MOST_DEPTH):
+        values = (v for item in level for v in (item.values() if type(item) is dict else item))
+        if not (level := [value for value in values if type(value) in (dict, list)]):
+            return False
+    return True
+
+
+def field_of(record: Record, name: str, kind: Any) -> Any:
+    if not isinstance(record[name], kind):
+        raise ValueError(f"the field {name!r} cannot be {json.dumps(record[name])[:40]}.")
+    return record[name]
+
+
+def id_of(record: Record, name: str = "id") -> Any:
+    return None if record.get(name) is None else field_of(record, name, str | int | float)

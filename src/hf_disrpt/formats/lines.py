@@ -1,0 +1,75 @@
+"""Text files as lines, with errors that say where."""
+
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+from .files import PathLike
+
+BOM = "\ufeff"
+MOST_LINE_CHARACTERS = 64_000_000  # room for the longest document, as one line of our JSON
+
+# Bytes that could not be decoded, and NUL, which is half of each letter in UTF-16.
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+
+
+class FormatError(ValueError):
+    """A file that cannot be read. The message gives its name, the line and the cause."""
+
+    def __init__(self, path: PathLike, line: int, cause: str) -> None:
+        super().__init__(path, line, cause)
+
+    def __str__(self) -> str:
+        return "{}, line {}: {}".format(*self.args)
+
+
+def as_text(file: BinaryIO, encoding: str) -> TextIO:
+    """Line ends stay as they are. Bad bytes are marked, so that `checked` can say where."""
+    try:
+        return io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
+    except LookupError:
+        raise ValueError(f"There is no encoding named {encoding!r}.") from None
+
+
+def numbered_lines(file: TextIO, name: PathLike) -> Iterator[tuple[int, str]]:
+    """Each line with its end. Of one that is too long, only enough for `checked` to refuse it."""
+    number = 0
+    try:
+        while line := file.readline(MOST_LINE_CHARACTERS + 1):
+            yield (number := number + 1), line
+            while len(line) > MOST_LINE_CHARACTERS and not line_end(line):
+                line = file.readline(MOST_LINE_CHARACTERS + 1)
+    except UnicodeError:
+        raise _not_text(name, number + 1, file.encoding) from None
+
+
+def checked(line: str, name: PathLike, number: int, encoding: str) -> str:
+    if _NOT_TEXT.search(line):
+        raise _not_text(name, number, encoding)
+    if len(line) > MOST_LINE_CHARACTERS:
+        cause = f"the line is longer than the limit of {MOST_LINE_CHARACTERS:,} characters."
+        raise FormatError(name, number, cause)
+    return line
+
+
+def _not_text(name: PathLike, number: int, encoding: str) -> FormatError:
+    advice = "Save it as UTF-8, or give parse, predict or score its --encoding, such as cp1252."
+    return FormatError(name, number, f"the file is not {encoding.upper()} text. {advice}")
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
+    """Each line with its line end. Unlike `str.splitlines`, it breaks only at LF and CR."""
+    with path.open("rb") as file:
+        lines = numbered_lines(as_text(file, encoding), path)
+        return [checked(line, path, number, encoding) for number, line in lines]
+
+
+def content(line: str) -> str:
+    """A line without its line end or a BOM."""
+    return line.removeprefix(BOM).rstrip("\r\n")
+
+
+def line_end(line: str) -> str:
+    return line[len(line.rstrip("\r\n")) :]
