@@ -1,10 +1,12 @@
 # HITS 2023's relation classifier at a size that trains on a CPU in minutes.
-backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+# Not MiniLM, whose first position learns too slowly: with or without FGM, it stays at the majority.
+backbone: google-bert/bert-base-multilingual-cased
 backbone_kwargs:  # all for speed on a CPU
   attn_implementation: eager
   attention_probs_dropout_prob: 0.0
   hidden_dropout_prob: 0.0
-processor: {max_length: 128, source_first: false}
+lora: {r: 8, lora_alpha: 16}
+processor: {max_length: 96, source_first: false}
 fgm_epsilon: 1.0
 
 edition: 2023
@@ -15,7 +17,7 @@ output_dir: runs/classifier-hits-small
 num_train_epochs: 3
 per_device_train_batch_size: 8
 train_sampling_strategy: group_by_length
-learning_rate: 1.0e-4
+learning_rate: 7.0e-4
 head_learning_rate: 2.0e-3
 warmup_steps: 0.06
 eval_strategy: epoch
