@@ -9,6 +9,7 @@ from samples import write_corpora
 from tiny import TRIO, build_parser, save_backbone, save_language_model
 
 import hf_disrpt
+from hf_disrpt.cli.main import main
 
 ARCHIVE = os.environ.get("DISRPT_DATA")
 
@@ -53,6 +54,16 @@ def private_caches(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
     monkeypatch.delenv("DISRPT_DATA", raising=False)
     monkeypatch.setenv("DISRPT_URL", (tmp_path / "nowhere").as_uri())  # never GitHub
+
+
+@pytest.fixture
+def run(capsys, model_folder):
+    def call(command, *arguments, status=0):
+        model = ["--model", model_folder] if command in ("parse", "predict") else []
+        assert main([command, *map(str, [*model, *arguments])]) == status
+        return capsys.readouterr()
+
+    return call
 
 
 @pytest.fixture

@@ -7,17 +7,6 @@ import pytest
 from samples import CONNECTIVES, HEADER, TREES, row, save, word
 
 from hf_disrpt import read
-from hf_disrpt.cli.main import main
-
-
-@pytest.fixture
-def run(capsys, model_folder):
-    def call(command, *arguments, status=0):
-        model = ["--model", model_folder] if command in ("parse", "predict") else []
-        assert main([command, *map(str, [*model, *arguments])]) == status
-        return capsys.readouterr()
-
-    return call
 
 
 def test_parse_keeps_order_ids_and_text(run, tmp_path, monkeypatch):
@@ -46,7 +35,7 @@ def test_the_output_name_chooses_the_format(run, tmp_path):
         ("a.txt", None, r"a\.txt: No such file"),
         ("a.txt", b"caf\xe9", r"a\.txt, line 1: the file is not UTF-8"),
         ("a.txt", "We".encode("utf-16-le"), r"a\.txt, line 1: .* not UTF-8"),
-        ("a.jsonl", b'{"text": "a"}\n{"body": "b"}', r"a\.jsonl, line 2: no field 'text'"),
+        ("a.jsonl", b'\n{"body": "b"}', r"a\.jsonl, line 2: no field 'text'"),
         ("a.jsonl", b'{"text": null}', r"a\.jsonl, line 1: the field 'text' cannot be null"),
         ("a.jsonl", b'{"text": "\\ud83d"}', r"a\.jsonl, line 1: .*surrogate"),
     ],
@@ -57,6 +46,55 @@ def test_a_bad_input_is_named_and_the_old_output_stays(run, tmp_path, name, cont
     output = save(tmp_path / "out.json", "old")
     out, err = run("parse", tmp_path / name, "-o", output, status=1)
     assert re.search(message, err) and not out and output.read_text() == "old"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_read_once_it_is_named(run, tmp_path, encoding):
+    text, tokens, output = (tmp_path / name for name in ("a.txt", "a.tok", "b.tok"))
+    text.write_text("café", encoding)
+    tokens.write_text(word(1, "café", "Seg=B-seg"), encoding)
+    commands = [["parse", text], ["predict", tokens, "-o", output], ["score", tokens, output]]
+    for command, shown in zip(commands, ["café", "", "100.00"], strict=True):
+        assert "--encoding" in run(*command, status=1).err
+        assert shown in run(*command, "--encoding", encoding).out
+
+
+def test_input_past_a_limit_is_refused_before_the_model_is_loaded(run, tmp_path, monkeypatch):
+    long = save(tmp_path / "a.txt", "we left\n" * 250_001)
+    assert "limit of 2,000,000 characters" in run("parse", long, "--model", "none", status=1).err
+    monkeypatch.setattr("hf_disrpt.formats.lines.MOST_LINE_CHARACTERS", 30)
+    lines = save(tmp_path / "a.jsonl", f'{{"text": "{"a" * 99}"}}\n{{"text": "fine"}}\n7')
+    out, err = run("parse", lines, status=1)
+    assert "fine" in out and re.findall(r"line (\d): (the line|expected)", err) == [
+        ("1", "the line"),
+        ("3", "expected"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.html"])
+def test_a_full_disk_leaves_the_old_output(run, tmp_path, name):
+    resource = pytest.importorskip("resource")
+    output, limits = save(tmp_path / name, "old"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        err = run("parse", "--text", "we left " * 99, "-o", output, status=1).err
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "File too large" in err and output.read_text() == "old"
+
+
+def test_plain_conllu_from_other_tools_is_parsed_and_labelled(run, tmp_path):
+    first = "# text = We left\n" + word(1, "We", "start_char=0") + word(2, "left", "SpaceAfter=No")
+    path = save(tmp_path / "a.CONLLU", f"# generator = x\n# newpar\n{first}\n{word(1, 'So')}")
+    record = json.loads(run("parse", path, "--format", "json").out)
+    assert (record["id"], record["sentences"]) == ("a", [[0, 7], [8, 10]])
+    run("predict", path, "--task", "segmentation", "-o", tmp_path / "b.conllu")
+    assert "start_char=0|Seg=B-seg" in (tmp_path / "b.conllu").read_text()
+
+
+def test_a_missing_extra_gives_the_command_that_installs_it(run, monkeypatch):
+    monkeypatch.setattr("hf_disrpt.extras.find_spec", lambda name: None)
+    assert 'pip install ".[onnx]"' in run("parse", "--text", "a", "--backend", "onnx", status=1).err
 
 
 @pytest.mark.parametrize(

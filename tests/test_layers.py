@@ -6,8 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import build_tokenizer
 
+from hf_disrpt.batching import length_groups
+from hf_disrpt.models.layers.calibration import calibrated, calibration_error, fit_curve
 from hf_disrpt.models.layers.crf import BEGIN, INSIDE, OUTSIDE, BioCRF, _ConstrainedChain, crf_loss
 from hf_disrpt.models.layers.pooling import place_words, pool_words
+from hf_disrpt.models.parser.heads import read_both_ways
 from hf_disrpt.models.parser.tree_search import best_tree
 from hf_disrpt.models.windows import cut_windows, encode_windows, split_subwords
 
@@ -120,3 +123,29 @@ def test_any_probabilities_give_one_tree(count, reach, seed):
 
 def test_a_cycle_loses_its_weakest_link():
     assert best_tree(torch.tensor([[0, 0.4, 0.6], [0.9, 0, 0.1], [0.8, 0.2, 0]])) == {1: 0, 2: 1}
+
+
+def test_platt_scaling_finds_a_known_curve():
+    torch.manual_seed(0)
+    scores = (3 * torch.randn(20_000)).sigmoid()
+    right = torch.rand(20_000) < calibrated(scores, [0.5, -1.0])
+    curve = fit_curve(scores, right)
+    assert curve == pytest.approx([0.5, -1.0], abs=0.05)
+    assert calibration_error(calibrated(scores, curve), right) < 0.02
+    assert calibration_error(scores, right) > 0.15
+    assert calibrated(torch.tensor([0.0, 1.0]), curve).tolist() == [0, 1]
+
+
+def test_padded_rows_are_read_both_ways_as_if_alone():
+    lstm, rows = torch.nn.LSTM(3, 2, batch_first=True, bidirectional=True), torch.randn(3, 5, 3)
+    together = read_both_ways(lstm, rows, torch.arange(5) < torch.tensor([[5], [1], [3]]))
+    for row, length in enumerate([5, 1, 3]):
+        torch.testing.assert_close(together[row, :length], lstm(rows[row, :length])[0])
+
+
+@given(st.lists(st.integers(0, 50)))
+def test_length_groups_hold_each_item_once_within_their_bounds(lengths):
+    groups = list(length_groups(lengths, shortest=0.5, most=40))
+    assert sorted(index for group in groups for index in group) == list(range(len(lengths)))
+    for sizes in ([lengths[index] for index in group] for group in groups):
+        assert 2 * min(sizes) >= max(sizes) and (len(sizes) == 1 or len(sizes) * max(sizes) <= 40)

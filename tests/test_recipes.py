@@ -6,11 +6,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from samples import CONNECTIVES, TREES, save
-from tiny import TORCHRUN, TRIO
+from samples import CONNECTIVES, TREES, save, stories
+from tiny import TORCHRUN, TRIO, build_parser
 
 import hf_disrpt
 from hf_disrpt.cli.main import main
+from hf_disrpt.models.bundled import save_bundle
 from hf_disrpt.training.recipes import read_recipe
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -102,6 +103,7 @@ def test_a_group_has_its_own_settings_and_an_override_wins():
     [
         ("siblings: {eng.pdtb.tedm: eng.pdtb.pdtb}", "sibling eng.pdtb.pdtb is not one of"),
         ("groups: {zho: {seed: 1}}", "settings for zho, which is not a group"),
+        ("pretrained: mini", "but not both"),
         ("grouping: family", "grouping is one of"),
         ("patience: 3", "patience needs"),
         ("lora: {rank: 4}", "lora: .*rank"),
@@ -248,3 +250,24 @@ def test_the_parser_script_trains_on_two_processes(backbone, data, tmp_path):
     state = json.loads((tmp_path / "checkpoint-3/trainer_state.json").read_bytes())
     assert state["max_steps"] == 3 and b"eval_score" in done.stdout
     assert hf_disrpt.pipeline(model=tmp_path / "final")("we left").edus
+
+
+@pytest.mark.parametrize("bundled", [False, True])
+def test_a_trained_parser_is_tuned_on_a_users_folder(
+    backbone, model_folder, data, tmp_path, monkeypatch, bundled
+):
+    start = model_folder
+    if bundled:
+        save_bundle(*build_parser(backbone), start := tmp_path / "bundle")
+    for split in ("train", "dev"):
+        for kind in ("conllu", "rels"):
+            hf_disrpt.write(stories(TREES, split), tmp_path / f"mine/mine_{split}.{kind}")
+    options = [f"pretrained={start}", f"corpora={{{tmp_path / 'mine'}: 1}}", "max_steps=2"]
+    options += [f"output_dir={tmp_path / 'run'}", "model.boundary_bias=0.5", *ON_CPU]
+    recipe = EXAMPLES / "recipes/parser-tune.yaml"
+    run_script([str(EXAMPLES / "train_parser.py"), str(recipe), *options], monkeypatch)
+    before, after = (hf_disrpt.pipeline(model=m).model for m in (start, tmp_path / "run/final"))
+    change = (after.boundary_head.hidden.weight - before.boundary_head.hidden.weight).abs().max()
+    assert 0 < change < 0.01 and after.config.boundary_bias == 0.5
+    assert "mine" in after.config.trained_on and "relations" in after.config.calibration
+    assert after.encoder.config.hidden_dropout_prob == 0

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 from samples import HEADER, TREES, row, save, stories, word
 from test_token_files import VARIANTS
@@ -43,6 +45,23 @@ def test_a_file_reads_alike_however_it_was_saved_and_comes_back_whole(tmp_path, 
     assert render(documents, format="rels") == change(RELS)
 
 
+@pytest.mark.parametrize("separator", "\t,;")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_a_file_that_went_through_a_spreadsheet_reads_alike(tmp_path, separator, quoting):
+    rows = [[*line.split("\t"), ""] for line in RELS.replace("\t9\t", "\t9.0\t").splitlines()]
+    with (tmp_path / "a.RELS").open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter=separator, quoting=quoting)
+        writer.writerows(
+            [["Relations, checked", "May"], [""] * 16, *rows[:2], [""] * 16, *rows[2:]]
+        )
+    assert read(tmp_path / "a.RELS") == read(save(tmp_path / "clean.rels", RELS))
+
+
+def test_a_unit_in_quotation_marks_keeps_them(tmp_path):
+    path = save(tmp_path / "a.rels", HEADER + row("a", "1-3", "4", '" No "', "so"))
+    assert read(path)[0].text == '" No " so'
+
+
 def test_a_2023_file_keeps_its_twelve_columns(tmp_path):
     lines = [line.split("\t") for line in RELS.splitlines()]
     text = "".join("\t".join(cells[:5] + cells[7:12] + cells[13:]) + "\n" for cells in lines)
@@ -73,7 +92,10 @@ def test_a_unit_keeps_its_text_where_the_word_numbers_disagree(tmp_path, line, s
         (HEADER + row("a", "1", "02-Jan", "x", "y"), "line 2: unit2_toks is '02-Jan'"),
         (HEADER + row("a", "1", "2", "x", "y", "<"), "line 2: dir is '<'"),
         (ROWS[0], "line 1: the header lacks"),
-        (RELS.replace("\t", ","), "line 1: no header with tab-separated"),
+        (RELS.replace("\t", " "), "line 1: no header with the column names"),
+        (HEADER + row("a", "1/5/2026", "6", "x", "y"), "line 2: .* A spreadsheet seems"),
+        (HEADER + row("a", "1", "2", "#NAME?", "y"), "line 2: unit1_txt .* A spreadsheet seems"),
+        (HEADER.replace("\t", ",") + 'a,"1', "line 2: the quoting is broken"),
     ],
 )
 def test_a_broken_file_gives_the_line_and_the_cause(tmp_path, text, message):

@@ -1,13 +1,17 @@
 import pytest
 import torch
 from peft import LoraConfig
-from samples import CLAUSES, CONNECTIVES, HEADER, TREES, row, save, stories, story
+from samples import CLAUSES, CONNECTIVES, HEADER, TREES, assert_alike, row, save, stories, story
 from tiny import QUIET, build_parser
 from transformers import AutoModel, TrainingArguments
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
 from hf_disrpt.corpora.labels import RELATION_LABELS
+from hf_disrpt.formats.tags import TASKS
+from hf_disrpt.models.layers.calibration import calibration_error
+from hf_disrpt.models.parser.collating import ParserCollator
+from hf_disrpt.training.calibration import outcomes
 from hf_disrpt.training.examples import usable, without_overlap
 from hf_disrpt.training.sampling import BalancedBatches
 
@@ -34,6 +38,37 @@ def test_one_model_learns_every_layer_from_corpora_that_each_label_some(backbone
     scores = trainer.evaluate()
     for task in ("segmentation", "connectives", "relations", "attachment"):
         assert scores[f"eval_{task}"] > 0.9, task
+
+
+def test_calibration_changes_scores_alone_and_lasts_until_more_training(backbone, tmp_path):
+    trainer = trainer_for(backbone, tmp_path, max_steps=1, save_strategy="no")
+    dev = trainer.eval_dataset
+    before = trainer.predict(dev).predictions
+    errors = trainer.calibrate()
+    assert errors["eval_relations_calibration_error"] < errors["eval_relations_uncalibrated_error"]
+    trainer.save_model(tmp_path / "final")
+    assert AutoModel.from_pretrained(tmp_path / "final").config.calibration.keys() == {*TASKS}
+    after = trainer.predict(dev).predictions
+    assert_alike(after, before, tolerance=1)
+    for task, (scores, right) in outcomes(dev, after).items():
+        expected = errors[f"eval_{task}_calibration_error"]
+        assert calibration_error(scores, right) == pytest.approx(expected, abs=0.02)
+    assert after != before
+    trainer.train()
+    assert trainer.model.config.calibration == {}
+
+
+def test_fine_labels_are_a_second_target_and_never_an_answer(backbone, tmp_path):
+    rows = row("a", "1", "2", "we", "left", orig="Result") + row(
+        "a", "2", "3", "left", "so", orig="_"
+    )
+    (document,) = hf_disrpt.read(save(tmp_path / "a.rels", HEADER + rows))
+    model, processor = build_parser(backbone, fine_labels=["cause", "result"])
+    batch = ParserCollator(processor, model.config, [])([[document]])
+    assert batch["fine_labels"].tolist() == [1, -100]
+    output = model(**batch)
+    assert output.relation_logits.shape == (2, 17)
+    assert output.loss > model(**batch | {"fine_labels": None}).loss
 
 
 def test_a_layer_that_a_corpus_lacks_carries_no_loss(backbone, tmp_path):

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..document import Document, Offsets, Relation, Span
 from .json_records import field_of, id_of, whole_records
-from .lines import FormatError, as_text
+from .lines import FormatError, open_text
 
 VERSION = 1
 _RENUMBERED = (
@@ -31,8 +31,8 @@ def format_json(documents: Iterable[Document]) -> Iterator[str]:
 
 def read_json(path: Path, encoding: str = "utf-8") -> list[Document]:
     documents = []
-    with path.open("rb") as file:
-        for line, record in whole_records(as_text(file, encoding), path):
+    with open_text(path, encoding) as file:
+        for line, record in whole_records(file, path):
             try:
                 documents.append(_document(record))
             except KeyError as error:

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -25,12 +26,15 @@ class FormatError(ValueError):
         return "{}, line {}: {}".format(*self.args)
 
 
-def as_text(file: BinaryIO, encoding: str) -> TextIO:
+@contextmanager
+def open_text(source: Path | BinaryIO, encoding: str) -> Iterator[TextIO]:
     """Line ends stay as they are. Bad bytes are marked, so that `checked` can say where."""
-    try:
-        return io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
-    except LookupError:
-        raise ValueError(f"There is no encoding named {encoding!r}.") from None
+    with source.open("rb") if isinstance(source, Path) else nullcontext(source) as binary:
+        file = io.TextIOWrapper(binary, encoding, errors="surrogateescape", newline="")
+        try:
+            yield file
+        finally:
+            file.detach()  # standard input stays open
 
 
 def numbered_lines(file: TextIO, name: PathLike) -> Iterator[tuple[int, str]]:
@@ -61,8 +65,8 @@ def _not_text(name: PathLike, number: int, encoding: str) -> FormatError:
 
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
     """Each line with its line end. Unlike `str.splitlines`, it breaks only at LF and CR."""
-    with path.open("rb") as file:
-        lines = numbered_lines(as_text(file, encoding), path)
+    with open_text(path, encoding) as file:
+        lines = numbered_lines(file, path)
         return [checked(line, path, number, encoding) for number, line in lines]
 
 

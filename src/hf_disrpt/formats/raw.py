@@ -4,7 +4,6 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TextIO
 
@@ -12,7 +11,7 @@ from ..document import Document
 from ..words import MOST_CHARACTERS, check_text
 from .io import format_of, read
 from .json_records import Record, field_of, id_of, json_records
-from .lines import BOM, FormatError, as_text, checked, numbered_lines
+from .lines import BOM, FormatError, checked, numbered_lines, open_text
 
 Report = Callable[[Exception], object]
 
@@ -83,8 +82,7 @@ def _documents(
             else:
                 yield document
         return
-    with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as binary:
-        file = as_text(binary, encoding)
+    with open_text(sys.stdin.buffer if name == "-" else Path(name), encoding) as file:
         if kind == "json" or (text_field and kind not in _TEXT):
             yield from _records(file, source, text_field or "text", report)
         else:

@@ -25,8 +25,6 @@ def to_spacy(document: Document, *, doc: Any = None) -> Any:
         [because]
     """
     require("spacy")
-    from spacy.tokens import SpanGroup
-
     doc = _new_doc(with_words(document)) if doc is None else doc
     if doc.text != document.text:
         raise ValueError("The Doc and the document have different texts.")
@@ -35,7 +33,8 @@ def to_spacy(document: Document, *, doc: Any = None) -> Any:
         spans = [doc.char_span(span.start_char, span.end_char) for span in ours]
         if lost := [span.text for span, found in zip(ours, spans, strict=True) if found is None]:
             raise ValueError(f"{lost[0]!r} splits a token of the Doc. Parse from_spacy(doc).")
-        doc.spans[name] = SpanGroup(doc, name, {"scores": [span.score for span in ours]}, spans)
+        doc.spans[name] = spans
+        doc.spans[name].attrs["scores"] = [span.score for span in ours]
     doc.user_data[_RELATIONS] = document.to_dict()["relations"]
     return doc
 

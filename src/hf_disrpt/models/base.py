@@ -203,6 +203,20 @@ class DiscourseModel(_NoCopiedCode, PreTrainedModel):
             raise ValueError("A model on the onnx backend cannot be saved. Load it with torch.")
         super().save_pretrained(*args, **kwargs)
 
+    def __getstate__(self) -> Any:
+        """`datasets.map` pickles its function, and so the model.
+
+        An encoder that was asked for its hidden states keeps hooks that cannot be pickled. They
+        are dropped here, and transformers puts them back when they are next needed.
+        """
+        for encoder in self.modules():
+            if vars(encoder).pop("_output_capturing_hooks_installed", False):
+                for hooks in (module._forward_hooks for module in encoder.modules()):
+                    for key, hook in list(hooks.items()):
+                        if getattr(hook, "__name__", "") == "output_capturing_hook":
+                            del hooks[key]
+        return super().__getstate__()
+
     def refuse_fp16(self, autocast: bool = False) -> None:
         """T5 encoders overflow in fp16, and then give NaN or a loss of zero."""
         for encoder in self.get_encoders():

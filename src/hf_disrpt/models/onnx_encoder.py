@@ -13,6 +13,7 @@ import torch
 from filelock import FileLock
 from huggingface_hub import cached_assets_path
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 from transformers.modeling_outputs import BaseModelOutput
 
 from ..extras import require
@@ -64,21 +65,26 @@ class OnnxEncoder(nn.Module):
         input_ids: Tensor | None = None,
         inputs_embeds: Tensor | None = None,
         token_type_ids: Tensor | None = None,
+        output_hidden_states: bool = True,
     ) -> BaseModelOutput:
         if inputs_embeds is None:
             inputs_embeds = self.embeddings(input_ids)
         types = torch.zeros_like(attention_mask) if token_type_ids is None else token_type_ids
         given = {"embeddings": inputs_embeds, "mask": attention_mask, "types": types}
         inputs = {x.name: given[x.name].detach().numpy() for x in self._session.get_inputs()}
-        if not self.int8:
-            states: Any = torch.from_numpy(self._session.run(None, inputs)[0])
-            return BaseModelOutput(states)
-        # A call's activations share one scale, so a window is alone in its call, without padding.
-        states = torch.zeros(*attention_mask.shape, self.config.hidden_size)
-        for row, length in enumerate(attention_mask.sum(1).tolist()):
-            own = {name: array[row : row + 1, :length] for name, array in inputs.items()}
-            states[row, :length] = torch.from_numpy(self._session.run(None, own)[0][0])
-        return BaseModelOutput(states)
+        if self.int8:
+            # A call's activations share one scale, so each window has its own, without padding.
+            rows = [
+                self._run({name: array[row : row + 1, :length] for name, array in inputs.items()})
+                for row, length in enumerate(attention_mask.sum(1).tolist())
+            ]
+            layers = [pad_sequence([x[0] for x in own], True) for own in zip(*rows, strict=True)]
+        else:
+            layers = self._run(inputs)
+        return BaseModelOutput(layers[-1], tuple(layers))  # type: ignore[arg-type]
+
+    def _run(self, inputs: dict[str, Any]) -> list[Tensor]:
+        return [torch.from_numpy(states) for states in self._session.run(None, inputs)]
 
 
 class _Graph(nn.Module):
@@ -86,10 +92,13 @@ class _Graph(nn.Module):
         super().__init__()
         self.encoder = encoder
 
-    def forward(self, embeddings: Tensor, mask: Tensor, types: Tensor) -> Tensor:
+    def forward(self, embeddings: Tensor, mask: Tensor, types: Tensor) -> tuple[Tensor, ...]:
         has_types = getattr(self.encoder.config, "type_vocab_size", 0) > 1
         extra = {"token_type_ids": types} if has_types else {}
-        return self.encoder(inputs_embeds=embeddings, attention_mask=mask, **extra)[0]
+        output = self.encoder(
+            inputs_embeds=embeddings, attention_mask=mask, output_hidden_states=True, **extra
+        )
+        return *output.hidden_states[:-1], output.last_hidden_state
 
 
 def _converted(encoder: Any, int8: bool) -> Path:
