@@ -17,7 +17,7 @@ from statistics import fmean
 
 import torch
 from raw_text import plain_text, raw_f1, raw_outcomes
-from tabulate import tabulate
+from tables import HITS, print_table
 
 import hf_disrpt
 from hf_disrpt.corpora.registry import has_trees
@@ -26,34 +26,11 @@ from hf_disrpt.metrics.documents import attachment_scores
 from hf_disrpt.models.layers.calibration import calibration_error
 from hf_disrpt.pipelines.prediction import predict_file
 
-# Test scores from "HITS at DISRPT 2025": segmentation or connectives on .conllu, and relations.
-HITS = {
-    "eng.dep.scidtb": (95.08, 81.41),
-    "eng.erst.gum": (93.56, 67.26),
-    "eus.rst.ert": (90.97, 53.20),
-    "fas.rst.prstc": (94.03, 58.45),
-    "fra.sdrt.annodis": (88.06, 52.82),
-    "nld.rst.nldt": (97.47, 64.92),
-    "por.rst.cstn": (95.64, 69.49),
-    "spa.rst.rststb": (93.05, 66.43),
-    "spa.rst.sctb": (86.80, 74.84),
-    "zho.dep.scidtb": (87.83, 70.23),
-    "zho.rst.gcdt": (90.90, 68.52),
-    "zho.rst.sctb": (73.24, 59.75),
-    "eng.pdtb.gum": (87.09, 67.46),
-    "eng.pdtb.tedm": (78.18, 66.38),
-    "ita.pdtb.luna": (70.81, 67.20),
-}
 TABLES = {
     "Segmentation F1": ("segmentation", ("conllu", "tok")),
     "Connective F1": ("connectives", ("conllu", "tok")),
     "Relation accuracy": ("relations", ("rels",)),
 }
-
-
-def print_table(title, header, rows):
-    table = tabulate(rows, header, "github", floatfmt=".2f")
-    print(f"### {title}\n\n{table}\n", flush=True)
 
 
 class Scorer:

@@ -96,7 +96,9 @@ def trees(draw):
 def test_any_tree_becomes_one_of_unbroken_spans_and_a_fitting_one_is_kept(tree):
     count, heads = tree
     fitted = projective(heads, count)
-    assert len(fitted) == count - 1 and projective(fitted, count) == fitted
+    links = [sorted((unit, heads.get(unit, -1))) for unit in range(count)]  # the root's too
+    is_crossed = any(a < c < b < d for a, b in links for c, d in links)
+    assert len(fitted) == count - 1 and (fitted != heads) == is_crossed
     with warnings.catch_warnings(action="ignore"):
         text = render(linked(["w"] * count, [(*link, "x") for link in heads.items()]), format="rs3")
     links, covered = read_rs3(text)

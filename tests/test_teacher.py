@@ -157,7 +157,7 @@ def test_a_rationale_file_as_editors_save_it_or_from_other_data(run):
         (('"version": 1', '"version": 2'), "line 1: the record is in a newer format"),
         (('"position": 0', '"position": "0"'), "position cannot be '0'"),
         (('"status"', '"state"'), "lacks status"),
-        (("}\n", "\n"), "line 1: the line is not a JSON object"),
+        (("}\n", "\n"), "line 1: the record is not valid JSON"),
     ]:
         save(path, text.replace(*change))
         with pytest.raises(ValueError, match=message):

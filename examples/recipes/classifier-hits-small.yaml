@@ -1,5 +1,5 @@
 # HITS 2023's relation classifier at a size that trains on a CPU in minutes.
-# Not MiniLM, whose first position learns too slowly: with or without FGM, it stays at the majority.
+# The first position of MiniLM, the other small recipes' backbone, learns too slowly.
 backbone: google-bert/bert-base-multilingual-cased
 backbone_kwargs:  # all for speed on a CPU
   attn_implementation: eager
@@ -7,7 +7,7 @@ backbone_kwargs:  # all for speed on a CPU
   hidden_dropout_prob: 0.0
 lora: {r: 8, lora_alpha: 16}
 processor: {max_length: 96, source_first: false}
-fgm_epsilon: 1.0
+fgm_epsilon: 0.2  # for each row; at 1.0 the model learns no more than the majority class
 
 edition: 2023
 corpora:

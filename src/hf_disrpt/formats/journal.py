@@ -1,17 +1,19 @@
 """JSON Lines that grow one record at a time: RECL's predictions and rationales (format 1)."""
 
+import io
 import json
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .lines import FormatError
+from .json_records import Record, whole_records
+from .lines import FormatError, open_text
 
 _VERSION = 1
 RATIONALE_FIELDS = ("unit1", "unit2", "direction", "label", "rationale", "status", "model")
-
-Record = dict[str, Any]
+_STATUSES = ("ok", "cut_off", "empty", "failed")
+_CASELESS = ("split", "label", "predicted", "status")
 
 
 class Key(NamedTuple):
@@ -25,7 +27,10 @@ class Key(NamedTuple):
 def read_journal(path: Path, fields: Collection[str]) -> dict[Key, Record]:
     """Of several records with one key, the last counts. One that a kill cut short never existed."""
     records = {}
-    for number, record in json_records(path, _whole_lines(path)):
+    with open_text(io.BytesIO(_whole_lines(path)), "utf-8") as file:
+        stored = list(whole_records(file, path))
+    for number, written in stored:
+        record = {name.lower(): value for name, value in written.items()}
         if record.get("version", _VERSION) != _VERSION:
             raise FormatError(path, number, "the record is in a newer format. Upgrade hf-disrpt.")
         if missing := [name for name in ("version", *Key._fields, *fields) if name not in record]:
@@ -33,16 +38,11 @@ def read_journal(path: Path, fields: Collection[str]) -> dict[Key, Record]:
         types = {**dict.fromkeys(("corpus", "split", *fields), str), "position": int}
         if wrong := [name for name, kind in types.items() if not isinstance(record[name], kind)]:
             raise FormatError(path, number, f"{wrong[0]} cannot be {record[wrong[0]]!r}.")
+        record |= {name: record[name].lower() for name in _CASELESS if name in types}
+        if "status" in fields and record["status"] not in _STATUSES:
+            raise FormatError(path, number, f"the status is one of {', '.join(_STATUSES)}.")
         records[Key(*(record[name] for name in Key._fields))] = record
     return records
-
-
-def json_records(path: Path, data: bytes) -> Iterator[tuple[int, Record]]:
-    for number, line in enumerate(data.splitlines(), start=1):
-        if line.removeprefix(b"\xef\xbb\xbf").strip():
-            if (record := _parsed(line)) is None:
-                raise FormatError(path, number, "the line is not a JSON object in UTF-8.")
-            yield number, record
 
 
 @contextmanager
@@ -65,13 +65,13 @@ def appending(path: Path) -> Iterator[Callable[[Key, Record], None]]:
 def _whole_lines(path: Path) -> bytes:
     data = path.read_bytes() if path.exists() else b""
     last = b"".join(data.splitlines(keepends=True)[-1:])
-    is_torn = last.startswith(b"{") and not last.endswith((b"\n", b"\r")) and not _parsed(last)
+    is_torn = last.startswith(b"{") and not last.endswith((b"\n", b"\r")) and not _is_json(last)
     return data.removesuffix(last) if is_torn else data
 
 
-def _parsed(line: bytes) -> Record | None:
+def _is_json(line: bytes) -> bool:
     try:
-        record = json.loads(line.decode("utf-8-sig"))
-    except ValueError:
-        return None
-    return record if isinstance(record, dict) else None
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -53,6 +53,7 @@ def model_card(pipeline: Any, source: Path, repo_id: str) -> str:
         model_class=type(model).__name__,
         backbones=[name or "a local encoder" for name in names],
         corpora=corpora,
+        calibrated=bool(model.config.calibration),
         scores=_stored_scores(source),
     )
     return f"---\n{metadata.to_yaml()}\n---\n\n{body}"

@@ -16,7 +16,7 @@ from ..pipelines.loading import pipeline
 from .cards import MARK, is_hub_id, model_card
 from .rationales import export_rationales, is_rationale_file, usable_rationales
 
-_REPOSITORIES = {"mini": "disrpt-parser"}
+_REPOSITORIES = {"mini": "disrpt-parser", "base": "disrpt-parser-base"}
 
 
 def find_models(models: Sequence[str]) -> dict[str, Path]:

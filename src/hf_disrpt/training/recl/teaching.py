@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ...formats.files import PathLike, write_text
-from ...formats.journal import Key, Record, appending, json_records
-from ...formats.lines import FormatError
+from ...formats.journal import Key, Record, appending
+from ...formats.json_records import whole_records
+from ...formats.lines import FormatError, open_text
 from ...models.progress import progress
 from .chat import Reply, reply_in
 from .recipe import Run
@@ -47,7 +48,9 @@ def write_batch(run: Run, path: PathLike) -> int:
 def read_batch(run: Run, path: PathLike) -> Counter[str]:
     """Store what `vllm run-batch` wrote. Rows that already have a reply keep it."""
     keys, replies = {_custom_id(row.key): row.key for row in hard_rows(run)}, {}
-    for number, record in json_records(Path(path), Path(path).read_bytes()):
+    with open_text(Path(path), "utf-8") as file:
+        records = list(whole_records(file, path))
+    for number, record in records:
         if (key := keys.get(str(record.get("custom_id")))) is None:
             raise FormatError(
                 path, number, f"{record.get('custom_id')!r} is not a hard row of this run."

@@ -1,0 +1,46 @@
+"""A page that parses the text typed into it.
+
+pip install gradio && python examples/demo/app.py [MODEL]
+"""
+
+import os
+import sys
+
+import gradio as gr
+
+import hf_disrpt
+
+MOST_CHARACTERS = 20_000  # so that one visitor cannot hold up the others
+EXAMPLES = [
+    "We stayed home because it rained. Although it was cold, nobody minded.",
+    "Obwohl der Zug Verspätung hatte, kamen wir pünktlich an, weil der Anschluss wartete.",
+    "因为下雨，所以比赛取消了。如果明天天晴，我们再来。",
+]
+
+
+def build(model: str | None = None) -> gr.Blocks:
+    parse = hf_disrpt.pipeline(model=model)
+
+    def show(text: str) -> tuple[str, str]:
+        if len(text) > MOST_CHARACTERS:
+            raise gr.Error(
+                f"This demo takes {MOST_CHARACTERS:,} characters.", print_exception=False
+            )
+        document = parse(text)
+        return document._repr_html_(), hf_disrpt.render(document, format="json")
+
+    with gr.Blocks(title="hf-disrpt", analytics_enabled=False) as demo:
+        gr.Markdown("# hf-disrpt\nDiscourse units, connectives and relations, in many languages.")
+        text = gr.Textbox(label="Text", lines=5)
+        button = gr.Button("Parse", variant="primary")
+        gr.Examples(EXAMPLES, text)
+        view = gr.HTML(elem_id="view")
+        with gr.Accordion("JSON", open=False):
+            record = gr.Code(language="json", wrap_lines=True, show_label=False)
+        button.click(show, text, [view, record], api_name="parse")
+    return demo
+
+
+if __name__ == "__main__":
+    # A Space sets this variable. Anywhere else, only this machine can reach the page.
+    build(*sys.argv[1:2]).launch(server_name=os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1"))

@@ -1,0 +1,60 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+# As if no extra were installed.
+WITHOUT_EXTRAS = """
+import sys
+extras = "accelerate bitsandbytes onnx onnxruntime onnxscript openai peft spacy trl"
+sys.modules.update(dict.fromkeys(extras.split()))
+import hf_disrpt
+from hf_disrpt.cli.main import main
+assert hf_disrpt.__file__.startswith(sys.argv[1]), hf_disrpt.__file__
+"""
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """Runs code on the wheel, from a folder outside the clone."""
+    folder = tmp_path_factory.mktemp("installed")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-compile"]
+    install += ["--target", folder / "site", *folder.glob("*.whl")]
+    subprocess.run(install, check=True, capture_output=True)
+
+    def run(code, **variables):
+        command = [sys.executable, "-c", WITHOUT_EXTRAS + code, folder / "site"]
+        environment = {**os.environ, "PYTHONPATH": str(folder / "site"), **variables}
+        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+    return run
+
+
+@pytest.mark.bundled
+def test_the_wheel_parses_without_extras_and_then_offline(installed):
+    code = "main(['parse', '--text', 'We left because it rained.', '--format', 'html'])"
+    first, offline = installed(code), installed(code, HF_HUB_OFFLINE="1")
+    assert ">because</mark>" in first.stdout and offline.stdout == first.stdout, first.stderr
+
+
+def test_a_first_run_without_a_network_and_each_missing_extra_say_what_they_need(
+    installed, tmp_path
+):
+    code = """
+main(["parse", "--text", "a"])
+main(["parse", "--text", "a", "--backend", "onnx"])
+for call in ["to_spacy(None)", "WeightedSFTTrainer", "DiscourseTrainingArguments()"]:
+    try:
+        eval(f"hf_disrpt.{call}")
+    except ImportError as error:
+        print(error, file=sys.stderr)
+"""
+    lines = installed(code, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path)).stderr.splitlines()
+    assert "downloads sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2" in lines[0]
+    extras = [line.rpartition("pip install ")[2] for line in lines[1:]]
+    assert extras == ['".[onnx]"', '".[spacy]"', '".[train]"', '".[train]"']
