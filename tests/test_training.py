@@ -165,12 +165,11 @@ def test_train_sentences_that_recur_in_dev_are_cut_out():
 
 def test_batches_are_balanced_and_hold_every_example_once():
     lengths = [1000] * 8 + [10] * 9
-    sampler = BalancedBatches(lengths[:-1], 2, seed=0)
+    sampler = BalancedBatches(lengths[:-1], 2, seed=iter("ab").__next__)
     order = list(sampler)
     assert {lengths[a] + lengths[b] for a, b in zip(order[::2], order[1::2], strict=True)} == {1010}
-    sampler.set_epoch(1)
     assert list(sampler) != order
-    assert sorted(BalancedBatches(lengths, 3, seed=0)) == list(range(17))
+    assert sorted(BalancedBatches(lengths, 3, seed=str)) == list(range(17))
 
 
 def test_splits_of_load_corpus_train_and_predict(backbone, data, tmp_path):

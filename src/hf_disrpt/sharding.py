@@ -6,6 +6,7 @@ The first process reads and writes everything, so the machines need no common di
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from itertools import islice
 from typing import Any
 
@@ -43,7 +44,8 @@ def serve(parse: Parse) -> None:
 def _processes() -> Iterator[int]:
     from torch import distributed
 
-    distributed.init_process_group("gloo")  # documents travel, not tensors
+    # Documents travel, not tensors. A very long one, or a slow input, keeps the others waiting.
+    distributed.init_process_group("gloo", timeout=timedelta(days=7))
     try:
         yield distributed.get_world_size()
     finally:

@@ -10,7 +10,9 @@ from ..formats.raw import is_read_in_folders
 
 
 def add_model_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", help="a bundled name, a folder or a Hub id (default: mini)")
+    parser.add_argument(
+        "--model", default="mini", help="a bundled name, a folder or a Hub id (default: mini)"
+    )
     parser.add_argument(
         "--corpus",
         help="follow this corpus's guidelines; one that the model does not know, such as 'none', "

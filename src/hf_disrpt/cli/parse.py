@@ -1,7 +1,7 @@
 """Find the units, connectives and relations in raw text."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -14,7 +14,7 @@ from ..document import Document
 from ..formats.collection import partial_folder, write_collection
 from ..formats.files import corpus_of, write_text
 from ..formats.io import WRITERS, format_of
-from ..formats.raw import input_files, read_inputs
+from ..formats.raw import read_inputs
 from ..words import check_text
 from .messages import Errors
 from .options import add_encoding_option, add_model_options, check_output, load_pipeline
@@ -46,11 +46,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--batch-size",
-        type=int,
+        type=_positive,
         metavar="N",
         help="documents to take at a time (default: about 32,000 characters)",
     )
     add_model_options(parser)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("must be a whole number, at least 1")
+    return int(text)
 
 
 def run(options: Namespace) -> int:
@@ -59,15 +65,24 @@ def run(options: Namespace) -> int:
         return 0
     output, names, errors = options.output, _names(options), Errors()
     kind = options.format or format_of(output or "")
+    if kind not in ("", "md", *WRITERS):
+        raise ValueError(f"No format goes with .{kind}. Give --format: {', '.join(WRITERS)}.")
     is_resumable = output and kind == "json" and (output.is_file() or not output.exists())
     if options.resume and not is_resumable:
         raise ValueError("--resume needs a file of JSON output, such as -o parsed.jsonl.")
     if output:
-        check_output(output, [Path(n) for n in names if not (options.resume and Path(n).is_dir())])
-    files = input_files(names, [output.resolve(), partial_folder(output)] if output else [])
+        inputs = [Path("/dev/stdin" if name == "-" else name) for name in names]
+        check_output(output, [path for path in inputs if not (options.resume and path.is_dir())])
+    skip = [output.resolve(), partial_folder(output)] if output else []
     documents = chain(
         [Document(check_text(text)) for text in options.text],
-        read_inputs(files, errors.report, text_field=options.text_field, encoding=options.encoding),
+        read_inputs(
+            names,
+            errors.report,
+            skip=skip,
+            text_field=options.text_field,
+            encoding=options.encoding,
+        ),
     )
     pieces = chunks(documents, options.batch_size)
     # The model takes seconds to load, and an input with nothing good must not replace the output.
@@ -96,6 +111,8 @@ def _names(options: Namespace) -> list[str]:
     for name in options.files:
         if format_of(name) == "rels":
             raise ValueError(f"{name}: to label the rows of a .rels file, use predict.")
+        if " " in name and name.endswith((".", "?", "!")) and not Path(name[:100]).exists():
+            raise ValueError("That looks like a text, not a file. Put --text before it.")
         if name != "-":
             Path(name).stat()  # so that a slip in the last name does not show hours later
     return options.files

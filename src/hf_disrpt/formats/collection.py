@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -11,12 +12,13 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from ..document import Document
-from .files import draft_of, write_text
+from .files import put_in_place, write_text
 from .json_lines import format_json
 
 Chunks = Iterator[list[Document]]
 
 _VERSION = 1
+_STORED, _SETTINGS, _LOCK = "documents.jsonl", "run.json", "lock"
 
 
 def partial_folder(output: Path) -> Path:
@@ -35,45 +37,57 @@ def write_collection(
 ) -> None:
     """With `resume`, what an earlier run stored is kept, once it proves to be of this input.
 
-    That is its unfinished work, or else the output itself, since the input may have grown.
+    That is its unfinished work, or else the output itself, since more input may have been appended.
     """
     folder = partial_folder(output)
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder / "lock").acquire(timeout=0)
+        lock = FileLock(folder / _LOCK).acquire(timeout=0)
     except Timeout:
         raise OSError(f"Another process is writing {output}.") from None
-    stored, is_worth_keeping = folder / "documents.jsonl", False
+    stored = folder / _STORED
+    is_worth_keeping = stored.is_file() and stored.stat().st_size > 0
     try:
         with lock:
-            if is_worth_keeping := resume and stored.is_file():
+            if is_worth_keeping and not resume:
+                raise ValueError(f"{folder} has unfinished work. Add --resume, or delete it.")
+            if is_worth_keeping:
                 _check_settings(settings, folder)
             else:
-                stored.unlink(missing_ok=True)
-                write_text([json.dumps({"version": _VERSION, **settings})], folder / "run.json")
-                shutil.copyfile(output, stored) if resume and output.is_file() else stored.touch()
+                _begin(settings, folder, output if resume and output.is_file() else None)
             with stored.open("r+b") as file:
                 for line in format_json(parse(_unfinished(chunks, file, output))):
                     file.write(line.encode())
                     file.flush()
                     is_worth_keeping = True
-            with draft_of(output) as draft:
-                stored.replace(draft)
+            put_in_place(stored, output.resolve())
             is_worth_keeping = False
     finally:
         if not is_worth_keeping:
-            shutil.rmtree(folder, ignore_errors=True)
+            with suppress(OSError):  # the folder stays if anything else is in it
+                for name in (_STORED, _SETTINGS, _LOCK):
+                    (folder / name).unlink(missing_ok=True)
+                folder.rmdir()
+
+
+def _begin(settings: dict[str, Any], folder: Path, finished: Path | None) -> None:
+    write_text([json.dumps({"version": _VERSION, **settings})], folder / _SETTINGS)
+    if finished:
+        message = f"Keeping the parses in {finished}, whatever model and settings made them."
+        warnings.warn(message, stacklevel=2)
+        shutil.copyfile(finished, folder / _STORED)
+    (folder / _STORED).touch()
 
 
 def _check_settings(settings: dict[str, Any], folder: Path) -> None:
-    before = json.loads((folder / "run.json").read_bytes())
+    before = json.loads((folder / _SETTINGS).read_bytes())
     if before["version"] != _VERSION:
         raise OSError(f"{folder} is in a newer format. Upgrade hf-disrpt.")
     for name, value in settings.items():
         if before.get(name, value) != value:
             raise ValueError(
                 f"{folder} was begun with another --{name} ({before[name]}). "
-                "Use that, or start again without --resume."
+                "Use that, or delete the folder."
             )
 
 
@@ -89,7 +103,7 @@ def _unfinished(chunks: Chunks, file: BinaryIO, output: Path) -> Chunks:
             file.truncate()
             return chain([chunk], chunks)
     if file.read(1):
-        raise _other_input(output)
+        raise _other_input(output, "its end")
     return iter(())
 
 
@@ -100,11 +114,11 @@ def _holds(line: bytes, document: Document, output: Path) -> bool:
         record = json.loads(line)
         if (record["id"], record["text"]) == (document.id, document.text) and "edus" in record:
             return True
-    raise _other_input(output)
+    raise _other_input(output, repr(document.text[:40] if document.id is None else document.id))
 
 
-def _other_input(output: Path) -> ValueError:
+def _other_input(output: Path, place: str) -> ValueError:
     return ValueError(
-        f"Cannot resume {output}: what is stored does not match the start of this input. "
-        "Start again without --resume."
+        f"Cannot resume {output}: what is stored does not match this input, at {place}. "
+        "Only input added at the end can be resumed. Write to another file."
     )

@@ -22,11 +22,15 @@ def draft_of(path: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".hf-disrpt-") as folder:
         draft = Path(folder, target.name)
         yield draft
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())  # or a power cut could leave an empty file under the old name
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        put_in_place(draft, target)
+
+
+def put_in_place(draft: Path, target: Path) -> None:
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())  # or a power cut could leave an empty file under the old name
+    if target.exists():
+        shutil.copymode(target, draft)
+    draft.replace(target)
 
 
 def write_text(chunks: Iterable[str], path: PathLike, encoding: str = "utf-8") -> None:

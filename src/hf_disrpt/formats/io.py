@@ -13,7 +13,8 @@ from .json_lines import format_json, read_json
 from .rels import format_rels, read_rels
 from .rst import format_edus, format_rs3, format_rsd
 from .text import format_text
-from .tokens import format_tokens, read_tokens
+from .token_writing import format_tokens
+from .tokens import read_tokens
 
 READERS: dict[str, Callable[..., list[Document]]] = {
     "tok": read_tokens,

@@ -1,9 +1,10 @@
 """The objects of a JSON or JSON Lines file, as a stream."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TextIO
 
 from .files import PathLike
@@ -13,6 +14,7 @@ MOST_DEPTH = 100
 
 Record = dict[str, Any]
 
+_OPEN = re.compile(r"\[\s*(\{.*)?(?<!\])\n|\{\n[^{]")
 _NEXT_VALUE = re.compile(r"\S")
 _NEXT_ITEM = re.compile(r"[^\s,]")
 _TOO_DEEP = f"the JSON is nested too deeply. The limit is {MOST_DEPTH} levels."
@@ -21,17 +23,20 @@ _TOO_DEEP = f"the JSON is nested too deeply. The limit is {MOST_DEPTH} levels."
 def json_records(file: TextIO, name: PathLike) -> Iterator[tuple[int, Record | FormatError]]:
     """Each object with its line number. In JSON Lines, a bad line gives an error in its place.
 
-    A file that opens with a list, or with a lone brace, is one JSON text and is read whole.
+    A file that opens a list or a lone brace, and leaves it open, is one JSON text: read whole.
     """
-    lines = ((n, line) for n, line in numbered_lines(file, name) if content(line).strip())
-    for number, line in lines:
-        if re.match(r"\s*(\[\s*(\{|\]|$)|\{\s*$)", content(line)):
-            rest = chain([(number, line)], ((n + number, x) for n, x in numbered_lines(file, name)))
-            text = "".join(checked(x, name, n, file.encoding) for n, x in rest)
-            yield from _objects(text, name, number)
-        else:
-            yield from _by_line(chain([(number, line)], lines), name, file.encoding)
+    lines = numbered_lines(file, name)
+    head = list(islice(((n, line) for n, line in lines if content(line).strip()), 2))
+    if not _OPEN.match("\n".join(content(line).strip() for _, line in head)):
+        yield from _by_line(chain(head, lines), name, file.encoding)
         return
+    first, gap = head[0][0], "\n" * (head[-1][0] - head[0][0] - 1)
+    texts = [checked(line, name, number, file.encoding) for number, line in chain(head, lines)]
+    try:
+        yield from _objects(texts[0] + gap + "".join(texts[1:]), name, first)
+    except FormatError as error:
+        _, line, cause = error.args
+        yield line, FormatError(name, line, f"{cause} The file is not read past that.")
 
 
 def whole_records(file: TextIO, name: PathLike) -> Iterator[tuple[int, Record]]:
@@ -52,7 +57,7 @@ def _by_line(
             yield number, error
 
 
-def _objects(text: str, name: PathLike, first: int) -> Iterator[tuple[int, Record]]:
+def _objects(text: str, name: PathLike, first: int) -> Iterator[tuple[int, Record | FormatError]]:
     """Objects may span lines; a list counts as its items."""
     decoder, line, counted = json.JSONDecoder(), first, 0
     text = text.removeprefix(BOM)
@@ -74,10 +79,9 @@ def _objects(text: str, name: PathLike, first: int) -> Iterator[tuple[int, Recor
         except RecursionError:
             raise FormatError(name, line, _TOO_DEEP) from None
         if not isinstance(record, dict):
-            raise FormatError(name, line, "expected a JSON object.")
-        if _is_too_deep(record):
-            raise FormatError(name, line, _TOO_DEEP)
-        yield line, record
+            yield line, FormatError(name, line, "expected a JSON object.")
+        else:
+            yield line, FormatError(name, line, _TOO_DEEP) if _is_too_deep(record) else record
 
 
 def _is_too_deep(record: Record) -> bool:
@@ -96,4 +100,6 @@ def field_of(record: Record, name: str, kind: Any) -> Any:
 
 
 def id_of(record: Record, name: str = "id") -> Any:
-    return None if record.get(name) is None else field_of(record, name, str | int | float)
+    value = record.get(name)
+    is_missing = value is None or (isinstance(value, float) and not math.isfinite(value))
+    return None if is_missing else field_of(record, name, str | int | float)

@@ -22,51 +22,54 @@ def is_read_in_folders(path: Path) -> bool:
     return format_of(path) in (*_TEXT, "json", "tok", "conllu")
 
 
-def input_files(names: Iterable[str], skip: Collection[Path] = ()) -> Iterator[str]:
-    """The names, with each folder replaced by its files in a fixed order. `skip` is resolved."""
+def read_inputs(
+    names: Iterable[str],
+    report: Report,
+    *,
+    skip: Collection[Path] = (),
+    text_field: str | None = None,
+    encoding: str = "utf-8",
+) -> Iterator[Document]:
+    """The documents of each file or folder; "-" is standard input.
+
+    A bad one goes to `report` instead. `skip` has resolved paths to leave out of folders.
+    """
     for name in names:
-        if name == "-" or not Path(name).is_dir():
-            yield name
-            continue
-        found, others = 0, []
-        for path in _walk(Path(name), skip):
-            if is_read_in_folders(path):
-                found += 1
-                yield str(path)
-            else:
-                others.append(path.name)
-        kinds = ".txt, .md, .jsonl, .json, .tok or .conllu"
-        if not found:
-            raise FileNotFoundError(f"{name} has no {kinds} files.")
-        if others:
-            message = f"{name}: left out {len(others)} files, such as {others[0]}"
-            warnings.warn(f"{message}, that are not {kinds}.", stacklevel=2)
+        is_folder = name != "-" and Path(name).is_dir()
+        for file in _files_in(name, skip, report) if is_folder else [name]:
+            field = None if is_folder and format_of(file) in _TEXT else text_field
+            try:
+                yield from _documents(file, report, field, encoding)
+            except (ValueError, OSError) as error:
+                report(error)
 
 
-def _walk(folder: Path, skip: Collection[Path]) -> Iterator[Path]:
+def _files_in(folder: str, skip: Collection[Path], report: Report) -> Iterator[str]:
+    found, others = 0, []
+    for path in _walk(Path(folder), skip, report):
+        if is_read_in_folders(path):
+            found += 1
+            yield str(path)
+        else:
+            others.append(path.name)
+    kinds = ".txt, .md, .jsonl, .json, .tok or .conllu"
+    if not found:
+        report(FileNotFoundError(f"{folder} has no {kinds} files."))
+    elif others:
+        message = f"{folder}: left out {len(others)} files, such as {others[0]}"
+        warnings.warn(f"{message}, that are not {kinds}.", stacklevel=2)
+
+
+def _walk(folder: Path, skip: Collection[Path], report: Report) -> Iterator[Path]:
     def wanted(parent: str, names: list[str]) -> list[str]:
         shown = (name for name in names if not name.startswith("."))
         return sorted(name for name in shown if Path(parent, name).resolve() not in skip)
 
-    def refuse(error: OSError) -> None:
-        raise error
-
-    for parent, folders, files in os.walk(folder, onerror=refuse):
+    for parent, folders, files in os.walk(folder, onerror=report):
         folders[:] = wanted(parent, folders)
         # Links to folders are not followed, since they can loop. They count as left out.
         links = [name for name in folders if Path(parent, name).is_symlink()]
         yield from (Path(parent, name) for name in wanted(parent, files) + links)
-
-
-def read_inputs(
-    names: Iterable[str], report: Report, *, text_field: str | None = None, encoding: str = "utf-8"
-) -> Iterator[Document]:
-    """The documents of each file; "-" is standard input. A bad one goes to `report` instead."""
-    for name in names:
-        try:
-            yield from _documents(name, report, text_field, encoding)
-        except (ValueError, OSError) as error:
-            report(error)
 
 
 def _documents(
@@ -83,10 +86,13 @@ def _documents(
                 yield document
         return
     with open_text(sys.stdin.buffer if name == "-" else Path(name), encoding) as file:
-        if kind == "json" or (text_field and kind not in _TEXT):
+        if kind == "json" or text_field:
             yield from _records(file, source, text_field or "text", report)
         else:
-            yield Document(_whole_text(file, source), id=None if name == "-" else name)
+            text = _whole_text(file, source)
+            if kind not in ("", *_TEXT):
+                warnings.warn(f"{name} is read as one plain text, with any markup.", stacklevel=2)
+            yield Document(text, id=None if name == "-" else name)
 
 
 def _whole_text(file: TextIO, name: str) -> str:

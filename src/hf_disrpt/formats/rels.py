@@ -4,6 +4,7 @@ import glob
 import re
 import warnings
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
@@ -14,7 +15,8 @@ from .files import corpus_of
 from .lines import FormatError, line_end
 from .row_text import rebuild, units_of
 from .rows import COLUMNS, GAP, Parts, Row, format_parts, read_rows
-from .tokens import cell, document_name, read_tokens
+from .token_writing import cell, document_name
+from .tokens import read_tokens
 from .trees import join_same_units
 
 
@@ -133,6 +135,9 @@ def in_file_order(documents: Iterable[Document]) -> list[tuple[Document, Relatio
 def format_rels(documents: Iterable[Document]) -> Iterator[str]:
     documents = list(documents)
     names = {id(doc): document_name(doc, number) for number, doc in enumerate(documents, start=1)}
+    new = Counter(names[id(d)] for d in documents if any(not r._origin for r in d.relations))
+    if shared := [name for name, count in new.items() if count > 1]:
+        raise ValueError(f"Several documents have the id {shared[0]}, and .rels would merge them.")
     pairs = in_file_order(documents)
     files = [relation._origin.row.file for _, relation in pairs if relation._origin]
     same_layout = bool(files) and all(file.columns == files[0].columns for file in files)

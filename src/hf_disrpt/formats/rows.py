@@ -13,7 +13,7 @@ COLUMNS = (
 )  # fmt: skip
 GAP = "<*>"
 _ADDED_IN_2025 = ("u1_raw", "u2_raw", "rel_type")
-_MOST_TITLE_CELLS = 4
+_MOST_NAMES_IN_A_TITLE = 4
 _PART = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})|\.0+)?")
 # What spreadsheets make of 1-5, and of a unit that starts with a dash.
 _DATE = re.compile(r".*(/|[^\W\d]{3}|\d[-.]\d+[-.]\d).*")
@@ -52,7 +52,7 @@ def read_rows(path: Path, encoding: str = "utf-8") -> list[Row]:
     for number, line in enumerate(lines, start=1):
         cells = content(line).split("\t")
         if file is None:
-            if sum(bool(cell.strip()) for cell in cells) > _MOST_TITLE_CELLS:
+            if sum(cell.strip().lower() in COLUMNS for cell in cells) > _MOST_NAMES_IN_A_TITLE:
                 file = RelsFile(path, _header(cells, path, number), "".join(lines[:number]))
         elif content(line).strip():
             rows.append(parse_row(file, number, line, cells))

@@ -77,4 +77,6 @@ def _tree(document: Document) -> dict[int, tuple[int, str]]:
     if left_out:
         message = f"Document {document.id!r}: left out {left_out} relations"
         warnings.warn(f"{message} that do not fit in a tree over its units.", stacklevel=3)
+    if tree and (roots := len(document.edus) - len(tree)) > 1:
+        warnings.warn(f"Document {document.id!r}: {roots} units have no head.", stacklevel=3)
     return {unit: (head, printable(label)) for unit, (head, label) in tree.items()}

@@ -8,11 +8,12 @@ from .lines import FormatError, content, line_end
 
 # DISRPT's own cells may start and end with a quotation mark too, but as a word before a space.
 _QUOTED = re.compile(r'"(?! )(?:[^"]|"")*+"')
+_HEADER = re.compile(r'(?i)(^|[\t,;|])[\ufeff" ]*unit1_toks[" ]*[\t,;|][" ]*\w+[" ]*[\t,;|]')
 
 
 def as_plain_rows(lines: list[str], path: Path) -> list[str]:
     """The lines with tabs between cells and no quoting. A plain file comes back as it is."""
-    first = next((n for n, line in enumerate(lines) if "unit1_toks" in line.lower()), None)
+    first = next((n for n, line in enumerate(lines) if _HEADER.search(line)), None)
     if first is None:
         return lines
     separator = max("\t,;|", key=lines[first].count)

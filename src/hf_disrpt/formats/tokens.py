@@ -1,19 +1,19 @@
-"""DISRPT's `.tok` and `.conllu` files: one word a line, with its label in the last column."""
+"""Reading DISRPT's `.tok` and `.conllu` files: one word a line, with its label last."""
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from sys import intern
 
 from ..document import Document
-from ..words import sentence_starts, set_sentences
+from ..words import set_sentences
 from .files import corpus_of
-from .lines import BOM, FormatError, content, line_end, read_lines
+from .lines import FormatError, content, read_lines
 from .tags import CONNECTIVES, SEGMENTATION, WORD_TASKS, spans_of, spans_to_tags, tags_to_ranges
 
-_SPELLINGS = {
+SPELLINGS = {
     2025: {
         SEGMENTATION: {"B": "Seg=B-seg", "O": "Seg=O"},
         CONNECTIVES: {"B": "Conn=B-conn", "I": "Conn=I-conn", "O": "Conn=O"},
@@ -23,14 +23,14 @@ _SPELLINGS = {
         CONNECTIVES: {"B": "Seg=B-Conn", "I": "Seg=I-Conn"},
     },
 }
-_LABELS = {
+LABELS = {
     label.lower(): (edition, task, tag)
-    for edition, tasks in _SPELLINGS.items()
+    for edition, tasks in SPELLINGS.items()
     for task, labels in tasks.items()
     for tag, label in labels.items()
 }
 _LABEL_KEYS = ("seg=", "conn=", "beginseg=")
-_MARKER = re.compile(r"#\s*newdoc(?:[ _]id\s*=(.*))?\s*$", re.IGNORECASE)
+MARKER = re.compile(r"#\s*newdoc(?:[ _]id\s*=(.*))?\s*$", re.IGNORECASE)
 _NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # multiword ranges and empty nodes
 
 
@@ -64,12 +64,12 @@ def read_tokens(path: Path, encoding: str = "utf-8") -> list[Document]:
     blocks = [TokenLines(file, 1)]
     oddities: list[str] = []
     editions: set[int] = set()
-    after_blank = True
+    after_blank, place = True, 0
     for number, line in enumerate(lines, start=1):
         block, text = blocks[-1], content(line)
         if not text.strip():
             after_blank = True
-        elif marker := _MARKER.match(text):
+        elif marker := MARKER.match(text):
             name = (marker[1] or "").strip() or f"{path.stem}-{len(blocks) + bool(block.id)}"
             if block.forms or block.id not in (None, name):  # a doubled marker is one document
                 blocks.append(_next_block(block, number))
@@ -77,9 +77,12 @@ def read_tokens(path: Path, encoding: str = "utf-8") -> list[Document]:
         elif not text.startswith("#"):
             columns = _columns(text, path, number, oddities)
             if not _NOT_A_WORD.fullmatch(columns[0]):
-                if after_blank or not block.forms or columns[0] == "1":
+                goes_on = bool(block.forms) and columns[0] == str(place + 1)
+                if not block.forms or columns[0] == "1" or (after_blank and not goes_on):
                     block.sentence_starts.append(len(block.forms))
-                after_blank = False
+                elif after_blank and path.suffix.lower() == ".conllu":
+                    oddities.append(f"line {number}: the IDs go on, so a blank row is ignored")
+                after_blank, place = False, int(columns[0][:9])
                 block.word_lines.append(len(block.lines))
                 block.forms.append(columns[1])
                 block.syntax.append((intern(columns[3]), intern(columns[7])))
@@ -129,8 +132,8 @@ def _add_tags(block: TokenLines, misc: str, number: int, oddities: list[str]) ->
     editions, tags = set[int](), dict[str, str]()
     for item in misc.split("|"):
         label = item.strip().lower()
-        if label in _LABELS:
-            edition, task, tag = _LABELS[label]
+        if label in LABELS:
+            edition, task, tag = LABELS[label]
             if tags.setdefault(task, tag) != tag:
                 raise FormatError(block.file.path, number, f"the labels in {misc!r} disagree.")
             editions.add(edition)
@@ -163,7 +166,7 @@ def lines_of(document: Document) -> TokenLines | None:
 
 def tag_of(label: str, task: str) -> str | None:
     """B, I or O for a task's label in either edition's spelling, with or without its key."""
-    for name, (_, owner, tag) in _LABELS.items():
+    for name, (_, owner, tag) in LABELS.items():
         if owner == task and label.lower() in (name, name.partition("=")[2]):
             return tag
     return "O" if label == "_" else None
@@ -182,99 +185,3 @@ def tags_of(document: Document, task: str) -> str:
         if ranges == tags_to_ranges(block.tags[task], task):
             return "".join(block.tags[task])
     return spans_to_tags(document, task)
-
-
-def format_tokens(documents: Iterable[Document], suffix: str) -> Iterator[str]:
-    documents = list(documents)
-    tasks = [task for task in WORD_TASKS if any(spans_of(doc, task) for doc in documents)]
-    tail, expected = "", None
-    for number, document in enumerate(documents, start=1):
-        block = lines_of(document)
-        if block and _fits(block, document, suffix):
-            text = "".join(_renamed(_relabelled_lines(document, block, tasks), document, number))
-            in_place = expected == (block.file.path, block.first_line)
-            expected = (block.file.path, block.first_line + len(block.lines))
-        else:
-            if isinstance(document._origin, TokenLines) and suffix == ".conllu" == _suffix(
-                document._origin
-            ):
-                problem = (
-                    "its words or sentences have changed, so its syntax and comments are dropped"
-                )
-                warnings.warn(f"Document {document.id!r}: {problem}.", stacklevel=2)
-            text = "".join(_new_lines(document, number, suffix, tasks))
-            in_place, expected = False, None
-        if tail and not in_place:  # documents that were not neighbours need a clean seam
-            text = text.removeprefix(BOM)
-            if not any(_MARKER.match(line) for line in text.splitlines()):
-                text = f"# newdoc id = {document_name(document, number)}\n{text}"
-            text = "\n" * max(0, 2 - line_end(tail).count("\n")) + text
-        tail = text[-4:]
-        yield text
-
-
-def _suffix(block: TokenLines) -> str:
-    return block.file.path.suffix.lower()
-
-
-def _fits(block: TokenLines, document: Document, suffix: str) -> bool:
-    if _suffix(block) != suffix:
-        return False
-    return suffix == ".tok" or block.sentence_starts == sentence_starts(document)
-
-
-def _relabelled_lines(document: Document, block: TokenLines, tasks: list[str]) -> list[str]:
-    lines = list(block.lines)
-    for task in WORD_TASKS:
-        spelling = _SPELLINGS[block.file.edition][task]
-        is_new = task in tasks and task not in block.file.tasks
-        changes = zip(block.word_lines, block.tags[task], tags_of(document, task), strict=True)
-        for index, old, new in changes:
-            if is_new or old != new:
-                lines[index] = _relabel(lines[index], task, spelling.get(new))
-    return lines
-
-
-def _renamed(lines: list[str], document: Document, number: int) -> list[str]:
-    if document.id == document._origin.id:
-        return lines
-    marker = f"# newdoc id = {document_name(document, number)}{line_end(lines[0]) or chr(10)}"
-    return [marker, *(line.removeprefix(BOM) for line in lines if not _MARKER.match(content(line)))]
-
-
-def _relabel(line: str, task: str, label: str | None) -> str:
-    """Put a label in the place of the task's old one, and keep the other MISC items."""
-    columns, _, misc = line.rstrip("\r\n").rpartition("\t")
-    items = [item for item in misc.split("|") if item not in ("", "_")]
-    names = {name for name, (_, owner, _) in _LABELS.items() if owner == task}
-    old = [index for index, item in enumerate(items) if item.strip().lower() in names]
-    kept = [item for index, item in enumerate(items) if index not in old]
-    if label:
-        kept.insert(old[0] if old else len(kept), label)
-    return f"{columns}\t{'|'.join(kept) or '_'}{line_end(line)}"
-
-
-def _new_lines(document: Document, number: int, suffix: str, tasks: list[str]) -> Iterator[str]:
-    if document.text.strip() and not document.words:
-        raise ValueError(f"Document {document.id!r} has no words. Parse it first.")
-    yield f"# newdoc id = {document_name(document, number)}\n"
-    starts = set(sentence_starts(document) or []) if suffix == ".conllu" else set()
-    tags = {task: tags_of(document, task) for task in tasks}
-    position = 0
-    for index, form in enumerate(document.forms):
-        if index and index in starts:
-            position = 0
-            yield "\n"
-        position += 1
-        misc = "|".join(_SPELLINGS[2025][task][tags[task][index]] for task in tasks)
-        yield "\t".join([str(position), cell(form), *"_" * 7, misc or "_"]) + "\n"
-    yield "\n"
-
-
-def document_name(document: Document, number: int) -> str:
-    return cell(str(document.id)) if document.id is not None else f"document-{number}"
-
-
-def cell(text: str) -> str:
-    """Text for one column: tabs and line breaks would start another."""
-    return re.sub(r"[\t\r\n]+", " ", text)

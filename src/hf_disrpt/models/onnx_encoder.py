@@ -4,6 +4,8 @@ import hashlib
 import logging
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -132,9 +134,8 @@ def _export(encoder: Any, path: Path) -> None:
     embeddings = torch.zeros(2, 9, encoder.get_input_embeddings().weight.shape[1])
     shape = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
     encoder.set_attn_implementation("eager")  # the exporter fails on T5's fused attention
-    logging.disable(logging.WARNING)  # it reports on parts of torch that we do not use
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _quiet():
             torch.onnx.export(
                 _Graph(encoder).eval(),
                 (embeddings, mask, torch.zeros_like(mask)),
@@ -146,8 +147,6 @@ def _export(encoder: Any, path: Path) -> None:
     except torch.onnx.OnnxExporterError as error:
         kind = encoder.config.model_type
         raise ValueError(f"A {kind} encoder cannot be converted to ONNX. Use torch.") from error
-    finally:
-        logging.disable(logging.NOTSET)
 
 
 def _quantise(encoder: Any, path: Path) -> None:
@@ -156,9 +155,18 @@ def _quantise(encoder: Any, path: Path) -> None:
 
     graph = onnx.load(_converted(encoder, int8=False))
     del graph.graph.value_info[:]  # the quantiser infers its own
-    logging.disable(logging.WARNING)
-    try:
+    with _quiet():
         # Seven bits a weight, since processors without VNNI overflow on eight.
         quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The converters report on parts of torch that we do not use."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
     finally:
-        logging.disable(logging.NOTSET)
+        logging.disable(before)

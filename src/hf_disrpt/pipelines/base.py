@@ -1,6 +1,6 @@
 import difflib
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sized
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -59,7 +59,7 @@ class DiscoursePipeline(Pipeline):
                 f"Expected a text or a Document, or a list, not {type(inputs).__name__}."
             )
         size = self._batch_size if batch_size is None else batch_size
-        if isinstance(inputs, Iterator):
+        if isinstance(inputs, Iterable) and not isinstance(inputs, Sized):
             return self._stream(map(self._single, inputs), options, size)
         documents = [self._single(item) for item in inputs]
         return list(progress(self._stream(documents, options, size), "documents", len(documents)))
@@ -72,9 +72,17 @@ class DiscoursePipeline(Pipeline):
         answer: Answer | None = None,
     ) -> Iterator[Document]:
         """One chunk is tokenised while the model reads the one before."""
+        failures = []
+
+        def until_failure() -> Iterator[Document]:
+            try:
+                yield from documents
+            except Exception as error:  # raised once the documents before it are answered
+                failures.append(error)
+
         with ThreadPoolExecutor(1) as worker:
             waiting = []
-            for chunk in chunks(documents, size):
+            for chunk in chunks(until_failure(), size):
                 waiting.append(worker.submit(self.preprocess, chunk, **options))
                 # Someone who feeds one text at a time may be waiting for its answer.
                 if size == 1 or len(waiting) == 2:
@@ -83,6 +91,8 @@ class DiscoursePipeline(Pipeline):
                     )
             for last in waiting:
                 yield from self.postprocess(self.forward(last.result(), answer=answer))
+        if failures:
+            raise failures[0]
 
     def _single(self, item: Any) -> Document:
         if not isinstance(item, str | Document):

@@ -49,11 +49,12 @@ def pipeline(
             run = Path(model or "mini").expanduser()
             others = [c for c, route in read_routes(run).items() if run / route != Path(location)]
             if bundled.is_bundle(Path(location)):
-                model, kwargs["processor"] = bundled.load_bundle(Path(location))
+                model, processor = bundled.load_bundle(Path(location))
+                kwargs.setdefault("processor", processor)
             else:
                 model = location
-        elif backend == "onnx":
-            model = copy.deepcopy(model)  # the caller's own keeps its encoders
+        elif backend == "onnx" or kwargs.get("dtype", model.dtype) != model.dtype:
+            model = copy.deepcopy(model)  # the caller's own stays as it is
         if isinstance(dtype := kwargs.get("dtype"), torch.dtype) and not isinstance(model, str):
             model.to(dtype)
         config = _checked_config(model, kwargs) if isinstance(model, str) else model.config
@@ -78,7 +79,7 @@ def _settle_precision(backend: str, kwargs: dict[str, Any]) -> bool:
         raise ValueError(f"The {backend} backend takes the dtypes {', '.join(names)}, not {name}.")
     if backend == "onnx":
         require("onnx")
-        if str(kwargs.get("device") or "cpu") not in ("cpu", "-1"):
+        if str(kwargs.get("device")) not in ("None", "cpu", "-1"):
             raise ValueError("The onnx backend runs on the CPU. For a GPU, use torch.")
         kwargs.update(device="cpu", dtype=torch.float32)
     elif name != "auto":

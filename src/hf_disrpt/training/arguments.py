@@ -29,6 +29,10 @@ class DiscourseTrainingArguments(TrainingArguments):
         default=0.0,
         metadata={"help": "The norm of FGM's perturbation of each encoder input; 0 turns it off."},
     )
+    int8_products: bool = field(
+        default=False,
+        metadata={"help": "Multiply with frozen weights in 8 bits: for LoRA on a CPU with VNNI."},
+    )
 
     def __post_init__(self) -> None:
         require("train", "accelerate")

@@ -1,11 +1,13 @@
 """A recipe: one YAML file that says which model to train on which data, and how."""
 
+import difflib
 import io
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import NoneType
+from typing import Any, NamedTuple, get_args
 
 import yaml
 from transformers import HfArgumentParser
@@ -26,7 +28,14 @@ _GROUPINGS: dict[str, Callable[[str], str]] = {
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML 1.1 takes 1e-4 for a string."""
+    """YAML 1.1 takes 1e-4 for a string, and PyYAML the last of a repeated key."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key, _ in node.value if keys.count(key.value) > 1]:
+            problem = f"the key {repeated[-1].value} is repeated"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=repeated[-1].start_mark)
+        return super().construct_mapping(node, deep)
 
 
 _Loader.add_implicit_resolver(
@@ -76,9 +85,6 @@ class Recipe:
     patience: int | None = None
 
     def __post_init__(self) -> None:
-        for name in ("siblings", "backbone_kwargs", "model", "processor", "lora"):
-            if not isinstance(getattr(self, name) or {}, dict):
-                raise ValueError(f"{name} takes keys and values, as in `{name}: {{key: value}}`.")
         known = {name for family in FAMILIES.values() for name in family.processor.setting_names()}
         if unknown := self.processor.keys() - known:
             raise ValueError(f"processor has no setting {unknown.pop()}.")
@@ -116,6 +122,7 @@ class Job(NamedTuple):
 def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
     """Each override, such as `bf16=true` or `model.fusion=concat`, replaces one key."""
     settings = read_settings(path)
+    _check_mappings(settings)
     by_group = settings.pop("groups", None) or {}
     chosen = overridden(settings, overrides)
     check_essentials(chosen, path)
@@ -135,7 +142,7 @@ def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
         own = overridden(_merged(settings, by_group.get(group, {})), overrides)
         own["corpora"] = {name: corpora[name] for name in members}
         own["siblings"] = {name: other for name, other in siblings.items() if other in members}
-        own["output_dir"] = str(Path(own.get("output_dir", "runs"), group))
+        own["output_dir"] = str(Path(str(own.get("output_dir") or "runs"), group))
         jobs.append(Job(group, *_parsed(own), own))
     return jobs
 
@@ -158,6 +165,17 @@ def check_essentials(settings: dict[str, Any], path: str | Path) -> None:
         raise ValueError(f"{path} needs `backbone` or `pretrained`, but not both.")
     if not (corpora and isinstance(corpora, dict)):
         raise ValueError(f"{path} needs `corpora`, with lines such as `nld.rst.nldt: 1`.")
+    if wrong := [name for name, count in corpora.items() if type(count) is not int or count < 1]:
+        raise ValueError(
+            f"{path}: {wrong[0]} needs a whole number of times, as in `{wrong[0]}: 1`."
+        )
+    _check_mappings(settings)
+
+
+def _check_mappings(settings: dict[str, Any]) -> None:
+    for name in ("groups", "siblings", "backbone_kwargs", "model", "processor", "lora"):
+        if not isinstance(settings.get(name) or {}, dict):
+            raise ValueError(f"{name} takes keys and values, as in `{name}: {{key: value}}`.")
 
 
 def _groups(corpora: dict[str, int], grouping: str, named: Collection[str]) -> dict[str, list[str]]:
@@ -195,9 +213,18 @@ def overridden(settings: dict[str, Any], overrides: Sequence[str]) -> dict[str, 
 
 def parse_settings(settings: dict[str, Any], *types: Any) -> tuple[Any, ...]:
     """One dataclass of each type. A key that none of them has is an error."""
+    known = {entry.name: entry.type for kind in types for entry in fields(kind)}
     for key, value in settings.items():
+        if key not in known:
+            close = difflib.get_close_matches(str(key).lower(), known, n=1)
+            advice = f" Did you mean {close[0]}?" if close else ""
+            raise ValueError(f"A recipe has no key {key}.{advice}")
         if key.endswith("_strategy") and value is False:
             settings[key] = "no"  # YAML 1.1 takes `no` for false
+        kinds: set[Any] = set(get_args(known[key]) or [known[key]])
+        if kinds <= {bool, int, float, NoneType} and not isinstance(value, (int, float, *kinds)):
+            wanted = "true or false" if bool in kinds else "a number"
+            raise ValueError(f"{key} takes {wanted}, not {value!r}.")
     if isinstance(settings.get("backbone"), str):
         settings["backbone"] = [settings["backbone"]]
     return HfArgumentParser(types).parse_dict(settings)

@@ -11,7 +11,7 @@ from ..formats.files import write_text
 SETTINGS_FILE = "recipe.json"
 # What may change between a run and its resumption, as on another machine.
 _FREE = re.compile(
-    r"data|siblings|output_dir|use_cpu|[bf][fp]16|tf32|disable_tqdm|report_to|run_name"
+    r"data|siblings|output_dir|use_cpu|[bf][fp]16|tf32|int8_products|disable_tqdm|report_to|run_name"
     r"|(activation_checkpointing|dataloader|ddp|logging|save|hub|per_device_eval).*"
 )
 

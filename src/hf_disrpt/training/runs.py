@@ -67,7 +67,7 @@ def _train(model_class: Any, job: Job, output: Path) -> None:
     if trainer.is_world_process_zero():
         record_settings(job.settings, output)
     trainer.train(last_checkpoint(output))
-    scores = trainer.calibrate() if trainer.eval_dataset else {}
+    scores = trainer.evaluate() | trainer.calibrate() if trainer.eval_dataset else {}
     trainer.save_model(str(output / "final"))
     if trainer.is_world_process_zero():
         write_text([json.dumps(scores, indent=2), "\n"], output / "final" / SCORES_FILE)

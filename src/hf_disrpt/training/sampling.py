@@ -1,7 +1,7 @@
 """An order of examples that keeps several processes equally busy."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from torch.utils.data import Sampler
 
@@ -13,18 +13,15 @@ class BalancedBatches(Sampler[int]):
     another at each step, and the words of short batches would count for more.
     """
 
-    def __init__(self, lengths: Sequence[int], batch_size: int, seed: int) -> None:
-        self.lengths, self.batch_size, self.seed, self.epoch = lengths, batch_size, seed, 0
+    def __init__(self, lengths: Sequence[int], batch_size: int, seed: Callable[[], str]) -> None:
+        self.lengths, self.batch_size, self.seed = lengths, batch_size, seed
 
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
-
     def __iter__(self) -> Iterator[int]:
         order = list(range(len(self)))
-        random.Random(f"{self.seed}-{self.epoch}").shuffle(order)
+        random.Random(self.seed()).shuffle(order)
         whole = len(order) - len(order) % self.batch_size
         pool = 8 * self.batch_size
         for start in range(0, whole, pool):

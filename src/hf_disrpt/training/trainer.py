@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -18,6 +19,7 @@ from .calibration import fit_calibration
 from .evaluation import measure, predict_layers
 from .examples import usable
 from .fgm import adversarial_step
+from .int8 import int8_products
 from .preparing import inventory_of, prepare, tasks_of
 from .sampling import BalancedBatches
 
@@ -61,6 +63,8 @@ class DiscourseTrainer(Trainer):
             raise ValueError(
                 "FGM needs two backward passes a step, which DeepSpeed does not allow."
             )
+        if args.int8_products and (peft_config is None or args.device.type != "cpu"):
+            raise ValueError("int8_products is for LoRA on a CPU.")
         if args.n_gpu > 1:  # DataParallel would split a document's windows between devices
             raise ValueError("For several GPUs, start with torchrun or accelerate launch.")
         if peft_config is None and any(
@@ -84,7 +88,8 @@ class DiscourseTrainer(Trainer):
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         self.model.config.calibration = {}  # it was fitted to the weights as they were
-        return super().train(*args, **kwargs)
+        with int8_products(self.model) if self.args.int8_products else nullcontext():
+            return super().train(*args, **kwargs)
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         examples: Any = self.train_dataset if train_dataset is None else train_dataset
@@ -95,7 +100,10 @@ class DiscourseTrainer(Trainer):
             return LengthGroupedSampler(self._train_batch_size, lengths=lengths)
         lengths = [len(example[0].words) for example in examples]
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return BalancedBatches(lengths, self._train_batch_size, seed)
+        # On several processes, `set_epoch` does not reach a sampler after a resume.
+        return BalancedBatches(
+            lengths, self._train_batch_size, lambda: f"{seed}-{int(self.state.epoch or 0)}"
+        )
 
     def get_batch_samples(self, epoch_iterator: Iterator, num_batches: int, device: Any) -> Any:
         """The batches of one optimiser step, and their words or rows, which divide every loss."""
@@ -153,14 +161,16 @@ class DiscourseTrainer(Trainer):
     def calibrate(self, eval_dataset: Any = None) -> dict[str, float]:
         """Fit the model's scores to how often it is right, and store that in its config.
 
-        No prediction changes. Returns what `evaluate` does, with each task's calibration error.
+        It reads the words alone, as from plain text. No prediction changes. Returns each task's
+        calibration error, without and with the fit.
         """
-        gold = self._gold(eval_dataset)
+        given = gold = self._gold(eval_dataset)
+        if not isinstance(self.model, RelationClassifier):  # whose labels depend on the corpus
+            given = [replace(d, corpus=None, sentences=None, syntax=None) for d in gold]
         self.model.config.calibration = {}
-        layers = self._predict_all(gold)
-        curves, errors = fit_calibration(gold, [found for found, _ in layers], self._tasks)
-        self.model.config.calibration = curves
-        return {f"eval_{k}": x for k, x in (measure(gold, layers, self._tasks) | errors).items()}
+        predicted = [document for document, _ in self._predict_all(given)]
+        self.model.config.calibration, errors = fit_calibration(gold, predicted, self._tasks)
+        return {f"eval_{name}": error for name, error in errors.items()}
 
     def _gold(self, eval_dataset: Any) -> list[Document]:
         gold: Any = (

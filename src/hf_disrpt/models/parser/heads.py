@@ -27,7 +27,7 @@ def read_both_ways(lstm: nn.LSTM, rows: Tensor, mask: Tensor) -> Tensor:
     the padding in front.
     """
     with torch.autocast(rows.device.type, enabled=False):
-        rows = rows.to(lstm.weight_ih_l0.dtype)
+        rows = rows.to(next(lstm.parameters()).dtype)
         if mask.all():
             return lstm(rows)[0]
         steps, padding = torch.arange(mask.shape[1], device=mask.device), (~mask).sum(1, True)
@@ -63,8 +63,10 @@ class WordHead(nn.Module):
         self.output = nn.Linear(size, outputs)
 
     def forward(self, words: Tensor, corpus_ids: Tensor) -> Tensor:
-        padded = functional.pad(words, (0, 0, 1, 1))
-        hidden = self.hidden(torch.cat([padded[:, :-2], words, padded[:, 2:]], -1))
+        # Three products, since the three vectors side by side would triple a long text's memory.
+        before, own, after = (words @ part.T for part in self.hidden.weight.chunk(3, 1))
+        beside = functional.pad(before, (0, 0, 1, -1)) + functional.pad(after, (0, 0, -1, 1))
+        hidden = own + beside + self.hidden.bias
         return self.output(functional.gelu(hidden + self.hint(corpus_ids)[:, None])).float()
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from ...batching import length_groups
 from ...document import Document, Relation
 from ...formats.tags import RELATIONS
 from ..layers.calibration import calibrated
@@ -15,7 +16,7 @@ from .answers import INVALID, match_answer, read_answer
 from .generative import GenerativeRelationClassifier
 from .pairs import Pair, pairs_of
 
-_SEQUENCES = 64  # in one batch; the generative classifier makes one for each label of a row
+_MOST_PLACES = 16384  # the generative classifier copies each row for each label
 
 
 class RelationReading(Reading):
@@ -39,16 +40,14 @@ class RelationReading(Reading):
 def classify(
     model: Any, processor: Any, pairs: Sequence[Pair]
 ) -> Iterator[tuple[int, tuple[str, float]]]:
-    """Each pair's index, with its label and that label's probability. Short rows come first."""
+    """Each pair's index, with its label and that label's probability. Long rows come first."""
     config, labels = model.config, model.config.relation_labels
     hinted = [replace(pair, corpus=config.hint_for(pair.corpus)) for pair in pairs]
     rows = [processor.encode(pair, labels) for pair in hinted]
     processor.report_cuts(rows)
-    order = sorted(range(len(rows)), key=lambda index: len(rows[index].input_ids))
     generative = isinstance(model, GenerativeRelationClassifier)
-    size = max(1, _SEQUENCES // (len(labels) if generative else 4))
-    for start in range(0, len(order), size):
-        batch = order[start : start + size]
+    most = _MOST_PLACES // (len(labels) if generative else 4)
+    for batch in length_groups([len(row.input_ids) for row in rows], shortest=0.7, most=most):
         inputs = processor.batch([rows[index] for index in batch], labels).to(model.device)
         texts = [None] * len(batch)
         with torch.no_grad():
