@@ -81,6 +81,46 @@ def test_bad_records_are_reported_by_line_and_the_rest_is_parsed(run, tmp_path):
     assert "b.txt, line 1" in err and f"Left out {len(bad) + 1} bad" in err
 
 
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ('[1, 2]\n{"text": "we left"}\n{"text": "so"}', 1),
+        ('{\n{"text": "we left"}\n{"text": "so"}', 1),
+        ('[\n\n7,\n{"text": "we left"},\n{"text": "so", "id": NaN}\n]', 3),
+    ],
+)
+def test_a_bad_first_record_does_not_take_the_others_along(run, tmp_path, text, line):
+    output = tmp_path / "out.jsonl"
+    err = run("parse", save(tmp_path / "a.json", text), "-o", output, status=1).err
+    assert f"a.json, line {line}: " in err
+    assert [(d.id, d.text) for d in read(output)] == [(None, "we left"), (None, "so")]
+
+
+def test_an_empty_folder_is_reported_and_does_not_stop_the_rest(run, posts, tmp_path):
+    (tmp_path / "empty").mkdir()
+    output = tmp_path / "out.jsonl"
+    assert "empty has no" in run("parse", tmp_path / "empty", posts, "-o", output, status=1).err
+    assert len(read(output)) == len(TEXTS)
+
+
+def test_a_named_file_obeys_the_text_field_whatever_its_extension(run, tmp_path):
+    path = save(tmp_path / "a.txt", '{"body": "we left"}')
+    found = json.loads(run("parse", path, "--text-field", "body", "--format", "json").out)
+    assert found["text"] == "we left"
+    assert "one plain text" in run("parse", save(tmp_path / "a.csv", "id,text")).err
+
+
+def test_slips_on_the_command_line_are_named(run, posts, tmp_path):
+    assert "No format goes with .csv" in run("parse", posts, "-o", tmp_path / "a.csv", status=1).err
+    assert "Put --text before it" in run("parse", "We left early.", status=1).err
+
+
+def test_other_files_in_the_partial_folder_are_kept(run, posts, tmp_path):
+    notes = save(tmp_path / "out.jsonl.partial/notes.txt", "mine")
+    run("parse", posts, "-o", tmp_path / "out.jsonl")
+    assert list(notes.parent.iterdir()) == [notes]
+
+
 def test_a_killed_run_resumes_with_nothing_lost_or_doubled(
     run, posts, whole, model_folder, tmp_path, parsed_texts
 ):
@@ -90,6 +130,7 @@ def test_a_killed_run_resumes_with_nothing_lost_or_doubled(
     assert subprocess.run(list(map(str, command)), check=False).returncode == -signal.SIGKILL
     assert output.read_text() == "old"
     assert "another --corpus" in run("parse", *options, "--resume", "--corpus", "x", status=1).err
+    assert "Add --resume" in run("parse", *options, status=1).err
     parsed_texts.clear()
     run("parse", *options, "--resume")
     assert output.read_text() == whole and sorted(parsed_texts) == sorted(TEXTS[6:])
@@ -142,6 +183,17 @@ def test_a_stream_is_read_only_a_little_ahead(parse):
     assert next(results).text == "we left" and len(taken) == 8
     one_by_one = parse((taken.append(n) or "so" for n in range(9)), batch_size=1)
     assert next(one_by_one).text == "so" and len(taken) == 9
+
+
+def test_a_stream_gives_what_came_before_its_error(parse):
+    def texts():
+        yield from TEXTS[:3]
+        raise OSError("cut off")
+
+    found = []
+    with pytest.raises(OSError, match="cut off"):
+        found.extend(document.text for document in parse(texts(), batch_size=2))
+    assert found[:2] == TEXTS[:2]
 
 
 @pytest.mark.parametrize("batched", [False, True])

@@ -126,3 +126,8 @@ def test_a_users_doc_keeps_its_tokens_and_gains_the_layers(parse):
     assert from_spacy(to_spacy(document)).sentences == document.sentences
     with pytest.raises(ValueError, match="different texts"):
         to_spacy(parse("Other"), doc=doc)
+
+
+def test_rs3_warns_of_units_without_a_head():
+    with pytest.warns(UserWarning, match="2 units have no head"):
+        render(linked(["a", "b", "c"], [(1, 0, "causal")]), format="rs3")

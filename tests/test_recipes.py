@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 from samples import CONNECTIVES, TREES, save, stories
 from tiny import TORCHRUN, TRIO, build_parser
 
@@ -109,12 +110,25 @@ def test_a_group_has_its_own_settings_and_an_override_wins():
         ("lora: {rank: 4}", "lora: .*rank"),
         ("lora: true", "lora takes keys"),
         ("processor: {windows: 64}", "no setting windows"),
+        ("groups: [zho]", "groups takes keys"),
+        ("Learning_rat: 1e-4", "Did you mean learning_rate"),
+        ("learning_rate: 0,001", "learning_rate takes a number"),
+        ("bf16: maybe", "bf16 takes true or false"),
         ("lora: {}\nfreeze_embeddings: false", "LoRA freezes"),
     ],
 )
 def test_a_mistake_in_a_recipe_is_named(tmp_path, line, message):
     with pytest.raises(ValueError, match=message):
         read_recipe(save(tmp_path / "a.yaml", f"backbone: x\ncorpora: {{a.b.c: 1}}\n{line}"))
+
+
+@pytest.mark.parametrize(
+    ("corpora", "message"),
+    [("{a.b.c: 1, a.b.c: 2}", "a.b.c is repeated"), ("{a.b.c: 0.5}", "whole number")],
+)
+def test_each_corpus_needs_one_whole_count(tmp_path, corpora, message):
+    with pytest.raises((ValueError, yaml.YAMLError), match=message):
+        read_recipe(save(tmp_path / "a.yaml", f"backbone: x\ncorpora: {corpora}"))
 
 
 @pytest.mark.parametrize(

@@ -143,3 +143,16 @@ def test_documents_that_the_token_file_lacks_are_named(data):
 def test_json_warns_that_it_loses_the_word_numbers_of_bare_rows(tmp_path):
     with pytest.warns(UserWarning, match="word numbers"):
         render(read(save(tmp_path / "a.rels", RELS)), format="json")
+
+
+def test_documents_with_one_id_are_not_merged(tmp_path):
+    first, second = stories(TREES)[:2]
+    second.id = first.id
+    with pytest.raises(ValueError, match="Several documents have the id"):
+        write([first, second], tmp_path / "a.rels")
+
+
+def test_a_title_may_name_a_column(tmp_path):
+    table = HEADER + row("a", "1", "2", "we", "left")
+    titled = save(tmp_path / "b.rels", "Checked unit1_toks\tby\ta\tsecond\treader\n" + table)
+    assert read(titled) == read(save(tmp_path / "a.rels", table))

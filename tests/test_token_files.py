@@ -145,3 +145,23 @@ def test_a_new_id_keeps_the_syntax_and_new_sentences_warn_of_its_loss(tmp_path):
     document.sentences = None
     with pytest.warns(UserWarning, match="syntax and comments are dropped"):
         render(document, format="conllu")
+
+
+def test_a_blank_row_inside_a_sentence_does_not_end_it(tmp_path):
+    path = save(tmp_path / "a.conllu", word(1, "We") + "\n" + word(2, "left"))
+    with pytest.warns(UserWarning, match="blank row is ignored"):
+        assert read(path)[0].sentences == [(0, 7)]
+
+
+def test_an_id_cannot_add_lines_to_a_file(tmp_path):
+    document = Document.from_words(["so"])
+    document.id = "a\n1\tb"
+    write([document], tmp_path / "a.tok")
+    assert [found.forms for found in read(tmp_path / "a.tok")] == [["so"]]
+
+
+def test_conllu_warns_when_the_sentences_are_not_known(tmp_path):
+    document = stories(TREES)[0]
+    document.sentences = None
+    with pytest.warns(UserWarning, match="Prefer .tok"):
+        write([document], tmp_path / "a.conllu")
