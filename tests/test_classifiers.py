@@ -4,7 +4,7 @@ import pytest
 import torch
 from one_step import NOTHING_HIDDEN, gradient_of
 from peft import LoraConfig
-from samples import CLAUSES, TREES, stories, story
+from samples import CLAUSES, TREES, assert_alike, stories, story
 from tiny import QUIET, build_classifier, without_dropout
 from transformers import AutoModel, AutoProcessor
 
@@ -234,7 +234,7 @@ def test_the_pipeline_takes_pairs_and_documents(build, parse, kind):
     assert (relation.target[0].text, relation.source[0].text) == PAIR
     assert relation.label in RELATION_LABELS and 0 < relation.score <= 1
     assert classify(*PAIR) == classify({"text": PAIR[0], "text_pair": PAIR[1]}) == one
-    assert classify([PAIR, list(PAIR), Document.from_pair(*PAIR)]) == [one] * 3
+    assert_alike(classify([PAIR, list(PAIR), Document.from_pair(*PAIR)]), [one] * 3)
 
     gold = stories(TREES)[0]
     labelled = classify(gold)

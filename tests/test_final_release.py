@@ -99,10 +99,11 @@ def test_rels_files(tmp_path, corpus):
     path = save(tmp_path / corpus / f"{corpus}_dev.rels", HEADER + "".join(lines))
     rows = load_corpus(corpus, kind="rels", data=tmp_path)["dev"]
     cells = [[entry[key] for key in HEADER.split()[1:-1]] for entry in rows]
-    assert cells == [line.split("\t")[1:-1] for line in lines]
+    plain = [line.replace('""" Ja """', '" Ja "') for line in lines]
+    assert cells == [line.split("\t")[1:-1] for line in plain]
     assert set(rows["label"]) == {2}  # from the label column, never from orig_label
     assert render(read(path), format="rels") == HEADER + "".join(lines)
     (document,) = read_corpus(corpus, "dev", data=tmp_path)
-    for relation, line in zip(document.relations, lines, strict=True):
+    for relation, line in zip(document.relations, plain, strict=True):
         quoted = line.split("\t")[4].replace("<*>", "").replace(" ", "")
         assert "".join(span.text for span in relation.source).replace(" ", "") == quoted

@@ -73,6 +73,7 @@ def test_bad_replies_are_counted_and_only_failures_are_asked_again(run, server, 
     )
     assert len(server.requests) == asked + 5
     run.method.teacher |= {"model": "bigger", "max_new_tokens": 999}
+    del run.teacher
     with pytest.warns(UserWarning, match="has replies of big, which are kept"):
         assert recl.write_rationales(run) == {"empty": 2, "ok": 16}
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 from peft import LoraConfig
@@ -50,7 +52,8 @@ def test_calibration_changes_scores_alone_and_lasts_until_more_training(backbone
     assert AutoModel.from_pretrained(tmp_path / "final").config.calibration.keys() == {*TASKS}
     after = trainer.predict(dev).predictions
     assert_alike(after, before, tolerance=1)
-    for task, (scores, right) in outcomes(dev, after).items():
+    plain = trainer.predict([replace(d, corpus=None, sentences=None) for d in dev]).predictions
+    for task, (scores, right) in outcomes(dev, plain).items():
         expected = errors[f"eval_{task}_calibration_error"]
         assert calibration_error(scores, right) == pytest.approx(expected, abs=0.02)
     assert after != before

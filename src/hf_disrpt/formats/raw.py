@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import TextIO
 
@@ -23,7 +23,7 @@ def is_read_in_folders(path: Path) -> bool:
 
 
 def read_inputs(
-    names: Iterable[str],
+    names: Collection[str],
     report: Report,
     *,
     skip: Collection[Path] = (),
@@ -34,10 +34,12 @@ def read_inputs(
 
     A bad one goes to `report` instead. `skip` has resolved paths to leave out of folders.
     """
+    # Where all inputs are named as text, `text_field` can only be meant for them.
+    is_mixed = any(format_of(name) not in _TEXT for name in names)
     for name in names:
         is_folder = name != "-" and Path(name).is_dir()
         for file in _files_in(name, skip, report) if is_folder else [name]:
-            field = None if is_folder and format_of(file) in _TEXT else text_field
+            field = None if is_mixed and format_of(file) in _TEXT else text_field
             try:
                 yield from _documents(file, report, field, encoding)
             except (ValueError, OSError) as error:

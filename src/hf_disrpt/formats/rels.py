@@ -147,7 +147,7 @@ def format_rels(documents: Iterable[Document]) -> Iterator[str]:
     for document, relation in pairs:
         yield text if line_end(text) else text + newline
         if row := row_of(document, relation):
-            cells, end = row.cells, line_end(row.line) + row.blank_lines
+            cells, end = row.written or row.cells, line_end(row.line) + row.blank_lines
         else:
             cells, end = _new_cells(document, names[id(document)], relation), newline
         cells = {**cells, "label": cell(relation.label)}

@@ -43,19 +43,26 @@ class Row:
     units: tuple[Parts, Parts]
     sentences: tuple[Parts, Parts]
     blank_lines: str = ""
+    written: dict[str, str] | None = None  # the cells with their quoting, where that is kept
 
 
 def read_rows(path: Path, encoding: str = "utf-8") -> list[Row]:
     # Not the csv module: fields start with quotes that are never closed.
     file, rows = None, []
-    lines = as_plain_rows(read_lines(path, encoding), path)
+    given = read_lines(path, encoding)
+    lines, keeps_quoting = as_plain_rows(given, path), False
     for number, line in enumerate(lines, start=1):
         cells = content(line).split("\t")
         if file is None:
             if sum(cell.strip().lower() in COLUMNS for cell in cells) > _MOST_NAMES_IN_A_TITLE:
                 file = RelsFile(path, _header(cells, path, number), "".join(lines[:number]))
+                # Under a plain header, quoting is a corpus's own, as in deu.pdtb.pcc.
+                keeps_quoting = given[:number] == lines[:number]
         elif content(line).strip():
             rows.append(parse_row(file, number, line, cells))
+            if keeps_quoting and given[number - 1] != line:
+                written = content(given[number - 1]).split("\t")
+                rows[-1].written = dict(zip(file.columns, written, strict=False))
         elif rows:
             rows[-1].blank_lines += line
         else:

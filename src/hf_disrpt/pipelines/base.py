@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, ClassVar
 
-import torch
 from transformers import Pipeline
 
 from ..batching import chunks
 from ..corpora.registry import current_name, find_corpus
 from ..document import Document
 from ..models.families import family_of
+from ..models.onednn import fast_inference
 from ..models.progress import progress
 from ..models.reading import Reading
 from ..words import check_text, with_words
@@ -134,7 +134,7 @@ class DiscoursePipeline(Pipeline):
         return name
 
     def get_inference_context(self) -> Any:
-        return torch.inference_mode
+        return fast_inference
 
     def _forward(self, input_tensors: Any, answer: Any = None, **_: Any) -> Any:
         # The heads depend on each other's decisions, so decoding is part of the forward step.

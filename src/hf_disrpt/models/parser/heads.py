@@ -64,7 +64,7 @@ class WordHead(nn.Module):
 
     def forward(self, words: Tensor, corpus_ids: Tensor) -> Tensor:
         # Three products, since the three vectors side by side would triple a long text's memory.
-        before, own, after = (words @ part.T for part in self.hidden.weight.chunk(3, 1))
+        before, own, after = (functional.linear(words, w) for w in self.hidden.weight.chunk(3, 1))
         beside = functional.pad(before, (0, 0, 1, -1)) + functional.pad(after, (0, 0, -1, 1))
         hidden = own + beside + self.hidden.bias
         return self.output(functional.gelu(hidden + self.hint(corpus_ids)[:, None])).float()
