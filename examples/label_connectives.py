@@ -17,6 +17,8 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     parser.add_argument("corpora", nargs="+")
     parser.add_argument("--data")
+    parser.add_argument("--bias", type=float, default=0.0, help="more finds more connectives")
+    parser.add_argument("--dtype")
     options = parser.parse_args()
 
     texts = [
@@ -25,7 +27,8 @@ def main() -> None:
         for document in hf_disrpt.read_corpus(corpus, "train", data=options.data)
         if not document.masked
     ]
-    detect = hf_disrpt.pipeline("connective-detection", options.model)
+    detect = hf_disrpt.pipeline("connective-detection", options.model, dtype=options.dtype)
+    detect.model.config.connective_bias += options.bias
     hf_disrpt.write(detect(texts), options.output / f"{options.output.name}_train.conllu")
 
 

@@ -8,7 +8,7 @@ from samples import CLAUSES, assert_alike, story
 from tiny import TAGGERS, build_classifier, build_parser, build_tagger, save_backbone
 
 import hf_disrpt
-from hf_disrpt.models import onnx_encoder
+from hf_disrpt.models import onednn, onnx_encoder
 
 DOCUMENTS = [story(n, CLAUSES[n:] * (1 + n % 2)) for n in range(6)]
 ON_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
@@ -129,3 +129,17 @@ def test_half_precision_is_close(load, kind, device, dtype):
 @pytest.mark.parametrize("kind", [pytest.param(kind, marks=ON_GPU) for kind in KINDS])
 def test_a_gpu_gives_what_the_cpu_does(load, kind):
     assert_alike(load(kind, device="cuda")(DOCUMENTS), load(kind)(DOCUMENTS), tolerance=1e-2)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="no oneDNN")
+def test_onednn_gives_the_same_parses(parse, monkeypatch):
+    calls, product = [], torch.ops.mkldnn._linear_pointwise
+    monkeypatch.setattr(onednn, "_gains", lambda: False)
+    expected = parse(DOCUMENTS)
+    monkeypatch.setattr(onednn, "_gains", lambda: True)
+    monkeypatch.setattr(onednn, "_LEAST_WORK", 1)
+    monkeypatch.setattr(
+        torch.ops.mkldnn, "_linear_pointwise", lambda *x: calls.append(x) or product(*x)
+    )
+    assert_alike(parse(DOCUMENTS), expected)
+    assert calls

@@ -4,7 +4,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from ...corpora.labels import RELATION_LABELS
-from ..base import DiscourseConfig
+from ..base_config import DiscourseConfig
 
 
 class EncoderForDiscourseParsingConfig(DiscourseConfig):

@@ -7,7 +7,8 @@ from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 
 from ...document import Document
 from ...words import sentence_starts
-from ..base import DiscourseProcessor, backbone_list
+from ..base import backbone_list
+from ..base_processor import DiscourseProcessor
 from ..windows import documents_to_encode, encode_windows
 
 UNKNOWN, INSIDE_SENTENCE, SENTENCE_START = range(3)
@@ -26,7 +27,7 @@ class EncoderForDiscourseParsingProcessor(DiscourseProcessor):
         self,
         tokenizer: PreTrainedTokenizerBase,
         window: int = 256,
-        overlap: int = 64,
+        overlap: int = 32,
         **kwargs: Any,
     ) -> None:
         self.window = window

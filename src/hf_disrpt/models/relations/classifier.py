@@ -11,7 +11,8 @@ from transformers.utils import ModelOutput
 from ...corpora.labels import RELATION_LABELS, spelling_key
 from ...corpora.registry import current_name
 from ...formats.tags import RELATIONS
-from ..base import DiscourseConfig, DiscourseModel
+from ..base import DiscourseModel
+from ..base_config import DiscourseConfig
 from .pairs import Pair
 
 

@@ -9,7 +9,8 @@ from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 
 from ...corpora.labels import RELATION_LABELS
 from ...document import Document
-from ..base import DiscourseProcessor, backbone_list
+from ..base import backbone_list
+from ..base_processor import DiscourseProcessor
 from .pairs import Pair, pairs_to_encode
 from .prompts import as_text
 

@@ -13,7 +13,8 @@ from transformers.utils import cached_file
 from ...document import Document
 from ...words import sentence_starts
 from ..backbones import HUB_OPTIONS
-from ..base import DiscourseProcessor, backbone_list
+from ..base import backbone_list
+from ..base_processor import DiscourseProcessor
 from ..windows import cut_windows, documents_to_encode, encode_windows
 from .syntax import syntax_ids
 

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from transformers.utils import ModelOutput, can_return_tuple
 
 from ...formats.tags import SEGMENTATION
-from ..base import DiscourseConfig, DiscourseModel
+from ..base import DiscourseModel
+from ..base_config import DiscourseConfig
 from ..layers.crf import TAGS, BioCRF, crf_loss
 from ..layers.losses import IGNORED, cross_entropy
 from ..layers.pooling import encode_subwords, place_words, pool_words, window_groups
