@@ -7,7 +7,7 @@ import hf_disrpt
 from hf_disrpt.corpora.registry import find_corpus
 from hf_disrpt.models.bundled import FOLDER
 
-LIMITS = {"mini": 25, "disrpt-conn": 15, "disrpt-seg-en": 4}
+LIMITS = {"mini": 25, "base": 20, "disrpt-conn": 15, "disrpt-seg-en": 4}
 
 
 @pytest.mark.parametrize(("name", "megabytes"), LIMITS.items())
@@ -15,13 +15,16 @@ def test_a_bundle_fits_its_size_limit_and_has_a_card_and_a_licence(name, megabyt
     assert sum(path.stat().st_size for path in (FOLDER / name).iterdir()) < megabytes * 1_000_000
     card = Path(__file__).parent.parent / f"model_cards/{name}.md"
     corpora = json.loads((FOLDER / name / "bundle.json").read_bytes())["config"]["trained_on"]
-    assert all(find_corpus(corpus).credit in card.read_text("utf-8") for corpus in corpora)
+    credits = [name if name == "model-labelled" else find_corpus(name).credit for name in corpora]
+    assert all(credit in card.read_text("utf-8") for credit in credits)
     assert "non-commercial" in (FOLDER / "LICENSE").read_text(encoding="utf-8")
 
 
 @pytest.mark.bundled
-def test_mini_parses_english_and_chinese():
-    parse = hf_disrpt.pipeline()
+@pytest.mark.parametrize("model", [None, "base"])
+def test_the_parsers_read_english_and_chinese(model):
+    parse = hf_disrpt.pipeline(model=model)
+    assert parse.model.config.calibration.keys() == {"segmentation", "connectives", "relations"}
     document = parse("We stayed home because it rained. Although it was cold, nobody minded.")
     assert [edu.text for edu in document.edus] == [
         "We stayed home",

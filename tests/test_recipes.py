@@ -277,11 +277,11 @@ def test_a_trained_parser_is_tuned_on_a_users_folder(
         for kind in ("conllu", "rels"):
             hf_disrpt.write(stories(TREES, split), tmp_path / f"mine/mine_{split}.{kind}")
     options = [f"pretrained={start}", f"corpora={{{tmp_path / 'mine'}: 1}}", "max_steps=2"]
-    options += [f"output_dir={tmp_path / 'run'}", "model.boundary_bias=0.5", *ON_CPU]
+    options += [f"output_dir={tmp_path / 'run'}", "model.connective_bias=0.5", *ON_CPU]
     recipe = EXAMPLES / "recipes/parser-tune.yaml"
     run_script([str(EXAMPLES / "train_parser.py"), str(recipe), *options], monkeypatch)
     before, after = (hf_disrpt.pipeline(model=m).model for m in (start, tmp_path / "run/final"))
     change = (after.boundary_head.hidden.weight - before.boundary_head.hidden.weight).abs().max()
-    assert 0 < change < 0.01 and after.config.boundary_bias == 0.5
+    assert 0 < change < 0.01 and after.config.connective_bias == 0.5
     assert "mine" in after.config.trained_on and "relations" in after.config.calibration
     assert after.encoder.config.hidden_dropout_prob == 0

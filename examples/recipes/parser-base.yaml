@@ -1,11 +1,14 @@
-# The first stage of the bundled `base` parser. docs/training.md gives the commands.
+# The recipe of the bundled `base` parser. docs/training.md gives the commands.
 backbone: FacebookAI/xlm-roberta-base
 backbone_kwargs:  # all for speed on a CPU
   attn_implementation: eager
   attention_probs_dropout_prob: 0.0
   hidden_dropout_prob: 0.0
 lora: {r: 16, lora_alpha: 32}
-model: {mix_layers: true, word_context_size: 96}
+model:
+  mix_layers: true
+  word_context_size: 96
+  connective_bias: 1.5  # chosen on dev: without it, unseen corpora get too few connectives
 
 corpora:  # how often each is seen in an epoch
   deu.rst.pcc: 1

@@ -1,12 +1,11 @@
-# The recipe of the bundled `mini` parser. docs/training.md gives the command.
+# The first stage of the bundled `mini` parser. docs/training.md gives the commands.
 backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 backbone_kwargs:
   # On a CPU, dropout and the fused attention kernel's backward pass take half of the time.
   attn_implementation: eager
   attention_probs_dropout_prob: 0.0
   hidden_dropout_prob: 0.0
-model:
-  connective_bias: 1.0  # chosen on dev: without it, unseen corpora get too few connectives
+model: {mix_layers: true, word_context_size: 96, head_size: 336}
 
 corpora:  # how often each is seen in an epoch
   deu.rst.pcc: 1
@@ -14,11 +13,11 @@ corpora:  # how often each is seen in an epoch
   eng.erst.gum: 1
   eng.pdtb.gum: 1
   eng.sdrt.stac: 1
-  eus.rst.ert: 1
+  eus.rst.ert: 2
   fas.rst.prstc: 1
-  fra.sdrt.annodis: 1
-  ita.pdtb.luna: 2
-  nld.rst.nldt: 1
+  fra.sdrt.annodis: 2
+  ita.pdtb.luna: 3
+  nld.rst.nldt: 2
   por.rst.cstn: 1
   spa.rst.rststb: 1
   spa.rst.sctb: 2
@@ -28,19 +27,18 @@ corpora:  # how often each is seen in an epoch
 rels_from_2023: [fas.rst.prstc, zho.rst.gcdt]  # the May 2025 sample lacks them
 
 output_dir: runs/parser-small
-num_train_epochs: 4
+num_train_epochs: 3
 per_device_train_batch_size: 3
 learning_rate: 1.5e-4
 head_learning_rate: 6.0e-4
 adam_beta2: 0.98
 subword_dropout: 0.03
-warmup_steps: 0.05
+lr_scheduler_type: warmup_stable_decay
+lr_scheduler_kwargs: {num_decay_steps: 700, decay_type: linear}
+warmup_steps: 100
 weight_decay: 0.01
-eval_strategy: epoch
-eval_delay: 4  # the last checkpoint is the best, and each evaluation takes minutes
-save_strategy: epoch
+save_steps: 200
 save_total_limit: 2
-load_best_model_at_end: true
 logging_steps: 50
 dataloader_pin_memory: false
 report_to: none

@@ -21,8 +21,7 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
         head_size: The width of the heads' hidden layers and of unit vectors.
         head_dropout: Dropout in the heads.
         max_head_distance: How many units away, on either side, a unit looks for its head.
-        boundary_bias: Added to the logits of boundaries when decoding. More finds more.
-        connective_bias: The same for connectives.
+        connective_bias: Added to the logits of connectives when decoding. More finds more.
     """
 
     model_type = "discourse-parser"
@@ -40,5 +39,4 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
     head_size: int = 384
     head_dropout: float = 0.2
     max_head_distance: int = 32
-    boundary_bias: float = 0.0
     connective_bias: float = 0.0

@@ -24,11 +24,9 @@ class ParserReading(Reading):
         return processor(documents, corpora=model.config.corpora)
 
     def _emissions(self, task: str) -> tuple[Tensor, BioCRF | None]:
-        config = self.model.config
         if task == SEGMENTATION:
-            logits = self._output.boundary_logits + config.boundary_bias
-            return functional.pad(logits[..., None], (1, 0)), None
-        logits, bias = self._output.connective_logits, config.connective_bias
+            return functional.pad(self._output.boundary_logits[..., None], (1, 0)), None
+        logits, bias = self._output.connective_logits, self.model.config.connective_bias
         return logits + logits.new_tensor([0, bias, bias]), self.model.crf
 
     def parse(self) -> list[Document]:
