@@ -10,6 +10,7 @@ import time
 import warnings
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from raw_text import plain_text
 
@@ -88,12 +89,22 @@ def multiply_limit(model, documents):
     """GFLOPS in fp32, and the seconds that the encoder's weight matrices alone would then take."""
     import torch
 
+    from hf_disrpt.models.onednn import fast_inference
+
     parse = load({"model": model, "device": "cpu"})
     weights = [m.weight for m in parse.model.encoder.modules() if isinstance(m, torch.nn.Linear)]
     subwords = parse.processor(list(map(plain_text, documents)))["core_mask"].sum().item()
     left, right = torch.randn(2048, 2048), torch.randn(2048, 2048)
-    rate = 2 * 2048**3 / min(timed(torch.mm, left, right) for _ in range(10))
+    with fast_inference():
+        products = [torch.mm, torch.nn.functional.linear] * 10
+        rate = 2 * 2048**3 / min(timed(product, left, right) for product in products)
     return rate / 1e9, 2 * subwords * sum(weight.numel() for weight in weights) / rate
+
+
+def machine():
+    import torch
+
+    return f"{torch.cpu.get_capabilities()['cpu_name']}, {torch.get_num_threads()} threads"
 
 
 def has_bf16():
@@ -106,23 +117,17 @@ def collection(texts):
     """The seconds and peak memory of `hf-disrpt parse`, without the time to load the model."""
     from hf_disrpt.cli.main import main
 
-    def run(texts):
-        with tempfile.TemporaryDirectory() as folder:
-            source = Path(folder, "in.jsonl")
-            source.write_text("".join(json.dumps({"text": t}) + "\n" for t in texts), "utf-8")
-            command = [
-                "parse",
-                str(source),
-                "-o",
-                str(Path(folder, "out.jsonl")),
-                "--device",
-                "cpu",
-            ]
-            return timed(main, command)
-
-    load({"device": "cpu"})
-    loading = run([SENTENCE])
-    return run(texts) - loading, peak_megabytes()
+    parse = load({"device": "cpu"})
+    parse([SENTENCE * 100])
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch("hf_disrpt.cli.parse.load_pipeline", return_value=parse),
+    ):
+        source, output = Path(folder, "in.jsonl"), Path(folder, "out.jsonl")
+        source.write_text("".join(json.dumps({"text": t}) + "\n" for t in texts), "utf-8")
+        seconds = timed(main, ["parse", str(source), "-o", str(output)])
+        assert output.read_bytes().count(b"\n") == len(texts)
+    return seconds, peak_megabytes()
 
 
 def dev_scores(options, corpora, data):

@@ -5,6 +5,7 @@ from transformers import AutoModel, AutoTokenizer
 
 import hf_disrpt
 from hf_disrpt import Document
+from hf_disrpt.models.onednn import fast_inference
 
 BACKBONE = "FacebookAI/xlm-roberta-large"
 BATCH = 16
@@ -35,7 +36,7 @@ def our_classes():
     for_words = hf_disrpt.DiscourseTaggingProcessor.from_backbones(BACKBONE)
     for_pairs = hf_disrpt.EncoderForRelationClassificationProcessor.from_backbones(BACKBONE)
 
-    @torch.inference_mode()
+    @fast_inference()  # the same multiplication library as our pipelines get
     def run(documents):
         for batch in batches(sentences_of(documents)):
             sentences = [Document.from_words(words) for words in batch]

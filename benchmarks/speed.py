@@ -68,8 +68,9 @@ def print_speed(gum, settings, repeats):
         ]
         for name, result in results.items()
     ]
+    machine = alone(measurements.machine)
     header = ["system", "words/s", "range", "times", "first result, s", "sentence, ms", "peak MB"]
-    print_table(f"Speed on {words:,} words of GUM", header, rows, ".1f")
+    print_table(f"Speed on {words:,} words of GUM ({machine})", header, rows, ".1f")
 
 
 def print_scaling(gum):

@@ -17,7 +17,6 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     parser.add_argument("corpora", nargs="+")
     parser.add_argument("--data")
-    parser.add_argument("--bias", type=float, default=0.0, help="more finds more connectives")
     parser.add_argument("--dtype")
     options = parser.parse_args()
 
@@ -28,7 +27,6 @@ def main() -> None:
         if not document.masked
     ]
     detect = hf_disrpt.pipeline("connective-detection", options.model, dtype=options.dtype)
-    detect.model.config.connective_bias += options.bias
     hf_disrpt.write(detect(texts), options.output / f"{options.output.name}_train.conllu")
 
 

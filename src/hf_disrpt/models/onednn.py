@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
@@ -42,7 +42,8 @@ class OneDnnLinear(TorchFunctionMode):
 
 
 def _linear(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    is_plain = weight.is_cpu and states.dtype == weight.dtype == torch.float32
+    is_plain = type(weight) in (Tensor, nn.Parameter)  # quantised subclasses claim fp32 too
+    is_plain &= weight.is_cpu and states.dtype == weight.dtype == torch.float32
     if not is_plain or states.numel() * len(weight) < _LEAST_WORK:
         return functional.linear(states, weight, bias)
     return torch.ops.mkldnn._linear_pointwise(states, weight.contiguous(), bias, "none", [], "")

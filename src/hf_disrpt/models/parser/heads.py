@@ -63,10 +63,10 @@ class WordHead(nn.Module):
         self.output = nn.Linear(size, outputs)
 
     def forward(self, words: Tensor, corpus_ids: Tensor) -> Tensor:
-        # Three products, since the three vectors side by side would triple a long text's memory.
-        before, own, after = (functional.linear(words, w) for w in self.hidden.weight.chunk(3, 1))
-        beside = functional.pad(before, (0, 0, 1, -1)) + functional.pad(after, (0, 0, -1, 1))
-        hidden = own + beside + self.hidden.bias
+        sides = functional.pad(words, (0, 0, 1, -1)), words, functional.pad(words, (0, 0, -1, 1))
+        # In stretches, since the three vectors side by side would triple a long text's memory.
+        stretches = zip(*(side.split(2048, 1) for side in sides), strict=True)
+        hidden = torch.cat([self.hidden(torch.cat(parts, -1)) for parts in stretches], 1)
         return self.output(functional.gelu(hidden + self.hint(corpus_ids)[:, None])).float()
 
 
