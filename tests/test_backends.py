@@ -51,7 +51,10 @@ def test_onnx_gives_what_torch_does(load, kind):
     assert_alike(load(kind, backend="onnx")(DOCUMENTS), load(kind)(DOCUMENTS))
 
 
-def test_int8_is_close_and_does_not_depend_on_the_batch(load):
+@pytest.mark.parametrize("widest", [0, 384])
+def test_int8_is_close_and_does_not_depend_on_the_batch(load, widest, monkeypatch, tmp_path):
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path))
+    monkeypatch.setattr(onnx_encoder, "_WIDEST_FOR_ONE_SCALE", widest)
     parse = load("parser", backend="onnx", dtype="int8")
     assert not torch.equal(logits(parse), logits(load("parser", backend="onnx")))
     assert_close(logits(parse), logits(load("parser")), 0.1)

@@ -5,6 +5,8 @@ backbone_kwargs:
   attn_implementation: eager
   attention_probs_dropout_prob: 0.0
   hidden_dropout_prob: 0.0
+model:
+  connective_bias: 1.5  # chosen on dev: without it, unseen corpora get too few connectives
 
 corpora:  # how often each is seen in an epoch
   deu.rst.pcc: 1

@@ -24,6 +24,8 @@ from .relations.generative import GenerativeRelationClassifier
 
 _GRAPH_VERSION = 1  # part of the cache key, to raise when the conversion changes
 _FILE = "encoder.onnx"
+# Wider encoders have a few huge columns, which leave the others no precision under one scale.
+_WIDEST_FOR_ONE_SCALE = 384
 
 
 def use_onnx(model: DiscourseModel, *, int8: bool) -> None:
@@ -156,17 +158,26 @@ def _quantise(encoder: Any, path: Path) -> None:
     graph = onnx.load(_converted(encoder, int8=False))
     del graph.graph.value_info[:]  # the quantiser infers its own
     with _quiet():
-        # Seven bits a weight, since processors without VNNI overflow on eight.
-        quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True)
+        if encoder.config.hidden_size <= _WIDEST_FOR_ONE_SCALE:
+            # Seven bits a weight, since processors without VNNI overflow on eight.
+            quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True)
+        else:  # slower, with a scale for each 128 columns; level 4 multiplies in int8
+            from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+            blocks = MatMulNBitsQuantizer(graph, 8, 128, is_symmetric=True, accuracy_level=4)
+            blocks.process()
+            onnx.save(blocks.model.model, path, save_as_external_data=True, location="weights")
 
 
 @contextmanager
 def _quiet() -> Iterator[None]:
     """The converters report on parts of torch that we do not use."""
-    before = logging.root.manager.disable
+    before, handler = logging.root.manager.disable, logging.NullHandler()
+    logging.root.addHandler(handler)  # or their `basicConfig` would set up the user's logging
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     finally:
         logging.disable(before)
+        logging.root.removeHandler(handler)
