@@ -8,6 +8,10 @@ pytestmark = pytest.mark.browser
 
 
 def test_the_demo_parses_in_a_browser_and_keeps_text_as_text(model_folder):
+    pytest.importorskip("gradio")
+    pytest.importorskip("playwright")
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not installed")
     from playwright.sync_api import expect, sync_playwright
 
     build = runpy.run_path(Path(__file__).parent.parent / "examples/demo/app.py")["build"]
