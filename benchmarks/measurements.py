@@ -116,7 +116,9 @@ def has_bf16():
 def collection(texts):
     """The seconds and peak memory of `hf-disrpt parse`, without the time to load the model."""
     from hf_disrpt.cli.main import main
+    from hf_disrpt.cli.options import limit_kernel_caches
 
+    limit_kernel_caches()  # as the command does before it loads a model
     parse = load({"device": "cpu"})
     parse([SENTENCE * 100])
     with (

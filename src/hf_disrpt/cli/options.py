@@ -45,7 +45,14 @@ def _encoding(name: str) -> str:
     return name
 
 
+def limit_kernel_caches() -> None:
+    """oneDNN keeps its last 1,024 kernels, one for each shape of batch, and memory would grow."""
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "16")
+
+
 def load_pipeline(options: Namespace, corpus: str | None) -> Any:
+    limit_kernel_caches()
     import torch
 
     from ..pipelines.loading import pipeline
