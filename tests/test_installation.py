@@ -57,4 +57,4 @@ for call in ["to_spacy(None)", "WeightedSFTTrainer", "DiscourseTrainingArguments
     lines = installed(code, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path)).stderr.splitlines()
     assert "downloads sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2" in lines[0]
     extras = [line.rpartition("pip install ")[2] for line in lines[1:]]
-    assert extras == ['".[onnx]"', '".[spacy]"', '".[train]"', '".[train]"']
+    assert extras == [f'"hf-disrpt[{name}]"' for name in ("onnx", "spacy", "train", "train")]

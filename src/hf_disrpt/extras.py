@@ -14,5 +14,5 @@ def require(extra: str, *modules: str) -> None:
     if missing := [name for name in modules or _MODULES[extra] if find_spec(name) is None]:
         raise ImportError(
             f"This needs {missing[0]}, which comes with the extra `{extra}`. "
-            f'In your clone of hf-disrpt, run: pip install ".[{extra}]"'
+            f'Run: pip install "hf-disrpt[{extra}]"'
         )
