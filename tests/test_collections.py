@@ -215,3 +215,11 @@ def test_the_pipeline_works_in_datasets_map(parse, batched):
 def test_a_used_pipeline_keeps_its_fingerprint(parse):
     before, fingerprint = parse(TEXTS[0]), Hasher.hash(parse)
     assert parse(TEXTS[0]) == before and Hasher.hash(parse) == fingerprint
+
+
+def test_the_command_limits_the_kernel_caches_unless_the_user_has(run, monkeypatch):
+    monkeypatch.delenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", raising=False)
+    monkeypatch.setenv("LRU_CACHE_CAPACITY", "500")
+    run("parse", "--text", "we left")
+    assert os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] == "16"
+    assert os.environ["LRU_CACHE_CAPACITY"] == "500"
