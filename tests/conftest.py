@@ -1,8 +1,10 @@
 import os
+from functools import partial
 from pathlib import Path
 
 import datasets
 import pytest
+from huggingface_hub import cached_assets_path
 from hypothesis import settings
 from mock_teacher import MockTeacher
 from samples import write_corpora
@@ -10,6 +12,7 @@ from tiny import TRIO, build_parser, save_backbone, save_language_model
 
 import hf_disrpt
 from hf_disrpt.cli.main import main
+from hf_disrpt.models import onnx_encoder
 
 ARCHIVE = os.environ.get("DISRPT_DATA")
 
@@ -52,6 +55,10 @@ def private_caches(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     monkeypatch.setattr(datasets.config, "DOWNLOADED_DATASETS_PATH", tmp_path / "cache/downloads")
     monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
+    # huggingface_hub reads this variable once, on import, so only a child process sees it.
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "cache/assets"))
+    assets = partial(cached_assets_path, assets_dir=tmp_path / "cache/assets")
+    monkeypatch.setattr(onnx_encoder, "cached_assets_path", assets)
     monkeypatch.delenv("DISRPT_DATA", raising=False)
     monkeypatch.setenv("DISRPT_URL", (tmp_path / "nowhere").as_uri())  # never GitHub
 

@@ -3,7 +3,6 @@ import threading
 
 import pytest
 import torch
-from huggingface_hub import constants
 from samples import CLAUSES, assert_alike, story
 from tiny import TAGGERS, build_classifier, build_parser, build_tagger, save_backbone
 
@@ -13,13 +12,6 @@ from hf_disrpt.models import onednn, onnx_encoder
 DOCUMENTS = [story(n, CLAUSES[n:] * (1 + n % 2)) for n in range(6)]
 ON_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 KINDS = ["parser", *TAGGERS, "bert", "gemma2", "t5"]
-
-
-@pytest.fixture(scope="module", autouse=True)
-def assets(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path_factory.mktemp("assets")))
-        yield
 
 
 @pytest.fixture
@@ -53,9 +45,9 @@ def test_onnx_gives_what_torch_does(load, kind):
 
 @pytest.mark.parametrize("widest", [0, 384])
 def test_int8_is_close_and_does_not_depend_on_the_batch(load, widest, monkeypatch, tmp_path):
-    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path))
     monkeypatch.setattr(onnx_encoder, "_WIDEST_FOR_ONE_SCALE", widest)
     parse = load("parser", backend="onnx", dtype="int8")
+    assert parse.model.encoder.path.is_relative_to(tmp_path)  # not the other width's conversion
     assert not torch.equal(logits(parse), logits(load("parser", backend="onnx")))
     assert_close(logits(parse), logits(load("parser")), 0.1)
     assert_alike(parse(DOCUMENTS), [parse(document) for document in DOCUMENTS])
