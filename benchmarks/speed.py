@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py --data DIR [--repeats 3] [--only speed] [--device cuda]
 
-It takes about an hour on two cores, and needs 12 GB of memory and an otherwise idle machine.
+It takes one to two hours on two cores, and needs 12 GB of memory and an otherwise idle machine.
 """
 
 import argparse
