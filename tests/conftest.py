@@ -55,8 +55,7 @@ def private_caches(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     monkeypatch.setattr(datasets.config, "DOWNLOADED_DATASETS_PATH", tmp_path / "cache/downloads")
     monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
-    # huggingface_hub reads this variable once, on import, so only a child process sees it.
-    monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "cache/assets"))
+    # Setting HF_ASSETS_CACHE would do nothing: huggingface_hub copies it on import.
     assets = partial(cached_assets_path, assets_dir=tmp_path / "cache/assets")
     monkeypatch.setattr(onnx_encoder, "cached_assets_path", assets)
     monkeypatch.delenv("DISRPT_DATA", raising=False)
