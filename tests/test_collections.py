@@ -163,7 +163,9 @@ def test_two_processes_give_the_result_of_one(posts, whole, model_folder, tmp_pa
         "import os, sys\nfrom hf_disrpt.cli.main import main\n"
         "from hf_disrpt.pipelines.base import DiscoursePipeline as P\n"
         "original = P.postprocess\n"
-        "P.postprocess = lambda self, x: print('rank', os.environ['RANK']) or original(self, x)\n"
+        # One string: torchrun's output is unbuffered, so two arguments would be written apart.
+        "marker = 'rank ' + os.environ['RANK']\n"
+        "P.postprocess = lambda self, x: print(marker) or original(self, x)\n"
         "sys.exit(main(sys.argv[1:]))\n",
     )
     output = save(tmp_path / "out.jsonl", "".join(whole.splitlines(keepends=True)[:4]))
