@@ -12,7 +12,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from hf_disrpt import FusedEncoderCRFForConnectives, MT5ForDiscourseSegmentation
-from hf_disrpt.models.run_folders import SCORES_FILE
+from hf_disrpt.models.storage import SCORES_FILE
 from hf_disrpt.training.recipes import read_recipe
 from hf_disrpt.training.runs import run_jobs
 

@@ -3,7 +3,7 @@
 import re
 from itertools import accumulate
 
-from hf_disrpt.formats.trees import join_same_units
+from hf_disrpt.trees import join_same_units
 
 
 def plain_text(document):

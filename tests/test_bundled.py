@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import hf_disrpt
-from hf_disrpt.corpora.registry import find_corpus
 from hf_disrpt.models.bundled import FOLDER
+from hf_disrpt.registry import find_corpus
 
 LIMITS = {"mini": 25, "base": 20, "disrpt-conn": 15, "disrpt-seg-en": 4}
 

@@ -62,7 +62,7 @@ def test_another_encoding_is_read_once_it_is_named(run, tmp_path, encoding):
 def test_input_past_a_limit_is_refused_before_the_model_is_loaded(run, tmp_path, monkeypatch):
     long = save(tmp_path / "a.txt", "we left\n" * 250_001)
     assert "limit of 2,000,000 characters" in run("parse", long, "--model", "none", status=1).err
-    monkeypatch.setattr("hf_disrpt.formats.lines.MOST_LINE_CHARACTERS", 30)
+    monkeypatch.setattr("hf_disrpt.formats.lines.MAX_LINE_CHARACTERS", 30)
     lines = save(tmp_path / "a.jsonl", f'{{"text": "{"a" * 99}"}}\n{{"text": "fine"}}\n7')
     out, err = run("parse", lines, status=1)
     assert "fine" in out and re.findall(r"line (\d): (the line|expected)", err) == [

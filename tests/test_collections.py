@@ -47,9 +47,9 @@ def whole(run, posts):
 def parsed_texts(monkeypatch):
     seen, original = [], DiscourseParsingPipeline._answer
 
-    def answer(self, reading):
-        seen.extend(document.text for document in reading.documents)
-        return original(self, reading)
+    def answer(self, predictor):
+        seen.extend(document.text for document in predictor.documents)
+        return original(self, predictor)
 
     monkeypatch.setattr(DiscourseParsingPipeline, "_answer", answer)
     return seen

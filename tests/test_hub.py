@@ -12,9 +12,9 @@ from tiny import build_classifier, build_tagger
 import hf_disrpt
 from hf_disrpt.cli.main import main
 from hf_disrpt.corpora.sources import find_sources
-from hf_disrpt.formats.journal import RATIONALE_FIELDS, Key, appending
 from hf_disrpt.hub.export import find_models
 from hf_disrpt.hub.publish import why_not_shared
+from hf_disrpt.training.journal import RATIONALE_FIELDS, Key, appending
 
 TEXT = "we left because it rained"
 

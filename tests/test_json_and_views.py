@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from samples import CLAUSES, TREES, save, stories, story
 
 from hf_disrpt import Document, Relation, read, render, write
-from hf_disrpt.words import with_words
+from hf_disrpt.document import with_words
 
 VERSION_1 = (
     '{"version": 1, "id": 7, "text": "Go if 😀", "words": [[0, 2], [3, 5], [6, 7]], '

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import build_tokenizer
 
-from hf_disrpt.batching import length_groups
+from hf_disrpt.inference.batching import length_groups
 from hf_disrpt.models.layers.calibration import calibrated, calibration_error, fit_curve
 from hf_disrpt.models.layers.crf import BEGIN, INSIDE, OUTSIDE, BioCRF, _ConstrainedChain, crf_loss
 from hf_disrpt.models.layers.pooling import place_words, pool_words

@@ -9,7 +9,7 @@ from samples import CLAUSES, TREES, assert_alike, story
 
 import hf_disrpt
 from hf_disrpt import Document
-from hf_disrpt.corpora.labels import RELATION_LABELS
+from hf_disrpt.labels import RELATION_LABELS
 
 
 @pytest.fixture

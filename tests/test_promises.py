@@ -12,9 +12,9 @@ from samples import TREES, assert_alike, stories
 import hf_disrpt
 from hf_disrpt.cli.main import build_parser, main
 from hf_disrpt.corpora.records import documents_of
-from hf_disrpt.formats.journal import Key
 from hf_disrpt.hub.rationales import usable_rationales
 from hf_disrpt.training import recl
+from hf_disrpt.training.journal import Key
 from hf_disrpt.training.recl.results import stored_predictions
 from hf_disrpt.training.recl.stages import require_trained
 

@@ -12,11 +12,11 @@ from mock_teacher import completion
 from samples import TREES, save
 
 from hf_disrpt.cli.main import main
-from hf_disrpt.corpora.labels import RELATION_LABELS
-from hf_disrpt.formats.journal import RATIONALE_FIELDS, Key, appending, read_journal
+from hf_disrpt.labels import RELATION_LABELS
 from hf_disrpt.models.relations.pairs import Pair
 from hf_disrpt.training import recl
-from hf_disrpt.training.recl.chat import Speaker
+from hf_disrpt.training.journal import RATIONALE_FIELDS, Key, appending, read_journal
+from hf_disrpt.training.recl.chat import ChatModel
 from hf_disrpt.training.recl.teacher_prompt import judge, mask_labels, teacher_turns
 
 REAL_TEACHER = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -95,7 +95,7 @@ def test_requests_are_bounded_and_time_out(run, server):
     assert (recl.write_rationales(run), server.most_active) == ({"ok": 18}, 3)
 
     server.answer = lambda *_: (release.wait(30), completion("Late."))[1]
-    ((_, reply),) = Speaker("big", server.url, timeout=0.05, retries=0).ask(
+    ((_, reply),) = ChatModel("big", server.url, timeout=0.05, retries=0).ask(
         [(Key("a", "train", 0), [])]
     )
     release.set()
@@ -199,10 +199,10 @@ def test_the_teachers_prompt_keeps_text_as_text_and_masking_hides_every_label():
 
 def test_a_local_teacher_notices_a_cut(language_models):
     questions = [(Key("a", "train", n), [{"role": "user", "content": "we " * n}]) for n in (1, 5)]
-    replies = dict(Speaker(language_models["gemma2"], max_new_tokens=3).ask(questions))
+    replies = dict(ChatModel(language_models["gemma2"], max_new_tokens=3).ask(questions))
     assert [judge(reply)[0] for reply in replies.values()] == ["cut_off"] * 2
     assert replies == dict(
-        Speaker(language_models["gemma2"], max_new_tokens=3, concurrency=1).ask(questions)
+        ChatModel(language_models["gemma2"], max_new_tokens=3, concurrency=1).ask(questions)
     )
 
 
@@ -213,7 +213,9 @@ def test_a_real_server_agrees_with_the_local_teacher(tmp_path):
         (Key("a", "train", 1), [{"role": "user", "content": "Tell me a long story."}]),
     ]
     options = {"max_new_tokens": 16, "concurrency": 1}
-    local = dict(Speaker(REAL_TEACHER, model_kwargs={"dtype": "float32"}, **options).ask(questions))
+    local = dict(
+        ChatModel(REAL_TEACHER, model_kwargs={"dtype": "float32"}, **options).ask(questions)
+    )
     assert [judge(reply)[0] for reply in local.values()] == ["ok", "cut_off"]
 
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -232,7 +234,7 @@ def test_a_real_server_agrees_with_the_local_teacher(tmp_path):
                 time.sleep(0.5)
             assert process.poll() is None, (tmp_path / "log").read_text()
             served = dict(
-                Speaker(REAL_TEACHER, f"http://127.0.0.1:{port}/v1", **options).ask(questions)
+                ChatModel(REAL_TEACHER, f"http://127.0.0.1:{port}/v1", **options).ask(questions)
             )
         finally:
             process.kill()

@@ -9,12 +9,12 @@ from transformers import AutoModel, TrainingArguments
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
-from hf_disrpt.corpora.labels import RELATION_LABELS
-from hf_disrpt.formats.tags import TASKS
+from hf_disrpt.labels import RELATION_LABELS
 from hf_disrpt.models.layers.calibration import calibration_error
 from hf_disrpt.models.parser.collating import ParserCollator
+from hf_disrpt.tasks import TASKS
 from hf_disrpt.training.calibration import outcomes
-from hf_disrpt.training.examples import usable, without_overlap
+from hf_disrpt.training.examples import trainable_documents, without_overlap
 from hf_disrpt.training.sampling import BalancedBatches
 
 
@@ -138,9 +138,9 @@ def test_masked_documents_are_named_and_left_out():
     masked = Document.from_words(["__", "______", "_"], id="hidden")
     masked.corpus = TREES
     with pytest.warns(UserWarning, match="masked documents of eng.rst.toy: hidden"):
-        assert usable([masked, *stories(TREES)], RELATION_LABELS) == stories(TREES)
+        assert trainable_documents([masked, *stories(TREES)], RELATION_LABELS) == stories(TREES)
     with pytest.raises(ValueError, match=r"All of eng\.rst\.toy is masked.*process_underscore"):
-        usable([masked, *stories(CONNECTIVES)], RELATION_LABELS)
+        trainable_documents([masked, *stories(CONNECTIVES)], RELATION_LABELS)
 
 
 def test_stray_labels_are_reported_and_never_become_classes(tmp_path):
@@ -148,7 +148,7 @@ def test_stray_labels_are_reported_and_never_become_classes(tmp_path):
     rows = "".join(row("a", "1", "2", "x", "y", label=label) for label in labels)
     documents = hf_disrpt.read(save(tmp_path / "a.rels", HEADER + rows))
     with pytest.warns(UserWarning) as caught:
-        (document,) = usable(documents, RELATION_LABELS)
+        (document,) = trainable_documents(documents, RELATION_LABELS)
     assert [relation.label for relation in document.relations] == [*["causal"] * 3, "ROOT"]
     assert "a.rels: mapped 2 of the relation labels, such as 'Causal' on line 3" in str(
         caught[0].message

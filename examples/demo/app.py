@@ -10,7 +10,7 @@ import gradio as gr
 
 import hf_disrpt
 
-MOST_CHARACTERS = 20_000  # so that one visitor cannot hold up the others
+MAX_CHARACTERS = 20_000  # so that one visitor cannot hold up the others
 EXAMPLES = [
     "We stayed home because it rained. Although it was cold, nobody minded.",
     "Obwohl der Zug Verspätung hatte, kamen wir pünktlich an, weil der Anschluss wartete.",
@@ -22,10 +22,8 @@ def build(model: str | None = None) -> gr.Blocks:
     parse = hf_disrpt.pipeline(model=model)
 
     def show(text: str) -> tuple[str, str]:
-        if len(text) > MOST_CHARACTERS:
-            raise gr.Error(
-                f"This demo takes {MOST_CHARACTERS:,} characters.", print_exception=False
-            )
+        if len(text) > MAX_CHARACTERS:
+            raise gr.Error(f"This demo takes {MAX_CHARACTERS:,} characters.", print_exception=False)
         document = parse(text)
         return document._repr_html_(), hf_disrpt.render(document, format="json")
 

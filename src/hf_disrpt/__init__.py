@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 from wrapt import register_post_import_hook as _after_import
 
-from .corpora.registry import list_corpora
 from .corpora.splits import read_corpus
 from .document import Document, Relation, Span
 from .formats.io import read, render, write
-from .formats.spacy_docs import from_spacy, to_spacy
+from .formats.spacy import from_spacy, to_spacy
 from .metrics.scoring import score
+from .registry import list_corpora
 
 if TYPE_CHECKING:
     from .corpora.loading import load_corpus

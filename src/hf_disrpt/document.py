@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
-Offsets = tuple[int, int]
+from .words import BLANK_LINE, Offsets, split_words
 
 SAME_UNIT = "same-unit"
 
@@ -84,8 +86,6 @@ class Document:
         """Two units in text order, with a relation to label. By default the second depends on the
         first; `direction="1>2"` is the reverse, and `"_"` is neither.
         """
-        from .words import split_words
-
         if direction not in ("1>2", "1<2", "_"):
             raise ValueError(f"direction is 1>2, 1<2 or _, not {direction!r}.")
         document = cls(f"{first} {second}")
@@ -152,6 +152,32 @@ class Document:
         }
 
     def _repr_html_(self) -> str:
-        from .formats.html import render_fragment
+        return import_module(".formats.html", __package__).render_fragment([self])
 
-        return render_fragment([self])
+
+def with_words(document: str | Document) -> Document:
+    if isinstance(document, str):
+        document = Document(document)
+    return document if document.words else replace(document, words=split_words(document.text))
+
+
+def sentence_starts(document: Document) -> list[int] | None:
+    if document.sentences is None:
+        return None
+    return [document.word_range(sentence)[0] for sentence in document.sentences]
+
+
+def set_sentences(document: Document, starts: Iterable[int]) -> None:
+    edges = pairwise([*starts, len(document.words)])
+    document.sentences = [(document.words[a][0], document.words[b - 1][1]) for a, b in edges]
+
+
+def paragraph_starts(document: Document) -> list[int]:
+    """The first word, and each word that follows a blank line."""
+    gaps = enumerate(pairwise(document.words), start=1)
+    later = [i for i, (a, b) in gaps if _is_break(document.text[a[1] : b[0]])]
+    return [0, *later] if document.words else []
+
+
+def _is_break(gap: str) -> bool:
+    return gap != " " and BLANK_LINE.search(gap) is not None

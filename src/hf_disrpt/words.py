@@ -1,15 +1,14 @@
-"""Raw text to words with offsets, in any script, and where sentences and paragraphs start."""
+"""Raw text to words with offsets, in any script."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import pairwise
 
 import regex
 from icu4py.breakers import WordBreaker
 
-from .document import Document, Offsets
+Offsets = tuple[int, int]
 
-MOST_CHARACTERS = 2_000_000  # a very long novel
+MAX_CHARACTERS = 2_000_000  # a very long novel
 
 _CHUNK = regex.compile(r"\S+")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
@@ -19,13 +18,13 @@ _CLITIC = regex.compile(
     r"(?<=\p{L})(?=n['’]t$|['’](?:s|m|d|re|ve|ll)$)|(?<=\p{L}['’])(?=[aeiouhàâéèêîô]\p{L}*$)",
     regex.IGNORECASE,
 )
-_BLANK_LINE = regex.compile(r"(?>\r\n|\r|\n)[^\S\r\n]*[\r\n]|\u2029")
+BLANK_LINE = regex.compile(r"(?>\r\n|\r|\n)[^\S\r\n]*[\r\n]|\u2029")
 
 
 def check_text(text: str) -> str:
-    if len(text) > MOST_CHARACTERS:
+    if len(text) > MAX_CHARACTERS:
         raise ValueError(
-            f"the text has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. "
+            f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "
             "Split it into several documents."
         )
     # JSON escapes and command lines can carry code points that no tokenizer takes.
@@ -59,31 +58,3 @@ def _words_in(piece: str, offset: int) -> Iterator[Offsets]:
             cuts = [0, *(cut.start() for cut in _CLITIC.finditer(chunk[0])), len(chunk[0])]
             start = offset + chunk.start()
             yield from ((start + left, start + right) for left, right in pairwise(cuts))
-
-
-def with_words(document: str | Document) -> Document:
-    if isinstance(document, str):
-        document = Document(document)
-    return document if document.words else replace(document, words=split_words(document.text))
-
-
-def sentence_starts(document: Document) -> list[int] | None:
-    if document.sentences is None:
-        return None
-    return [document.word_range(sentence)[0] for sentence in document.sentences]
-
-
-def set_sentences(document: Document, starts: Iterable[int]) -> None:
-    edges = pairwise([*starts, len(document.words)])
-    document.sentences = [(document.words[a][0], document.words[b - 1][1]) for a, b in edges]
-
-
-def paragraph_starts(document: Document) -> list[int]:
-    """The first word, and each word that follows a blank line."""
-    gaps = enumerate(pairwise(document.words), start=1)
-    later = [i for i, (a, b) in gaps if _is_break(document.text[a[1] : b[0]])]
-    return [0, *later] if document.words else []
-
-
-def _is_break(gap: str) -> bool:
-    return gap != " " and _BLANK_LINE.search(gap) is not None

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..corpora.registry import SPLITS
-from .sources import add_source_options
-from .tables import print_table
+from ..registry import SPLITS
+from .options import add_source_options
+from .printing import print_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,9 +4,9 @@ import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from ..corpora.registry import list_corpora
-from .sources import add_edition_option
-from .tables import print_table
+from ..registry import list_corpora
+from .options import add_edition_option
+from .printing import print_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from . import build_dataset, corpora, export, parse, predict, publish, score, stats
-from .messages import tell
+from .printing import tell
 
 _COMMANDS = {
     "parse": parse,

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..formats.raw import is_read_in_folders
+from ..jobs.inputs import is_read_in_folders
+from ..registry import EDITIONS
 
 
 def add_model_options(parser: ArgumentParser) -> None:
@@ -85,3 +86,25 @@ def check_output(output: Path, inputs: Iterable[Path]) -> None:
             raise ValueError(f"{output} is also an input. Write to another file.")
         if path.resolve() in output.resolve().parents and is_read_in_folders(output):
             raise ValueError(f"{output} is also an input, as a file of {path}. Write to another.")
+
+
+def add_edition_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--edition", type=int, choices=EDITIONS, default=2025, help="default: 2025")
+
+
+def add_source_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--data",
+        metavar="DIR",
+        help="an upstream clone, its data folder or a folder of editions "
+        "(default: DISRPT_DATA, or else download from GitHub)",
+    )
+    parser.add_argument("--revision", help="the upstream commit, branch or tag to download")
+    add_edition_option(parser)
+    parser.add_argument(
+        "--corpus",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="a corpus, or the folder of your own; may be repeated (default: all)",
+    )

@@ -8,16 +8,17 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from .. import sharding
-from ..batching import chunks
 from ..document import Document
-from ..formats.collection import partial_folder, write_collection
-from ..formats.files import corpus_of, write_text
+from ..files import write_text
 from ..formats.io import WRITERS, format_of
-from ..formats.raw import read_inputs
+from ..inference.batching import chunks
+from ..jobs import sharding
+from ..jobs.collection import partial_folder, write_collection
+from ..jobs.inputs import read_inputs
+from ..registry import corpus_of
 from ..words import check_text
-from .messages import Errors
 from .options import add_encoding_option, add_model_options, check_output, load_pipeline
+from .printing import Errors
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -131,7 +132,7 @@ def _load(options: Namespace) -> Any:
 
 
 def _parse(options: Namespace, pieces: Iterable[list[Document]]) -> Iterator[Document]:
-    from ..models.progress import progress
+    from ..progress import progress
 
     parse = _load(options)
     if parse.task != "discourse-parsing":  # a tagger would pass a file's labels off as its own

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..formats.tags import TASKS
+from ..tasks import TASKS
 from .options import add_encoding_option, add_model_options, check_output, load_pipeline
 
 

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from ..corpora.sources import find_sources
-from ..formats.view import printable
+from ..formats.lines import printable
 from .export import add_models_argument
-from .sources import add_source_options
+from .options import add_source_options
 
 _PARTS = ("models", "dataset", "metrics")
 

@@ -4,13 +4,13 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..formats.files import write_text
-from ..formats.tags import RELATIONS, TASKS
+from ..files import write_text
 from ..metrics.counts import Scores
 from ..metrics.report import render_report
 from ..metrics.scoring import score
+from ..tasks import RELATIONS, TASKS
 from .options import add_encoding_option, check_output
-from .tables import print_table
+from .printing import print_table
 
 _SPAN_KEYS = ("precision", "recall", "f_score")
 

@@ -4,9 +4,9 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from ..corpora.sources import find_sources
-from ..corpora.statistics import corpus_statistics
-from .sources import add_source_options
-from .tables import print_table
+from ..metrics.statistics import corpus_statistics
+from .options import add_source_options
+from .printing import print_table
 
 _HEADINGS = {
     "corpus": "corpus",

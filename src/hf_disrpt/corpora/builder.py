@@ -9,9 +9,9 @@ from datasets import DatasetInfo, GeneratorBasedBuilder, SplitGenerator
 
 from ..formats.lines import content, read_lines
 from ..formats.rows import read_rows
-from ..formats.tags import WORD_TASKS
 from ..formats.tokens import labelled_tasks, read_tokens
-from .labels import RELATION_LABELS, own_inventory
+from ..labels import RELATION_LABELS, own_inventory
+from ..tasks import WORD_TASKS
 from .records import TAG_NAMES, Record, features, relation_records, token_records
 from .sources import KINDS, Source
 

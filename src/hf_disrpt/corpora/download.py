@@ -11,7 +11,7 @@ from urllib.error import HTTPError
 from urllib.parse import quote
 from urllib.request import Request, urlopen
 
-from ..formats.files import PathLike, draft_of, write_text
+from ..files import PathLike, draft_of, write_text
 
 _UPSTREAM = "https://raw.githubusercontent.com/disrpt"
 # No commit is known to hold all of 2025 in its last state, so that edition follows the branch.

@@ -6,11 +6,10 @@ from collections.abc import Iterable
 from datasets import DatasetDict
 from datasets.exceptions import DatasetGenerationError
 
-from ..formats.files import PathLike
+from ..files import PathLike
+from ..registry import SPLITS, how_to_restore
 from .builder import DisrptBuilder
-from .labels import warn_of_changes
-from .masking import how_to_restore
-from .registry import SPLITS
+from .relabelling import warn_of_changes
 from .sources import KINDS, find_source
 
 

@@ -12,11 +12,11 @@ from datasets import DatasetDict
 from huggingface_hub import DatasetCard, DatasetCardData
 from tqdm.auto import tqdm
 
-from ..formats.files import PathLike, write_text
+from ..files import PathLike, write_text
 from ..formats.templating import templates
+from ..registry import ALIASES_2025, list_corpora
 from .builder import FORMAT_VERSION, DisrptBuilder, config_name, files_with_rows
 from .loading import build, warn_of_masking
-from .registry import ALIASES_2025, list_corpora
 from .sources import KINDS, Source, find_sources
 
 _MARK = "hf_disrpt_format"

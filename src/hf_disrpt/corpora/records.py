@@ -8,14 +8,13 @@ from typing import Any
 
 from datasets import ClassLabel, Dataset, Features, List, Value
 
-from ..document import Document
+from ..document import Document, set_sentences
 from ..formats.lines import content
 from ..formats.rels import documents_of_rows, in_file_order, read_rels
 from ..formats.rows import COLUMNS, RelsFile, parse_row
-from ..formats.tags import CONNECTIVES, SEGMENTATION, spans_of, tags_to_ranges
 from ..formats.tokens import TokenLines, read_tokens, split_columns, tags_of
-from ..words import set_sentences
-from .labels import resolve_label
+from ..labels import resolve_label
+from ..tasks import CONNECTIVES, SEGMENTATION, spans_of, tags_to_ranges
 
 TAG_NAMES = {SEGMENTATION: ["O", "B-seg"], CONNECTIVES: ["O", "B-conn", "I-conn"]}
 _SYNTAX = {"lemmas": 2, "upos": 3, "xpos": 4, "feats": 5, "heads": 6, "deprels": 7}

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..formats.files import PathLike
+from ..files import PathLike
+from ..registry import SPLITS, Corpus, check_edition, find_corpus, list_corpora, unknown_corpus
 from .download import download
-from .registry import SPLITS, Corpus, check_edition, find_corpus, list_corpora, unknown_corpus
 
 KINDS = ("conllu", "tok", "rels")
 

@@ -4,10 +4,10 @@ import warnings
 from collections.abc import Sequence
 
 from ..document import Document
-from ..formats.files import PathLike
+from ..files import PathLike
 from ..formats.rels import read_rels
 from ..formats.tokens import read_tokens
-from .masking import masking_notice
+from ..registry import masking_notice
 from .sources import Source, find_source
 
 

@@ -5,12 +5,12 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..corpora.labels import RELATION_LABELS
 from ..document import Document
+from ..labels import RELATION_LABELS
 from .templating import templates
-from .view import ViewRow, view_rows
+from .views import ViewRow, view_rows
 
-_MOST_LANES = 14
+_MAX_LANES = 14
 
 
 def format_html(documents: Iterable[Document]) -> Iterator[str]:
@@ -43,7 +43,7 @@ def _arcs(rows: list[ViewRow]) -> list[dict[str, Any]]:
     taken, arcs = [0] * len(rows), []
     for row, link in sorted(links, key=lambda item: abs(item[0] - item[1].head)):
         top, bottom = sorted((row, link.head))
-        lane = min(_MOST_LANES, max(taken[top:bottom]) + 1)
+        lane = min(_MAX_LANES, max(taken[top:bottom]) + 1)
         taken[top:bottom] = [lane] * (bottom - top)
         arrow = ("up" if link.head < row else "down") if link.relation.directed else ""
         label = link.relation.label

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from ..corpora.masking import masking_notice
 from ..document import Document
-from .files import PathLike, write_text
+from ..files import PathLike, write_text
+from ..registry import masking_notice
 from .html import format_html
 from .json_lines import format_json, read_json
 from .rels import format_rels, read_rels
 from .rst import format_edus, format_rs3, format_rsd
-from .text import format_text
 from .token_writing import format_tokens
 from .tokens import read_tokens
+from .views import format_text
 
 READERS: dict[str, Callable[..., list[Document]]] = {
     "tok": read_tokens,

@@ -8,7 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ..document import Document, Offsets, Relation, Span
+from ..document import Document, Relation, Span
+from ..words import Offsets
 from .json_records import field_of, id_of, whole_records
 from .lines import FormatError, open_text
 

@@ -7,17 +7,17 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TextIO
 
-from .files import PathLike
+from ..files import PathLike
 from .lines import BOM, FormatError, checked, content, numbered_lines
 
-MOST_DEPTH = 100
+MAX_DEPTH = 100
 
 Record = dict[str, Any]
 
 _OPEN = re.compile(r"\[\s*(\{.*)?(?<!\])\n|\{\n[^{]")
 _NEXT_VALUE = re.compile(r"\S")
 _NEXT_ITEM = re.compile(r"[^\s,]")
-_TOO_DEEP = f"the JSON is nested too deeply. The limit is {MOST_DEPTH} levels."
+_TOO_DEEP = f"the JSON is nested too deeply. The limit is {MAX_DEPTH} levels."
 
 
 def json_records(file: TextIO, name: PathLike) -> Iterator[tuple[int, Record | FormatError]]:
@@ -86,7 +86,7 @@ def _objects(text: str, name: PathLike, first: int) -> Iterator[tuple[int, Recor
 
 def _is_too_deep(record: Record) -> bool:
     level: list[Any] = [record]
-    for _ in range(MOST_DEPTH):
+    for _ in range(MAX_DEPTH):
         values = (v for item in level for v in (item.values() if type(item) is dict else item))
         if not (level := [value for value in values if type(value) in (dict, list)]):
             return False

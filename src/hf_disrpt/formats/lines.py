@@ -7,10 +7,12 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from .files import PathLike
+import regex
+
+from ..files import PathLike
 
 BOM = "\ufeff"
-MOST_LINE_CHARACTERS = 64_000_000  # room for the longest document, as one line of our JSON
+MAX_LINE_CHARACTERS = 64_000_000  # room for the longest document, as one line of our JSON
 
 # Bytes that could not be decoded, and NUL, which is half of each letter in UTF-16.
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
@@ -41,10 +43,10 @@ def numbered_lines(file: TextIO, name: PathLike) -> Iterator[tuple[int, str]]:
     """Each line with its end. Of one that is too long, only enough for `checked` to refuse it."""
     number = 0
     try:
-        while line := file.readline(MOST_LINE_CHARACTERS + 1):
+        while line := file.readline(MAX_LINE_CHARACTERS + 1):
             yield (number := number + 1), line
-            while len(line) > MOST_LINE_CHARACTERS and not line_end(line):
-                line = file.readline(MOST_LINE_CHARACTERS + 1)
+            while len(line) > MAX_LINE_CHARACTERS and not line_end(line):
+                line = file.readline(MAX_LINE_CHARACTERS + 1)
     except UnicodeError:
         raise _not_text(name, number + 1, file.encoding) from None
 
@@ -52,8 +54,8 @@ def numbered_lines(file: TextIO, name: PathLike) -> Iterator[tuple[int, str]]:
 def checked(line: str, name: PathLike, number: int, encoding: str) -> str:
     if _NOT_TEXT.search(line):
         raise _not_text(name, number, encoding)
-    if len(line) > MOST_LINE_CHARACTERS:
-        cause = f"the line is longer than the limit of {MOST_LINE_CHARACTERS:,} characters."
+    if len(line) > MAX_LINE_CHARACTERS:
+        cause = f"the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters."
         raise FormatError(name, number, cause)
     return line
 
@@ -77,3 +79,12 @@ def content(line: str) -> str:
 
 def line_end(line: str) -> str:
     return line[len(line.rstrip("\r\n")) :]
+
+
+# Control codes would steer a terminal, and these direction marks can disguise what follows them.
+_CONTROL = regex.compile(r"[[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069\ufffe\uffff]--\s]", regex.V1)
+
+
+def printable(text: str) -> str:
+    """One line, with control codes spelt out."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], regex.sub(r"\s+", " ", text))

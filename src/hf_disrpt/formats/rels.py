@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 from pathlib import Path
 
-from ..document import Document, Relation, Span
-from .files import corpus_of
+from ..document import Document, Relation, Span, set_sentences
+from ..registry import corpus_of
+from ..trees import join_same_units
+from ..words import split_words
 from .lines import FormatError, line_end
-from .row_text import rebuild, units_of
 from .rows import COLUMNS, GAP, Parts, Row, format_parts, read_rows
 from .token_writing import cell, document_name
 from .tokens import read_tokens
-from .trees import join_same_units
 
 
 @dataclass
@@ -194,3 +194,76 @@ def sentences_around(document: Document, unit: tuple[Span, ...]) -> Parts:
 def _words(document: Document, parts: Parts) -> str:
     texts = (" ".join(document.text[a:b] for a, b in document.words[i:j]) for i, j in parts)
     return cell(f" {GAP} ".join(texts)) or "_"
+
+
+# A unit's word numbers with its text. The same numbers can come with another spelling.
+Unit = tuple[Parts, str]
+
+
+def units_of(row: Row) -> tuple[Unit, Unit]:
+    return (row.units[0], row.cells["unit1_txt"]), (row.units[1], row.cells["unit2_txt"])
+
+
+def rebuild(name: str, rows: Sequence[Row]) -> tuple[Document, dict[Unit, Parts]]:
+    """The words that the rows quote, in order, and where each unit lies among them."""
+    units = dict.fromkeys(unit for row in rows for unit in units_of(row))
+    sentences = dict.fromkeys(
+        (parts, row.cells[column])
+        for row in rows
+        for parts, column in zip(row.sentences, ("unit1_sent", "unit2_sent"), strict=True)
+    )
+    known: dict[int, str] = {}
+    for unit in units:
+        known.update({n: form for n, form in _numbered(*unit).items() if n not in known})
+    sentence_edges: set[int] = set()
+    for parts, text in sentences:
+        words = _numbered(parts, text)
+        if words and all(known.get(n, form) == form for n, form in words.items()):
+            known.update(words)
+            sentence_edges.update(edge for part in parts for edge in part)
+
+    # A unit whose text is not split as its numbers say (Thai, raw text) keeps its own words.
+    blocks: list[tuple[int, int, list[str], Unit | None]] = [
+        (n, 0, [form], None) for n, form in known.items()
+    ]
+    for unit in units:
+        if not all(n in known for n in _numbers(unit[0])):
+            blocks += [(start, -1, forms, unit) for start, forms in _own_words(*unit)]
+
+    forms: list[str] = []
+    index_of, own, starts = {}, dict[Unit, Parts](), {0}
+    for number, _, block, owner in sorted(blocks, key=lambda block: block[:2]):
+        if owner:
+            own[owner] = (*own.get(owner, ()), (len(forms), len(forms) + len(block)))
+        else:
+            index_of[number] = len(forms)
+            if number in sentence_edges:
+                starts.add(len(forms))
+        forms += block
+    document = Document.from_words(forms, id=name)
+    if sentence_edges:
+        set_sentences(document, sorted(starts))
+    return document, {
+        unit: own.get(unit) or tuple((index_of[a], index_of[b - 1] + 1) for a, b in unit[0])
+        for unit in units
+    }
+
+
+def _numbers(parts: Parts) -> Iterator[int]:
+    return (number for start, end in parts for number in range(start, end))
+
+
+def _numbered(parts: Parts, text: str) -> dict[int, str]:
+    """Each word by its number, or nothing if the text has another count of words."""
+    forms = [form for form in text.split(" ") if form not in ("", GAP)]
+    if len(forms) != sum(end - start for start, end in parts):
+        return {}
+    return dict(zip(_numbers(parts), forms, strict=True))
+
+
+def _own_words(parts: Parts, text: str) -> Iterator[tuple[int, list[str]]]:
+    pieces = text.split(GAP)
+    if len(pieces) != len(parts):
+        parts, pieces = parts[:1], [" ".join(pieces)]
+    for (start, _), piece in zip(parts, pieces, strict=True):
+        yield start, [piece[a:b] for a, b in split_words(piece)] or ["_"]

@@ -1,11 +1,11 @@
 """The rows of a `.rels` file, as text and word numbers."""
 
+import csv
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .lines import FormatError, content, read_lines
-from .spreadsheets import as_plain_rows
+from .lines import FormatError, content, line_end, read_lines
 
 COLUMNS = (
     "doc", "unit1_toks", "unit2_toks", "unit1_txt", "unit2_txt", "u1_raw", "u2_raw", "s1_toks",
@@ -13,7 +13,7 @@ COLUMNS = (
 )  # fmt: skip
 GAP = "<*>"
 _ADDED_IN_2025 = ("u1_raw", "u2_raw", "rel_type")
-_MOST_NAMES_IN_A_TITLE = 4
+_MAX_NAMES_IN_A_TITLE = 4
 _PART = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})|\.0+)?")
 # What spreadsheets make of 1-5, and of a unit that starts with a dash.
 _DATE = re.compile(r".*(/|[^\W\d]{3}|\d[-.]\d+[-.]\d).*")
@@ -54,7 +54,7 @@ def read_rows(path: Path, encoding: str = "utf-8") -> list[Row]:
     for number, line in enumerate(lines, start=1):
         cells = content(line).split("\t")
         if file is None:
-            if sum(cell.strip().lower() in COLUMNS for cell in cells) > _MOST_NAMES_IN_A_TITLE:
+            if sum(cell.strip().lower() in COLUMNS for cell in cells) > _MAX_NAMES_IN_A_TITLE:
                 file = RelsFile(path, _header(cells, path, number), "".join(lines[:number]))
                 # Under a plain header, quoting is a corpus's own, as in deu.pdtb.pcc.
                 keeps_quoting = given[:number] == lines[:number]
@@ -114,3 +114,33 @@ def parse_row(file: RelsFile, number: int, line: str, values: list[str]) -> Row:
 
 def format_parts(parts: Parts) -> str:
     return ",".join(f"{a + 1}-{b}" if b > a + 1 else str(b) for a, b in parts) or "_"
+
+
+# DISRPT's own cells may start and end with a quotation mark too, but as a word before a space.
+_QUOTED = re.compile(r'"(?! )(?:[^"]|"")*+"')
+_HEADER = re.compile(r'(?i)(^|[\t,;|])[\ufeff" ]*unit1_toks[" ]*[\t,;|][" ]*\w+[" ]*[\t,;|]')
+
+
+def as_plain_rows(lines: list[str], path: Path) -> list[str]:
+    """The lines with tabs between cells and no quoting. A plain file comes back as it is."""
+    first = next((n for n, line in enumerate(lines) if _HEADER.search(line)), None)
+    if first is None:
+        return lines
+    separator = max("\t,;|", key=lines[first].count)
+    if separator == "\t" and not _is_quoted(lines[first:]):
+        return lines
+    plain = [line_end(line) for line in lines[:first]]
+    for number, line in enumerate(lines[first:], start=first + 1):
+        try:
+            cells = next(csv.reader([content(line)], delimiter=separator, strict=True), [])
+        except csv.Error as error:
+            advice = "A spreadsheet must import the file with no quote character."
+            raise FormatError(path, number, f"the quoting is broken ({error}). {advice}") from None
+        plain.append("\t".join(cells) + line_end(line))
+    return plain
+
+
+def _is_quoted(lines: list[str]) -> bool:
+    cells = [cell for line in lines if '"' in line for cell in content(line).split("\t")]
+    quoting = [cell for cell in cells if '"' in cell]
+    return bool(quoting) and all(map(_QUOTED.fullmatch, quoting))

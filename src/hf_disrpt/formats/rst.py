@@ -6,8 +6,8 @@ from itertools import count
 from xml.etree import ElementTree
 
 from ..document import SAME_UNIT, Document
-from .trees import projective, unit_tree
-from .view import printable
+from ..trees import projective, unit_tree
+from .lines import printable
 
 
 def format_edus(documents: Iterable[Document]) -> Iterator[str]:

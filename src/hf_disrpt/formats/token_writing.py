@@ -4,12 +4,10 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 
-from ..document import Document
-from ..words import sentence_starts
-from .lines import BOM, content, line_end
-from .tags import WORD_TASKS, spans_of
+from ..document import Document, sentence_starts
+from ..tasks import WORD_TASKS, spans_of
+from .lines import BOM, content, line_end, printable
 from .tokens import LABELS, MARKER, SPELLINGS, TokenLines, lines_of, tags_of
-from .view import printable
 
 
 def format_tokens(documents: Iterable[Document], suffix: str) -> Iterator[str]:

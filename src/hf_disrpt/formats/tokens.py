@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from sys import intern
 
-from ..document import Document
-from ..words import set_sentences
-from .files import corpus_of
+from ..document import Document, set_sentences
+from ..registry import corpus_of
+from ..tasks import CONNECTIVES, SEGMENTATION, WORD_TASKS, spans_of, spans_to_tags, tags_to_ranges
 from .lines import FormatError, content, read_lines
-from .tags import CONNECTIVES, SEGMENTATION, WORD_TASKS, spans_of, spans_to_tags, tags_to_ranges
 
 SPELLINGS = {
     2025: {

@@ -7,10 +7,10 @@ from typing import Any
 
 from huggingface_hub import ModelCard, ModelCardData
 
-from ..corpora.registry import find_corpus
 from ..formats.templating import templates
 from ..models import bundled
-from ..models.run_folders import SCORES_FILE
+from ..models.storage import SCORES_FILE
+from ..registry import find_corpus
 
 # It shows that a folder is an export, which a later one may replace.
 MARK = "hf_disrpt_export"

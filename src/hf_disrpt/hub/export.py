@@ -8,10 +8,9 @@ from pathlib import Path
 
 from huggingface_hub import ModelCard
 
-from ..formats.files import write_text
+from ..files import write_text
 from ..models import bundled
-from ..models.locating import locate_model
-from ..models.run_folders import SCORES_FILE, read_routes
+from ..models.storage import SCORES_FILE, locate_model, read_routes
 from ..pipelines.loading import pipeline
 from .cards import MARK, is_hub_id, model_card
 from .rationales import export_rationales, is_rationale_file, usable_rationales

@@ -12,11 +12,11 @@ from huggingface_hub import HfApi, get_token
 from huggingface_hub.utils import validate_repo_id
 
 from ..corpora.parquet import build_dataset
-from ..corpora.registry import Corpus, find_corpus
 from ..corpora.sources import KINDS, Source
 from ..formats.rels import read_rels
 from ..formats.tokens import read_tokens
 from ..metrics.evaluate_modules import MODULES
+from ..registry import Corpus, find_corpus
 from .export import export_model, find_models
 from .rationales import export_rationales, usable_rationales
 

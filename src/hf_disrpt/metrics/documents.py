@@ -3,13 +3,12 @@
 import warnings
 from collections.abc import Sequence
 
-from ..corpora.labels import RELATION_LABELS
-from ..document import Document, Relation
+from ..document import Document, Relation, sentence_starts
 from ..formats.rels import in_file_order
-from ..formats.tags import RELATIONS, SEGMENTATION, spans_of
 from ..formats.tokens import labelled_tasks, tags_of
-from ..formats.trees import listed_heads
-from ..words import sentence_starts
+from ..labels import RELATION_LABELS
+from ..tasks import RELATIONS, SEGMENTATION, spans_of
+from ..trees import listed_heads
 from .counts import (
     Scores,
     confusion,

@@ -7,8 +7,8 @@ import evaluate
 import numpy as np
 from datasets import Features, List, Value
 
-from ..formats.tags import CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
 from ..formats.tokens import tag_of
+from ..tasks import CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
 from .counts import Scores, connective_scores, relation_scores, segmentation_scores
 
 IGNORED = -100

@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import PurePath
 from typing import Any
 
-from ..formats.tags import RELATIONS
 from ..formats.templating import templates
+from ..tasks import RELATIONS
 from .counts import Scores
 
 

@@ -8,13 +8,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ..corpora.masking import masking_notice
-from ..corpora.registry import find_corpus
 from ..document import Document
-from ..formats.files import PathLike
+from ..files import PathLike
 from ..formats.io import READERS, as_list, format_of
-from ..formats.tags import RELATIONS, TASKS, WORD_TASKS, spans_of
 from ..formats.tokens import labelled_tasks
+from ..registry import find_corpus, masking_notice
+from ..tasks import RELATIONS, TASKS, WORD_TASKS, spans_of
 from .counts import Scores, ratio, span_scores
 from .documents import score_documents
 

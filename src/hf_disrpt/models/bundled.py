@@ -18,7 +18,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 from transformers.utils import logging
 
-from ..formats.files import draft_of, write_text
+from ..files import draft_of, write_text
 from .families import FAMILIES
 
 FOLDER = Path(__file__).parent.parent / "pretrained"
@@ -33,7 +33,7 @@ _BACKBONE_FILES = [
     "tokenizer.json",
     "tokenizer_config.json",
 ]
-_MOST_RANK = 64
+_MAX_RANK = 64
 
 
 def bundled_names() -> list[str]:
@@ -76,7 +76,7 @@ def _packed(change: Tensor) -> dict[str, Tensor]:
     """The tensors to store, by the suffix of their names."""
     if change.ndim == 1 or len(change) <= 3:
         return {"": change.half()}
-    left, values, right = torch.svd_lowrank(change, min(_MOST_RANK + 1, *change.shape))
+    left, values, right = torch.svd_lowrank(change, min(_MAX_RANK + 1, *change.shape))
     rank = int((values > 1e-4 * values[0]).sum())  # below that is the rounding of the merge
     if 0 < rank < len(values):
         roots = values[:rank].sqrt()

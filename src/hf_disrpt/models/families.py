@@ -2,15 +2,15 @@
 
 from typing import Any, NamedTuple
 
-from .parser.decoding import ParserReading
 from .parser.modeling import EncoderForDiscourseParsing
+from .parser.predictor import ParserPredictor
 from .parser.processing import EncoderForDiscourseParsingProcessor
-from .reading import Reading
+from .predictor import Predictor
 from .relations.encoder import EncoderForRelationClassification
 from .relations.generative import GenerativeRelationClassifier
+from .relations.predictor import RelationPredictor
 from .relations.processing import EncoderForRelationClassificationProcessor
 from .relations.prompting import GenerativeRelationClassifierProcessor
-from .relations.reading import RelationReading
 from .tagging.encoder import EncoderForDiscourseTagging
 from .tagging.fused import FusedEncoderCRFForConnectives
 from .tagging.mt5 import MT5ForDiscourseSegmentation
@@ -20,23 +20,23 @@ from .tagging.processing import DiscourseTaggingProcessor
 class Family(NamedTuple):
     model: Any
     processor: Any
-    reading: type[Reading]
+    predictor: type[Predictor]
 
 
 FAMILIES = {
     family.model.config_class.model_type: family
     for family in (
-        Family(EncoderForDiscourseParsing, EncoderForDiscourseParsingProcessor, ParserReading),
-        Family(MT5ForDiscourseSegmentation, DiscourseTaggingProcessor, Reading),
-        Family(FusedEncoderCRFForConnectives, DiscourseTaggingProcessor, Reading),
-        Family(EncoderForDiscourseTagging, DiscourseTaggingProcessor, Reading),
+        Family(EncoderForDiscourseParsing, EncoderForDiscourseParsingProcessor, ParserPredictor),
+        Family(MT5ForDiscourseSegmentation, DiscourseTaggingProcessor, Predictor),
+        Family(FusedEncoderCRFForConnectives, DiscourseTaggingProcessor, Predictor),
+        Family(EncoderForDiscourseTagging, DiscourseTaggingProcessor, Predictor),
         Family(
             EncoderForRelationClassification,
             EncoderForRelationClassificationProcessor,
-            RelationReading,
+            RelationPredictor,
         ),
         Family(
-            GenerativeRelationClassifier, GenerativeRelationClassifierProcessor, RelationReading
+            GenerativeRelationClassifier, GenerativeRelationClassifierProcessor, RelationPredictor
         ),
     )
 }

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from ..corpora.registry import has_trees
 from ..document import Document
-from ..formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION
 from ..formats.tokens import labelled_tasks
+from ..registry import has_trees
+from ..tasks import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION
 
 
 def tasks_taught(document: Document, connective_corpora: Collection[str | None]) -> list[str]:

@@ -10,8 +10,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
-from ..document import Document
-from ..words import with_words
+from ..document import Document, with_words
 
 
 def documents_to_encode(documents: str | Document | Sequence[str | Document]) -> list[Document]:

@@ -7,16 +7,16 @@ from typing import Any, ClassVar
 
 from transformers import Pipeline
 
-from ..batching import chunks
-from ..corpora.registry import current_name, find_corpus
-from ..document import Document
+from ..document import Document, with_words
+from ..inference.batching import chunks
 from ..models.families import family_of
 from ..models.onednn import fast_inference
-from ..models.progress import progress
-from ..models.reading import Reading
-from ..words import check_text, with_words
+from ..models.predictor import Predictor
+from ..progress import progress
+from ..registry import current_name, find_corpus
+from ..words import check_text
 
-Answer = Callable[[Reading], list[Document]]
+Answer = Callable[[Predictor], list[Document]]
 
 
 class DiscoursePipeline(Pipeline):
@@ -38,7 +38,7 @@ class DiscoursePipeline(Pipeline):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._reading = family_of(self.model).reading
+        self._predictor = family_of(self.model).predictor
         self.model.eval().refuse_fp16()
 
     def __call__(  # type: ignore[override]
@@ -114,8 +114,8 @@ class DiscoursePipeline(Pipeline):
         hints = {name: self._known_name(name) for name in {d.corpus for d in documents}}
         hinted = [replace(document, corpus=hints[document.corpus]) for document in documents]
         batches = [
-            (batch, self._reading.encode(self.model, self.processor, [hinted[i] for i in batch]))
-            for batch in self._reading.batches(documents)
+            (batch, self._predictor.encode(self.model, self.processor, [hinted[i] for i in batch]))
+            for batch in self._predictor.batches(documents)
         ]
         return {"documents": documents, "batches": batches}
 
@@ -141,11 +141,11 @@ class DiscoursePipeline(Pipeline):
         documents, found = input_tensors["documents"], dict[int, Document]()
         for batch, inputs in input_tensors["batches"]:
             own = [documents[index] for index in batch]
-            reading = self._reading(self.model, self.processor, own, inputs)
-            found.update(zip(batch, (answer or self._answer)(reading), strict=True))
+            predictor = self._predictor(self.model, self.processor, own, inputs)
+            found.update(zip(batch, (answer or self._answer)(predictor), strict=True))
         return {"documents": documents, "found": found}
 
-    def _answer(self, reading: Reading) -> list[Document]:
+    def _answer(self, predictor: Predictor) -> list[Document]:
         raise NotImplementedError
 
     def postprocess(self, model_outputs: Any, **_: Any) -> list[Document]:
@@ -172,8 +172,8 @@ class LayerPipeline(DiscoursePipeline):
         if not self.model.config.knows(self.layer):
             raise ValueError(f"This model was not trained for {self.layer}.")
 
-    def _answer(self, reading: Reading) -> list[Document]:
-        return reading.tag(self.layer)
+    def _answer(self, predictor: Predictor) -> list[Document]:
+        return predictor.tag(self.layer)
 
 
 def _is_iterable(inputs: Any) -> bool:

@@ -7,13 +7,12 @@ import torch
 import transformers
 from safetensors import SafetensorError
 
-from ..corpora.registry import current_name
 from ..extras import require
 from ..models import bundled
 from ..models.families import FAMILIES
-from ..models.locating import locate_model
 from ..models.onnx_encoder import use_onnx
-from ..models.run_folders import read_routes
+from ..models.storage import locate_model, read_routes
+from ..registry import current_name
 from .base import DiscoursePipeline
 from .tasks import PIPELINES, task_for
 

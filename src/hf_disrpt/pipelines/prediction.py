@@ -8,16 +8,15 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
-from ..corpora.masking import masking_notice
-from ..corpora.registry import find_corpus
 from ..document import Document
-from ..formats.files import corpus_of, write_text
+from ..files import write_text
 from ..formats.io import WRITERS, format_of
 from ..formats.rels import read_rels, texts_beside
-from ..formats.tags import CONNECTIVES, RELATIONS, SEGMENTATION, WORD_TASKS
 from ..formats.tokens import labelled_tasks, read_tokens
-from ..models.progress import progress
 from ..models.relations.classifier import ClassifierConfig
+from ..progress import progress
+from ..registry import corpus_of, find_corpus, masking_notice
+from ..tasks import CONNECTIVES, RELATIONS, SEGMENTATION, WORD_TASKS
 from .base import DiscoursePipeline
 from .relations import label_relations
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 from typing import Any
 
 from ..document import Document
-from ..formats.tags import RELATIONS
-from ..formats.trees import join_same_units, with_labels
-from ..models.reading import Reading
+from ..models.predictor import Predictor
+from ..tasks import RELATIONS
+from ..trees import join_same_units, with_labels
 from .base import LayerPipeline
 
 
@@ -37,15 +37,15 @@ class DiscourseRelationClassificationPipeline(LayerPipeline):
             )
         return super()._single(item)
 
-    def _answer(self, reading: Reading) -> list[Document]:
-        return label_relations(reading)
+    def _answer(self, predictor: Predictor) -> list[Document]:
+        return label_relations(predictor)
 
 
-def label_relations(reading: Reading) -> list[Document]:
-    labelled = reading.label([join_same_units(d.relations) for d in reading.documents])
+def label_relations(predictor: Predictor) -> list[Document]:
+    labelled = predictor.label([join_same_units(d.relations) for d in predictor.documents])
     return [
         replace(document, relations=with_labels(document.relations, rows))
-        for document, rows in zip(reading.documents, labelled, strict=True)
+        for document, rows in zip(predictor.documents, labelled, strict=True)
     ]
 
 

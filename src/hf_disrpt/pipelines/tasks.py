@@ -4,8 +4,8 @@ import warnings
 from typing import Any
 
 from ..document import Document
-from ..formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
-from ..models.reading import Reading
+from ..models.predictor import Predictor
+from ..tasks import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
 from .base import DiscoursePipeline, LayerPipeline
 from .relations import DiscourseRelationClassificationPipeline
 
@@ -26,8 +26,8 @@ class DiscourseParsingPipeline(DiscoursePipeline):
             message = f"This model was not trained for {' or '.join(untrained)}"
             warnings.warn(f"{message}, so a parse leaves out what depends on that.", stacklevel=2)
 
-    def _answer(self, reading: Reading) -> list[Document]:
-        return reading.parse()
+    def _answer(self, predictor: Predictor) -> list[Document]:
+        return predictor.parse()
 
 
 class DiscourseSegmentationPipeline(LayerPipeline):

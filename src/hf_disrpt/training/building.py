@@ -9,10 +9,10 @@ from ..corpora.sources import find_source
 from ..corpora.splits import read_split, with_relations
 from ..document import Document
 from ..formats.rels import fine_label, read_rels
-from ..formats.tags import CONNECTIVES, SEGMENTATION
 from ..models.bundled import is_bundle, load_bundle
 from ..models.families import family_of
-from ..models.locating import locate_model
+from ..models.storage import locate_model
+from ..tasks import CONNECTIVES, SEGMENTATION
 from .examples import without_overlap
 from .label_sets import label_settings
 from .recipes import Recipe

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from ..document import Document
-from ..formats.tags import CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
-from ..formats.trees import join_same_units
 from ..models.layers.calibration import calibrated, calibration_error, fit_curve
+from ..tasks import CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
+from ..trees import join_same_units
 
 
 def outcomes(

@@ -4,25 +4,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from ..corpora.registry import has_trees
 from ..document import Document
-from ..formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
-from ..formats.trees import join_same_units
 from ..metrics.documents import attachment_scores, score_documents
-from ..models.parser.decoding import ParserReading
-from ..models.reading import Reading
-from ..models.relations.reading import RelationReading
+from ..models.parser.predictor import ParserPredictor
+from ..models.predictor import Predictor
+from ..models.relations.predictor import RelationPredictor
+from ..registry import has_trees
+from ..tasks import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
+from ..trees import join_same_units
 
 
-def predict_layers(reading: Reading) -> list[tuple[Document, Document]]:
+def predict_layers(predictor: Predictor) -> list[tuple[Document, Document]]:
     """The model's predictions for each gold document, and a parser's tree over its gold units."""
-    gold = reading.documents
-    if not isinstance(reading, RelationReading | ParserReading):
-        return list(zip(reading.tag(reading.model.config.task), gold, strict=True))
-    labelled = reading.label([join_same_units(document.relations) for document in gold])
-    if isinstance(reading, RelationReading):
+    gold = predictor.documents
+    if not isinstance(predictor, RelationPredictor | ParserPredictor):
+        return list(zip(predictor.tag(predictor.model.config.task), gold, strict=True))
+    labelled = predictor.label([join_same_units(document.relations) for document in gold])
+    if isinstance(predictor, RelationPredictor):
         return [(replace(d, relations=rows), d) for d, rows in zip(gold, labelled, strict=True)]
-    layers = zip(reading.parse(), reading.edus(), labelled, strict=True)
+    layers = zip(predictor.parse(), predictor.edus(), labelled, strict=True)
     return [(replace(tree, edus=edus, relations=rows), tree) for tree, edus, rows in layers]
 
 

@@ -8,11 +8,10 @@ from typing import Any
 
 from datasets import Dataset
 
-from ..corpora.labels import unify_labels
-from ..corpora.masking import how_to_restore
 from ..corpora.records import documents_of
-from ..document import Document, Span
-from ..words import sentence_starts, with_words
+from ..corpora.relabelling import unify_labels
+from ..document import Document, Span, sentence_starts, with_words
+from ..registry import how_to_restore
 
 # Shorter sentences, such as "Thank you.", recur without being copies.
 _SHORTEST_COPY = 10
@@ -29,7 +28,7 @@ def as_documents(data: Any) -> list[Document]:
     return [document for item in data for document in as_documents(item)]
 
 
-def usable(data: Any, labels: Sequence[str] | None) -> list[Document]:
+def trainable_documents(data: Any, labels: Sequence[str] | None) -> list[Document]:
     """Copies of the unmasked documents, with any relation labels brought into `labels`."""
     documents = [document for document in map(with_words, as_documents(data)) if document.words]
     kept = [

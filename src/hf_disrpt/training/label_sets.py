@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..corpora.labels import RELATION_LABELS, own_inventory, resolve_label, spelling_key
 from ..document import Document
+from ..labels import RELATION_LABELS, own_inventory, resolve_label, spelling_key
 
 
 def label_settings(

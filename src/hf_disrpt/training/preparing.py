@@ -4,13 +4,13 @@ from collections import Counter
 from typing import Any
 
 from ..document import Document
-from ..formats.tags import ATTACHMENT, TASKS
 from ..models.parser.collating import ParserCollator
 from ..models.relations.classifier import ClassifierConfig
 from ..models.relations.collating import PairCollator, examples_of
 from ..models.supervision import tasks_taught
 from ..models.tagging.collating import TaggerCollator, passages
 from ..models.tagging.tagger import TaggerConfig
+from ..tasks import ATTACHMENT, TASKS
 from .arguments import DiscourseTrainingArguments
 from .examples import group_by_text
 

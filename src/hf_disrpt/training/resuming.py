@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..formats.files import write_text
+from ..files import write_text
 
 SETTINGS_FILE = "recipe.json"
 # What may change between a run and its resumption, as on another machine.

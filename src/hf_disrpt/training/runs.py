@@ -10,13 +10,13 @@ from typing import Any
 from transformers import EarlyStoppingCallback, set_seed
 from yaml import YAMLError
 
-from ..formats.files import write_text
+from ..files import write_text
 from ..models.relations.classifier import RelationClassifier
-from ..models.run_folders import SCORES_FILE, read_routes, save_routes
+from ..models.storage import SCORES_FILE, read_routes, save_routes
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
 from .building import build_model, read_data, read_documents
-from .examples import usable
+from .examples import trainable_documents
 from .recipes import Job, Recipe, read_recipe
 from .resuming import SETTINGS_FILE, check_settings, last_checkpoint, record_settings
 from .trainer import DiscourseTrainer
@@ -89,7 +89,7 @@ def _is_finished(job: Job) -> bool:
 def _check_corpora(recipe: Recipe) -> None:
     for corpus in recipe.corpora:
         with warnings.catch_warnings(action="ignore"):  # they come again when it is trained
-            usable(read_documents(recipe, corpus, "train"), None)
+            trainable_documents(read_documents(recipe, corpus, "train"), None)
 
 
 def build_trainer(

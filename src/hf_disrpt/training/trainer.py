@@ -17,7 +17,7 @@ from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
 from .calibration import fit_calibration
 from .evaluation import measure, predict_layers
-from .examples import usable
+from .examples import trainable_documents
 from .fgm import adversarial_step
 from .int8 import int8_products
 from .preparing import inventory_of, prepare, tasks_of
@@ -55,7 +55,7 @@ class DiscourseTrainer(Trainer):
         **kwargs: Any,
     ) -> None:
         args = DiscourseTrainingArguments.of(args)
-        self._reading = family_of(model).reading
+        self._predictor = family_of(model).predictor
         model.refuse_fp16(args.fp16 or args.fp16_full_eval or args.mixed_precision == "fp16")
         if kwargs.get("compute_metrics"):
             raise ValueError("DiscourseTrainer computes the official measures itself.")
@@ -72,7 +72,7 @@ class DiscourseTrainer(Trainer):
         ):
             raise ValueError("A 4-bit encoder can only be trained with LoRA. Pass peft_config.")
         self._tasks, self._labels = tasks_of(model.config), inventory_of(model.config)
-        train = usable(train_dataset or [], self._labels)
+        train = trainable_documents(train_dataset or [], self._labels)
         examples, collator = prepare(train, model.config, processing_class, args)
         if peft_config is not None:
             add_adapters(model, peft_config)
@@ -81,7 +81,7 @@ class DiscourseTrainer(Trainer):
             args,
             data_collator=collator,
             train_dataset=examples or None,
-            eval_dataset=usable(eval_dataset or [], self._labels) or None,
+            eval_dataset=trainable_documents(eval_dataset or [], self._labels) or None,
             processing_class=processing_class,
             **kwargs,
         )
@@ -174,7 +174,9 @@ class DiscourseTrainer(Trainer):
 
     def _gold(self, eval_dataset: Any) -> list[Document]:
         gold: Any = (
-            self.eval_dataset if eval_dataset is None else usable(eval_dataset, self._labels)
+            self.eval_dataset
+            if eval_dataset is None
+            else trainable_documents(eval_dataset, self._labels)
         )
         if not gold:
             raise ValueError("There is nothing to evaluate on: pass eval_dataset.")
@@ -187,7 +189,7 @@ class DiscourseTrainer(Trainer):
         metric_key_prefix: str = "test",
     ) -> PredictionOutput:
         """Predicted documents for labelled ones, with the measures. Masked ones are left out."""
-        gold: Any = usable(test_dataset, self._labels)
+        gold: Any = trainable_documents(test_dataset, self._labels)
         layers = self._predict_all(gold)
         scores = measure(gold, layers, self._tasks)
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
@@ -198,14 +200,14 @@ class DiscourseTrainer(Trainer):
         from accelerate.utils import gather_object
 
         self.model.eval()
-        batches = list(self._reading.batches(gold))
+        batches = list(self._predictor.batches(gold))
         found: list[tuple[int, tuple[Document, Document]]] = []
         for batch in batches[self.args.process_index :: self.args.world_size]:
             documents = [gold[index] for index in batch]
-            inputs = self._reading.encode(self.model, self.processing_class, documents)
-            reading = self._reading(self.model, self.processing_class, documents, inputs)
+            inputs = self._predictor.encode(self.model, self.processing_class, documents)
+            predictor = self._predictor(self.model, self.processing_class, documents, inputs)
             with torch.no_grad():
-                found += zip(batch, predict_layers(reading), strict=True)
+                found += zip(batch, predict_layers(predictor), strict=True)
         return [layers for _, layers in sorted(gather_object(found))]
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:

@@ -5,12 +5,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchcrf import CRF
 
-from ...batching import length_groups
+from ...inference.batching import length_groups
 
 TAGS = "OBI"
 OUTSIDE, BEGIN, INSIDE = range(3)
 _NEVER = -1e30
-_MOST_PLACES = 2**18
+_MAX_PLACES = 2**18
 
 
 class BioCRF(nn.Module):
@@ -44,7 +44,7 @@ class BioCRF(nn.Module):
         has_next = (ends < mask.sum(1)[rows])[:, None]
         emissions[rows, ends - 1] += has_next * chain.transitions[:, OUTSIDE]
         tags, lengths = torch.zeros_like(mask, dtype=torch.long), (ends - starts).tolist()
-        for group in length_groups(lengths, shortest=0.1, most=_MOST_PLACES):
+        for group in length_groups(lengths, shortest=0.1, most=_MAX_PLACES):
             steps = torch.arange(lengths[group[0]], device=mask.device)
             inside = steps < (ends - starts)[group, None]
             words = (starts[group, None] + steps) * inside

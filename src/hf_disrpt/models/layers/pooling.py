@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...batching import length_groups
+from ...inference.batching import length_groups
 
-_MOST_PLACES = 16384
-_MOST_PLACES_ON_CPU = 1024  # larger batches fall out of its caches
+_MAX_PLACES = 16384
+_MAX_PLACES_ON_CPU = 1024  # larger batches fall out of its caches
 
 
 class LayerMix(nn.Linear):
@@ -31,7 +31,7 @@ class LayerMix(nn.Linear):
 def window_groups(mask: Tensor, *, shortest: float) -> Iterator[tuple[Tensor, int]]:
     """Rows of similar length, with the longest of each group, as `length_groups` gives them."""
     lengths = mask.sum(1).tolist()
-    most = _MOST_PLACES_ON_CPU if mask.is_cpu else _MOST_PLACES
+    most = _MAX_PLACES_ON_CPU if mask.is_cpu else _MAX_PLACES
     for group in length_groups(lengths, shortest=shortest, most=most):
         yield torch.tensor(group, device=mask.device), lengths[group[0]]
 

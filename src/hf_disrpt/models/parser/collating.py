@@ -11,8 +11,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ...document import Document
 from ...formats.rels import fine_label
-from ...formats.tags import CONNECTIVES, SEGMENTATION, spans_to_tags
-from ...formats.trees import join_same_units, later_parts, listed_heads
+from ...tasks import CONNECTIVES, SEGMENTATION, spans_to_tags
+from ...trees import join_same_units, later_parts, listed_heads
 from ..layers.crf import TAGS
 from ..layers.losses import IGNORED
 from ..supervision import has_tree, tasks_taught

@@ -3,7 +3,7 @@ from dataclasses import field
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
-from ...corpora.labels import RELATION_LABELS
+from ...labels import RELATION_LABELS
 from ..base_config import DiscourseConfig
 
 

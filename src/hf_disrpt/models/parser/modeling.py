@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.utils import ModelOutput, can_return_tuple
 
-from ...formats.tags import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION
+from ...tasks import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION
 from ..backbones import encoder_from_config
 from ..base import DiscourseModel
 from ..layers.crf import TAGS, BioCRF, crf_loss

@@ -5,8 +5,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 
-from ...document import Document
-from ...words import sentence_starts
+from ...document import Document, sentence_starts
 from ..base import backbone_list
 from ..base_processor import DiscourseProcessor
 from ..windows import documents_to_encode, encode_windows

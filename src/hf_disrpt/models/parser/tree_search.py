@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from torch import Tensor
 
-from ...formats.trees import Forest
+from ...trees import Forest
 
 
 def best_tree(probabilities: Tensor) -> dict[int, int]:

@@ -9,8 +9,7 @@ import torch
 from torch import Tensor
 from transformers import BatchFeature
 
-from ...document import Document, Relation
-from ...words import sentence_starts
+from ...document import Document, Relation, sentence_starts
 
 Unit = tuple[tuple[int, int], ...]
 Units = BatchFeature

@@ -8,9 +8,9 @@ from typing import ClassVar
 from torch import Tensor
 from transformers.utils import ModelOutput
 
-from ...corpora.labels import RELATION_LABELS, spelling_key
-from ...corpora.registry import current_name
-from ...formats.tags import RELATIONS
+from ...labels import RELATION_LABELS, spelling_key
+from ...registry import current_name
+from ...tasks import RELATIONS
 from ..base import DiscourseModel
 from ..base_config import DiscourseConfig
 from .pairs import Pair

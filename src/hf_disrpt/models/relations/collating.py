@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import torch
 
 from ...document import Document
-from ...formats.trees import join_same_units
+from ...trees import join_same_units
 from ..layers.losses import IGNORED
 from .pairs import Pair, pairs_of
 

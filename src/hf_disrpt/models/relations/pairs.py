@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ...document import Document, Relation
+from ...document import Document, Relation, with_words
 from ...formats.rels import in_text_order, sentences_around
-from ...formats.trees import join_same_units
-from ...words import with_words
+from ...trees import join_same_units
 
 GAP = " ... "
 _CONTEXT_WORDS = 40

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 
-from ...corpora.labels import RELATION_LABELS
 from ...document import Document
+from ...labels import RELATION_LABELS
 from ..base import backbone_list
 from ..base_processor import DiscourseProcessor
 from .pairs import Pair, pairs_to_encode

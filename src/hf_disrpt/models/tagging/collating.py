@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from ...document import Document
-from ...formats.tags import spans_to_tags
-from ...words import sentence_starts, set_sentences
+from ...document import Document, sentence_starts, set_sentences
+from ...tasks import spans_to_tags
 from ..layers.crf import TAGS
 from ..layers.losses import IGNORED
 from .processing import DiscourseTaggingProcessor

@@ -9,7 +9,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
-from ...formats.tags import SEGMENTATION, WORD_TASKS
+from ...tasks import SEGMENTATION, WORD_TASKS
 from ..backbones import encoder_from_config
 from ..layers.crf import BioCRF
 from .tagger import Tagger, TaggerConfig

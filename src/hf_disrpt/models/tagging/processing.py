@@ -10,8 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 from transformers.utils import cached_file
 
-from ...document import Document
-from ...words import sentence_starts
+from ...document import Document, sentence_starts
 from ..backbones import HUB_OPTIONS
 from ..base import backbone_list
 from ..base_processor import DiscourseProcessor

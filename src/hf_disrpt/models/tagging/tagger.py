@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from transformers.utils import ModelOutput, can_return_tuple
 
-from ...formats.tags import SEGMENTATION
+from ...tasks import SEGMENTATION
 from ..base import DiscourseModel
 from ..base_config import DiscourseConfig
 from ..layers.crf import TAGS, BioCRF, crf_loss

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from ...formats.journal import Key
+from ..journal import Key
 
 Turns = list[dict[str, str]]
 Questions = Iterable[tuple[Key, Turns]]
 
 # After this many failures in a row, the server is taken to be down or wrongly named.
-_MOST_FAILURES = 10
+_MAX_FAILURES = 10
 
 
 class Reply(NamedTuple):
@@ -26,7 +26,7 @@ class Reply(NamedTuple):
 
 
 @dataclass
-class Speaker:
+class ChatModel:
     """A model that answers greedily.
 
     Args:
@@ -89,7 +89,7 @@ class Speaker:
             ThreadPoolExecutor(self.concurrency) as pool,
         ):
             while True:
-                if failures < _MOST_FAILURES:
+                if failures < _MAX_FAILURES:
                     room = islice(waiting, self.concurrency - len(running))
                     running |= {pool.submit(send, turns): row for row, turns in room}
                 if not running:
@@ -100,7 +100,7 @@ class Speaker:
                         (failures + 1, reply.text) if reply.end == "failed" else (0, "")
                     )
                     yield running.pop(done), reply
-        if failures >= _MOST_FAILURES:
+        if failures >= _MAX_FAILURES:
             raise OSError(f"{failures} requests in a row failed at {self.url}: {cause}")
 
     def _ask_locally(self, questions: Questions) -> Iterator[tuple[Key, Reply]]:

@@ -4,16 +4,16 @@ import json
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from ...corpora.labels import RELATION_LABELS
-from ...formats.files import write_text
-from ...formats.journal import Key, appending
-from ...models.progress import progress
+from ...files import write_text
+from ...labels import RELATION_LABELS
 from ...models.relations.answers import INVALID, read_answer
+from ...models.relations.predictor import classify
 from ...models.relations.prompting import GenerativeRelationClassifierProcessor
-from ...models.relations.reading import classify
-from ...models.run_folders import SCORES_FILE
+from ...models.storage import SCORES_FILE
 from ...pipelines.loading import pipeline
-from .chat import Speaker
+from ...progress import progress
+from ..journal import Key, appending
+from .chat import ChatModel
 from .recipe import Run
 from .results import hard_rows, predictions_file, stored_predictions
 from .rows import Row, held_out_rows
@@ -65,7 +65,7 @@ def _from_model(run: Run, stage: str, rows: Sequence[Row]) -> Iterator[tuple[Key
 
 def _from_server(run: Run, stage: str, rows: Sequence[Row]) -> Iterator[tuple[Key, str]]:
     """The server generates freely, so an answer that is not a label makes its row hard."""
-    student = Speaker(**{"max_new_tokens": 20, **(run.method.student_server or {})})
+    student = ChatModel(**{"max_new_tokens": 20, **(run.method.student_server or {})})
     processor = GenerativeRelationClassifierProcessor.from_backbones(
         run.recipe.backbone, **run.recipe.processor
     )

@@ -9,7 +9,7 @@ from typing import Any
 from ..recipes import Recipe, check_essentials, overridden, parse_settings, read_settings
 from ..resuming import decisive
 from ..sft.curriculum import check_curriculum
-from .chat import Speaker
+from .chat import ChatModel
 from .rows import Row, train_rows
 
 STAGES = ("stage1", "stage2", "control")
@@ -23,7 +23,7 @@ class Method:
     """The keys of a RECL recipe besides those of `Recipe` and `SFTConfig`.
 
     Args:
-        teacher: The fields of `Speaker`.
+        teacher: The fields of `ChatModel`.
         student_server: The same, for a server that has the stage 1 student and does the mining.
         max_train_rows: Train on a seeded sample of this many rows.
         rationale: Where a hard row has its rationale: "target", "prompt" (the paper's) or "none".
@@ -50,8 +50,8 @@ class Method:
         if self.max_train_rows is not None and self.max_train_rows < 1:
             raise ValueError(f"max_train_rows is 1 or more, not {self.max_train_rows}.")
         checks: Any = {
-            "teacher": Speaker,
-            "student_server": Speaker,
+            "teacher": ChatModel,
+            "student_server": ChatModel,
             "curriculum": check_curriculum,
         }
         for key, check in checks.items():
@@ -79,10 +79,10 @@ class Run:
         return train_rows(self.recipe, self.method.max_train_rows, self.args["stage1"].seed)
 
     @cached_property
-    def teacher(self) -> Speaker:
+    def teacher(self) -> ChatModel:
         if self.method.teacher is None:
             raise ValueError("The recipe has no teacher.")
-        return Speaker(**self.method.teacher)
+        return ChatModel(**self.method.teacher)
 
     def refuse_processes(self, step: str) -> None:
         if self.args["stage1"].world_size > 1:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...formats.journal import RATIONALE_FIELDS, Key, Record, read_journal
+from ..journal import RATIONALE_FIELDS, Key, Record, read_journal
 from ..resuming import check_settings
 from .recipe import Run
 from .rows import Row

@@ -4,13 +4,13 @@ import random
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...corpora.labels import RELATION_LABELS
 from ...document import Document
-from ...formats.journal import Key
 from ...formats.rels import in_file_order
+from ...labels import RELATION_LABELS
 from ...models.relations.pairs import Pair, pairs_of
 from ..building import read_all
-from ..examples import usable, without_overlap
+from ..examples import trainable_documents, without_overlap
+from ..journal import Key
 from ..recipes import Recipe
 
 
@@ -45,7 +45,7 @@ def _rows(whole: Sequence[Document], kept: Sequence[Document], split: str) -> It
             in_file_order(d for d in whole if d.corpus == corpus)
         )
     }
-    for document in usable(kept, RELATION_LABELS):
+    for document in trainable_documents(kept, RELATION_LABELS):
         pairs = pairs_of(document, document.relations)
         for pair, relation in zip(pairs, document.relations, strict=True):
             key = Key(document.corpus or "", split, positions[id(relation._origin)])

@@ -12,14 +12,14 @@ from typing import Any
 from datasets import Dataset
 from transformers import AutoProcessor, set_seed
 
-from ...corpora.labels import RELATION_LABELS
-from ...formats.files import write_text
-from ...formats.journal import Key
+from ...files import write_text
+from ...labels import RELATION_LABELS
 from ...models.layers.losses import IGNORED
 from ...models.relations.collating import with_less
 from ...models.relations.generative import GenerativeRelationClassifier
 from ...models.relations.processing import Encoded
 from ..building import build_model
+from ..journal import Key
 from ..resuming import check_settings, last_checkpoint, record_settings
 from ..sft.curriculum import CurriculumSFTTrainer
 from .recipe import STAGES, Run

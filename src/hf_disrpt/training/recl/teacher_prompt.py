@@ -2,7 +2,7 @@
 
 import re
 
-from ...corpora.labels import RELATION_LABELS
+from ...labels import RELATION_LABELS
 from ...models.relations.answers import without_thinking
 from ...models.relations.pairs import Pair
 from ...models.relations.prompts import DIRECTIONS, as_text

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...formats.files import PathLike, write_text
-from ...formats.journal import Key, Record, appending
+from ...files import PathLike, write_text
 from ...formats.json_records import whole_records
 from ...formats.lines import FormatError, open_text
-from ...models.progress import progress
+from ...progress import progress
+from ..journal import Key, Record, appending
 from .chat import Reply, reply_in
 from .recipe import Run
 from .results import RATIONALES_FILE, hard_rows, stored_rationales

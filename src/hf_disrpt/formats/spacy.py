@@ -3,9 +3,9 @@
 from itertools import pairwise
 from typing import Any
 
-from ..document import Document, Relation, Span
+from ..document import Document, Relation, Span, with_words
 from ..extras import require
-from ..words import is_visible, with_words
+from ..words import is_visible
 
 _RELATIONS = "discourse_relations"
 

@@ -10,7 +10,7 @@ from datetime import timedelta
 from itertools import islice
 from typing import Any
 
-from .document import Document
+from ..document import Document
 
 Parse = Callable[[list[Document]], list[Document]]
 

@@ -1,10 +1,12 @@
 """Warnings and errors, on standard error."""
 
 import sys
+from collections.abc import Sequence
 
+from tabulate import tabulate
 from tqdm.auto import tqdm
 
-from ..formats.view import printable
+from ..formats.lines import printable
 
 
 def tell(level: str, message: object) -> None:
@@ -26,3 +28,15 @@ class Errors:
         if self.count:
             tell("error", f"Left out {self.count} bad records or files. The rest is complete.")
         return int(self.count > 0)
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Fractions are shown as percentages."""
+    cells = [[_cell(value) for value in row] for row in rows]
+    print(tabulate(cells, header, floatfmt=".2f", intfmt=","))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return printable(value)
+    return 100 * value if isinstance(value, float) else value

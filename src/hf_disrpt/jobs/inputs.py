@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TextIO
 
 from ..document import Document
-from ..words import MOST_CHARACTERS, check_text
-from .io import format_of, read
-from .json_records import Record, field_of, id_of, json_records
-from .lines import BOM, FormatError, checked, numbered_lines, open_text
+from ..formats.io import format_of, read
+from ..formats.json_records import Record, field_of, id_of, json_records
+from ..formats.lines import BOM, FormatError, checked, numbered_lines, open_text
+from ..words import MAX_CHARACTERS, check_text
 
 Report = Callable[[Exception], object]
 
@@ -100,8 +100,8 @@ def _documents(
 def _whole_text(file: TextIO, name: str) -> str:
     lines, size = [], 0
     for number, line in numbered_lines(file, name):
-        if (size := size + len(line)) > MOST_CHARACTERS:
-            cause = f"the text is longer than the limit of {MOST_CHARACTERS:,} characters."
+        if (size := size + len(line)) > MAX_CHARACTERS:
+            cause = f"the text is longer than the limit of {MAX_CHARACTERS:,} characters."
             raise FormatError(name, number, f"{cause} Split it into several documents.")
         lines.append(checked(line, name, number, file.encoding))
     return "".join(lines).removeprefix(BOM)

@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from ..document import Document
-from .files import put_in_place, write_text
-from .json_lines import format_json
+from ..files import put_in_place, write_text
+from ..formats.json_lines import format_json
 
 Chunks = Iterator[list[Document]]
 

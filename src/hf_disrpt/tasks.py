@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..document import Document, Span
+from .document import Document, Span
 
 SEGMENTATION = "segmentation"
 CONNECTIVES = "connectives"

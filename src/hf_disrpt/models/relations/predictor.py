@@ -6,20 +6,20 @@ from typing import Any
 
 import torch
 
-from ...batching import length_groups
 from ...document import Document, Relation
-from ...formats.tags import RELATIONS
+from ...inference.batching import length_groups
+from ...progress import progress
+from ...tasks import RELATIONS
 from ..layers.calibration import calibrated
-from ..progress import progress
-from ..reading import Reading
+from ..predictor import Predictor
 from .answers import INVALID, match_answer, read_answer
 from .generative import GenerativeRelationClassifier
 from .pairs import Pair, pairs_of
 
-_MOST_PLACES = 16384  # the generative classifier copies each row for each label
+_MAX_PLACES = 16384  # the generative classifier copies each row for each label
 
 
-class RelationReading(Reading):
+class RelationPredictor(Predictor):
     """A classifier reads each relation by itself, so nothing is encoded in advance."""
 
     @staticmethod
@@ -46,7 +46,7 @@ def classify(
     rows = [processor.encode(pair, labels) for pair in hinted]
     processor.report_cuts(rows)
     generative = isinstance(model, GenerativeRelationClassifier)
-    most = _MOST_PLACES // (len(labels) if generative else 4)
+    most = _MAX_PLACES // (len(labels) if generative else 4)
     for batch in length_groups([len(row.input_ids) for row in rows], shortest=0.7, most=most):
         inputs = processor.batch([rows[index] for index in batch], labels).to(model.device)
         texts = [None] * len(batch)

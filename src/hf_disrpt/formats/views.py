@@ -1,16 +1,13 @@
 """A document as numbered rows with links between them, for the text and HTML views."""
 
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-import regex
-
 from ..document import Document, Relation, Span
 from ..words import is_visible
-
-# Control codes would steer a terminal, and these direction marks can disguise what follows them.
-_CONTROL = regex.compile(r"[[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069\ufffe\uffff]--\s]", regex.V1)
+from .lines import printable
 
 
 @dataclass
@@ -28,11 +25,6 @@ class ViewRow:
     pieces: list[tuple[str, Span | None]] = field(default_factory=list)
     score: float | None = None
     links: list[Link] = field(default_factory=list)
-
-
-def printable(text: str) -> str:
-    """One line, with control codes spelt out."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], regex.sub(r"\s+", " ", text))
 
 
 def view_rows(document: Document) -> list[ViewRow]:
@@ -65,3 +57,26 @@ def view_rows(document: Document) -> list[ViewRow]:
             source, target = present[0], (relation.target or present)[0]
             rows[row_at(source.start_char)].links.append(Link(relation, row_at(target.start_char)))
     return rows
+
+
+def format_text(documents: Iterable[Document]) -> Iterator[str]:
+    for number, document in enumerate(documents):
+        if number:
+            yield "\n"
+        if document.id is not None:
+            yield f"# {printable(str(document.id))}\n"
+        rows = view_rows(document)
+        links = [", ".join(map(_describe, row.links)) for row in rows]
+        # The text comes last, so that wide and right-to-left scripts cannot upset the columns.
+        digits, width = len(str(len(rows))), min(32, max(map(len, links), default=0))
+        for index, (row, link) in enumerate(zip(rows, links, strict=True), start=1):
+            text = "".join(f"[{piece}]" if span else piece for piece, span in row.pieces).strip()
+            yield "  ".join(filter(None, [f"{index:>{digits}}", link.ljust(width), text])) + "\n"
+
+
+def _describe(link: Link) -> str:
+    relation = link.relation
+    score = "" if relation.score is None else f" ({relation.score:.2f})"
+    return (
+        f"{'->' if relation.directed else '--'} {link.head + 1} {printable(relation.label)}{score}"
+    )

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from .document import Document
+from ..document import Document
 
 # Enough to fill an encoder's batches, and seconds of work on a CPU.
-_MOST_CHARACTERS = 32_000
-_MOST_DOCUMENTS = 256
+_MAX_CHARACTERS = 32_000
+_MAX_DOCUMENTS = 256
 
 
 def length_groups(lengths: Sequence[int], *, shortest: float, most: int) -> Iterator[list[int]]:
@@ -34,7 +34,7 @@ def chunks(documents: Iterable[Document], size: int | None = None) -> Iterator[l
     for document in documents:
         chunk.append(document)
         characters += len(document.text)
-        if len(chunk) == (size or _MOST_DOCUMENTS) or (not size and characters >= _MOST_CHARACTERS):
+        if len(chunk) == (size or _MAX_DOCUMENTS) or (not size and characters >= _MAX_CHARACTERS):
             yield chunk
             chunk, characters = [], 0
     if chunk:

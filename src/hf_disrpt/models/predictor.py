@@ -9,18 +9,17 @@ from typing import Any
 
 from torch import Tensor
 
-from ..batching import length_groups
-from ..document import Document, Relation, Span
-from ..formats.tags import CONNECTIVES, SEGMENTATION, tags_to_ranges
-from ..words import paragraph_starts
+from ..document import Document, Relation, Span, paragraph_starts
+from ..inference.batching import length_groups
+from ..progress import progress
+from ..tasks import CONNECTIVES, SEGMENTATION, tags_to_ranges
 from .layers.calibration import calibrated
 from .layers.crf import BEGIN, INSIDE, TAGS, BioCRF
-from .progress import progress
 
-_MOST_WORDS = 8192
+_MAX_WORDS = 8192
 
 
-class Reading:
+class Predictor:
     """One pass of a tagger over a batch of documents, from which its layer can be read off.
 
     Each method gives one result for each document. None takes a document's labels as input.
@@ -38,7 +37,7 @@ class Reading:
     def batches(documents: Sequence[Document]) -> Iterator[list[int]]:
         """The indices of documents to read together. Those without words are in no batch."""
         lengths = [len(document.words) for document in documents]
-        groups = length_groups(lengths, shortest=0.4, most=_MOST_WORDS)
+        groups = length_groups(lengths, shortest=0.4, most=_MAX_WORDS)
         return (group for group in groups if lengths[group[0]])
 
     @staticmethod

@@ -1,7 +1,6 @@
 """Writing a file whole or not at all, and what a file's name says."""
 
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -36,9 +35,3 @@ def put_in_place(draft: Path, target: Path) -> None:
 def write_text(chunks: Iterable[str], path: PathLike, encoding: str = "utf-8") -> None:
     with draft_of(Path(path)) as draft, draft.open("w", encoding=encoding, newline="") as file:
         file.writelines(chunks)
-
-
-def corpus_of(path: Path) -> str | None:
-    """The corpus in a name such as `eng.erst.gum_dev.tok`."""
-    match = re.match(r"[a-z]{3}\.[a-z]+\.[a-z0-9]+", path.stem.lower())
-    return match[0] if match else None

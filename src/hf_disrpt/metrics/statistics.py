@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..corpora.sources import Source
+from ..corpora.splits import read_split
 from ..document import Document
-from ..formats.tags import CONNECTIVES, SEGMENTATION
 from ..formats.tokens import labelled_tasks, tags_of
-from ..metrics.counts import ratio, segmentation_scores
-from .registry import SPLITS
-from .sources import Source
-from .splits import read_split
+from ..registry import SPLITS
+from ..tasks import CONNECTIVES, SEGMENTATION
+from .counts import ratio, segmentation_scores
 
 
 def corpus_statistics(source: Source) -> Iterator[dict[str, Any]]:

@@ -7,16 +7,16 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...document import SAME_UNIT, Document, Relation, Span
-from ...formats.tags import ATTACHMENT, RELATIONS, SEGMENTATION
-from ...formats.trees import join_same_units, with_labels
+from ...tasks import ATTACHMENT, RELATIONS, SEGMENTATION
+from ...trees import join_same_units, with_labels
 from ..layers.calibration import calibrated
 from ..layers.crf import BioCRF
-from ..reading import Reading
+from ..predictor import Predictor
 from .tree_search import best_tree
 from .units import edu_units, pack_relations, pack_units
 
 
-class ParserReading(Reading):
+class ParserPredictor(Predictor):
     """One encoder pass over a batch of documents, from which any layer can be read off."""
 
     @staticmethod

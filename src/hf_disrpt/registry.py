@@ -2,10 +2,14 @@
 
 import csv
 import difflib
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
+
+from .document import Document
 
 EDITIONS = (2023, 2025)
 SPLITS = ("train", "dev", "test")
@@ -86,3 +90,26 @@ def unknown_corpus(name: str, edition: int, others: Iterable[str] = ()) -> Value
 def has_trees(name: str | None) -> bool:
     """Whether a corpus's relations link each unit to a head. Those of these frameworks do not."""
     return (name or "").split(".")[1:2] not in (["sdrt"], ["pdtb"], ["iso"])
+
+
+def how_to_restore(name: str | None) -> str:
+    corpus = find_corpus(name)
+    source = f" It needs {corpus.restored_by}." if corpus and corpus.restored_by else ""
+    return f"Restore the text with the process_underscore script of the DISRPT repository.{source}"
+
+
+def masking_notice(documents: Sequence[Document], source: object, outcome: str = "") -> str | None:
+    """A message that names the masked documents, if there are any."""
+    masked = [document for document in documents if document.masked]
+    if not masked:
+        return None
+    names = ", ".join(dict.fromkeys(str(document.id) for document in masked))
+    which = "every document" if len(masked) == len(documents) > 1 else names
+    sentences = [f"{source}: the text of {which} is masked with underscores.", outcome]
+    return " ".join(filter(None, [*sentences, how_to_restore(masked[0].corpus)]))
+
+
+def corpus_of(path: Path) -> str | None:
+    """The corpus in a name such as `eng.erst.gum_dev.tok`."""
+    match = re.match(r"[a-z]{3}\.[a-z]+\.[a-z0-9]+", path.stem.lower())
+    return match[0] if match else None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..document import SAME_UNIT, Document, Relation, Span
+from .document import SAME_UNIT, Document, Relation, Span
 
 
 def listed_heads(document: Document) -> dict[int, set[int]]:

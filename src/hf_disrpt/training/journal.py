@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from .json_records import Record, whole_records
-from .lines import FormatError, open_text
+from ..formats.json_records import Record, whole_records
+from ..formats.lines import FormatError, open_text
 
 _VERSION = 1
 RATIONALE_FIELDS = ("unit1", "unit2", "direction", "label", "rationale", "status", "model")
