@@ -15,6 +15,13 @@ from .words import BLANK_LINE, Offsets, split_words
 SAME_UNIT = "same-unit"
 
 
+class Origin:
+    """The lines or the row that something was read from, so that a writer can give them back.
+
+    Each format has a subclass of its own, and only `formats/` looks inside.
+    """
+
+
 @dataclass
 class Span:
     """A stretch of a document: `document.text[start_char:end_char] == text`."""
@@ -29,7 +36,8 @@ class Span:
 class Relation:
     """A labelled link from a dependent (`source`) to its head (`target`).
 
-    Each side is a tuple of spans, because an argument can have gaps.
+    Each side is a tuple of spans, because an argument can have gaps. `fine_label` is the corpus's
+    own label, where it is known.
     """
 
     source: tuple[Span, ...]
@@ -37,8 +45,8 @@ class Relation:
     directed: bool = True
     label: str = "_"
     score: float | None = None
-    # The row that this was read from, so that a writer can give it back unchanged.
-    _origin: Any = field(default=None, repr=False, compare=False, kw_only=True)
+    fine_label: str | None = field(default=None, compare=False, kw_only=True)
+    _origin: Origin | None = field(default=None, repr=False, compare=False, kw_only=True)
 
 
 @dataclass
@@ -48,6 +56,7 @@ class Document:
     Offsets count code points of `text`, from 0, end excluded. `sentences` is None where they are
     not known. `corpus` names the guidelines that the labels follow; models take it as a hint.
     `syntax` has each word's part of speech and dependency relation, where a `.conllu` file does.
+    `model` names the model that parsed the text.
 
     Example:
         >>> document = Document.from_words(["We", "left", "because", "it", "rained"])
@@ -66,8 +75,8 @@ class Document:
     syntax: list[tuple[str, str]] | None = field(
         default=None, repr=False, compare=False, kw_only=True
     )
-    # The lines that this was read from, so that a writer can give them back unchanged.
-    _origin: Any = field(default=None, repr=False, compare=False, kw_only=True)
+    model: str | None = field(default=None, repr=False, compare=False, kw_only=True)
+    _origin: Origin | None = field(default=None, repr=False, compare=False, kw_only=True)
 
     @classmethod
     def from_words(cls, words: Iterable[str], *, id: str | int | None = None) -> Document:
@@ -181,3 +190,8 @@ def paragraph_starts(document: Document) -> list[int]:
 
 def _is_break(gap: str) -> bool:
     return gap != " " and BLANK_LINE.search(gap) is not None
+
+
+def is_link(relation: Relation) -> bool:
+    """Whether it only ties two parts of a unit. A row of a file is a relation under any label."""
+    return relation.label == SAME_UNIT and relation._origin is None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .document import SAME_UNIT, Document, Relation, Span
+from .document import SAME_UNIT, Document, Relation, Span, is_link
 
 
 def listed_heads(document: Document) -> dict[int, set[int]]:
@@ -34,16 +34,14 @@ def later_parts(document: Document) -> dict[int, int]:
     return parts
 
 
-def is_link(relation: Relation) -> bool:
-    """Whether it only ties two parts of a unit. A row of a file is a relation under any label."""
-    return relation.label == SAME_UNIT and relation._origin is None
-
-
 def with_labels(relations: Sequence[Relation], labelled: Sequence[Relation]) -> list[Relation]:
     """Copies of the relations, with the labels that were given to `join_same_units` of them."""
     rest = iter(labelled)
     pairs = ((relation, relation if is_link(relation) else next(rest)) for relation in relations)
-    return [replace(relation, label=best.label, score=best.score) for relation, best in pairs]
+    return [
+        replace(relation, label=best.label, fine_label=best.fine_label, score=best.score)
+        for relation, best in pairs
+    ]
 
 
 def join_same_units(relations: Sequence[Relation]) -> list[Relation]:

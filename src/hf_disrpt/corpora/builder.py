@@ -7,12 +7,13 @@ from typing import Any
 
 from datasets import DatasetInfo, GeneratorBasedBuilder, SplitGenerator
 
+from ..files import Record
 from ..formats.lines import content, read_lines
 from ..formats.rows import read_rows
 from ..formats.tokens import labelled_tasks, read_tokens
 from ..labels import RELATION_LABELS, own_inventory
 from ..tasks import WORD_TASKS
-from .records import TAG_NAMES, Record, features, relation_records, token_records
+from .records import TAG_NAMES, features, relation_records, token_records
 from .sources import KINDS, Source
 
 # Raise this when the same files come to give other rows, so that caches are not reused.

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, groupby, pairwise
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 from datasets import ClassLabel, Dataset, Features, List, Value
 
 from ..document import Document, set_sentences
+from ..files import Record
 from ..formats.lines import content
 from ..formats.rels import documents_of_rows, in_file_order, read_rels
 from ..formats.rows import COLUMNS, RelsFile, parse_row
@@ -19,8 +19,6 @@ from ..tasks import CONNECTIVES, SEGMENTATION, spans_of, tags_to_ranges
 TAG_NAMES = {SEGMENTATION: ["O", "B-seg"], CONNECTIVES: ["O", "B-conn", "I-conn"]}
 _SYNTAX = {"lemmas": 2, "upos": 3, "xpos": 4, "feats": 5, "heads": 6, "deprels": 7}
 _TEXT_COLUMNS = COLUMNS[1:-1]
-
-Record = dict[str, Any]
 
 
 def features(kind: str, labels: Sequence[str]) -> Features:

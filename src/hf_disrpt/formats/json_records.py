@@ -7,12 +7,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TextIO
 
-from ..files import PathLike
+from ..files import PathLike, Record
 from .lines import BOM, FormatError, checked, content, numbered_lines
 
 MAX_DEPTH = 100
 
-Record = dict[str, Any]
 
 _OPEN = re.compile(r"\[\s*(\{.*)?(?<!\])\n|\{\n[^{]")
 _NEXT_VALUE = re.compile(r"\S")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 from pathlib import Path
 
-from ..document import Document, Relation, Span, set_sentences
+from ..document import Document, Origin, Relation, Span, set_sentences
 from ..registry import corpus_of
 from ..trees import join_same_units
 from ..words import split_words
@@ -21,7 +21,7 @@ from .tokens import read_tokens
 
 
 @dataclass
-class RowOrigin:
+class RowOrigin(Origin):
     """A relation's row, with what it meant when it was read."""
 
     row: Row
@@ -97,6 +97,7 @@ def _relation(document: Document, row: Row, units: list[Parts]) -> Relation:
     if direction == "1<2":
         source, target = target, source
     relation = Relation(source, target, direction != "_", row.cells["label"])
+    relation.fine_label = row.cells["orig_label"].strip().strip("_") or None
     relation._origin = RowOrigin(row, _meaning(document, relation))
     return relation
 
@@ -107,16 +108,15 @@ def _meaning(document: Document, relation: Relation) -> tuple[object, ...]:
     return document.id, relation.directed, *spans
 
 
+def source_row(relation: Relation) -> Row | None:
+    """The row that a relation was read from."""
+    return relation._origin.row if isinstance(relation._origin, RowOrigin) else None
+
+
 def row_of(document: Document, relation: Relation) -> Row | None:
     """The row that a relation was read from, if at most its label has changed."""
     origin = relation._origin
     return origin.row if origin and origin.meaning == _meaning(document, relation) else None
-
-
-def fine_label(relation: Relation) -> str:
-    """The corpus's own label, in lower case, if the relation was read from a row that has one."""
-    label = relation._origin.row.cells["orig_label"] if relation._origin else ""
-    return label.strip().lower().strip("_")
 
 
 def in_file_order(documents: Iterable[Document]) -> list[tuple[Document, Relation]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from sys import intern
 
-from ..document import Document, set_sentences
+from ..document import Document, Origin, set_sentences
 from ..registry import corpus_of
 from ..tasks import CONNECTIVES, SEGMENTATION, WORD_TASKS, spans_of, spans_to_tags, tags_to_ranges
 from .lines import FormatError, content, read_lines
@@ -43,7 +43,7 @@ class TokenFile:
 
 
 @dataclass
-class TokenLines:
+class TokenLines(Origin):
     """One document as its file has it."""
 
     file: TokenFile
@@ -155,6 +155,11 @@ def _document(block: TokenLines) -> Document:
     for task, tags in block.tags.items():
         spans_of(document, task).extend(document.word_span(*r) for r in tags_to_ranges(tags, task))
     return document
+
+
+def source_lines(document: Document) -> TokenLines | None:
+    """The lines that a document was read from."""
+    return document._origin if isinstance(document._origin, TokenLines) else None
 
 
 def lines_of(document: Document) -> TokenLines | None:

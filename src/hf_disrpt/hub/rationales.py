@@ -6,11 +6,11 @@ from pathlib import Path
 
 from huggingface_hub import DatasetCardData
 
-from ..files import write_text
+from ..files import Record, write_text
 from ..formats.io import format_of
 from ..formats.templating import templates
 from ..registry import find_corpus
-from ..training.journal import RATIONALE_FIELDS, Key, Record, read_journal
+from ..training.journal import RATIONALE_FIELDS, Key, read_journal
 from .cards import MARK, is_hub_id
 
 _DATA_FILE = "rationales.jsonl"

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TextIO
 
 from ..document import Document
+from ..files import Record
 from ..formats.io import format_of, read
-from ..formats.json_records import Record, field_of, id_of, json_records
+from ..formats.json_records import field_of, id_of, json_records
 from ..formats.lines import BOM, FormatError, checked, numbered_lines, open_text
 from ..words import MAX_CHARACTERS, check_text
 

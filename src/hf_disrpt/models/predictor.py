@@ -111,7 +111,7 @@ class Predictor:
         found = iter(self._labels(relations) if any(relations) else ())
         return [
             [
-                replace(relation, label=label, score=score)
+                replace(relation, label=label, fine_label=None, score=score)
                 for relation, (label, score) in zip(rows, found, strict=False)
             ]
             for rows in relations

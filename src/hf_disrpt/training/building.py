@@ -8,7 +8,7 @@ from transformers import AutoConfig, AutoModel, AutoProcessor
 from ..corpora.sources import find_source
 from ..corpora.splits import read_split, with_relations
 from ..document import Document
-from ..formats.rels import fine_label, read_rels
+from ..formats.rels import read_rels
 from ..models.bundled import is_bundle, load_bundle
 from ..models.families import family_of
 from ..models.storage import locate_model
@@ -58,7 +58,9 @@ def build_model(model_class: Any, recipe: Recipe, train: list[Document]) -> tupl
         raise ValueError("`labels` is a setting of the relation classifiers alone.")
     implied = {
         "corpora": list(dict.fromkeys(document.corpus for document in train)),
-        "fine_labels": sorted({fine_label(r) for d in train for r in d.relations} - {""}),
+        "fine_labels": sorted(
+            {r.fine_label.lower() for d in train for r in d.relations if r.fine_label}
+        ),
         "task": CONNECTIVES if any(document.connectives for document in train) else SEGMENTATION,
         **(_own_labels(recipe, train) if "corpus_labels" in names else {}),
     }

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ..formats.json_records import Record, whole_records
+from ..files import Record
+from ..formats.json_records import whole_records
 from ..formats.lines import FormatError, open_text
 
 _VERSION = 1

@@ -10,7 +10,6 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ...document import Document
-from ...formats.rels import fine_label
 from ...tasks import CONNECTIVES, SEGMENTATION, spans_to_tags
 from ...trees import join_same_units, later_parts, listed_heads
 from ..layers.crf import TAGS
@@ -66,7 +65,9 @@ class ParserCollator:
             "pairs": pairs,
             "pair_features": features,
             "relation_labels": _numbers([row.label for row in rows], self.config.relation_labels),
-            "fine_labels": _numbers(map(fine_label, rows), self.config.fine_labels),
+            "fine_labels": _numbers(
+                [(r.fine_label or "").lower() for r in rows], self.config.fine_labels
+            ),
             "num_items_in_batch": inputs["word_index"].max() + 1,
         }
 

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from ..journal import RATIONALE_FIELDS, Key, Record, read_journal
+from ...files import Record
+from ..journal import RATIONALE_FIELDS, Key, read_journal
 from ..resuming import check_settings
 from .recipe import Run
 from .rows import Row

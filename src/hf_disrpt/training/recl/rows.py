@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...document import Document
-from ...formats.rels import in_file_order
+from ...formats.rels import in_file_order, source_row
 from ...labels import RELATION_LABELS
 from ...models.relations.pairs import Pair, pairs_of
 from ..building import read_all
@@ -39,7 +39,7 @@ def held_out_rows(recipe: Recipe, split: str) -> list[Row]:
 
 def _rows(whole: Sequence[Document], kept: Sequence[Document], split: str) -> Iterator[Row]:
     positions = {
-        id(relation._origin): position
+        source_row(relation): position
         for corpus in {document.corpus for document in whole}
         for position, (_, relation) in enumerate(
             in_file_order(d for d in whole if d.corpus == corpus)
@@ -48,5 +48,5 @@ def _rows(whole: Sequence[Document], kept: Sequence[Document], split: str) -> It
     for document in trainable_documents(kept, RELATION_LABELS):
         pairs = pairs_of(document, document.relations)
         for pair, relation in zip(pairs, document.relations, strict=True):
-            key = Key(document.corpus or "", split, positions[id(relation._origin)])
+            key = Key(document.corpus or "", split, positions[source_row(relation)])
             yield Row(key, pair, relation.label)

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...files import PathLike, write_text
+from ...files import PathLike, Record, write_text
 from ...formats.json_records import whole_records
 from ...formats.lines import FormatError, open_text
 from ...progress import progress
-from ..journal import Key, Record, appending
+from ..journal import Key, appending
 from .chat import Reply, reply_in
 from .recipe import Run
 from .results import RATIONALES_FILE, hard_rows, stored_rationales
