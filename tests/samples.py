@@ -1,6 +1,7 @@
 """Small invented corpora."""
 
 import re
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import pytest
@@ -70,7 +71,7 @@ def assert_alike(found, expected, tolerance=1e-3):
     """The same spans and labels. Scores may differ by rounding."""
 
     def split(documents):
-        scores, text = [], render(documents, format="json")
+        scores, text = [], render([replace(d, model=None) for d in documents], format="json")
         pattern = re.compile(r'"score": ([\d.e-]+)')
         return pattern.sub(lambda match: scores.append(float(match[1])) or "", text), scores
 

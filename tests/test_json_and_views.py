@@ -33,12 +33,20 @@ class Page(HTMLParser):
         self.text += data
 
 
+def holds(new, old):
+    """Whether everything in one JSON value is in another, whose objects may have more fields."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if type(old) is list else new == old
+
+
 def test_version_1_opens_and_is_written_back(tmp_path):
     (document,) = read(save(tmp_path / "a.jsonl", VERSION_1))
     assert document.relations == [
         Relation((document.edus[1],), (document.edus[0],), True, "condition", 0.25)
     ]
-    assert render(document, format="json") == VERSION_1
+    before, now = json.loads(VERSION_1), json.loads(render(document, format="json"))
+    assert now == document.to_dict() and holds(now, before)
 
 
 @given(st.text())

@@ -73,8 +73,9 @@ def test_rs3_holds_the_tree_and_declares_its_relations():
         "condition": "rst",
         "same-unit": "multinuc",
     }
-    with pytest.raises(ValueError, match="exactly one document"):
-        render([SAID, SAID], format="rs3")
+    for kind in ("rs3", "rsd"):
+        with pytest.raises(ValueError, match="exactly one document"):
+            render([SAID, SAID], format=kind)
     with pytest.raises(ValueError, match="has no units"):
         render(story("a", CLAUSES, CONNECTIVES), format="rs3")
 
@@ -131,3 +132,12 @@ def test_a_users_doc_keeps_its_tokens_and_gains_the_layers(parse):
 def test_rs3_warns_of_units_without_a_head():
     with pytest.warns(UserWarning, match="2 units have no head"):
         render(linked(["a", "b", "c"], [(1, 0, "causal")]), format="rs3")
+
+
+def test_spacys_matcher_finds_the_tokens():
+    document, nlp = Document("Because it rained."), spacy.blank("en")
+    for doc in (to_spacy(document), to_spacy(document, vocab=nlp.vocab)):
+        matcher = spacy.matcher.Matcher(doc.vocab)
+        matcher.add("cue", [[{"LOWER": "because"}], [{"IS_PUNCT": True}]])
+        assert [doc[start:end].text for _, start, end in matcher(doc)] == ["Because", "."]
+    assert doc.vocab is nlp.vocab

@@ -2,6 +2,7 @@
 
 import inspect
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -32,8 +33,8 @@ FUNCTIONS = {
     "read": "path encoding",
     "read_corpus": "name split edition data revision",
     "render": "documents format",
-    "score": "gold predicted task no_boundary_edu skip_masked encoding",
-    "to_spacy": "document doc",
+    "score": "gold predicted task no_boundary_edu skip_masked encoding unified_labels",
+    "to_spacy": "document doc vocab",
     "write": "documents path",
 }
 RECL = """evaluate main merge_adapter mine read_batch read_run run_all train_control train_stage1
@@ -42,7 +43,7 @@ FLAGS = {
     "parse": "--text --text-field --encoding --format -o --output --resume --batch-size "
     "--model --corpus --device --backend --dtype",
     "predict": "-o --output --task --encoding --model --corpus --device --backend --dtype",
-    "score": "--task --html --json --no-boundary-edu --skip-masked --encoding",
+    "score": "--task --html --json --no-boundary-edu --skip-masked --encoding --labels",
     "corpora": "--edition --json",
     "stats": "--data --revision --edition --corpus --json",
     "build-dataset": "-o --output --data --revision --edition --corpus --labels",
@@ -60,7 +61,10 @@ def stored(tmp_path, monkeypatch):
 def test_the_public_names():
     configs = [f"{name}Config" for name in MODELS.split()]
     assert set(hf_disrpt.__all__) == {*MODELS.split(), *configs, *CLASSES.split(), *FUNCTIONS}
-    assert all(getattr(hf_disrpt, name).__doc__ for name in hf_disrpt.__all__)
+    for name in hf_disrpt.__all__:
+        # A dataclass without a docstring is given its signature as one.
+        summary = getattr(hf_disrpt, name).__doc__
+        assert summary and not summary.startswith(f"{name}("), name
     assert recl.__all__ == RECL.split()
     for name, arguments in FUNCTIONS.items():
         assert list(inspect.signature(getattr(hf_disrpt, name)).parameters) == arguments.split()
@@ -80,7 +84,7 @@ def test_a_stored_run_and_bundle_give_the_stored_parses(stored):
         parse = hf_disrpt.pipeline(model=model, corpus=TREES, device="cpu")
         found = parse(hf_disrpt.Document(document.text, id=document.id), corpus="none")
         assert len(found.relations) > 1
-        assert_alike([found], [document])
+        assert_alike([replace(found, corpus=None)], [document])
 
 
 def test_a_stored_unfinished_parse_resumes(stored):

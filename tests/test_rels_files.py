@@ -1,4 +1,6 @@
 import csv
+import re
+import warnings
 
 import pytest
 from samples import HEADER, TREES, row, save, stories, word
@@ -157,3 +159,36 @@ def test_a_title_may_name_a_column(tmp_path):
     table = HEADER + row("a", "1", "2", "we", "left")
     titled = save(tmp_path / "b.rels", "Checked unit1_toks\tby\ta\tsecond\treader\n" + table)
     assert read(titled) == read(save(tmp_path / "a.rels", table))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        row("a", "1-2", "45726", "we left", "because it rained", s2="1-10"),
+        row("a", "1-2", "45726", "เรา", "เพราะฝนตก", s2="1-10"),
+        row("a", "1-2", "3-5", "we left", "because it rained", s2="45721"),
+    ],
+)
+def test_a_range_that_became_a_date_serial_is_refused(tmp_path, line):
+    with pytest.raises(ValueError, match=r"line 2: .* is 4572\d, which does not fit"):
+        read(save(tmp_path / "a.rels", HEADER + line))
+
+
+def test_a_late_word_is_not_taken_for_a_date(tmp_path):
+    line = row("a", "45724-45725", "45726", "we left", "so", s2="45724-45726", sent2="we left so")
+    assert read(save(tmp_path / "a.rels", HEADER + line))[0].text == "we left so"
+
+
+def test_many_blank_lines_come_back(tmp_path):
+    text = HEADER + "\n" * 9999 + row("a", "1", "2", "go", "now") + "\n" * 200_000
+    assert render(read(save(tmp_path / "a.rels", text)), format="rels") == text
+
+
+@pytest.mark.parametrize(("form", "label"), [("because", "Seg=O"), ("rained", "Seg=B-seg")])
+def test_rows_that_a_corrected_boundary_left_behind_are_counted(data, form, label):
+    with warnings.catch_warnings(action="error"):
+        read_corpus(TREES, "dev", data=data)
+    path = data / TREES / f"{TREES}_dev.conllu"
+    save(path, re.sub(rf"(\t{form}\t.*)Seg=.*", rf"\1{label}", path.read_text(), count=1))
+    with pytest.warns(UserWarning, match=r"dev\.rels: \d rows join a unit .* first on line 2\."):
+        read_corpus(TREES, "dev", data=data)

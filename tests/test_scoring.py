@@ -2,7 +2,7 @@ import shutil
 import warnings
 
 import pytest
-from samples import CONNECTIVES, HEADER, TREES, row, save, stories, word
+from samples import CLAUSES, CONNECTIVES, HEADER, TREES, row, save, stories, story, word
 
 from hf_disrpt import read, score
 from hf_disrpt.metrics.counts import connective_scores, relation_scores
@@ -153,3 +153,10 @@ def test_figures_that_would_mean_nothing_are_errors_or_warnings(tmp_path):
     )
     with warnings.catch_warnings(action="error"):  # gold has that label too
         score(mixed, save(tmp_path / "own.rels", mixed.read_text().replace("cause", "causal")))
+
+
+def test_an_empty_argument_cannot_be_scored_as_an_attachment():
+    gold, predicted = story("a", CLAUSES), story("a", CLAUSES)
+    predicted.relations[1].target = ()
+    with pytest.raises(ValueError, match=r"Document 'a': relation 2 .* empty argument"):
+        attachment_scores([gold], [predicted])

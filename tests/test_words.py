@@ -20,6 +20,8 @@ def forms(text):
         ("ฝนตกแต่เราไป", "ฝน ตก แต่ เรา ไป"),
         ("😀 so 👩‍👩‍👧 we left", "😀 so 👩‍👩‍👧 we left"),
         ("lorsqu’il part, O'Brien's here", "lorsqu’ il part , O'Brien 's here"),
+        ("aujourd'hui O'Hara ma'am Boston'a zo'n", "aujourd'hui O'Hara ma'am Boston'a zo'n"),
+        ("n'y L'œuvre qu'aujourd'hui dell'Ìtalia", "n' y L' œuvre qu' aujourd'hui dell' Ìtalia"),
         ("stayed\nhome", "stayed home"),
     ],
 )

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from itertools import pairwise
 from operator import itemgetter
-from typing import Any
 
+from .files import Record
 from .words import BLANK_LINE, Offsets, split_words
 
 SAME_UNIT = "same-unit"
+JSON_VERSION = 1
 
 
 class Origin:
@@ -92,8 +93,10 @@ class Document:
 
     @classmethod
     def from_pair(cls, first: str, second: str, *, direction: str = "1<2") -> Document:
-        """Two units in text order, with a relation to label. By default the second depends on the
-        first; `direction="1>2"` is the reverse, and `"_"` is neither.
+        """Build a document of two units, in text order, with a relation to label.
+
+        By default the second depends on the first. `direction="1>2"` is the reverse, and `"_"` is
+        neither.
         """
         if direction not in ("1>2", "1<2", "_"):
             raise ValueError(f"direction is 1>2, 1<2 or _, not {direction!r}.")
@@ -135,13 +138,19 @@ class Document:
             raise ValueError(f"Document {self.id!r}: the span ({start}, {end}) holds no word.")
         return first, last
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain lists and dicts, with the fields of our JSON format."""
+    def to_dict(self) -> Record:
+        """The object of our JSON format, as plain lists and dicts."""
 
         def offsets(spans: Iterable[Span]) -> list[list[int]]:
             return [[span.start_char, span.end_char] for span in spans]
 
+        optional = {
+            "syntax": None if self.syntax is None else list(map(list, self.syntax)),
+            "corpus": self.corpus,
+            "model": self.model,
+        }
         return {
+            "version": JSON_VERSION,
             "id": self.id,
             "text": self.text,
             "words": list(map(list, self.words)),
@@ -154,10 +163,12 @@ class Document:
                     "target": offsets(relation.target),
                     "directed": relation.directed,
                     "label": relation.label,
+                    "fine_label": relation.fine_label,
                     "score": relation.score,
                 }
                 for relation in self.relations
             ],
+            **{name: value for name, value in optional.items() if value is not None},
         }
 
     def _repr_html_(self) -> str:
@@ -194,4 +205,5 @@ def _is_break(gap: str) -> bool:
 
 def is_link(relation: Relation) -> bool:
     """Whether it only ties two parts of a unit. A row of a file is a relation under any label."""
-    return relation.label == SAME_UNIT and relation._origin is None
+    is_whole = bool(relation.source and relation.target)
+    return relation.label == SAME_UNIT and is_whole and relation._origin is None

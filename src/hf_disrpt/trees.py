@@ -25,12 +25,13 @@ def listed_heads(document: Document) -> dict[int, set[int]]:
 def later_parts(document: Document) -> dict[int, int]:
     """For each EDU that continues an interrupted unit, the EDU that began it."""
     index_of = {edu.start_char: index for index, edu in enumerate(document.edus)}
+    relations = join_same_units(document.relations)
+    units = {id(unit): unit for r in relations for unit in (r.source, r.target)}  # each only once
     parts = {}
-    for relation in join_same_units(document.relations):
-        for unit in (relation.source, relation.target):
-            found = [index_of.get(span.start_char) for span in unit]
-            if found and found[0] is not None:
-                parts.update({i: found[0] for i in found[1:] if i is not None and i > found[0]})
+    for unit in units.values():
+        found = [index_of.get(span.start_char) for span in unit]
+        if found and found[0] is not None:
+            parts.update({i: found[0] for i in found[1:] if i is not None and i > found[0]})
     return parts
 
 
@@ -46,17 +47,19 @@ def with_labels(relations: Sequence[Relation], labelled: Sequence[Relation]) -> 
 
 def join_same_units(relations: Sequence[Relation]) -> list[Relation]:
     """Drop the `same-unit` links, and give the other relations whole units, as `.rels` files do."""
-    kept, later = [], dict[int, list[Span]]()
+    kept, parts = [], dict[int, list[Span]]()
     for relation in relations:
         if is_link(relation):
-            later.setdefault(relation.target[0].start_char, []).extend(relation.source)
+            first = relation.target[0]
+            parts.setdefault(first.start_char, [first]).extend(relation.source)
         else:
             kept.append(relation)
-    if not later:
+    if not parts:
         return kept
+    units = {start: tuple(spans) for start, spans in parts.items()}
 
     def whole(unit: tuple[Span, ...]) -> tuple[Span, ...]:
-        return (*unit, *later.get(unit[0].start_char, ())) if len(unit) == 1 else unit
+        return units.get(unit[0].start_char, unit) if len(unit) == 1 else unit
 
     return [replace(r, source=whole(r.source), target=whole(r.target)) for r in kept]
 

@@ -14,8 +14,14 @@ _CHUNK = regex.compile(r"\S+")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
 _SURROGATE = regex.compile(r"\p{Cs}")
 # ICU keeps "didn't" and "qu'il" whole. The corpora split them, and "lorsqu'" is a connective.
+# Only known clitics are cut off, since "O'Hara", "aujourd'hui" and "Boston'da" are one word there.
+_ELIDED = (
+    "[cçdjlmnstv]|(?:jus|lors|puis|quoi)?qu|(?:a|da|de|ne|que|su)ll|(?:de)?gl|gliel"
+    "|(?:qualc|ness)?un|anch|co[ms]|d[eo]v|mezz|qual|quant|quest|senz|tutt"
+)
 _CLITIC = regex.compile(
-    r"(?<=\p{L})(?=n['’]t$|['’](?:s|m|d|re|ve|ll)$)|(?<=\p{L}['’])(?=[aeiouhàâéèêîô]\p{L}*$)",
+    r"(?<=\p{L})(?=n['’]t$|['’](?:s|m|d|re|ve|ll)$)"
+    rf"|(?<=(?:^|['’])(?:{_ELIDED})['’])(?=[aeiouyhàâæéèêëìîïòôœùû])",
     regex.IGNORECASE,
 )
 BLANK_LINE = regex.compile(r"(?>\r\n|\r|\n)[^\S\r\n]*[\r\n]|\u2029")

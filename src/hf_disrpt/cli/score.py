@@ -5,11 +5,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..files import write_text
+from ..jobs.parsing import check_output
 from ..metrics.counts import Scores
 from ..metrics.report import render_report
 from ..metrics.scoring import score
 from ..tasks import RELATIONS, TASKS
-from .options import add_encoding_option, check_output
+from .options import add_encoding_option
 from .printing import print_table
 
 _SPAN_KEYS = ("precision", "recall", "f_score")
@@ -29,6 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--skip-masked", action="store_true", help="leave out underscored documents"
     )
+    parser.add_argument(
+        "--labels", choices=["unified", "own"], help="unified: map relation labels to the 17 first"
+    )
     add_encoding_option(parser)
 
 
@@ -42,6 +46,7 @@ def run(options: Namespace) -> None:
         no_boundary_edu=options.no_boundary_edu,
         skip_masked=options.skip_masked,
         encoding=options.encoding,
+        unified_labels=options.labels == "unified",
     )
     if options.html:
         write_text([render_report(scores, Path(options.gold).name)], options.html)

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from datasets import DatasetInfo, GeneratorBasedBuilder, SplitGenerator
 
@@ -44,7 +43,11 @@ class DisrptBuilder(GeneratorBasedBuilder):
     VERSION = f"{FORMAT_VERSION}.0.0"
 
     def __init__(
-        self, source: Source, kind: str, unified_labels: bool | None = None, **kwargs: Any
+        self,
+        source: Source,
+        kind: str,
+        unified_labels: bool | None = None,
+        cache_dir: str | None = None,
     ) -> None:
         if kind not in KINDS:
             raise ValueError(f"The kind is one of {', '.join(KINDS)}, not {kind!r}.")
@@ -63,7 +66,7 @@ class DisrptBuilder(GeneratorBasedBuilder):
             dataset_name=f"disrpt{source.edition}",
             config_name=config_name(source.name, kind),
             hash=digest.hexdigest()[:16],
-            **kwargs,
+            cache_dir=cache_dir,
         )
 
     def _word_task(self) -> str:
@@ -90,7 +93,7 @@ class DisrptBuilder(GeneratorBasedBuilder):
             license=known.licence if known else "",
         )
 
-    def _split_generators(self, dl_manager: Any) -> list[SplitGenerator]:
+    def _split_generators(self, dl_manager: object) -> list[SplitGenerator]:
         return [SplitGenerator(split, {"path": path}) for split, path in self.files.items()]
 
     def _generate_examples(self, path: Path) -> Iterator[tuple[int, Record]]:

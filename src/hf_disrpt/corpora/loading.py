@@ -37,8 +37,8 @@ def load_corpus(
         cache_dir: The default is the cache of `datasets`.
 
     Example:
-        >>> load_corpus("eng.erst.gum").num_rows
-        {'train': 10910, 'dev': 1679, 'test': 1569}
+        >>> load_corpus("eng.erst.gum")["dev"].features["labels"].feature.names
+        ['O', 'B-seg']
     """
     if isinstance(name, str) and name.count(".") > 2 and name.rpartition(".")[2] in KINDS:
         name, _, named_kind = name.rpartition(".")
@@ -46,7 +46,7 @@ def load_corpus(
             raise ValueError(f"The name asks for {named_kind}, but kind is {kind!r}.")
         kind = named_kind
     source = find_source(name, edition, data, revision=revision, cache_dir=cache_dir)
-    builder = DisrptBuilder(source, kind, unified_labels, cache_dir=cache_dir and str(cache_dir))
+    builder = DisrptBuilder(source, kind, unified_labels, str(cache_dir) if cache_dir else None)
     dataset = build(builder)
     if absent := [
         split

@@ -2,18 +2,16 @@
 
 import hashlib
 import re
-import tempfile
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from datasets import DatasetDict
 from huggingface_hub import DatasetCard, DatasetCardData
-from tqdm.auto import tqdm
 
-from ..files import PathLike, write_text
+from ..files import PathLike, Record, draft_folder, scratch_in, write_text
 from ..formats.templating import templates
+from ..progress import progress
 from ..registry import ALIASES_2025, list_corpora
 from .builder import FORMAT_VERSION, DisrptBuilder, config_name, files_with_rows
 from .loading import build, warn_of_masking
@@ -40,12 +38,10 @@ def build_dataset(
     output = Path(output)
     earlier = _earlier_configs(output)
     sources = find_sources(corpora, edition, data, revision)
-    output.mkdir(parents=True, exist_ok=True)
     configs, counts, absent = [], {}, []
-    with tempfile.TemporaryDirectory(dir=output, prefix=".hf-disrpt-") as scratch:
-        draft = Path(scratch, "draft")
-        for source in tqdm(sources, unit=" corpora", delay=2, leave=False):
-            datasets = _build_corpus(source, unified_labels, scratch)
+    with scratch_in(output) as cache, draft_folder(output) as draft:
+        for source in progress(sources, "corpora"):
+            datasets = _build_corpus(source, unified_labels, str(cache))
             for kind, dataset in datasets.items():
                 files = _write_splits(dataset, draft, f"data/{_plain(source.name)}/{kind}")
                 configs += [{"config_name": n, "data_files": files} for n in _names(source, kind)]
@@ -56,9 +52,6 @@ def build_dataset(
                 for split in source.splits(kind)
                 if split not in datasets.get(kind, ())
             ]
-        for path in _paths(configs):
-            (output / path).parent.mkdir(parents=True, exist_ok=True)
-            (draft / path).replace(output / path)
     name = repo_id or _plain(output.resolve().name)
     write_text([_card(name, edition, sources, configs, counts, absent)], output / "README.md")
     stale = _paths(earlier) - _paths(configs)
@@ -76,7 +69,7 @@ def build_dataset(
     return counts
 
 
-def _earlier_configs(output: Path) -> list[dict[str, Any]]:
+def _earlier_configs(output: Path) -> list[Record]:
     card = output / "README.md"
     if not card.exists():
         return []
@@ -119,7 +112,7 @@ def _plain(name: str) -> str:
     return re.sub(r"[^\w.-]", "_", name)
 
 
-def _paths(configs: list[dict[str, Any]]) -> set[str]:
+def _paths(configs: list[Record]) -> set[str]:
     return {file["path"] for config in configs for file in config["data_files"]}
 
 
@@ -127,7 +120,7 @@ def _card(
     name: str,
     edition: int,
     sources: list[Source],
-    configs: list[dict[str, Any]],
+    configs: list[Record],
     counts: dict[str, dict[str, int]],
     absent: list[str],
 ) -> str:

@@ -10,9 +10,9 @@ from datasets import ClassLabel, Dataset, Features, List, Value
 from ..document import Document, set_sentences
 from ..files import Record
 from ..formats.lines import content
-from ..formats.rels import documents_of_rows, in_file_order, read_rels
+from ..formats.rels import documents_of_rows, read_rels, rows_in_order
 from ..formats.rows import COLUMNS, RelsFile, parse_row
-from ..formats.tokens import TokenLines, read_tokens, split_columns, tags_of
+from ..formats.tokens import read_tokens, source_lines, split_columns, tags_of
 from ..labels import resolve_label
 from ..tasks import CONNECTIVES, SEGMENTATION, spans_of, tags_to_ranges
 
@@ -41,7 +41,8 @@ def features(kind: str, labels: Sequence[str]) -> Features:
 def token_records(path: Path, kind: str, task: str) -> Iterator[Record]:
     """A row for each sentence of a `.conllu` file, or each document of a `.tok` file."""
     for document in read_tokens(path):
-        block: TokenLines = document._origin
+        block = source_lines(document)
+        assert block is not None
         shared = {"doc_id": document.id, "masked": document.masked}
         labels = ["OBI".index(tag) for tag in tags_of(document, task)]
         starts = block.sentence_starts if kind == "conllu" else [0]
@@ -63,8 +64,7 @@ def relation_records(path: Path, labels: Sequence[str]) -> Iterator[Record]:
     """A row for each row of the file. A label that the inventory lacks becomes -1."""
     documents = read_rels(path)
     masked = {document.id for document in documents if document.masked}
-    for document, relation in in_file_order(documents):
-        row = relation._origin.row
+    for document, relation, row in rows_in_order(documents):
         label = resolve_label(relation.label, row.cells["orig_label"], labels)
         yield {
             "doc_id": document.id,
@@ -91,7 +91,7 @@ def documents_of(dataset: Dataset) -> list[Document]:
 
 
 def _related_documents(records: list[Record], features: Features) -> list[Document]:
-    names, file = features["label"].names, RelsFile(Path(records[0]["corpus"]), list(COLUMNS), "")
+    names, file = features["label"].names, RelsFile(Path(records[0]["corpus"]), list(COLUMNS), [])
     rows = []
     for record in records:
         label = names[record["label"]] if record["label"] >= 0 else record["file_label"]

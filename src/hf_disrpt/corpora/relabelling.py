@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 
 from ..document import Document
+from ..formats.rels import source_row
 from ..labels import RELATION_LABELS, resolve_label
 
 # Where a label is, such as "on line 3"; the label as written; and what it became.
@@ -29,9 +30,10 @@ def unify_labels(documents: Iterable[Document], inventory: Sequence[str] = RELAT
     changes: dict[object, list[Change]] = {}
     for document in documents:
         for relation in document.relations:
-            row = relation._origin.row if relation._origin else None
+            row = source_row(relation)
             # `orig_label` speaks only for a label that is still the file's.
-            finer = row.cells["orig_label"] if row and row.cells["label"] == relation.label else ""
+            is_changed = row and row.cells["label"] != relation.label
+            finer = "" if is_changed else relation.fine_label or ""
             label = resolve_label(relation.label, finer, inventory)
             if label != relation.label:
                 source = row.file.path if row else document.corpus or "The data"

@@ -24,8 +24,9 @@ def read_corpus(
     The other arguments are those of `load_corpus`.
 
     Example:
-        >>> len(read_corpus("eng.erst.gum", "dev"))
-        32
+        >>> document = read_corpus("eng.erst.gum", "dev")[0]
+        >>> document.corpus, bool(document.edus and document.relations)
+        ('eng.erst.gum', True)
     """
     source = find_source(name, edition, data, revision=revision)
     if documents := read_split(source, split):

@@ -3,9 +3,9 @@
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from ..document import Document
+from ..files import Record
 from ..labels import RELATION_LABELS
 from .templating import templates
 from .views import ViewRow, view_rows
@@ -22,7 +22,7 @@ def render_fragment(documents: Iterable[Document]) -> str:
     return templates().get_template("documents.html").render(documents=map(_layout, documents))
 
 
-def _layout(document: Document) -> dict[str, Any]:
+def _layout(document: Document) -> Record:
     rows = view_rows(document)
     arcs = _arcs(rows)
     directions = [unicodedata.bidirectional(character) for character in document.text[:2000]]
@@ -37,7 +37,7 @@ def _layout(document: Document) -> dict[str, Any]:
     }
 
 
-def _arcs(rows: list[ViewRow]) -> list[dict[str, Any]]:
+def _arcs(rows: list[ViewRow]) -> list[Record]:
     """Short arcs lie near the text, and each longer one goes around those that it covers."""
     links = [(i, link) for i, row in enumerate(rows) for link in row.links if link.head != i]
     taken, arcs = [0] * len(rows), []

@@ -48,8 +48,9 @@ def read(path: PathLike, *, encoding: str = "utf-8") -> list[Document]:
     rows quote. A broken file raises a `ValueError` with its name, the line and the cause.
 
     Example:
-        >>> read("eng.erst.gum_dev.conllu")[0].edus[0].text
-        'Introduction'
+        >>> write(Document.from_pair("We left", "because it rained."), "pair.rels")
+        >>> read("pair.rels")[0].relations[0].source[0].text
+        'because it rained .'
     """
     if format_of(path) not in READERS:
         raise ValueError(f"{path}: read takes .tok, .conllu, .rels, .json and .jsonl files.")

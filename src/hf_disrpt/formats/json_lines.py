@@ -6,14 +6,13 @@ import warnings
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
-from ..document import Document, Relation, Span
+from ..document import JSON_VERSION, Document, Relation, Span
+from ..files import Record
 from ..words import Offsets
 from .json_records import field_of, id_of, whole_records
 from .lines import FormatError, open_text
 
-VERSION = 1
 _RENUMBERED = (
     "Documents read from a .rels file alone hold only the words that it quotes, and JSON does not "
     "keep the file's word numbers. To keep them, read the split with read_corpus."
@@ -26,7 +25,7 @@ def format_json(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
         if document._origin is None and any(r._origin for r in document.relations):
             warnings.warn(_RENUMBERED, stacklevel=2)
-        line = json.dumps({"version": VERSION, **document.to_dict()}, ensure_ascii=False)
+        line = json.dumps(document.to_dict(), ensure_ascii=False)
         yield _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
 
 
@@ -35,7 +34,7 @@ def read_json(path: Path, encoding: str = "utf-8") -> list[Document]:
     with open_text(path, encoding) as file:
         for line, record in whole_records(file, path):
             try:
-                documents.append(_document(record))
+                documents.append(document_of(record))
             except KeyError as error:
                 raise FormatError(path, line, f"the field {error} is missing.") from None
             except (TypeError, ValueError) as error:
@@ -43,43 +42,61 @@ def read_json(path: Path, encoding: str = "utf-8") -> list[Document]:
     return documents
 
 
-def _document(record: dict[str, Any]) -> Document:
-    if record["version"] != VERSION:
+def document_of(record: Record) -> Document:
+    """The reverse of `Document.to_dict`. Fields that were added to the format may be absent."""
+    if record["version"] != JSON_VERSION:
         raise ValueError(f"format version {record['version']!r} is unknown. Upgrade hf-disrpt.")
     document = Document(field_of(record, "text", str), id=id_of(record))
-
-    def offsets(pair: Any) -> Offsets:
-        if not (isinstance(pair, list) and len(pair) == 2 and all(type(n) is int for n in pair)):
-            raise ValueError(f"{pair!r} is not a pair of offsets.")
-        if not 0 <= pair[0] <= pair[1] <= len(document.text):
-            raise ValueError(f"the offsets {pair} are not within the text.")
-        return pair[0], pair[1]
-
-    def span(item: dict[str, Any]) -> Span:
-        found = document.span(*offsets([item["start_char"], item["end_char"]]), _score(item))
-        if item["text"] != found.text:
-            raise ValueError(
-                f"the text at {found.start_char} is {found.text!r}, not {item['text']!r}."
-            )
-        return found
-
-    document.words = [offsets(pair) for pair in field_of(record, "words", list)]
+    document.corpus, document.model = _name(record, "corpus"), _name(record, "model")
+    document.words = _ranges(document, record, "words")
     if any(left[1] > right[0] for left, right in pairwise(document.words)):
         raise ValueError("the words overlap or are out of order.")
     if record["sentences"] is not None:
-        document.sentences = [offsets(pair) for pair in field_of(record, "sentences", list)]
-    document.edus = [span(item) for item in field_of(record, "edus", list)]
-    document.connectives = [span(item) for item in field_of(record, "connectives", list)]
-    edus = {(edu.start_char, edu.end_char): edu for edu in document.edus}
-    for item in field_of(record, "relations", list):
-        source, target = (
-            tuple(edus.get(pair) or document.span(*pair) for pair in map(offsets, item[side]))
-            for side in ("source", "target")
-        )
-        directed, label = field_of(item, "directed", bool), field_of(item, "label", str)
-        document.relations.append(Relation(source, target, directed, label, _score(item)))
+        document.sentences = _ranges(document, record, "sentences")
+    if record.get("syntax") is not None:
+        document.syntax = [(str(pos), str(link)) for pos, link in field_of(record, "syntax", list)]
+    document.edus = [_span(document, item) for item in field_of(record, "edus", list)]
+    document.connectives = [_span(document, item) for item in field_of(record, "connectives", list)]
+    document.relations = relations_of(document, field_of(record, "relations", list))
     return document
 
 
-def _score(item: dict[str, Any]) -> float | None:
+def relations_of(document: Document, items: Iterable[Record]) -> list[Relation]:
+    edus = {(edu.start_char, edu.end_char): edu for edu in document.edus}
+    relations = []
+    for item in items:
+        source, target = (
+            tuple(edus.get(pair) or document.span(*pair) for pair in _ranges(document, item, side))
+            for side in ("source", "target")
+        )
+        directed, label = field_of(item, "directed", bool), field_of(item, "label", str)
+        fine = _name(item, "fine_label")
+        relations.append(Relation(source, target, directed, label, _score(item), fine_label=fine))
+    return relations
+
+
+def _offsets(document: Document, pair: object) -> Offsets:
+    if not (isinstance(pair, list | tuple) and [type(n) for n in pair] == [int, int]):
+        raise ValueError(f"{pair!r} is not a pair of offsets.")
+    if not 0 <= pair[0] <= pair[1] <= len(document.text):
+        raise ValueError(f"the offsets {pair} are not within the text.")
+    return pair[0], pair[1]
+
+
+def _ranges(document: Document, item: Record, name: str) -> list[Offsets]:
+    return [_offsets(document, pair) for pair in field_of(item, name, list | tuple)]
+
+
+def _span(document: Document, item: Record) -> Span:
+    span = document.span(*_offsets(document, [item["start_char"], item["end_char"]]), _score(item))
+    if item["text"] != span.text:
+        raise ValueError(f"the text at {span.start_char} is {span.text!r}, not {item['text']!r}.")
+    return span
+
+
+def _name(item: Record, name: str) -> str | None:
+    return None if item.get(name) is None else field_of(item, name, str)
+
+
+def _score(item: Record) -> float | None:
     return None if item.get("score") is None else field_of(item, "score", int | float)

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from types import UnionType
 from typing import Any, TextIO
 
 from ..files import PathLike, Record
@@ -92,7 +93,7 @@ def _is_too_deep(record: Record) -> bool:
     return True
 
 
-def field_of(record: Record, name: str, kind: Any) -> Any:
+def field_of(record: Record, name: str, kind: type | UnionType) -> Any:
     if not isinstance(record[name], kind):
         raise ValueError(f"the field {name!r} cannot be {json.dumps(record[name])[:40]}.")
     return record[name]

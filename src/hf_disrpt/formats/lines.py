@@ -16,6 +16,7 @@ MAX_LINE_CHARACTERS = 64_000_000  # room for the longest document, as one line o
 
 # Bytes that could not be decoded, and NUL, which is half of each letter in UTF-16.
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_GARBLED_BOM = BOM.encode().decode("latin-1")
 
 
 class FormatError(ValueError):
@@ -47,22 +48,26 @@ def numbered_lines(file: TextIO, name: PathLike) -> Iterator[tuple[int, str]]:
             yield (number := number + 1), line
             while len(line) > MAX_LINE_CHARACTERS and not line_end(line):
                 line = file.readline(MAX_LINE_CHARACTERS + 1)
-    except UnicodeError:
-        raise _not_text(name, number + 1, file.encoding) from None
+    except UnicodeError as error:
+        raise _not_text(name, number + 1, file.encoding, getattr(error, "reason", error)) from None
 
 
 def checked(line: str, name: PathLike, number: int, encoding: str) -> str:
-    if _NOT_TEXT.search(line):
-        raise _not_text(name, number, encoding)
+    if bad := _NOT_TEXT.search(line):
+        found = "a NUL character" if bad[0] == "\0" else f"the byte {ord(bad[0]) - 0xDC00:#x}"
+        raise _not_text(name, number, encoding, f"it has {found}")
+    if line.startswith(_GARBLED_BOM) and number == 1:
+        cause = f"read as {encoding.upper()}, the text starts with {_GARBLED_BOM}"
+        raise FormatError(name, number, f"{cause}, which is the garbled mark of a UTF-8 file.")
     if len(line) > MAX_LINE_CHARACTERS:
         cause = f"the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters."
         raise FormatError(name, number, cause)
     return line
 
 
-def _not_text(name: PathLike, number: int, encoding: str) -> FormatError:
-    advice = "Save it as UTF-8, or give parse, predict or score its --encoding, such as cp1252."
-    return FormatError(name, number, f"the file is not {encoding.upper()} text. {advice}")
+def _not_text(name: PathLike, number: int, encoding: str, cause: object) -> FormatError:
+    advice = "If it is text in another encoding, name that with --encoding or save it as UTF-8."
+    return FormatError(name, number, f"the file is not {encoding.upper()} text: {cause}. {advice}")
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
@@ -85,6 +90,11 @@ def line_end(line: str) -> str:
 _CONTROL = regex.compile(r"[[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069\ufffe\uffff]--\s]", regex.V1)
 
 
+def spelt_out(text: str) -> str:
+    """The text with each control code but white space as an escape, such as `\\x1b`."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
 def printable(text: str) -> str:
     """One line, with control codes spelt out."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], regex.sub(r"\s+", " ", text))
+    return spelt_out(regex.sub(r"\s+", " ", text))

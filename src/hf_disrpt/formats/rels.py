@@ -19,6 +19,17 @@ from .rows import COLUMNS, GAP, Parts, Row, format_parts, read_rows
 from .token_writing import cell, document_name
 from .tokens import read_tokens
 
+# How many such rows DISRPT's own files have, in either edition. No user can mend those.
+_PUBLISHED_STRAY_ROWS: dict[str, tuple[int, ...]] = {
+    "eng.dep.scidtb_train": (2,), "eng.erst.gum_train": (3,), "eng.rst.gum_dev": (328,),
+    "eng.rst.gum_test": (301,), "eng.rst.rstdt_dev": (34,), "eng.rst.rstdt_test": (44,),
+    "eus.rst.ert_dev": (5,), "eus.rst.ert_test": (2, 3), "eus.rst.ert_train": (19,),
+    "fas.rst.prstc_test": (2,), "fas.rst.prstc_train": (19,), "nld.rst.nldt_train": (4,),
+    "rus.rst.rrt_dev": (22,), "rus.rst.rrt_test": (15,), "zho.dep.scidtb_dev": (261,),
+    "zho.dep.scidtb_test": (192,), "zho.dep.scidtb_train": (716,), "zho.rst.gcdt_dev": (1,),
+    "zho.rst.gcdt_train": (11,),
+}  # fmt: skip
+
 
 @dataclass
 class RowOrigin(Origin):
@@ -37,6 +48,7 @@ def read_rels(
         found = f"the token file lacks {len(strangers)} of its documents, such as {strangers[0]}"
         warnings.warn(f"{path}: {found}. Their text is taken from the rows.", stacklevel=2)
     _check_texts(path, [doc for doc in documents if doc._origin and not doc.masked])
+    _check_units(path, [doc for doc in documents if doc.edus])
     return documents
 
 
@@ -64,7 +76,7 @@ def _check_texts(path: Path, documents: list[Document]) -> None:
     """Warn of a token file that does not belong. Gold data itself has a few differences."""
     count, lines = 0, []
     for document in documents:
-        for row in (relation._origin.row for relation in document.relations):
+        for row in _rows(document.relations):
             for parts, text in units_of(row):
                 count += 1
                 if _letters(_words(document, parts)) != _letters(text):
@@ -72,6 +84,23 @@ def _check_texts(path: Path, documents: list[Document]) -> None:
     if len(lines) > count / 4:
         found = f"{len(lines)} of {count} units differ from the token file"
         warnings.warn(f"{path}: {found}, first on line {min(lines)}.", stacklevel=3)
+
+
+def _check_units(path: Path, documents: list[Document]) -> None:
+    """Warn of rows that a correction to the token file's boundaries has left behind."""
+    lines = []
+    for document in documents:
+        units = set(map(document.word_range, document.edus))
+        rows = _rows(document.relations)
+        lines += [row.number for row in rows if not units >= {*row.units[0], *row.units[1]}]
+    if lines and len(lines) not in _PUBLISHED_STRAY_ROWS.get(path.stem.lower(), ()):
+        found = f"{len(lines)} rows join a unit that the token file does not have"
+        advice = "If you have moved a boundary, correct those rows too."
+        warnings.warn(f"{path}: {found}, first on line {min(lines)}. {advice}", stacklevel=3)
+
+
+def _rows(relations: Iterable[Relation]) -> list[Row]:
+    return [row for row in map(source_row, relations) if row]
 
 
 def _letters(text: str) -> str:
@@ -97,9 +126,13 @@ def _relation(document: Document, row: Row, units: list[Parts]) -> Relation:
     if direction == "1<2":
         source, target = target, source
     relation = Relation(source, target, direction != "_", row.cells["label"])
-    relation.fine_label = row.cells["orig_label"].strip().strip("_") or None
+    relation.fine_label = _fine_label(row)
     relation._origin = RowOrigin(row, _meaning(document, relation))
     return relation
+
+
+def _fine_label(row: Row) -> str | None:
+    return row.cells["orig_label"].strip().strip("_") or None
 
 
 def _meaning(document: Document, relation: Relation) -> tuple[object, ...]:
@@ -116,17 +149,30 @@ def source_row(relation: Relation) -> Row | None:
 def row_of(document: Document, relation: Relation) -> Row | None:
     """The row that a relation was read from, if at most its label has changed."""
     origin = relation._origin
-    return origin.row if origin and origin.meaning == _meaning(document, relation) else None
+    is_same = isinstance(origin, RowOrigin) and origin.meaning == _meaning(document, relation)
+    return source_row(relation) if is_same else None
+
+
+def rows_in_order(documents: Iterable[Document]) -> list[tuple[Document, Relation, Row]]:
+    """The same as `in_file_order`, for the relations that were read from rows."""
+    return [(d, r, row) for d, r in in_file_order(documents) if (row := source_row(r))]
+
+
+def type_of(relation: Relation) -> str | None:
+    """A row's `rel_type`, such as "explicit", where it gives one."""
+    row = source_row(relation)
+    kind = row.cells.get("rel_type", "").strip().lower() if row else ""
+    return None if kind in ("", "_", "none", "unknown") else kind
 
 
 def in_file_order(documents: Iterable[Document]) -> list[tuple[Document, Relation]]:
     """Every relation that belongs in a `.rels` file, in the order of its rows."""
     pairs = [(doc, relation) for doc in documents for relation in join_same_units(doc.relations)]
-    rows = [relation._origin.row for _, relation in pairs if relation._origin]
+    rows = _rows(relation for _, relation in pairs)
     if len(rows) < len(pairs) or len({row.file for row in rows}) > 1:
         return pairs
     # A document's rows can resume after another's. Restore that, unless the user has reordered.
-    as_read = sorted(pairs, key=lambda pair: pair[1]._origin.row.number)
+    as_read = [pairs[n] for n in sorted(range(len(rows)), key=lambda n: rows[n].number)]
     rank = {key: i for i, key in enumerate(dict.fromkeys(id(doc) for doc, _ in as_read))}
     regrouped = sorted(as_read, key=lambda pair: rank[id(pair[0])])
     return as_read if all(a is b for a, b in zip(regrouped, pairs, strict=True)) else pairs
@@ -139,18 +185,20 @@ def format_rels(documents: Iterable[Document]) -> Iterator[str]:
     if shared := [name for name, count in new.items() if count > 1]:
         raise ValueError(f"Several documents have the id {shared[0]}, and .rels would merge them.")
     pairs = in_file_order(documents)
-    files = [relation._origin.row.file for _, relation in pairs if relation._origin]
+    files = [row.file for row in _rows(relation for _, relation in pairs)]
     same_layout = bool(files) and all(file.columns == files[0].columns for file in files)
     columns = files[0].columns if same_layout else list(COLUMNS)
-    text = files[0].head if same_layout else "\t".join(columns) + "\n"
+    text = "".join(files[0].head) if same_layout else "\t".join(columns) + "\n"
     newline = line_end(text)[:2] if line_end(text).startswith("\r\n") else line_end(text)[:1]
     for document, relation in pairs:
         yield text if line_end(text) else text + newline
         if row := row_of(document, relation):
-            cells, end = row.written or row.cells, line_end(row.line) + row.blank_lines
+            cells, end = row.written or row.cells, line_end(row.line) + "".join(row.blank_lines)
         else:
             cells, end = _new_cells(document, names[id(document)], relation), newline
         cells = {**cells, "label": cell(relation.label)}
+        if relation.fine_label not in (None, row and _fine_label(row)):
+            cells["orig_label"] = cell(relation.fine_label or "_")
         text = "\t".join(cells.get(column, "_") for column in columns) + end
     yield text
 

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .lines import FormatError, content, line_end, read_lines
@@ -18,6 +18,7 @@ _PART = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})|\.0+)?")
 # What spreadsheets make of 1-5, and of a unit that starts with a dash.
 _DATE = re.compile(r".*(/|[^\W\d]{3}|\d[-.]\d+[-.]\d).*")
 _FAILED_FORMULA = re.compile(r"#(NAME\?|VALUE!|ERROR!)|Err:5\d\d")
+_FIRST_DATE_SERIAL = 10_000  # days since 1900; "1-30" is read as January 1930 at the earliest
 _AS_TEXT = "A spreadsheet seems to have changed it. Import the original with all columns as text."
 
 Parts = tuple[tuple[int, int], ...]
@@ -25,11 +26,11 @@ Parts = tuple[tuple[int, int], ...]
 
 @dataclass(eq=False)
 class RelsFile:
-    """What the rows of one file have in common. `head` is all the text above the first row."""
+    """What the rows of one file have in common. `head` has the lines above the first row."""
 
     path: Path
     columns: list[str]
-    head: str
+    head: list[str]
 
 
 @dataclass(eq=False)
@@ -42,7 +43,7 @@ class Row:
     cells: dict[str, str]
     units: tuple[Parts, Parts]
     sentences: tuple[Parts, Parts]
-    blank_lines: str = ""
+    blank_lines: list[str] = field(default_factory=list)
     written: dict[str, str] | None = None  # the cells with their quoting, where that is kept
 
 
@@ -55,7 +56,7 @@ def read_rows(path: Path, encoding: str = "utf-8") -> list[Row]:
         cells = content(line).split("\t")
         if file is None:
             if sum(cell.strip().lower() in COLUMNS for cell in cells) > _MAX_NAMES_IN_A_TITLE:
-                file = RelsFile(path, _header(cells, path, number), "".join(lines[:number]))
+                file = RelsFile(path, _header(cells, path, number), lines[:number])
                 # Under a plain header, quoting is a corpus's own, as in deu.pdtb.pcc.
                 keeps_quoting = given[:number] == lines[:number]
         elif content(line).strip():
@@ -63,10 +64,8 @@ def read_rows(path: Path, encoding: str = "utf-8") -> list[Row]:
             if keeps_quoting and given[number - 1] != line:
                 written = content(given[number - 1]).split("\t")
                 rows[-1].written = dict(zip(file.columns, written, strict=False))
-        elif rows:
-            rows[-1].blank_lines += line
         else:
-            file.head += line
+            (rows[-1].blank_lines if rows else file.head).append(line)
     if file is None:
         raise FormatError(path, 1, "no header with the column names was found.")
     return rows
@@ -109,11 +108,22 @@ def parse_row(file: RelsFile, number: int, line: str, values: list[str]) -> Row:
 
     units = parts("unit1_toks", 1), parts("unit2_toks", 1)
     sentences = parts("s1_toks", 0), parts("s2_toks", 0)  # pol.iso.pdc counts these from 0
+    for n, (unit, sentence) in enumerate(zip(units, sentences, strict=True), start=1):
+        # Nothing but its row shows that the single number 45726 was once the range 3-10.
+        is_outside = bool(unit and sentence) and unit[0][0] > max(end for _, end in sentence)
+        for column, text in ((f"unit{n}_toks", f"unit{n}_txt"), (f"s{n}_toks", f"unit{n}_sent")):
+            lone = _PART.fullmatch(cells[column].strip())
+            is_serial = lone and not lone[2] and int(lone[1]) >= _FIRST_DATE_SERIAL
+            if is_serial and (is_outside or " " in cells[text].strip()):
+                cause = f"{column} is {cells[column]}, which does not fit the row's text."
+                raise FormatError(file.path, number, f"{cause} {_AS_TEXT}")
     return Row(file, number, line, cells, units, sentences)
 
 
 def format_parts(parts: Parts) -> str:
-    return ",".join(f"{a + 1}-{b}" if b > a + 1 else str(b) for a, b in parts) or "_"
+    """A single word has a single number, unless that could be taken for a date."""
+    texts = (str(b) if a + 1 == b < _FIRST_DATE_SERIAL else f"{a + 1}-{b}" for a, b in parts)
+    return ",".join(texts) or "_"
 
 
 # DISRPT's own cells may start and end with a quotation mark too, but as a word before a space.

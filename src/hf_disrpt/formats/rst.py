@@ -16,20 +16,23 @@ def format_edus(documents: Iterable[Document]) -> Iterator[str]:
 
 
 def format_rsd(documents: Iterable[Document]) -> Iterator[str]:
-    for number, document in enumerate(documents):
-        if number:
-            yield "\n"
-        tree = _tree(document)
-        for index, text in enumerate(_unit_texts(document)):
-            head, label = tree.get(index, (-1, ""))
-            name = "ROOT" if head < 0 else f"{label}_{'m' if label == SAME_UNIT else 'r'}"
-            yield f"{index + 1}\t{text}\t0\t_\t_\t_\t{head + 1}\t{name}\t_\t_\n"
+    document = _only(documents, "rsd")
+    tree = _tree(document)
+    for index, text in enumerate(_unit_texts(document)):
+        head, label = tree.get(index, (-1, ""))
+        name = "ROOT" if head < 0 else f"{label}_{'m' if label == SAME_UNIT else 'r'}"
+        yield f"{index + 1}\t{text}\t0\t_\t_\t_\t{head + 1}\t{name}\t_\t_\n"
+
+
+def _only(documents: Iterable[Document], kind: str) -> Document:
+    rest = iter(documents)
+    if (document := next(rest, None)) is None or next(rest, None) is not None:
+        raise ValueError(f"An .{kind} file holds exactly one document. Write each to its own file.")
+    return document
 
 
 def format_rs3(documents: Iterable[Document]) -> Iterator[str]:
-    rest = iter(documents)
-    if (document := next(rest, None)) is None or next(rest, None) is not None:
-        raise ValueError("An .rs3 file holds exactly one document. Write each to its own file.")
+    document = _only(documents, "rs3")
     texts, tree = _unit_texts(document), _tree(document)
     heads = projective({unit: head for unit, (head, _) in tree.items()}, len(texts))
     if moved := sum(heads.get(u) != tree.get(u, (None,))[0] for u in {*heads, *tree}):

@@ -1,16 +1,23 @@
 """To and from spaCy's `Doc`."""
 
-from itertools import pairwise
-from typing import Any
+from __future__ import annotations
 
-from ..document import Document, Relation, Span, with_words
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from ..document import Document, Span, with_words
 from ..extras import require
 from ..words import is_visible
+from .json_lines import relations_of
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, SpanGroup
+    from spacy.vocab import Vocab
 
 _RELATIONS = "discourse_relations"
 
 
-def to_spacy(document: Document, *, doc: Any = None) -> Any:
+def to_spacy(document: Document, *, doc: Doc | None = None, vocab: Vocab | None = None) -> Doc:
     """A spaCy `Doc` with the same text, and the span groups "edus" and "connectives".
 
     Scores are in each group's `attrs["scores"]`, and relations in
@@ -19,13 +26,15 @@ def to_spacy(document: Document, *, doc: Any = None) -> Any:
     Args:
         document: What to convert.
         doc: A `Doc` of the same text to add these to, in place of a new one.
+        vocab: For a new `Doc`: that of your pipeline, `nlp.vocab`. The default is multilingual.
 
     Example:
+        >>> parse = pipeline()
         >>> to_spacy(parse("We left because it rained.")).spans["connectives"]
         [because]
     """
     require("spacy")
-    doc = _new_doc(with_words(document)) if doc is None else doc
+    doc = _new_doc(with_words(document), vocab) if doc is None else doc
     if doc.text != document.text:
         raise ValueError("The Doc and the document have different texts.")
     for name in ("edus", "connectives"):
@@ -33,15 +42,16 @@ def to_spacy(document: Document, *, doc: Any = None) -> Any:
         spans = [doc.char_span(span.start_char, span.end_char) for span in ours]
         if lost := [span.text for span, found in zip(ours, spans, strict=True) if found is None]:
             raise ValueError(f"{lost[0]!r} splits a token of the Doc. Parse from_spacy(doc).")
-        doc.spans[name] = spans
+        doc.spans[name] = [span for span in spans if span is not None]
         doc.spans[name].attrs["scores"] = [span.score for span in ours]
     doc.user_data[_RELATIONS] = document.to_dict()["relations"]
     return doc
 
 
-def _new_doc(document: Document) -> Any:
+def _new_doc(document: Document, vocab: Vocab | None) -> Doc:
     from spacy.tokens import Doc
-    from spacy.vocab import Vocab
+    from spacy.util import get_lang_class
+    from spacy.vocab import create_vocab  # type: ignore[attr-defined]
 
     text, words = document.text, set(document.words)
     starts = {start for start, _ in document.sentences or []}
@@ -56,15 +66,20 @@ def _new_doc(document: Document) -> Any:
             tokens.append(text[start:end])
             spaces.append(False)
             is_first.append(start in starts)
-    sentences: Any = None if document.sentences is None else is_first
-    return Doc(Vocab(), tokens, spaces, sent_starts=sentences)
+    if vocab is None:  # a bare Vocab() would leave `lower_`, `is_punct` and their like empty
+        vocab = create_vocab("xx", get_lang_class("xx").Defaults)
+    return Doc(
+        vocab, tokens, spaces, sent_starts=None if document.sentences is None else [*is_first]
+    )
 
 
-def from_spacy(doc: Any) -> Document:
+def from_spacy(doc: Doc) -> Document:
     """A document with a `Doc`'s text, words and any sentences, and what `to_spacy` put there.
 
     Example:
-        >>> document = parse(from_spacy(nlp("We left because it rained.")))
+        >>> import spacy
+        >>> from_spacy(spacy.blank("en")("We can't go.")).forms
+        ['We', 'ca', "n't", 'go', '.']
     """
     tokens = [token for token in doc if is_visible(token.text)]
     document = Document(doc.text, words=[(t.idx, t.idx + len(t)) for t in tokens])
@@ -76,18 +91,11 @@ def from_spacy(doc: Any) -> Document:
     document.edus, document.connectives = (
         _spans(document, doc.spans.get(name)) for name in ("edus", "connectives")
     )
-    edus = {(edu.start_char, edu.end_char): edu for edu in document.edus}
-    for item in doc.user_data.get(_RELATIONS, []):
-        source, target = (
-            tuple(edus.get((a, b)) or document.span(a, b) for a, b in item[side])
-            for side in ("source", "target")
-        )
-        relation = Relation(source, target, item["directed"], item["label"], item["score"])
-        document.relations.append(relation)
+    document.relations = relations_of(document, doc.user_data.get(_RELATIONS, []))
     return document
 
 
-def _spans(document: Document, group: Any) -> list[Span]:
+def _spans(document: Document, group: SpanGroup | None) -> list[Span]:
     if not group:
         return []
     scores = group.attrs.get("scores", ())

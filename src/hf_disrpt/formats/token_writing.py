@@ -3,11 +3,13 @@
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from itertools import count, pairwise
 
 from ..document import Document, sentence_starts
 from ..tasks import WORD_TASKS, spans_of
-from .lines import BOM, content, line_end, printable
-from .tokens import LABELS, MARKER, SPELLINGS, TokenLines, lines_of, tags_of
+from ..words import is_visible
+from .lines import BOM, content, line_end, printable, spelt_out
+from .tokens import LABELS, MARKER, SPELLINGS, TokenLines, lines_of, source_lines, tags_of
 
 
 def format_tokens(documents: Iterable[Document], suffix: str) -> Iterator[str]:
@@ -17,26 +19,26 @@ def format_tokens(documents: Iterable[Document], suffix: str) -> Iterator[str]:
         message = "The sentences are not known, so each document is written as one. Prefer .tok."
         warnings.warn(message, stacklevel=2)
     tail, expected = "", None
+    sentence_numbers = count(1) if suffix == ".conllu" else None
     for number, document in enumerate(documents, start=1):
-        block = lines_of(document)
+        block, name = lines_of(document), document_name(document, number)
         if block and _fits(block, document, suffix):
-            text = "".join(_renamed(_relabelled_lines(document, block, tasks), document, number))
+            lines = _relabelled_lines(document, block, tasks)
+            text = "".join(lines if document.id == block.id else _renamed(lines, name))
             in_place = expected == (block.file.path, block.first_line)
             expected = (block.file.path, block.first_line + len(block.lines))
         else:
-            if isinstance(document._origin, TokenLines) and suffix == ".conllu" == _suffix(
-                document._origin
-            ):
+            if (source := source_lines(document)) and suffix == ".conllu" == _suffix(source):
                 problem = (
                     "its words or sentences have changed, so its syntax and comments are dropped"
                 )
                 warnings.warn(f"Document {document.id!r}: {problem}.", stacklevel=2)
-            text = "".join(_new_lines(document, number, suffix, tasks))
+            text = "".join(_new_lines(document, name, tasks, sentence_numbers))
             in_place, expected = False, None
         if tail and not in_place:  # documents that were not neighbours need a clean seam
             text = text.removeprefix(BOM)
             if not any(MARKER.match(line) for line in text.splitlines()):
-                text = f"# newdoc id = {document_name(document, number)}\n{text}"
+                text = f"# newdoc id = {name}\n{text}"
             text = "\n" * max(0, 2 - line_end(tail).count("\n")) + text
         tail = text[-4:]
         yield text
@@ -64,10 +66,8 @@ def _relabelled_lines(document: Document, block: TokenLines, tasks: list[str]) -
     return lines
 
 
-def _renamed(lines: list[str], document: Document, number: int) -> list[str]:
-    if document.id == document._origin.id:
-        return lines
-    marker = f"# newdoc id = {document_name(document, number)}{line_end(lines[0]) or chr(10)}"
+def _renamed(lines: list[str], name: str) -> list[str]:
+    marker = f"# newdoc id = {name}{line_end(lines[0]) or chr(10)}"
     return [marker, *(line.removeprefix(BOM) for line in lines if not MARKER.match(content(line)))]
 
 
@@ -83,21 +83,29 @@ def _relabel(line: str, task: str, label: str | None) -> str:
     return f"{columns}\t{'|'.join(kept) or '_'}{line_end(line)}"
 
 
-def _new_lines(document: Document, number: int, suffix: str, tasks: list[str]) -> Iterator[str]:
-    if document.text.strip() and not document.words:
+def _new_lines(
+    document: Document, name: str, tasks: list[str], sentence_numbers: Iterator[int] | None
+) -> Iterator[str]:
+    """With `sentence_numbers`, in CoNLL-U: each sentence has its id, text and spacing."""
+    if not document.words and is_visible(document.text):
         raise ValueError(f"Document {document.id!r} has no words. Parse it first.")
-    yield f"# newdoc id = {document_name(document, number)}\n"
-    starts = set(sentence_starts(document) or []) if suffix == ".conllu" else set()
+    yield f"# newdoc id = {name}\n"
+    forms = [cell(form) or "_" for form in document.forms]
     tags = {task: tags_of(document, task) for task in tasks}
-    position = 0
-    for index, form in enumerate(document.forms):
-        if index and index in starts:
-            position = 0
-            yield "\n"
-        position += 1
-        misc = "|".join(SPELLINGS[2025][task][tags[task][index]] for task in tasks)
-        yield "\t".join([str(position), cell(form), *"_" * 7, misc or "_"]) + "\n"
-    yield "\n"
+    gaps = (document.text[left[1] : right[0]] for left, right in pairwise(document.words))
+    is_spaced = [*(any(map(str.isspace, gap)) for gap in gaps), True]
+    starts = sentence_numbers and sentence_starts(document)
+    for start, end in pairwise(sorted({0, *(starts or []), len(forms)})):
+        if sentence_numbers:
+            yield f"# sent_id = {re.sub('[ /]', '_', name)}-{next(sentence_numbers)}\n"
+            text = "".join(forms[n] + " " * is_spaced[n] for n in range(start, end))
+            yield f"# text = {text.removesuffix(' ')}\n"
+        for index in range(start, end):
+            misc = [SPELLINGS[2025][task][tags[task][index]] for task in tasks]
+            misc += ["SpaceAfter=No"] if sentence_numbers and not is_spaced[index] else []
+            columns = [str(index - start + 1), forms[index], *"_" * 7, "|".join(misc) or "_"]
+            yield "\t".join(columns) + "\n"
+        yield "\n"
 
 
 def document_name(document: Document, number: int) -> str:
@@ -105,5 +113,5 @@ def document_name(document: Document, number: int) -> str:
 
 
 def cell(text: str) -> str:
-    """Text for one column: tabs and line breaks would start another."""
-    return re.sub(r"[\t\r\n]+", " ", text)
+    """Text for one column: tabs and line breaks would start another, and a NUL is not text."""
+    return spelt_out(re.sub(r"[\t-\r\x85\u2028\u2029]+", " ", text))

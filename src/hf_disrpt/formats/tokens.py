@@ -164,8 +164,8 @@ def source_lines(document: Document) -> TokenLines | None:
 
 def lines_of(document: Document) -> TokenLines | None:
     """The lines that a document was read from, if its words are still those."""
-    block = document._origin
-    return block if isinstance(block, TokenLines) and block.forms == document.forms else None
+    block = source_lines(document)
+    return block if block and block.forms == document.forms else None
 
 
 def tag_of(label: str, task: str) -> str | None:
@@ -178,8 +178,7 @@ def tag_of(label: str, task: str) -> str | None:
 
 def labelled_tasks(documents: Iterable[Document]) -> set[str]:
     """The tasks that the documents' files have labels for, "outside" labels included."""
-    blocks = (document._origin for document in documents)
-    return {task for block in blocks if isinstance(block, TokenLines) for task in block.file.tasks}
+    return {task for block in map(source_lines, documents) if block for task in block.file.tasks}
 
 
 def tags_of(document: Document, task: str) -> str:

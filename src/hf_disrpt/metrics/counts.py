@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import fmean
-from typing import Any
 
-Scores = dict[str, Any]
+from ..files import Record
+
+Scores = Record
 
 
 def ratio(part: float, whole: float) -> float:
@@ -75,7 +76,9 @@ def relation_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores:
     support, guesses = Counter(gold), Counter(predicted)
     labels = sorted(support)
     rows = [_precision_recall_f(correct[name], support[name], guesses[name]) for name in labels]
-    report = {name: _entry(row, support[name]) for name, row in zip(labels, rows, strict=True)}
+    report: Scores = {
+        name: _entry(row, support[name]) for name, row in zip(labels, rows, strict=True)
+    }
     if labels:
         known = sum(guesses[name] for name in labels)
         if known == len(predicted):
@@ -95,6 +98,6 @@ def relation_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores:
     }
 
 
-def _entry(values: Iterable[float], support: int) -> Any:
+def _entry(values: Iterable[float], support: int) -> Scores:
     entry = dict(zip(("precision", "recall", "f1-score"), values, strict=True))
     return {**entry, "support": support}

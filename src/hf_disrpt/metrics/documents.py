@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 
 from ..document import Document, Relation, sentence_starts
-from ..formats.rels import in_file_order
+from ..formats.rels import in_file_order, source_row, type_of
 from ..formats.tokens import labelled_tasks, tags_of
 from ..labels import RELATION_LABELS
 from ..tasks import RELATIONS, SEGMENTATION, spans_of
@@ -17,8 +17,6 @@ from .counts import (
     relation_scores,
     segmentation_scores,
 )
-
-_NO_TYPE = ("", "_", "none", "unknown")
 
 
 def score_documents(
@@ -122,12 +120,12 @@ def _score_relations(
             message = (
                 f"The predictions use the 17 labels of 2025, but {others} gold labels are others"
             )
-            warnings.warn(f"{message}, and count as misses.", stacklevel=2)
+            advice = "To map gold's to them, add --labels unified, or unified_labels=True."
+            warnings.warn(f"{message}, and count as misses. {advice}", stacklevel=2)
     by_type: dict[str, list[bool]] = {}
     for relation, label in pairs:
-        kind = relation._origin.row.cells.get("rel_type", "") if relation._origin else ""
-        if kind.strip().lower() not in _NO_TYPE:
-            by_type.setdefault(kind.strip().lower(), []).append(relation.label == label)
+        if kind := type_of(relation):
+            by_type.setdefault(kind, []).append(relation.label == label)
     types = {
         kind: {"accuracy": ratio(sum(hits), len(hits)), "gold_count": len(hits)}
         for kind, hits in sorted(by_type.items())
@@ -137,8 +135,8 @@ def _score_relations(
 
 
 def _same_units(gold: Document, ours: Relation, predicted: Document, theirs: Relation) -> bool:
-    if ours._origin and theirs._origin:
-        return gold.id == predicted.id and ours._origin.row.units == theirs._origin.row.units
+    if (row := source_row(ours)) and (other := source_row(theirs)):
+        return gold.id == predicted.id and row.units == other.units
     sides = [
         sorted([span.text for span in side] for side in (r.source, r.target))
         for r in (ours, theirs)
@@ -156,7 +154,12 @@ def attachment_scores(gold: Sequence[Document], predicted: Sequence[Document]) -
     for ours, theirs in zip(gold, predicted, strict=True):
         starts = [edu.start_char for edu in ours.edus]
         heads = {starts[i]: {starts[j] for j in found} for i, found in listed_heads(ours).items()}
-        chosen = {r.source[0].start_char: r.target[0].start_char for r in theirs.relations}
+        chosen = {}
+        for number, relation in enumerate(theirs.relations, start=1):
+            if not (relation.source and relation.target):
+                place = f"Document {theirs.id!r}: relation {number} ({relation.label})"
+                raise ValueError(f"{place} has an empty argument, so it attaches nothing.")
+            chosen[relation.source[0].start_char] = relation.target[0].start_char
         for before, edu in zip([None, *theirs.edus], theirs.edus, strict=False):
             if edu.start_char in heads:
                 count += 1

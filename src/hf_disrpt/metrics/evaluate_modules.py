@@ -1,5 +1,6 @@
 """The official measures as `evaluate` metrics. The folders in `modules/` load these classes."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,7 +16,7 @@ IGNORED = -100
 MODULES = Path(__file__).parent / "modules"
 
 
-def load_metric(task: str, **kwargs: Any) -> evaluate.EvaluationModule:
+def load_metric(task: str, **kwargs: object) -> evaluate.EvaluationModule:
     """The metric for "segmentation", "connectives" or "relations", through `evaluate.load`.
 
     Example:
@@ -39,16 +40,16 @@ class _DisrptMetric(evaluate.Metric):
             features=Features({"predictions": item, "references": item}),
         )
 
-    def add(self, *, prediction: Any = None, reference: Any = None) -> None:
+    def add(self, *, prediction: object = None, reference: object = None) -> None:
         """Add one prediction and its reference."""
         self.add_batch(predictions=[prediction], references=[reference])
 
-    def add_batch(self, *, predictions: Any = None, references: Any = None) -> None:
+    def add_batch(self, *, predictions: Iterable = (), references: Iterable = ()) -> None:
         """Add predictions and their references. Items whose reference is -100 are left out."""
         found, expected = self._clean(predictions, references)
         super().add_batch(predictions=found, references=expected)
 
-    def _clean(self, predictions: Any, references: Any) -> tuple[list[Any], list[Any]]:
+    def _clean(self, predictions: Iterable, references: Iterable) -> tuple[list, list]:
         raise NotImplementedError
 
     def __call__(self, output: Any, compute_result: bool = True) -> dict[str, float]:
@@ -64,13 +65,13 @@ class _DisrptMetric(evaluate.Metric):
         return {key: value for key, value in scores.items() if not isinstance(value, dict)}
 
 
-def _as_array(value: Any) -> np.ndarray:
+def _as_array(value: object) -> np.ndarray:
     return np.asarray(
-        value.tolist() if hasattr(value, "device") and hasattr(value, "cpu") else value
+        value.tolist() if hasattr(value, "tolist") and hasattr(value, "cpu") else value
     )
 
 
-def _pairs(predictions: Any, references: Any) -> list[tuple[Any, Any]]:
+def _pairs(predictions: Iterable, references: Iterable) -> list[tuple[Any, Any]]:
     found, expected = (
         x.tolist() if hasattr(x, "tolist") else list(x) for x in (predictions, references)
     )
@@ -80,7 +81,7 @@ def _pairs(predictions: Any, references: Any) -> list[tuple[Any, Any]]:
 
 
 class _TagMetric(_DisrptMetric):
-    def _clean(self, predictions: Any, references: Any) -> tuple[list[Any], list[Any]]:
+    def _clean(self, predictions: Iterable, references: Iterable) -> tuple[list, list]:
         rows = _pairs(predictions, references)
         if any(isinstance(side, str | int) for row in rows for side in row):
             raise ValueError("Expected a list of tags for each sentence or document.")
@@ -123,7 +124,7 @@ class RelationsMetric(_DisrptMetric):
 
     task = RELATIONS
 
-    def _clean(self, predictions: Any, references: Any) -> tuple[list[Any], list[Any]]:
+    def _clean(self, predictions: Iterable, references: Iterable) -> tuple[list, list]:
         pairs = [pair for pair in _pairs(predictions, references) if pair[1] != IGNORED]
         return [_label(found) for found, _ in pairs], [_label(expected) for _, expected in pairs]
 
@@ -137,7 +138,7 @@ class RelationsMetric(_DisrptMetric):
         return relation_scores(*sides)
 
 
-def _label(value: Any) -> str:
+def _label(value: object) -> str:
     if isinstance(value, str):
         return value
     if not hasattr(value, "__index__"):

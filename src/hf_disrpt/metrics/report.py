@@ -2,8 +2,8 @@
 
 from collections import Counter
 from pathlib import PurePath
-from typing import Any
 
+from ..files import Record
 from ..formats.templating import templates
 from ..tasks import RELATIONS
 from .counts import Scores
@@ -38,7 +38,7 @@ def _measure(task: str) -> tuple[str, str]:
     return "f_score", f"{task.capitalize()} F1"
 
 
-def _file_charts(scores: Scores, name: str) -> list[dict[str, Any]]:
+def _file_charts(scores: Scores, name: str) -> list[Record]:
     key, measure = _measure(scores["task"])
     bars = [(name, scores[key], True)]
     if scores["task"] != RELATIONS:
@@ -50,7 +50,7 @@ def _file_charts(scores: Scores, name: str) -> list[dict[str, Any]]:
     return [{"title": measure, "bars": bars}, {"title": "F1 by label", "bars": labels}]
 
 
-def _matrix(title: str, entries: list[Scores]) -> dict[str, Any]:
+def _matrix(title: str, entries: list[Scores]) -> Record:
     rows: dict[str, Counter[str]] = {}
     for entry in entries:
         for gold, counts in entry["confusion"].items():

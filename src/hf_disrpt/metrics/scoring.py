@@ -4,10 +4,11 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
+from ..corpora.relabelling import unify_labels
 from ..document import Document
 from ..files import PathLike
 from ..formats.io import READERS, as_list, format_of
@@ -22,6 +23,14 @@ Source = PathLike | Document | Iterable[Document]
 _DISRPT_FORMATS = ("tok", "conllu", "rels")
 
 
+@dataclass(frozen=True)
+class _Options:
+    no_boundary_edu: bool
+    skip_masked: bool
+    encoding: str
+    unified_labels: bool
+
+
 def score(
     gold: Source,
     predicted: Source,
@@ -30,6 +39,7 @@ def score(
     no_boundary_edu: bool = False,
     skip_masked: bool = False,
     encoding: str = "utf-8",
+    unified_labels: bool = False,
 ) -> Scores:
     """The official DISRPT scores, from 0 to 1. Inputs that are not aligned raise a `ValueError`.
 
@@ -40,6 +50,7 @@ def score(
         no_boundary_edu: Leave out the boundaries at sentence starts, in `.conllu` files.
         skip_masked: Leave out the documents whose text is underscores.
         encoding: That of the files.
+        unified_labels: Map both sides' relation labels to the 17 of 2025 first.
 
     Returns:
         `precision`, `recall`, `f_score` and counts; for relations `labels_accuracy`,
@@ -47,12 +58,14 @@ def score(
         `means` has macro and micro means for each task, split and format.
 
     Example:
-        >>> score("eng.erst.gum_dev.tok", "eng.erst.gum_dev.tok")["f_score"]
-        1.0
+        >>> gold = Document.from_pair("We left", "because it rained.")
+        >>> predicted = Document(gold.text, words=gold.words, edus=[gold.word_span(0, 6)])
+        >>> score(gold, predicted, task="segmentation")["recall"]
+        0.5
     """
     if task not in (None, *TASKS):
         raise ValueError(f"Unknown task {task!r}. Choose from {', '.join(TASKS)}.")
-    options = {"no_boundary_edu": no_boundary_edu, "skip_masked": skip_masked}
+    options = _Options(no_boundary_edu, skip_masked, encoding, unified_labels)
     paths = [Path(side) for side in (gold, predicted) if isinstance(side, str | os.PathLike)]
     for path in paths:
         if not path.exists():
@@ -60,37 +73,40 @@ def score(
     if any(path.is_dir() for path in paths):
         if len(paths) < 2 or not all(path.is_dir() for path in paths):
             raise ValueError("Give two files or two folders, not one of each.")
-        return _score_folders(paths[0], paths[1], task, options, encoding)
-    return _score_pair(gold, predicted, task, options, encoding)
+        return _score_folders(paths[0], paths[1], task, options)
+    return _score_pair(gold, predicted, task, options)
 
 
-def _score_pair(
-    gold: Source, predicted: Source, task: str | None, options: Any, encoding: str
-) -> Scores:
+def _score_pair(gold: Source, predicted: Source, task: str | None, options: _Options) -> Scores:
     names = [str(side) for side in (gold, predicted) if isinstance(side, str | os.PathLike)]
     kind = format_of(gold) if isinstance(gold, str | os.PathLike) else None
     if kind not in READERS:
         kind = None if task is None else "rels" if task == RELATIONS else "tok"
-    expected = _documents(gold, kind, encoding)
+    expected = _documents(gold, kind, options)
     task = task or (RELATIONS if kind == "rels" else _task_of(expected, (names or ["Gold"])[0]))
-    found = _documents(predicted, kind or ("rels" if task == RELATIONS else "tok"), encoding)
+    found = _documents(predicted, kind or ("rels" if task == RELATIONS else "tok"), options)
     outcome = "It is counted, as the official scorer does, unless masked documents are skipped."
     notice = masking_notice(expected, (names or ["Gold"])[0], outcome)
-    if notice and not options["skip_masked"]:
+    if notice and not options.skip_masked:
         warnings.warn(notice, stacklevel=3)
     try:
-        return {**score_documents(expected, found, task, **options), "task": task}
+        settings = {"no_boundary_edu": options.no_boundary_edu, "skip_masked": options.skip_masked}
+        return {**score_documents(expected, found, task, **settings), "task": task}
     except ValueError as error:
         raise ValueError(f"{' and '.join(names)}: {error}" if names else error) from None
 
 
-def _documents(source: Source, fallback: str | None, encoding: str) -> list[Document]:
-    if not isinstance(source, str | os.PathLike):
-        return as_list(source)
-    kind = format_of(source) if format_of(source) in READERS else fallback
-    if kind is None:
-        raise ValueError(f"{source}: the extension shows no format. Name the task.")
-    return READERS[kind](Path(source), encoding=encoding)
+def _documents(source: Source, fallback: str | None, options: _Options) -> list[Document]:
+    if isinstance(source, str | os.PathLike):
+        kind = format_of(source) if format_of(source) in READERS else fallback
+        if kind is None:
+            raise ValueError(f"{source}: the extension shows no format. Name the task.")
+        source = READERS[kind](Path(source), encoding=options.encoding)
+    documents = as_list(source)
+    if options.unified_labels:
+        documents = [replace(d, relations=[replace(r) for r in d.relations]) for d in documents]
+        unify_labels(documents)
+    return documents
 
 
 def _task_of(gold: Sequence[Document], name: str) -> str:
@@ -107,17 +123,15 @@ def _task_of(gold: Sequence[Document], name: str) -> str:
     return present.pop()
 
 
-def _score_folders(
-    gold: Path, predicted: Path, task: str | None, options: Any, encoding: str
-) -> Scores:
+def _score_folders(gold: Path, predicted: Path, task: str | None, options: _Options) -> Scores:
     files: dict[str, Scores] = {}
     groups: dict[tuple[str, str, str], dict[str, Scores]] = {}
     for ours, theirs in _matching_files(gold, predicted):
         if task and (task == RELATIONS) != (format_of(ours) == "rels"):
             continue
         # Only .conllu files have sentences, and the official scorer leaves the others as they are.
-        settings = {"no_boundary_edu": options["no_boundary_edu"] and format_of(ours) == "conllu"}
-        scores = _score_pair(ours, theirs, None, options | settings, encoding)
+        leaves_out = options.no_boundary_edu and format_of(ours) == "conllu"
+        scores = _score_pair(ours, theirs, None, replace(options, no_boundary_edu=leaves_out))
         if task in (None, scores["task"]):
             file = ours.relative_to(gold).as_posix()
             files[file] = groups.setdefault((scores["task"], *_kind(ours)), {})[file] = scores

@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from ..corpora.sources import Source
 from ..corpora.splits import read_split
 from ..document import Document
-from ..formats.tokens import labelled_tasks, tags_of
+from ..formats.rels import type_of
+from ..formats.tokens import labelled_tasks, source_lines, tags_of
 from ..registry import SPLITS
 from ..tasks import CONNECTIVES, SEGMENTATION
-from .counts import ratio, segmentation_scores
+from .counts import Scores, ratio, segmentation_scores
 
 
-def corpus_statistics(source: Source) -> Iterator[dict[str, Any]]:
+def corpus_statistics(source: Source) -> Iterator[Scores]:
     """An entry for each split that is there. A figure is None where its file or layer is absent.
 
     Like the official scorer, this counts masked documents, and takes labels as they are written.
@@ -26,14 +26,14 @@ def corpus_statistics(source: Source) -> Iterator[dict[str, Any]]:
             continue
         relations = [relation for document in documents for relation in document.relations]
         labels = Counter(relation.label for relation in relations)
-        types = Counter(relation._origin.row.cells.get("rel_type") for relation in relations)
+        types = Counter(map(type_of, relations))
         typed = types["implicit"] or types["explicit"]
         if split == "train" and labels:
             majority = labels.most_common(1)[0][0]
         yield {
             "corpus": source.name,
             "split": split,
-            **_token_figures([document for document in documents if document._origin]),
+            **_token_figures(list(filter(source_lines, documents))),
             "labels": len(labels) or None,
             "relations": len(relations) or None,
             "implicit": types["implicit"] if typed else None,
@@ -43,7 +43,7 @@ def corpus_statistics(source: Source) -> Iterator[dict[str, Any]]:
         }
 
 
-def _token_figures(documents: Sequence[Document]) -> dict[str, Any]:
+def _token_figures(documents: Sequence[Document]) -> Scores:
     tags = {
         task: "".join(tags_of(document, task) for document in documents)
         for task in labelled_tasks(documents)
