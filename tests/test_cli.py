@@ -80,7 +80,7 @@ def test_a_full_disk_leaves_the_old_output(run, tmp_path, name):
         err = run("parse", "--text", "we left " * 99, "-o", output, status=1).err
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert "File too large" in err and output.read_text() == "old"
+    assert f"{name}: File too large" in err and output.read_text() == "old"
 
 
 def test_plain_conllu_from_other_tools_is_parsed_and_labelled(run, tmp_path):
@@ -192,3 +192,53 @@ def test_a_broken_model_folder_is_explained(run, model_folder, tmp_path, name, m
     file = shutil.copytree(model_folder, tmp_path / "model") / name
     file.unlink() if name.endswith("json") else file.write_bytes(file.read_bytes()[:999])
     assert message in run("parse", "--text", "a", "--model", file.parent, status=1).err
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding", "cause"),
+    [
+        ("We".encode("utf-16"), "utf-8", "not UTF-8 text: it has the byte 0xff"),
+        (b"We\0", "utf-8", "it has a NUL character"),
+        ("We".encode("utf-8-sig"), "cp1252", "starts with ï»¿"),
+        ("ï»¿We".encode(), "utf-8", "starts with ï»¿"),
+    ],
+)
+def test_an_encoding_error_says_what_failed_and_guesses_nothing(
+    run, tmp_path, content, encoding, cause
+):
+    (tmp_path / "a.txt").write_bytes(content)
+    err = run("parse", tmp_path / "a.txt", "--encoding", encoding, status=1).err
+    assert cause in err and "cp1252" not in err
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.html"])
+@pytest.mark.parametrize("blank", ["a.jsonl", "a.txt", "a.tok"])
+def test_a_blank_input_keeps_a_good_output(run, tmp_path, blank, name):
+    output = save(tmp_path / name, "old")
+    assert "no text" in run("parse", save(tmp_path / blank, "\n"), "-o", output, status=1).err
+    assert output.read_text() == "old"
+
+
+@pytest.mark.parametrize("command", ["parse", "predict"])
+def test_a_read_only_output_is_refused_before_the_model_is_loaded(run, tmp_path, command):
+    path, output = save(tmp_path / "a.tok", word(1, "a", "Seg=O")), save(tmp_path / "b.tok", "old")
+    output.chmod(0o444)
+    assert "read-only" in run(command, path, "-o", output, "--model", "none", status=1).err
+
+
+@pytest.mark.parametrize("label", ["volitional-cause", "_"])
+def test_the_labels_of_2023_are_warned_of_and_can_be_scored_as_the_17(run, tmp_path, label):
+    def of_2023(label):
+        lines = HEADER + row("a", "1-2", "3", "we left", "so", label=label)
+        cells = [line.split("\t") for line in lines.splitlines()]
+        return "".join("\t".join(c[:5] + c[7:12] + c[13:]) + "\n" for c in cells)
+
+    path = save(tmp_path / "a.rels", of_2023(label))
+    assert "--labels unified" in run("predict", path, "-o", tmp_path / "b.rels").err
+    gold = save(path, of_2023("volitional-cause"))
+    predicted = save(
+        tmp_path / "b.rels", gold.read_text().replace("volitional-cause\n", "causal\n")
+    )
+    out, err = run("score", gold, predicted)
+    assert "accuracy 0.00" in out and "--labels unified" in err
+    assert "accuracy 100.00" in run("score", gold, predicted, "--labels", "unified").out

@@ -1,8 +1,11 @@
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 from datasets import Dataset, Features, Json
@@ -225,3 +228,37 @@ def test_the_command_limits_the_kernel_caches_unless_the_user_has(run, monkeypat
     run("parse", "--text", "we left")
     assert os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] == "16"
     assert os.environ["LRU_CACHE_CAPACITY"] == "500"
+
+
+def test_a_finished_output_is_resumed_only_by_the_model_that_made_it(
+    run, posts, whole, model_folder, tmp_path
+):
+    lines, other = whole.splitlines(keepends=True), shutil.copytree(model_folder, tmp_path / "b")
+    output = save(tmp_path / "out.jsonl", "".join(lines[:3]))
+    options = [posts, "-o", output, "--resume", "--batch-size", 3]
+    err = run("parse", *options, "--model", other, status=1).err
+    assert f"model {model_folder}, not {other}" in err and output.read_text() == "".join(lines[:3])
+    assert "corpus None, not x" in run("parse", *options, "--corpus", "x", status=1).err
+    save(output, re.sub(r', "model": "[^"]*"', "", output.read_text()))
+    assert "does not name the model" in run("parse", *options, "--model", other).err
+    assert len(read(output)) == len(TEXTS)
+
+
+@pytest.mark.parametrize("after", ["", "\n", '"}\n'])
+def test_the_nuls_of_a_power_cut_are_parsed_again(run, posts, whole, tmp_path, after):
+    output = save(tmp_path / "out.jsonl", whole[: len(whole) // 2] + "\0" * 500 + after)
+    run("parse", posts, "-o", output, "--batch-size", 3, "--resume")
+    assert output.read_text() == whole
+
+
+@pytest.mark.parametrize("workers", [0, 1, 3])
+def test_num_workers_is_how_many_threads_tokenise(parse, monkeypatch, workers):
+    expected, threads, original = parse(TEXTS), set(), DiscourseParsingPipeline.preprocess
+
+    def preprocess(*args, **kwargs):
+        threads.add(threading.current_thread())
+        return original(*args, **kwargs)
+
+    monkeypatch.setattr(DiscourseParsingPipeline, "preprocess", preprocess)
+    assert_alike(parse(TEXTS, batch_size=2, num_workers=workers), expected)
+    assert len(threads - {threading.current_thread()}) == workers

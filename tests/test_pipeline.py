@@ -1,5 +1,6 @@
 import copy
 
+import pandas
 import pytest
 import regex
 import torch
@@ -10,6 +11,7 @@ from samples import CLAUSES, TREES, assert_alike, story
 import hf_disrpt
 from hf_disrpt import Document
 from hf_disrpt.labels import RELATION_LABELS
+from hf_disrpt.progress import progress
 
 
 @pytest.fixture
@@ -138,3 +140,20 @@ def test_the_connective_bias_finds_more_or_fewer(model_folder):
     parse = hf_disrpt.pipeline("connective-detection", model_folder, device="cpu")
     for parse.model.config.connective_bias, expected in [(-100.0, ""), (100.0, "we left")]:
         assert " ".join(span.text for span in parse("we left").connectives) == expected
+
+
+def test_a_table_is_refused_and_a_bad_item_is_named_by_its_index(parse):
+    table = pandas.DataFrame({"text": ["We left.", float("nan")]})
+    with pytest.raises(TypeError, match="Pass a column"):
+        parse(table)
+    with pytest.raises(TypeError, match="index 1: Expected a text or a Document, not float"):
+        parse(table["text"])
+    with pytest.raises(ValueError, match=r"index 2: .*surrogate"):
+        list(parse(iter(["a", "b", "\ud83d"])))
+
+
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_a_bar_is_shown_only_on_a_terminal(monkeypatch, is_terminal):
+    monkeypatch.setattr("huggingface_hub.utils.are_progress_bars_disabled", lambda: False)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
+    assert progress([], "documents").disable != is_terminal

@@ -5,25 +5,27 @@ that come one at a time are appended to a log, one JSON object a line.
 """
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from .files import naming, read_record
 
 
-def check_settings(settings: Mapping[str, object], path: Path, advice: str) -> None:
+def check_settings(
+    settings: Mapping[str, object], path: Path, advice: str, *, prefix: str = ""
+) -> None:
     """Refuse settings other than those that `write_record` left in `path`, if it left any."""
     if not path.is_file():
         return
     before = read_record(path)
     for name in sorted({*before, *settings}):
         if before.get(name) != settings.get(name):
-            found = f"{name} ({before.get(name)}, not {settings.get(name)})"
+            found = f"{prefix}{name} ({before.get(name)}, not {settings.get(name)})"
             raise ValueError(f"{path.parent} has a run with another {found}. {advice}")
 
 
-def whole_lines(path: Path) -> Iterator[bytes]:
+def whole_lines(path: Path) -> Generator[bytes, None, None]:
     """A log's lines, without a last one that a kill cut short or a power cut filled with NULs."""
     if path.exists():
         with path.open("rb") as file:

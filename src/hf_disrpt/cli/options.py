@@ -1,13 +1,19 @@
-"""What `parse` and `predict` share."""
+"""The flags that several commands share."""
 
+import inspect
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from ..jobs.inputs import is_read_in_folders
 from ..registry import EDITIONS
+
+Options = TypeVar("Options")
+
+
+def gathered(kind: type[Options], flags: Namespace, **others: object) -> Options:
+    """A dataclass whose fields are the flags of the same names."""
+    names = inspect.signature(kind).parameters
+    return kind(**{name: value for name, value in vars(flags).items() if name in names} | others)
 
 
 def add_model_options(parser: ArgumentParser) -> None:
@@ -50,42 +56,6 @@ def limit_kernel_caches() -> None:
     """oneDNN keeps its last 1,024 kernels, one for each shape of batch, and memory would grow."""
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "16")
-
-
-def load_pipeline(options: Namespace, corpus: str | None) -> Any:
-    limit_kernel_caches()
-    import torch
-
-    from ..pipelines.loading import pipeline
-
-    device = int(options.device) if (options.device or "").isdecimal() else options.device
-    may_use_cuda = options.backend == "torch" and torch.cuda.is_available()
-    if device in (None, "cuda") and may_use_cuda and "LOCAL_RANK" in os.environ:
-        device = int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count()
-    if device is not None:
-        try:
-            torch.zeros(1, device=device)
-        except (RuntimeError, AssertionError, ImportError) as error:
-            raise ValueError(
-                f"Cannot use the device {device}: {str(error).splitlines()[0]}"
-            ) from None
-    return pipeline(
-        model=options.model,
-        device=device,
-        corpus=corpus,
-        backend=options.backend,
-        dtype=options.dtype,
-    )
-
-
-def check_output(output: Path, inputs: Iterable[Path]) -> None:
-    if output.is_dir():
-        raise ValueError(f"{output} is a folder. Name the file to write.")
-    for path in filter(Path.exists, inputs if output.is_file() else []):
-        if output.samefile(path):
-            raise ValueError(f"{output} is also an input. Write to another file.")
-        if path.resolve() in output.resolve().parents and is_read_in_folders(output):
-            raise ValueError(f"{output} is also an input, as a file of {path}. Write to another.")
 
 
 def add_edition_option(parser: ArgumentParser) -> None:

@@ -3,8 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..inference.options import ModelOptions
+from ..jobs.parsing import check_output
+from ..jobs.prediction import Labeller, predict_file
 from ..tasks import TASKS
-from .options import add_encoding_option, add_model_options, check_output, load_pipeline
+from .options import add_encoding_option, add_model_options, gathered, limit_kernel_caches
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,11 +19,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    limit_kernel_caches()
     check_output(options.output, [options.file])
-    from ..pipelines.prediction import predict_file
+
+    def load(corpus: str | None) -> Labeller:
+        from ..pipelines.launching import load_pipeline
+
+        return load_pipeline(gathered(ModelOptions, options), corpus)
 
     predict_file(
-        lambda corpus: load_pipeline(options, corpus),
+        load,
         options.file,
         options.output,
         corpus=options.corpus,

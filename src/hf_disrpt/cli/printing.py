@@ -1,4 +1,4 @@
-"""Warnings and errors, on standard error."""
+"""Tables on standard output; warnings and errors on standard error."""
 
 import sys
 from collections.abc import Sequence
@@ -15,19 +15,10 @@ def tell(level: str, message: object) -> None:
     tqdm.write(f"hf-disrpt: {level}: {printable(str(message))}", file=sys.stderr)
 
 
-class Errors:
-    """The bad records of a run that goes on without them."""
-
-    count = 0
-
-    def report(self, error: Exception) -> None:
-        self.count += 1
-        tell("error", error)
-
-    def status(self) -> int:
-        if self.count:
-            tell("error", f"Left out {self.count} bad records or files. The rest is complete.")
-        return int(self.count > 0)
+def status_after(errors: int) -> int:
+    if errors:
+        tell("error", f"Left out {errors} bad records or files.")
+    return int(errors > 0)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

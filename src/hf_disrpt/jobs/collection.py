@@ -4,18 +4,20 @@ import json
 import shutil
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
 from ..document import Document
-from ..files import put_in_place, write_text
+from ..files import Record, naming, put_in_place, read_record, write_record
 from ..formats.json_lines import format_json
+from ..inference.options import ModelOptions
+from ..resuming import appending, check_settings, whole_lines
 
 Chunks = Iterator[list[Document]]
+Parse = Callable[[Chunks], Iterable[Document]]
 
 _VERSION = 1
 _STORED, _SETTINGS, _LOCK = "documents.jsonl", "run.json", "lock"
@@ -28,12 +30,7 @@ def partial_folder(output: Path) -> Path:
 
 
 def write_collection(
-    chunks: Chunks,
-    parse: Callable[[Chunks], Iterable[Document]],
-    output: Path,
-    *,
-    settings: dict[str, Any],
-    resume: bool,
+    chunks: Chunks, parse: Parse, output: Path, model: ModelOptions, *, resume: bool
 ) -> None:
     """With `resume`, what an earlier run stored is kept, once it proves to be of this input.
 
@@ -46,19 +43,26 @@ def write_collection(
     except Timeout:
         raise OSError(f"Another process is writing {output}.") from None
     stored = folder / _STORED
+    settings = {name: getattr(model, name) for name in ("model", "corpus", "backend", "dtype")}
+    settings["version"] = _VERSION
     is_worth_keeping = stored.is_file() and stored.stat().st_size > 0
     try:
-        with lock:
+        with lock, naming(output):
             if is_worth_keeping and not resume:
                 raise ValueError(f"{folder} has unfinished work. Add --resume, or delete it.")
             if is_worth_keeping:
-                _check_settings(settings, folder)
+                read_record(folder / _SETTINGS, version=_VERSION)
+                advice = "Use that, or delete the folder."
+                check_settings(settings, folder / _SETTINGS, advice, prefix="--")
             else:
-                _begin(settings, folder, output if resume and output.is_file() else None)
-            with stored.open("r+b") as file:
-                for line in format_json(parse(_unfinished(chunks, file, output))):
-                    file.write(line.encode())
-                    file.flush()
+                write_record(settings, folder / _SETTINGS)
+                if resume and output.is_file():
+                    _check_finished(output, model)
+                    shutil.copyfile(output, stored)
+            size, rest = _unfinished(chunks, stored, output)
+            with appending(stored, size) as add:
+                for line in format_json(parse(rest)):
+                    add(line)
                     is_worth_keeping = True
             put_in_place(stored, output.resolve())
             is_worth_keeping = False
@@ -70,55 +74,54 @@ def write_collection(
                 folder.rmdir()
 
 
-def _begin(settings: dict[str, Any], folder: Path, finished: Path | None) -> None:
-    write_text([json.dumps({"version": _VERSION, **settings})], folder / _SETTINGS)
-    if finished:
-        message = f"Keeping the parses in {finished}, whatever model and settings made them."
-        warnings.warn(message, stacklevel=2)
-        shutil.copyfile(finished, folder / _STORED)
-    (folder / _STORED).touch()
+def _check_finished(output: Path, options: ModelOptions) -> None:
+    """A finished output has no settings beside it, but each of its records names its model."""
+    made_by = {(r.get("model"), r.get("corpus")) for r in map(_record, whole_lines(output)) if r}
+    for model, corpus in made_by:
+        if model is None:
+            message = f"{output} does not name the model that made it. Its parses are kept."
+            warnings.warn(message, stacklevel=2)
+        elif Path(model).expanduser().resolve() != Path(options.model).expanduser().resolve():
+            raise _refusal(output, f"it was parsed by the model {model}, not {options.model}.")
+        elif options.corpus not in (None, corpus):
+            raise _refusal(output, f"it was parsed with the corpus {corpus}, not {options.corpus}.")
 
 
-def _check_settings(settings: dict[str, Any], folder: Path) -> None:
-    before = json.loads((folder / _SETTINGS).read_bytes())
-    if before["version"] != _VERSION:
-        raise OSError(f"{folder} is in a newer format. Upgrade hf-disrpt.")
-    for name, value in settings.items():
-        if before.get(name, value) != value:
-            raise ValueError(
-                f"{folder} was begun with another --{name} ({before[name]}). "
-                "Use that, or delete the folder."
-            )
+def _record(line: bytes) -> Record:
+    """A stored parse, or nothing if the line is something else."""
+    with suppress(ValueError, RecursionError):
+        record = json.loads(line)
+        if isinstance(record, dict) and record.keys() >= {"id", "text", "edus"}:
+            return record
+    return {}
 
 
-def _unfinished(chunks: Chunks, file: BinaryIO, output: Path) -> Chunks:
-    """The chunks that the file does not hold whole. The file is cut to the end of the others.
+def _unfinished(chunks: Chunks, stored: Path, output: Path) -> tuple[int, Chunks]:
+    """The bytes of the chunks that are stored whole, and the other chunks.
 
     A chunk is parsed again as a whole, so that it is batched as in a run that was never stopped.
     """
-    for chunk in chunks:
-        start = file.tell()
-        if not all(_holds(file.readline(), document, output) for document in chunk):
-            file.seek(start)
-            file.truncate()
-            return chain([chunk], chunks)
-    if file.read(1):
-        raise _other_input(output, "its end")
-    return iter(())
-
-
-def _holds(line: bytes, document: Document, output: Path) -> bool:
-    if not line.endswith(b"\n") and b'{"version": '.startswith(line[:12]):
-        return False  # the end of the file, or a line that a kill cut short
-    with suppress(ValueError, KeyError, TypeError):
-        record = json.loads(line)
-        if (record["id"], record["text"]) == (document.id, document.text) and "edus" in record:
-            return True
-    raise _other_input(output, repr(document.text[:40] if document.id is None else document.id))
+    size = 0
+    with closing(whole_lines(stored)) as lines:
+        for chunk in chunks:
+            start = size
+            for document in chunk:
+                if not (line := next(lines, b"")) or b"\0" * 4 in line:  # a power cut leaves NULs
+                    return start, chain([chunk], chunks)
+                record = _record(line)
+                if (record.get("id"), record.get("text")) != (document.id, document.text):
+                    place = document.text[:40] if document.id is None else document.id
+                    raise _other_input(output, repr(place))
+                size += len(line)
+        if next(lines, None):
+            raise _other_input(output, "its end")
+    return size, iter(())
 
 
 def _other_input(output: Path, place: str) -> ValueError:
-    return ValueError(
-        f"Cannot resume {output}: what is stored does not match this input, at {place}. "
-        "Only input added at the end can be resumed. Write to another file."
-    )
+    cause = f"what is stored does not match this input, at {place}."
+    return _refusal(output, f"{cause} Only input added at the end can be resumed.")
+
+
+def _refusal(output: Path, cause: str) -> ValueError:
+    return ValueError(f"Cannot resume {output}: {cause} Write to another file.")

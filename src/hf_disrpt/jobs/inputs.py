@@ -4,6 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
@@ -12,6 +13,7 @@ from ..files import Record
 from ..formats.io import format_of, read
 from ..formats.json_records import field_of, id_of, json_records
 from ..formats.lines import BOM, FormatError, checked, numbered_lines, open_text
+from ..registry import corpus_of
 from ..words import MAX_CHARACTERS, check_text
 
 Report = Callable[[Exception], object]
@@ -19,8 +21,26 @@ Report = Callable[[Exception], object]
 _TEXT = ("text", "md")
 
 
+@dataclass
+class Errors:
+    """The bad records and files of a run that goes on without them."""
+
+    show: Report
+    count: int = 0
+
+    def report(self, error: Exception) -> None:
+        self.count += 1
+        self.show(error)
+
+
 def is_read_in_folders(path: Path) -> bool:
     return format_of(path) in (*_TEXT, "json", "tok", "conllu")
+
+
+def shared_corpus(names: Collection[str]) -> str | None:
+    """The corpus that the names of all token files among the inputs show, if they agree."""
+    corpora = {corpus_of(Path(name)) for name in names if format_of(name) in ("tok", "conllu")}
+    return corpora.pop() if len(corpora) == 1 else None
 
 
 def read_inputs(
@@ -84,7 +104,7 @@ def _documents(
             try:
                 check_text(document.text)
             except ValueError as error:
-                report(FormatError(name, document._origin.first_line, str(error)))
+                report(ValueError(f"{name}, document {document.id}: {error}"))
             else:
                 yield document
         return

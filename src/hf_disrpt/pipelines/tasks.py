@@ -1,13 +1,13 @@
 """The pipeline of each task."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 from ..document import Document
 from ..models.predictor import Predictor
 from ..tasks import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
 from .base import DiscoursePipeline, LayerPipeline
-from .relations import DiscourseRelationClassificationPipeline
 
 
 class DiscourseParsingPipeline(DiscoursePipeline):
@@ -42,7 +42,40 @@ class ConnectiveDetectionPipeline(LayerPipeline):
     layer = CONNECTIVES
 
 
-PIPELINES: dict[str, Any] = {
+class DiscourseRelationClassificationPipeline(LayerPipeline):
+    """Two texts or a `Document` with relations in, a `Document` with those labelled out.
+
+    A pair is a tuple, or `{"text": ..., "text_pair": ...}` as in text classification, and its
+    second text is taken to depend on the first. For the reverse, see `Document.from_pair`.
+    """
+
+    layer = RELATIONS
+
+    def __call__(self, inputs: Any, *args: object, **kwargs: Any) -> Any:
+        if len(args) == 1 and isinstance(inputs, str):
+            inputs, args = (inputs, *args), ()
+        if isinstance(inputs, Mapping) or (isinstance(inputs, tuple) and _is_pair(inputs)):
+            inputs = self._single(inputs)
+        return super().__call__(inputs, *args, **kwargs)
+
+    def _single(self, item: object) -> Document:
+        if isinstance(item, Mapping) and item.keys() == {"text", "text_pair"}:
+            item = item["text"], item["text_pair"]
+        if isinstance(item, tuple | list) and _is_pair(item):
+            return Document.from_pair(*item)
+        if not isinstance(item, Document):
+            raise TypeError(
+                'Relations are labelled between two texts, as in classify(("We left", "because it '
+                'rained.")), or in a Document. A list is a batch of those.'
+            )
+        return super()._single(item)
+
+
+def _is_pair(item: tuple | list) -> bool:
+    return len(item) == 2 and all(isinstance(text, str) for text in item)
+
+
+PIPELINES: dict[str, type[DiscoursePipeline]] = {
     "discourse-parsing": DiscourseParsingPipeline,
     "discourse-segmentation": DiscourseSegmentationPipeline,
     "connective-detection": ConnectiveDetectionPipeline,
@@ -50,7 +83,7 @@ PIPELINES: dict[str, Any] = {
 }
 
 
-def task_for(config: Any) -> str:
+def task_for(config: object) -> str:
     """The pipeline that gives all that a model can do."""
     layer = getattr(config, "task", None)
     return next(name for name, kind in PIPELINES.items() if getattr(kind, "layer", None) == layer)

@@ -1,28 +1,35 @@
 """A DISRPT file in, the same file with predicted labels out."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
-from operator import methodcaller
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 from ..document import Document
 from ..files import write_text
 from ..formats.io import WRITERS, format_of
-from ..formats.rels import read_rels, texts_beside
+from ..formats.rels import read_rels, source_row, texts_beside
 from ..formats.tokens import labelled_tasks, read_tokens
-from ..models.relations.classifier import ClassifierConfig
+from ..labels import RELATION_LABELS
 from ..progress import progress
 from ..registry import corpus_of, find_corpus, masking_notice
 from ..tasks import CONNECTIVES, RELATIONS, SEGMENTATION, WORD_TASKS
-from .base import DiscoursePipeline
-from .relations import label_relations
+
+
+class Labeller(Protocol):
+    """What this job needs of a model."""
+
+    def predict_layer(
+        self, documents: Iterable[Document], task: str, corpus: str | None
+    ) -> Iterator[Document]: ...
+
+    def relation_labels(self, corpus: str | None) -> list[str]: ...
 
 
 def predict_file(
-    load: Callable[[str | None], DiscoursePipeline],
+    load: Callable[[str | None], Labeller],
     path: Path,
     output: Path,
     *,
@@ -53,16 +60,13 @@ def predict_file(
         warnings.warn(
             f"{path}: its labels for {others.pop()} are copied, not predicted.", stacklevel=2
         )
-    parser = load(corpus or corpus_of(path))
-    if not parser.model.config.knows(task):
-        raise ValueError(f"This model was not trained for {task}.")
+    model = load(corpus or corpus_of(path))
     readable = [bool(document.words) and not document.masked for document in documents]
-    answer = label_relations if task == RELATIONS else methodcaller("tag", task)
-    found = parser._stream(compress(documents, readable), {"corpus": corpus}, answer=answer)
+    found = model.predict_layer(compress(documents, readable), task, corpus)
+    labels = model.relation_labels(corpus or documents[0].corpus) if kind == "rels" else []
+    _check_inventory(path, documents, labels)
     predicted = [
-        next(found)
-        if is_read
-        else _with_default_labels(document, task, parser.model.config, corpus)
+        next(found) if is_read else _with_default_labels(document, task, labels)
         for document, is_read in zip(progress(documents, "documents"), readable, strict=True)
     ]
     write_text(WRITERS[kind](predicted), output, encoding)
@@ -81,16 +85,26 @@ def _word_task(path: Path, corpus: str | None, documents: Sequence[Document]) ->
     return tasks.pop()
 
 
-def _with_default_labels(
-    document: Document, task: str, config: Any, corpus: str | None
-) -> Document:
+def _check_inventory(path: Path, documents: Sequence[Document], labels: Sequence[str]) -> None:
+    """A model of 2025 scores near zero against the labels that each corpus had in 2023."""
+    relations = [relation for document in documents for relation in document.relations]
+    if not relations or not set(labels) <= set(RELATION_LABELS):
+        return
+    given = [r.label for r in relations if r.label.strip() not in ("", "_")]
+    is_of_2023 = (row := source_row(relations[0])) and "rel_type" not in row.cells
+    if sum(name not in labels for name in given) > len(given) / 10 or (is_of_2023 and not given):
+        warnings.warn(
+            f"{path}: the model gives the 17 labels of DISRPT 2025, but this file follows its "
+            "corpus's own, as those of 2023 do. Score it with `hf-disrpt score --labels unified`.",
+            stacklevel=3,
+        )
+
+
+def _with_default_labels(document: Document, task: str, labels: Sequence[str]) -> Document:
     if task == SEGMENTATION:
         whole = [(0, len(document.text))] if document.words else []
         return replace(document, edus=[document.span(*s) for s in document.sentences or whole])
     if task == CONNECTIVES:
         return replace(document, connectives=[])
-    labels = config.relation_labels
-    if isinstance(config, ClassifierConfig):
-        labels = list(config.labels_for(corpus or document.corpus).values())
     label = "elaboration" if "elaboration" in labels else labels[0]
     return replace(document, relations=[replace(r, label=label) for r in document.relations])

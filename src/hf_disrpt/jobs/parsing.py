@@ -1,0 +1,112 @@
+"""Running a parser over texts, files and folders, into a file or standard output."""
+
+import sys
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from ..document import Document
+from ..files import check_writable, write_text
+from ..formats.io import WRITERS, format_of
+from ..inference.batching import chunks
+from ..inference.options import ModelOptions
+from ..progress import progress
+from ..words import check_text, is_visible
+from .collection import Chunks, Parse, partial_folder, write_collection
+from .inputs import Errors, is_read_in_folders, read_inputs
+
+
+@dataclass(frozen=True)
+class ParseJob:
+    """The flags of `hf-disrpt parse`."""
+
+    model: ModelOptions
+    files: Sequence[str] = ()
+    text: Sequence[str] = ()
+    text_field: str | None = None
+    encoding: str = "utf-8"
+    format: str | None = None
+    output: Path | None = None
+    resume: bool = False
+
+
+def run_job(job: ParseJob, parse: Parse, errors: Errors) -> None:
+    """Bad records go to `errors`. `parse` is called last, since a model takes seconds to load."""
+    output, names = job.output, _input_names(job)
+    kind = job.format or format_of(output or "")
+    if kind not in ("", "md", *WRITERS):
+        raise ValueError(f"No format goes with .{kind}. Give --format: {', '.join(WRITERS)}.")
+    is_resumable = output and kind == "json" and (output.is_file() or not output.exists())
+    if job.resume and not is_resumable:
+        raise ValueError("--resume needs a file of JSON output, such as -o parsed.jsonl.")
+    if output:
+        inputs = [Path("/dev/stdin" if name == "-" else name) for name in names]
+        check_output(output, [path for path in inputs if not (job.resume and path.is_dir())])
+
+    skip = [output.resolve(), partial_folder(output)] if output else []
+    documents = chain(
+        [Document(check_text(text)) for text in job.text],
+        read_inputs(
+            names, errors.report, skip=skip, text_field=job.text_field, encoding=job.encoding
+        ),
+    )
+    pieces = chunks(documents, job.model.batch_size)
+    if output and output.is_file() and output.stat().st_size and not job.resume:
+        pieces = _has_text(pieces, output)
+    if not (first := list(islice(pieces, 1))):
+        if errors.count:
+            return
+        warnings.warn("The input has no documents.", stacklevel=2)
+    pieces = chain(first, pieces)
+
+    def shown(rest: Chunks) -> Iterable[Document]:
+        shares_the_screen = not output and sys.stdout.isatty()
+        return parse(rest) if shares_the_screen else progress(parse(rest), "documents")
+
+    if output and is_resumable:
+        write_collection(pieces, shown, output, job.model, resume=job.resume)
+    elif output:
+        write_text(WRITERS.get(kind, WRITERS["text"])(shown(pieces)), output)
+    else:
+        for text in WRITERS.get(kind, WRITERS["text"])(shown(pieces)):
+            sys.stdout.write(text)
+            sys.stdout.flush()
+
+
+def _has_text(pieces: Chunks, output: Path | None) -> Chunks:
+    """The same chunks, once one has text: a blank input must not replace an earlier result."""
+    blank = []
+    for piece in pieces:
+        if any(is_visible(document.text) for document in piece):
+            return chain(blank, [piece], pieces)
+        blank.append(piece)
+    raise ValueError(f"The input has no text to parse, so {output} is kept as it was.")
+
+
+def _input_names(job: ParseJob) -> Sequence[str]:
+    if not job.files and not job.text:
+        if sys.stdin.isatty():
+            raise ValueError('Nothing to parse. Give a file, or --text "Some text."')
+        return ["-"]
+    for name in job.files:
+        if format_of(name) == "rels":
+            raise ValueError(f"{name}: to label the rows of a .rels file, use predict.")
+        if " " in name and name.endswith((".", "?", "!")) and not Path(name[:100]).exists():
+            raise ValueError("That looks like a text, not a file. Put --text before it.")
+        if name != "-":
+            Path(name).stat()  # so that a slip in the last name does not show hours later
+    return job.files
+
+
+def check_output(output: Path, inputs: Iterable[Path]) -> None:
+    """Refuse an output that cannot be written, or that is also an input."""
+    if output.is_dir():
+        raise ValueError(f"{output} is a folder. Name the file to write.")
+    check_writable(output)
+    for path in filter(Path.exists, inputs if output.is_file() else []):
+        if output.samefile(path):
+            raise ValueError(f"{output} is also an input. Write to another file.")
+        if path.resolve() in output.resolve().parents and is_read_in_folders(output):
+            raise ValueError(f"{output} is also an input, as a file of {path}. Write to another.")

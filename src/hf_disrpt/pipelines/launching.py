@@ -1,0 +1,95 @@
+"""Running a pipeline for a command, in one process or in those of `torchrun`.
+
+The first process reads and writes everything, so the machines need no common disk.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from itertools import chain, islice
+
+import torch
+from torch import distributed
+
+from ..document import Document
+from ..inference.options import ModelOptions, launched_rank
+from .base import DiscoursePipeline
+from .loading import pipeline
+
+Parse = Callable[[list[Document]], list[Document]]
+
+
+def load_pipeline(options: ModelOptions, corpus: str | None) -> DiscoursePipeline:
+    """`corpus` chooses among the models of a grouped run. Only the options' own is a hint."""
+    name = options.device
+    device = int(name) if name and name.isdecimal() else name
+    may_use_cuda = options.backend == "torch" and torch.cuda.is_available()
+    if device in (None, "cuda") and may_use_cuda and "LOCAL_RANK" in os.environ:
+        device = int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count()
+    try:
+        torch.zeros(1, device=device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise ValueError(f"Cannot use the device {device}: {str(error).splitlines()[0]}") from None
+    loaded = pipeline(
+        model=options.model,
+        device=device,
+        corpus=options.corpus or corpus,
+        backend=options.backend,
+        dtype=options.dtype,
+    )
+    loaded._preprocess_params = {"corpus": options.corpus}
+    return loaded
+
+
+def parse_chunks(
+    chunks: Iterable[list[Document]], options: ModelOptions, corpus: str | None
+) -> Iterator[Document]:
+    """The results in order. Any process but the first parses what that sends, and gives none."""
+    loaded = load_pipeline(options, corpus)
+    if loaded.task == "discourse-relation-classification":
+        raise ValueError("This model only labels given relations. Use predict, with a .rels file.")
+    if loaded.task != "discourse-parsing":  # a tagger would pass a file's labels off as its own
+        chunks = ([replace(d, edus=[], connectives=[]) for d in chunk] for chunk in chunks)
+    parse = partial(loaded, batch_size=options.batch_size)
+    if launched_rank() is None:
+        return parse(chain.from_iterable(chunks))
+    if not launched_rank():
+        return _share(parse, chunks)
+    with _processes():
+        while _exchange(parse, None) is not None:
+            pass
+    return iter(())
+
+
+def _share(parse: Parse, chunks: Iterable[list[Document]]) -> Iterator[Document]:
+    """In the first process: the results in order, with a chunk for each process at a time."""
+    rest = iter(chunks)
+    with _processes() as count:
+        while shares := list(islice(rest, count)):
+            results = _exchange(parse, shares + [[]] * (count - len(shares)))
+            yield from (document for result in results or [] for document in result)
+        _exchange(parse, [None] * count)
+
+
+@contextmanager
+def _processes() -> Iterator[int]:
+    # Documents travel, not tensors. A very long one, or a slow input, keeps the others waiting.
+    distributed.init_process_group("gloo", timeout=timedelta(days=7))
+    try:
+        yield distributed.get_world_size()
+    finally:
+        distributed.destroy_process_group()
+
+
+def _exchange(parse: Parse, shares: list | None) -> list | None:
+    """One round. It gives None once the work is over."""
+    received: list = [None]
+    distributed.scatter_object_list(received, shares)
+    if received[0] is None:
+        return None
+    results = [None] * len(shares or [])
+    distributed.gather_object(parse(received[0]), results or None)
+    return results
