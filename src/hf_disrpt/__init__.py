@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, Any
 from wrapt import register_post_import_hook as _after_import
 
 from .corpora.splits import read_corpus
-from .document import Document, Relation, Span
+from .document import Connective, Document, Relation, Span
 from .formats.io import read, render, write
 from .formats.spacy import from_spacy, to_spacy
 from .metrics.scoring import score
+from .nodes import Node
 from .registry import list_corpora
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
 __version__ = _version("hf-disrpt")
 
 __all__ = [
+    "Connective",
     "CurriculumSFTTrainer",
     "DiscourseTaggingProcessor",
     "DiscourseTrainer",
@@ -72,6 +74,7 @@ __all__ = [
     "GenerativeRelationClassifierProcessor",
     "MT5ForDiscourseSegmentation",
     "MT5ForDiscourseSegmentationConfig",
+    "Node",
     "Relation",
     "Span",
     "WeightedSFTTrainer",

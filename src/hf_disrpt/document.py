@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from importlib import import_module
 from itertools import pairwise
 from operator import itemgetter
 
 from .files import Record
+from .nodes import Node, flat
 from .words import BLANK_LINE, Offsets, split_words
 
 SAME_UNIT = "same-unit"
@@ -25,12 +26,42 @@ class Origin:
 
 @dataclass
 class Span:
-    """A stretch of a document: `document.text[start_char:end_char] == text`."""
+    """A stretch of a document: `document.text[start_char:end_char] == text`.
+
+    A span can be a dictionary key, as long as its offsets stay as they are.
+    """
 
     start_char: int
     end_char: int
     text: str
     score: float | None = None
+
+    def __hash__(self) -> int:
+        return hash((self.start_char, self.end_char))
+
+
+@dataclass(eq=False)
+class Connective(Span):
+    """A word or phrase that signals a relation, such as "because", with what it connects.
+
+    `sense` is PDTB-3's, such as "Contingency.Cause.Reason". `arg2` is the text that the connective
+    introduces and `arg1` the other side; either can have gaps. They are None where they are not
+    known. `other_senses` has any further senses that the annotators gave. Each part of a split
+    connective ("if ... then") is one of these, with the same sense and arguments.
+    """
+
+    _: KW_ONLY
+    sense: str | None = None
+    arg1: tuple[Span, ...] | None = None
+    arg2: tuple[Span, ...] | None = None
+    other_senses: tuple[str, ...] = ()
+
+    __hash__ = Span.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Span):
+            return NotImplemented
+        return all(vars(self)[name] == value for name, value in vars(other).items())
 
 
 @dataclass
@@ -57,6 +88,7 @@ class Document:
     Offsets count code points of `text`, from 0, end excluded. `sentences` is None where they are
     not known. `corpus` names the guidelines that the labels follow; models take it as a hint.
     `syntax` has each word's part of speech and dependency relation, where a `.conllu` file does.
+    `tree` is the RST tree over the units, where a file or a model gives one.
     `model` names the model that parsed the text.
 
     Example:
@@ -70,9 +102,10 @@ class Document:
     words: list[Offsets] = field(default_factory=list, repr=False)
     sentences: list[Offsets] | None = field(default=None, repr=False)
     edus: list[Span] = field(default_factory=list)
-    connectives: list[Span] = field(default_factory=list)
+    connectives: list[Connective] = field(default_factory=list)
     relations: list[Relation] = field(default_factory=list)
     corpus: str | None = field(default=None, compare=False)
+    tree: Node | None = field(default=None, repr=False, kw_only=True)
     syntax: list[tuple[str, str]] | None = field(
         default=None, repr=False, compare=False, kw_only=True
     )
@@ -138,11 +171,20 @@ class Document:
             raise ValueError(f"Document {self.id!r}: the span ({start}, {end}) holds no word.")
         return first, last
 
+    def build_tree(self) -> Node | None:
+        """A new tree from `relations`. A warning counts any that are not links of one tree.
+
+        Links do not say in which order they attach, so the nearest goes first, nor which are
+        multinuclear, so that comes from their labels.
+        """
+        return import_module(".trees", __package__).tree_from_links(self)
+
+    def build_links(self) -> list[Relation]:
+        """New relations from `tree`: a link from each unit but the root's to its head."""
+        return import_module(".trees", __package__).links_from_tree(self)
+
     def to_dict(self) -> Record:
         """The object of our JSON format, as plain lists and dicts."""
-
-        def offsets(spans: Iterable[Span]) -> list[list[int]]:
-            return [[span.start_char, span.end_char] for span in spans]
 
         optional = {
             "syntax": None if self.syntax is None else list(map(list, self.syntax)),
@@ -156,11 +198,11 @@ class Document:
             "words": list(map(list, self.words)),
             "sentences": None if self.sentences is None else list(map(list, self.sentences)),
             "edus": [dict(vars(span)) for span in self.edus],
-            "connectives": [dict(vars(span)) for span in self.connectives],
+            "connectives": [_connective_record(as_connective(span)) for span in self.connectives],
             "relations": [
                 {
-                    "source": offsets(relation.source),
-                    "target": offsets(relation.target),
+                    "source": _offsets(relation.source),
+                    "target": _offsets(relation.target),
                     "directed": relation.directed,
                     "label": relation.label,
                     "fine_label": relation.fine_label,
@@ -168,11 +210,30 @@ class Document:
                 }
                 for relation in self.relations
             ],
+            "tree": None if self.tree is None else flat(self.tree),
             **{name: value for name, value in optional.items() if value is not None},
         }
 
     def _repr_html_(self) -> str:
         return import_module(".formats.html", __package__).render_fragment([self])
+
+
+def as_connective(span: Span) -> Connective:
+    """Programs may put plain spans among a document's connectives."""
+    return span if isinstance(span, Connective) else Connective(**vars(span))
+
+
+def _offsets(spans: Iterable[Span] | None) -> list[list[int]] | None:
+    return None if spans is None else [[span.start_char, span.end_char] for span in spans]
+
+
+def _connective_record(connective: Connective) -> Record:
+    record = vars(connective) | {
+        "arg1": _offsets(connective.arg1),
+        "arg2": _offsets(connective.arg2),
+    }
+    others = list(record.pop("other_senses"))
+    return {**record, "other_senses": others} if others else record
 
 
 def with_words(document: str | Document) -> Document:

@@ -1,4 +1,7 @@
-"""The 17 relation labels of DISRPT 2025, and the organisers' mapping to them (May 2025)."""
+"""The 17 relation labels of DISRPT 2025, and which of them each corpus's own labels belong to.
+
+`labels.json` has the organisers' mapping of May 2025, and our additions for the treebanks.
+"""
 
 import json
 import re
@@ -12,6 +15,25 @@ RELATION_LABELS = (
     "contrast", "elaboration", "explanation", "frame", "mode", "organization", "purpose", "query",
     "reformulation", "temporal",
 )  # fmt: skip
+GUM_LABELS = frozenset((
+    "adversative-antithesis", "adversative-concession", "adversative-contrast",
+    "attribution-negative", "attribution-positive", "causal-cause", "causal-result",
+    "context-background", "context-circumstance", "contingency-condition",
+    "elaboration-additional", "elaboration-attribute", "evaluation-comment", "explanation-evidence",
+    "explanation-justify", "explanation-motivation", "joint-disjunction", "joint-list",
+    "joint-other", "joint-sequence", "mode-manner", "mode-means", "organization-heading",
+    "organization-phatic", "organization-preparation", "purpose-attribute", "purpose-goal",
+    "restatement-partial", "restatement-repetition", "same-unit", "topic-question",
+    "topic-solutionhood",
+))  # fmt: skip
+# The labels that join equals, in the corpora's languages. A link alone does not show that.
+_MULTINUCLEAR = re.compile(
+    r"same[-_]?(unit)?|joint.*|.*(mult|-m|-mn|-nn)|(adversative-)?contrast|restatement-repetition"
+    r"|list|(inverted-)?sequence|(con|dis)junction|alternation|textual-?organization"
+    r"|topic-(change|drift|shift)|topichange|topidrift"
+    r"|lista|secuencia|(con|dis)[jy]unción|unión|contraste"
+    r"|sekuentzia|(kon|dis)juntzioa|bateratzea|kontrastea"
+)
 
 
 @cache
@@ -43,6 +65,15 @@ def resolve_label(label: str, orig_label: str, inventory: Sequence[str]) -> str 
         if (unified := _mapping().get(_key(name.split(";")[0]))) in inventory:
             return unified
     return None
+
+
+def label_of(fine_label: str) -> str | None:
+    """The one of the 17, or `same-unit`, that a corpus's own label belongs to."""
+    return _mapping().get(_key(fine_label))
+
+
+def is_multinuclear(name: str) -> bool:
+    return _MULTINUCLEAR.fullmatch(_key(name)) is not None
 
 
 def own_inventory(labels: Iterable[str]) -> list[str]:

@@ -1,8 +1,8 @@
-"""B/I/O tags on words, and the spans that they stand for."""
+"""The tasks, their B/I/O tags on words, and the spans that they stand for."""
 
 from collections.abc import Sequence
 
-from .document import Document, Span
+from .document import Document, Span, as_connective
 
 SEGMENTATION = "segmentation"
 CONNECTIVES = "connectives"
@@ -10,9 +10,11 @@ RELATIONS = "relations"
 WORD_TASKS = (SEGMENTATION, CONNECTIVES)
 TASKS = (*WORD_TASKS, RELATIONS)
 ATTACHMENT = "attachment"  # learnt and measured too, but not one of DISRPT's tasks
+# Measures of a whole parse, which need not have gold's words or units.
+TREE, LINKS, ARGUMENTS, SENTENCES = PARSE_TASKS = ("tree", "links", "arguments", "sentences")
 
 
-def spans_of(document: Document, task: str) -> list[Span]:
+def spans_of(document: Document, task: str) -> Sequence[Span]:
     return document.edus if task == SEGMENTATION else document.connectives
 
 
@@ -37,3 +39,12 @@ def spans_to_tags(document: Document, task: str) -> str:
         if task == CONNECTIVES:
             tags[start + 1 : end] = "I" * (end - start - 1)
     return "".join(tags)
+
+
+def set_spans(document: Document, task: str, tags: Sequence[str]) -> None:
+    """The reverse of `spans_to_tags`."""
+    spans = [document.word_span(*words) for words in tags_to_ranges(tags, task)]
+    if task == SEGMENTATION:
+        document.edus = spans
+    else:
+        document.connectives = list(map(as_connective, spans))

@@ -1,9 +1,23 @@
-"""Trees over units, from relation pairs and back."""
+"""Links between units, and the way from them to an RST tree and back."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from heapq import merge
+from itertools import groupby
 
 from .document import SAME_UNIT, Document, Relation, Span, is_link
+from .labels import is_multinuclear
+from .nodes import (
+    Node,
+    check_tree,
+    nucleus_of,
+    of_nuclei,
+    roots_of,
+    satellite_of,
+    under_one_root,
+    with_satellite,
+)
 
 
 def listed_heads(document: Document) -> dict[int, set[int]]:
@@ -47,16 +61,17 @@ def with_labels(relations: Sequence[Relation], labelled: Sequence[Relation]) -> 
 
 def join_same_units(relations: Sequence[Relation]) -> list[Relation]:
     """Drop the `same-unit` links, and give the other relations whole units, as `.rels` files do."""
-    kept, parts = [], dict[int, list[Span]]()
-    for relation in relations:
-        if is_link(relation):
-            first = relation.target[0]
-            parts.setdefault(first.start_char, [first]).extend(relation.source)
-        else:
-            kept.append(relation)
+    kept = [relation for relation in relations if not is_link(relation)]
+    first_of, parts = dict[int, int](), dict[int, list[Span]]()
+    # In a tree, a part can hang on any earlier part, and other units on any part.
+    for link in sorted(filter(is_link, relations), key=lambda link: link.source[0].start_char):
+        first = first_of.setdefault(link.target[0].start_char, link.target[0].start_char)
+        first_of[link.source[0].start_char] = first
+        parts.setdefault(first, [link.target[0]]).extend(link.source)
     if not parts:
         return kept
-    units = {start: tuple(spans) for start, spans in parts.items()}
+    joined = {first: tuple(spans) for first, spans in parts.items()}
+    units = {start: joined[first] for start, first in first_of.items() if first in joined}
 
     def whole(unit: tuple[Span, ...]) -> tuple[Span, ...]:
         return units.get(unit[0].start_char, unit) if len(unit) == 1 else unit
@@ -64,26 +79,146 @@ def join_same_units(relations: Sequence[Relation]) -> list[Relation]:
     return [replace(r, source=whole(r.source), target=whole(r.target)) for r in kept]
 
 
-def unit_tree(document: Document) -> tuple[dict[int, tuple[int, str]], int]:
-    """Each EDU's head with the label, and how many relations do not fit in such a tree.
+@dataclass
+class Link:
+    """How a unit hangs on its head. Of a head's links, the one of lowest `order` attaches first."""
 
-    Of several heads the first counts. A link that would close a cycle does not fit.
+    head: int
+    label: str
+    fine_label: str | None = None
+    is_multinuclear: bool = False
+    order: int = 0
+    score: float | None = None
+
+
+def unit_links(document: Document) -> dict[int, Link]:
+    """The link of each unit that has one: from the tree, or else from the relations.
+
+    Of several heads the first counts, and a link that would close a cycle does not fit.
     """
+    return _links_in(document) if document.tree else _links_among(document)
+
+
+def _links_among(document: Document) -> dict[int, Link]:
     index_of = {edu.start_char: index for index, edu in enumerate(document.edus)}
-    links: list[tuple[int | None, int | None, str]] = []
-    for relation in document.relations:
-        sides = relation.source, relation.target
-        unit, head = (index_of.get(side[0].start_char) if side else None for side in sides)
-        links.append((unit, head, relation.label))
-    given = len(links)
-    links += [(part, first, SAME_UNIT) for part, first in later_parts(document).items()]
-    tree, forest, left_out = dict[int, tuple[int, str]](), Forest(len(document.edus)), 0
-    for number, (unit, head, label) in enumerate(links):
+    links, forest = dict[int, Link](), Forest(len(document.edus))
+    for r in document.relations:
+        unit, head = (index_of.get(s[0].start_char) if s else None for s in (r.source, r.target))
         if unit is not None and head is not None and forest.link(unit, head):
-            tree[unit] = head, label
-        else:
-            left_out += number < given
-    return tree, left_out
+            is_multi = head < unit and (not r.directed or is_multinuclear(r.fine_label or r.label))
+            links[unit] = Link(head, r.label, r.fine_label, is_multi, score=r.score)
+    if left_out := len(document.relations) - len(links):
+        _warn(document, f"left out {left_out} relations that do not fit in a tree over its units")
+    for part, first in later_parts(document).items():
+        if forest.link(part, first):
+            links[part] = Link(first, SAME_UNIT, SAME_UNIT, is_multinuclear=True)
+    if links and (roots := len(document.edus) - len(links)) > 1:
+        _warn(document, f"{roots} units have no head")
+    return links
+
+
+def _links_in(document: Document) -> dict[int, Link]:
+    if (tree := checked_tree(document)) is None:
+        return {}
+    # For each node, its head unit and how many nodes lie between them.
+    heads = {id(leaf): (unit, 0) for unit, leaf in enumerate(tree.leaves())}
+    links = {}
+    for node in reversed([n for root in roots_of(tree) for n in root.walk() if n.children]):
+        nucleus, is_multi = nucleus_of(node), satellite_of(node) is None
+        head, height = heads[id(nucleus)]
+        heads[id(node)] = head, height + 1
+        for child in (child for child in node.children if child is not nucleus):
+            link = Link(head, child.label or "_", child.fine_label, is_multi, height, child.score)
+            links[heads[id(child)][0]] = link
+    return dict(sorted(links.items()))
+
+
+def checked_tree(document: Document) -> Node | None:
+    try:
+        if document.tree:
+            check_tree(document.tree, document.edus)
+    except ValueError as error:
+        advice = "Set its tree to None, to use its relations instead."
+        raise ValueError(f"Document {document.id!r}: {error} {advice}") from None
+    return document.tree
+
+
+def links_from_tree(document: Document) -> list[Relation]:
+    return relations_of(document, _links_in(document))
+
+
+def relations_of(document: Document, links: Mapping[int, Link]) -> list[Relation]:
+    edus = document.edus
+    return [
+        Relation((edus[unit],), (edus[k.head],), True, k.label, k.score, fine_label=k.fine_label)
+        for unit, k in links.items()
+    ]
+
+
+def tree_from_links(document: Document) -> Node | None:
+    links = _links_among(document)
+    heads = projective({unit: link.head for unit, link in links.items()}, len(document.edus))
+    fitted = {}
+    for unit, head in heads.items():
+        link = links.get(unit) or Link(head, "unknown")
+        is_multi = link.is_multinuclear and head < unit
+        fitted[unit] = replace(link, head=head, is_multinuclear=is_multi, order=abs(unit - head))
+    moved = [u for u in {*heads, *links} if u not in links or heads.get(u) != links[u].head]
+    if moved:
+        _warn(
+            document, f"a tree cannot hold crossing links, so {len(moved)} units got another head"
+        )
+    return assemble(document, fitted, has_heights=False)
+
+
+def tree_of(document: Document) -> Node | None:
+    """The document's own tree, or else the one that its links give."""
+    return checked_tree(document) or tree_from_links(document)
+
+
+def assemble(document: Document, links: Mapping[int, Link], *, has_heights: bool) -> Node | None:
+    """The tree of links that do not cross.
+
+    Nuclei that follow each other with one label share a node. With `has_heights`, only if their
+    order is the same too.
+    """
+    nodes = [Node(e.start_char, e.end_char, document_text=document.text) for e in document.edus]
+    dependents: dict[int, list[int]] = {}
+    for unit in sorted(links):
+        dependents.setdefault(links[unit].head, []).append(unit)
+    roots = [unit for unit in range(len(nodes)) if unit not in links]
+    from_the_top = list(roots)
+    for unit in from_the_top:
+        from_the_top += dependents.get(unit, [])
+
+    def node_key(unit: int) -> object:
+        link = links[unit]
+        return (
+            (link.label, link.fine_label, has_heights and link.order)
+            if link.is_multinuclear
+            else unit
+        )
+
+    for head in reversed(from_the_top):
+        own = dependents.get(head, [])
+        left = [[unit] for unit in reversed(own) if unit < head]
+        right = [list(units) for _, units in groupby((u for u in own if u > head), node_key)]
+        # Merging keeps the order within each side, without which a node would have a gap.
+        for units in merge(right, left, key=lambda units: links[units[0]].order):
+            link = links[units[0]]
+            for unit in units:
+                nodes[unit].label, nodes[unit].fine_label = link.label, link.fine_label
+                nodes[unit].score = links[unit].score
+            if link.is_multinuclear:
+                nuclei = [nodes[unit] for unit in (head, *units)]
+                nodes[head] = of_nuclei(nuclei, link.label, link.fine_label)
+            else:
+                nodes[head] = with_satellite(nodes[head], nodes[units[0]])
+    return under_one_root([nodes[root] for root in roots])
+
+
+def _warn(document: Document, problem: str) -> None:
+    warnings.warn(f"Document {document.id!r}: {problem}.", stacklevel=4)
 
 
 class Forest:

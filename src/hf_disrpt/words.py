@@ -1,6 +1,6 @@
 """Raw text to words with offsets, in any script."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import regex
@@ -24,6 +24,7 @@ _CLITIC = regex.compile(
     rf"|(?<=(?:^|['’])(?:{_ELIDED})['’])(?=[aeiouyhàâæéèêëìîïòôœùû])",
     regex.IGNORECASE,
 )
+_MARK = regex.compile(r"(?:^|\s|(\p{L}))(?:[,.،](?=\s|$)|[，。])")
 BLANK_LINE = regex.compile(r"(?>\r\n|\r|\n)[^\S\r\n]*[\r\n]|\u2029")
 
 
@@ -41,6 +42,10 @@ def check_text(text: str) -> str:
 
 def is_visible(text: str) -> bool:
     return _VISIBLE.search(text) is not None
+
+
+def visible_characters(text: str) -> str:
+    return "".join(_VISIBLE.findall(text))
 
 
 def split_words(text: str) -> list[Offsets]:
@@ -64,3 +69,14 @@ def _words_in(piece: str, offset: int) -> Iterator[Offsets]:
             cuts = [0, *(cut.start() for cut in _CLITIC.finditer(chunk[0])), len(chunk[0])]
             start = offset + chunk.start()
             yield from ((start + left, start + right) for left, right in pairwise(cuts))
+
+
+def annotated_words(texts: Sequence[str]) -> list[list[Offsets]]:
+    """The words of each unit of a treebank's text, which its makers may have split already.
+
+    They have if more of its commas and full stops stand alone than follow a letter.
+    """
+    marks = [mark for text in texts for mark in _MARK.findall(text)]
+    if sum(not before for before in marks) > len(marks) / 2:
+        return [[chunk.span() for chunk in _CHUNK.finditer(text)] for text in texts]
+    return list(map(split_words, texts))

@@ -8,13 +8,14 @@ import warnings
 from collections.abc import Sequence
 
 from .. import __version__
-from . import build_dataset, corpora, export, parse, predict, publish, score, stats
+from . import build_dataset, convert, corpora, export, parse, predict, publish, score, stats
 from .printing import tell
 
 _COMMANDS = {
     "parse": parse,
     "predict": predict,
     "score": score,
+    "convert": convert,
     "corpora": corpora,
     "stats": stats,
     "build-dataset": build_dataset,

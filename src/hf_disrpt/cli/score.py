@@ -1,4 +1,4 @@
-"""Score predictions against gold as the official DISRPT scorer does."""
+"""Score predictions against gold: DISRPT's tasks as its scorer does, or whole parses."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ..files import write_text
 from ..jobs.parsing import check_output
-from ..metrics.counts import Scores
+from ..metrics.counts import Scores, measures_of
 from ..metrics.report import render_report
 from ..metrics.scoring import score
-from ..tasks import RELATIONS, TASKS
+from ..tasks import PARSE_TASKS, RELATIONS, TASKS
 from .options import add_encoding_option
 from .printing import print_table
 
@@ -21,7 +21,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "predicted", metavar="PRED", help="a file, or a folder with gold's file names"
     )
-    parser.add_argument("--task", choices=TASKS, help="default: what the gold file is labelled for")
+    parser.add_argument(
+        "--task", choices=[*TASKS, *PARSE_TASKS], help="default: what the gold file is labelled for"
+    )
     parser.add_argument("--html", type=Path, metavar="OUT", help="also write a page of charts")
     parser.add_argument("--json", action="store_true", help="print JSON, on a scale from 0 to 1")
     parser.add_argument(
@@ -54,6 +56,10 @@ def run(options: Namespace) -> None:
         print(json.dumps(scores))
     elif "files" in scores:
         _print_folder(scores)
+    elif scores["task"] in PARSE_TASKS:
+        counts = [scores["gold_count"], scores["pred_count"]]
+        rows = [[name, *counts, *values] for name, values in measures_of(scores).items()]
+        print_table([scores["task"], "gold", "predicted", "precision", "recall", "F1"], rows)
     elif scores["task"] == RELATIONS:
         _print_relations(scores)
     else:

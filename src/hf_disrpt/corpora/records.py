@@ -14,7 +14,7 @@ from ..formats.rels import documents_of_rows, read_rels, rows_in_order
 from ..formats.rows import COLUMNS, RelsFile, parse_row
 from ..formats.tokens import read_tokens, source_lines, split_columns, tags_of
 from ..labels import resolve_label
-from ..tasks import CONNECTIVES, SEGMENTATION, spans_of, tags_to_ranges
+from ..tasks import CONNECTIVES, SEGMENTATION, set_spans
 
 TAG_NAMES = {SEGMENTATION: ["O", "B-seg"], CONNECTIVES: ["O", "B-conn", "I-conn"]}
 _SYNTAX = {"lemmas": 2, "upos": 3, "xpos": 4, "feats": 5, "heads": 6, "deprels": 7}
@@ -109,7 +109,7 @@ def _tagged_documents(records: list[Record], features: Features) -> list[Documen
     for name, rows in by_id.items():
         document = Document.from_words([word for row in rows for word in row["words"]], id=name)
         tags = ["OBI"[label] for row in rows for label in row["labels"]]
-        spans_of(document, task).extend(document.word_span(*r) for r in tags_to_ranges(tags, task))
+        set_spans(document, task, tags)
         if "upos" in features:
             set_sentences(document, accumulate((len(row["words"]) for row in rows[:-1]), initial=0))
             pairs = (zip(row["upos"], row["deprels"], strict=True) for row in rows)

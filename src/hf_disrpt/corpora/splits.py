@@ -1,11 +1,10 @@
 """One split of a corpus as documents, with its token file and its relations joined."""
 
 import warnings
-from collections.abc import Sequence
 
 from ..document import Document
 from ..files import PathLike
-from ..formats.rels import read_rels
+from ..formats.rels import read_rels, with_relations
 from ..formats.tokens import read_tokens
 from ..registry import masking_notice
 from .sources import Source, find_source
@@ -45,9 +44,3 @@ def read_split(source: Source, split: str) -> list[Document]:
     for document in documents:
         document.corpus = source.name
     return documents
-
-
-def with_relations(texts: Sequence[Document], related: Sequence[Document]) -> list[Document]:
-    """Every document once, in the token file's order: some have no relation row."""
-    by_id = {document.id: document for document in related}
-    return [*(by_id.pop(text.id, text) for text in texts), *by_id.values()]

@@ -10,8 +10,13 @@ from ..files import PathLike, write_text
 from ..registry import masking_notice
 from .html import format_html
 from .json_lines import format_json, read_json
+from .pdtb import raw_text_of, read_pipe
 from .rels import format_rels, read_rels
-from .rst import format_edus, format_rs3, format_rsd
+from .rst.dis import format_dis, read_dis
+from .rst.rs3 import read_rs3
+from .rst.rs3_writing import format_rs3
+from .rst.rsd import format_rsd, read_rsd
+from .rst.units import format_edus
 from .token_writing import format_tokens
 from .tokens import read_tokens
 from .views import format_text
@@ -21,6 +26,11 @@ READERS: dict[str, Callable[..., list[Document]]] = {
     "conllu": read_tokens,
     "rels": read_rels,
     "json": read_json,
+    "rs3": read_rs3,
+    "rs4": read_rs3,
+    "rsd": read_rsd,
+    "dis": read_dis,
+    "pipe": read_pipe,
 }
 WRITERS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
     "text": format_text,
@@ -29,10 +39,13 @@ WRITERS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
     "tok": partial(format_tokens, suffix=".tok"),
     "conllu": partial(format_tokens, suffix=".conllu"),
     "rels": format_rels,
-    "rs3": format_rs3,
+    "rs3": partial(format_rs3, kind="rs3"),
+    "rs4": partial(format_rs3, kind="rs4"),
     "rsd": format_rsd,
+    "dis": format_dis,
     "edus": format_edus,
 }
+TREE_FORMATS = ("rs3", "rs4", "rsd", "dis")  # a file of these holds one document
 _OTHER_EXTENSIONS = {"jsonl": "json", "ndjson": "json", "txt": "text", "htm": "html"}
 
 
@@ -41,20 +54,31 @@ def format_of(path: PathLike) -> str:
     return _OTHER_EXTENSIONS.get(extension, extension)
 
 
-def read(path: PathLike, *, encoding: str = "utf-8") -> list[Document]:
-    """Read a `.tok`, `.conllu`, `.rels`, `.json` or `.jsonl` file.
+def input_format(path: PathLike) -> str:
+    """The same for a file to read. PDTB's have any extension, and are known by their raw text."""
+    kind = format_of(path)
+    return "pipe" if kind not in READERS and raw_text_of(Path(path)) else kind
 
+
+def read(path: PathLike, *, encoding: str = "utf-8", raw: PathLike | None = None) -> list[Document]:
+    """Read the documents of a file, in the format that its extension names.
+
+    That is `.tok`, `.conllu`, `.rels`, `.json`, `.jsonl`, `.rs3`, `.rs4`, `.rsd`, `.dis` or PDTB's
+    `.pipe`. `raw` names the text of a PDTB file, where that is not in a `raw` folder beside it.
     Labels stay as the file spells them. A `.rels` file gives documents that hold the words its
-    rows quote. A broken file raises a `ValueError` with its name, the line and the cause.
+    rows quote. A broken file raises a `ValueError` with its name, the place and the cause.
 
     Example:
         >>> write(Document.from_pair("We left", "because it rained."), "pair.rels")
         >>> read("pair.rels")[0].relations[0].source[0].text
         'because it rained .'
     """
-    if format_of(path) not in READERS:
-        raise ValueError(f"{path}: read takes .tok, .conllu, .rels, .json and .jsonl files.")
-    documents = READERS[format_of(path)](Path(path), encoding=encoding)
+    if raw is not None:
+        return read_pipe(Path(path), encoding, Path(raw))
+    if (kind := input_format(path)) not in READERS:
+        kinds = ", ".join(f".{name}" for name in READERS)
+        raise ValueError(f"{path}: read takes {kinds}, and PDTB files with their raw text.")
+    documents = READERS[kind](Path(path), encoding=encoding)
     if notice := masking_notice(documents, path):
         warnings.warn(notice, stacklevel=2)
     return documents
@@ -66,7 +90,7 @@ def write(documents: Document | Iterable[Document], path: PathLike) -> None:
     What was read from a DISRPT file and not changed comes back byte for byte.
     """
     if format_of(path) not in WRITERS:
-        kinds = ".tok, .conllu, .rels, .json(l), .html, .txt, .rs3, .rsd and .edus"
+        kinds = ".tok, .conllu, .rels, .json(l), .html, .txt, .rs3, .rs4, .rsd, .dis and .edus"
         raise ValueError(f"{path}: write takes {kinds}.")
     write_text(WRITERS[format_of(path)](as_list(documents)), path)
 

@@ -7,11 +7,14 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from ..document import JSON_VERSION, Document, Relation, Span
+from ..document import JSON_VERSION, Connective, Document, Relation, Span
 from ..files import Record
+from ..nodes import NUCLEUS, SATELLITE, Node, check_tree, from_flat
+from ..trees import checked_tree
 from ..words import Offsets
 from .json_records import field_of, id_of, whole_records
 from .lines import FormatError, open_text
+from .rels import source_row
 
 _RENUMBERED = (
     "Documents read from a .rels file alone hold only the words that it quotes, and JSON does not "
@@ -23,8 +26,9 @@ _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 def format_json(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
-        if document._origin is None and any(r._origin for r in document.relations):
+        if document._origin is None and any(map(source_row, document.relations)):
             warnings.warn(_RENUMBERED, stacklevel=2)
+        checked_tree(document)  # or the reader would refuse it
         line = json.dumps(document.to_dict(), ensure_ascii=False)
         yield _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
 
@@ -37,7 +41,7 @@ def read_json(path: Path, encoding: str = "utf-8") -> list[Document]:
                 documents.append(document_of(record))
             except KeyError as error:
                 raise FormatError(path, line, f"the field {error} is missing.") from None
-            except (TypeError, ValueError) as error:
+            except (AttributeError, TypeError, ValueError) as error:
                 raise FormatError(path, line, str(error)) from None
     return documents
 
@@ -56,9 +60,36 @@ def document_of(record: Record) -> Document:
     if record.get("syntax") is not None:
         document.syntax = [(str(pos), str(link)) for pos, link in field_of(record, "syntax", list)]
     document.edus = [_span(document, item) for item in field_of(record, "edus", list)]
-    document.connectives = [_span(document, item) for item in field_of(record, "connectives", list)]
+    document.connectives = [
+        connective_of(document, item) for item in field_of(record, "connectives", list)
+    ]
     document.relations = relations_of(document, field_of(record, "relations", list))
+    if record.get("tree") is not None:
+        document.tree = _tree(document, field_of(record, "tree", list))
     return document
+
+
+def connective_of(document: Document, item: Record) -> Connective:
+    arg1, arg2 = (
+        None
+        if item.get(name) is None
+        else tuple(document.span(*pair) for pair in _ranges(document, item, name))
+        for name in ("arg1", "arg2")
+    )
+    others = field_of(item, "other_senses", list | tuple) if "other_senses" in item else ()
+    details = {"sense": _name(item, "sense"), "other_senses": tuple(map(str, others))}
+    return Connective(**vars(_span(document, item)) | details, arg1=arg1, arg2=arg2)
+
+
+def _tree(document: Document, items: list[Record]) -> Node:
+    for index, item in enumerate(items):
+        _offsets(document, [item["start_char"], item["end_char"]])
+        _name(item, "label"), _name(item, "fine_label"), _score(item)
+        if item["nuclearity"] not in ((None,) if item["parent"] is None else (NUCLEUS, SATELLITE)):
+            raise ValueError(f"node {index} of the tree cannot be a {item['nuclearity']!r}.")
+    tree = from_flat(items, document.text)
+    check_tree(tree, document.edus)
+    return tree
 
 
 def relations_of(document: Document, items: Iterable[Record]) -> list[Relation]:

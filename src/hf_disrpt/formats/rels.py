@@ -39,6 +39,13 @@ class RowOrigin(Origin):
     meaning: tuple[object, ...]
 
 
+@dataclass
+class TypedOrigin(Origin):
+    """A relation from a file of another format, which says what its `rel_type` would."""
+
+    type: str
+
+
 def read_rels(
     path: Path, texts: Sequence[Document] = (), encoding: str = "utf-8"
 ) -> list[Document]:
@@ -160,6 +167,8 @@ def rows_in_order(documents: Iterable[Document]) -> list[tuple[Document, Relatio
 
 def type_of(relation: Relation) -> str | None:
     """A row's `rel_type`, such as "explicit", where it gives one."""
+    if isinstance(relation._origin, TypedOrigin):
+        return relation._origin.type
     row = source_row(relation)
     kind = row.cells.get("rel_type", "").strip().lower() if row else ""
     return None if kind in ("", "_", "none", "unknown") else kind
@@ -181,7 +190,7 @@ def in_file_order(documents: Iterable[Document]) -> list[tuple[Document, Relatio
 def format_rels(documents: Iterable[Document]) -> Iterator[str]:
     documents = list(documents)
     names = {id(doc): document_name(doc, number) for number, doc in enumerate(documents, start=1)}
-    new = Counter(names[id(d)] for d in documents if any(not r._origin for r in d.relations))
+    new = Counter(names[id(d)] for d in documents if not all(map(source_row, d.relations)))
     if shared := [name for name, count in new.items() if count > 1]:
         raise ValueError(f"Several documents have the id {shared[0]}, and .rels would merge them.")
     pairs = in_file_order(documents)
@@ -204,13 +213,13 @@ def format_rels(documents: Iterable[Document]) -> Iterator[str]:
 
 
 def _new_cells(document: Document, name: str, relation: Relation) -> dict[str, str]:
-    if relation._origin and document._origin is None:
+    if source_row(relation) and document._origin is None:
         raise ValueError(
             f"Document {name} holds only the words that its .rels file quotes, so a changed "
             "relation has no word numbers. Put the relation on the document of the token file."
         )
     units, direction = in_text_order(relation)
-    cells = {"doc": name, "dir": direction, "rel_type": "unknown"}
+    cells = {"doc": name, "dir": direction, "rel_type": type_of(relation) or "unknown"}
     for n, unit in enumerate(units, start=1):
         parts = tuple(document.word_range(span) for span in unit)
         sentences = sentences_around(document, unit) or parts
@@ -315,3 +324,9 @@ def _own_words(parts: Parts, text: str) -> Iterator[tuple[int, list[str]]]:
         parts, pieces = parts[:1], [" ".join(pieces)]
     for (start, _), piece in zip(parts, pieces, strict=True):
         yield start, [piece[a:b] for a, b in split_words(piece)] or ["_"]
+
+
+def with_relations(texts: Sequence[Document], related: Sequence[Document]) -> list[Document]:
+    """Every document once, in the token file's order: some have no relation row."""
+    by_id = {document.id: document for document in related}
+    return [*(by_id.pop(text.id, text) for text in texts), *by_id.values()]

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from ..document import Document, Span, with_words
+from ..document import Connective, Document, Span, as_connective, with_words
 from ..extras import require
+from ..nodes import check_tree, from_flat
 from ..words import is_visible
-from .json_lines import relations_of
+from .json_lines import connective_of, relations_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, SpanGroup
     from spacy.vocab import Vocab
 
-_RELATIONS = "discourse_relations"
+_RELATIONS, _TREE, _CONNECTIVES = "discourse_relations", "discourse_tree", "discourse_connectives"
 
 
 def to_spacy(document: Document, *, doc: Doc | None = None, vocab: Vocab | None = None) -> Doc:
     """A spaCy `Doc` with the same text, and the span groups "edus" and "connectives".
 
-    Scores are in each group's `attrs["scores"]`, and relations in
-    `user_data["discourse_relations"]`, as in our JSON.
+    Scores are in each group's `attrs["scores"]`, and `user_data` has
+    "discourse_relations", "discourse_tree" and "discourse_connectives", as in our JSON.
 
     Args:
         document: What to convert.
@@ -44,7 +46,10 @@ def to_spacy(document: Document, *, doc: Doc | None = None, vocab: Vocab | None 
             raise ValueError(f"{lost[0]!r} splits a token of the Doc. Parse from_spacy(doc).")
         doc.spans[name] = [span for span in spans if span is not None]
         doc.spans[name].attrs["scores"] = [span.score for span in ours]
-    doc.user_data[_RELATIONS] = document.to_dict()["relations"]
+    record = document.to_dict()
+    doc.user_data |= {
+        key: record[key.removeprefix("discourse_")] for key in (_RELATIONS, _TREE, _CONNECTIVES)
+    }
     return doc
 
 
@@ -88,9 +93,16 @@ def from_spacy(doc: Doc) -> Document:
         document.sentences = [(s[0].idx, s[-1].idx + len(s[-1])) for s in sentences if s]
     if tokens and doc.has_annotation("POS") and doc.has_annotation("DEP"):
         document.syntax = [(token.pos_, token.dep_) for token in tokens]
-    document.edus, document.connectives = (
-        _spans(document, doc.spans.get(name)) for name in ("edus", "connectives")
-    )
+    document.edus = _spans(document, doc.spans.get("edus"))
+    stored = (connective_of(document, item) for item in doc.user_data.get(_CONNECTIVES, []))
+    known: dict[Span, Connective] = {connective: connective for connective in stored}
+    spans = _spans(document, doc.spans.get("connectives"))
+    document.connectives = [known.get(span) or as_connective(span) for span in spans]
+    if nodes := doc.user_data.get(_TREE):
+        tree = from_flat(nodes, document.text)
+        with suppress(ValueError):  # the units were edited in spaCy, and the tree is not theirs
+            check_tree(tree, document.edus)
+            document.tree = tree
     document.relations = relations_of(document, doc.user_data.get(_RELATIONS, []))
     return document
 

@@ -9,7 +9,15 @@ from sys import intern
 
 from ..document import Document, Origin, set_sentences
 from ..registry import corpus_of
-from ..tasks import CONNECTIVES, SEGMENTATION, WORD_TASKS, spans_of, spans_to_tags, tags_to_ranges
+from ..tasks import (
+    CONNECTIVES,
+    SEGMENTATION,
+    WORD_TASKS,
+    set_spans,
+    spans_of,
+    spans_to_tags,
+    tags_to_ranges,
+)
 from .lines import FormatError, content, read_lines
 
 SPELLINGS = {
@@ -153,7 +161,7 @@ def _document(block: TokenLines) -> Document:
         set_sentences(document, block.sentence_starts)
         document.syntax = block.syntax
     for task, tags in block.tags.items():
-        spans_of(document, task).extend(document.word_span(*r) for r in tags_to_ranges(tags, task))
+        set_spans(document, task, tags)
     return document
 
 

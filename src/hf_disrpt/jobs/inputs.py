@@ -1,6 +1,5 @@
 """What `parse` reads, as a stream: text files, JSON Lines, token files and folders of them."""
 
-import os
 import sys
 import warnings
 from collections.abc import Callable, Collection, Iterator
@@ -10,7 +9,8 @@ from typing import TextIO
 
 from ..document import Document
 from ..files import Record
-from ..formats.io import format_of, read
+from ..formats.folders import walk
+from ..formats.io import TREE_FORMATS, format_of, read
 from ..formats.json_records import field_of, id_of, json_records
 from ..formats.lines import BOM, FormatError, checked, numbered_lines, open_text
 from ..registry import corpus_of
@@ -69,7 +69,7 @@ def read_inputs(
 
 def _files_in(folder: str, skip: Collection[Path], report: Report) -> Iterator[str]:
     found, others = 0, []
-    for path in _walk(Path(folder), skip, report):
+    for path in walk(Path(folder), report, skip):
         if is_read_in_folders(path):
             found += 1
             yield str(path)
@@ -83,23 +83,11 @@ def _files_in(folder: str, skip: Collection[Path], report: Report) -> Iterator[s
         warnings.warn(f"{message}, that are not {kinds}.", stacklevel=2)
 
 
-def _walk(folder: Path, skip: Collection[Path], report: Report) -> Iterator[Path]:
-    def wanted(parent: str, names: list[str]) -> list[str]:
-        shown = (name for name in names if not name.startswith("."))
-        return sorted(name for name in shown if Path(parent, name).resolve() not in skip)
-
-    for parent, folders, files in os.walk(folder, onerror=report):
-        folders[:] = wanted(parent, folders)
-        # Links to folders are not followed, since they can loop. They count as left out.
-        links = [name for name in folders if Path(parent, name).is_symlink()]
-        yield from (Path(parent, name) for name in wanted(parent, files) + links)
-
-
 def _documents(
     name: str, report: Report, text_field: str | None, encoding: str
 ) -> Iterator[Document]:
     kind, source = format_of(name), "standard input" if name == "-" else name
-    if kind in ("tok", "conllu"):
+    if kind in ("tok", "conllu", *TREE_FORMATS):
         for document in read(name, encoding=encoding):
             try:
                 check_text(document.text)

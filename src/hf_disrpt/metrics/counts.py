@@ -30,6 +30,15 @@ def span_scores(correct: int, gold: int, predicted: int, words: int) -> Scores:
     }
 
 
+def measures_of(scores: Scores) -> dict[str, tuple[float, float, float]]:
+    """The precision, recall and F1 of each measure in the scores of a whole parse."""
+    if "f_score" in scores:
+        return {"boundary": (scores["precision"], scores["recall"], scores["f_score"])}
+    return {
+        name: (p, scores["recall"][name], scores[name]) for name, p in scores["precision"].items()
+    }
+
+
 def segmentation_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores:
     """Precision, recall and F1 over the words tagged B."""
     correct = sum(g == p == "B" for g, p in zip(gold, predicted, strict=True))

@@ -1,5 +1,6 @@
 """The official measures as `evaluate` metrics. The folders in `modules/` load these classes."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar
@@ -8,23 +9,37 @@ import evaluate
 import numpy as np
 from datasets import Features, List, Value
 
+from ..document import Document
+from ..formats.json_lines import document_of
 from ..formats.tokens import tag_of
-from ..tasks import CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
+from ..tasks import (
+    ARGUMENTS,
+    CONNECTIVES,
+    LINKS,
+    PARSE_TASKS,
+    RELATIONS,
+    SEGMENTATION,
+    SENTENCES,
+    TASKS,
+    TREE,
+    WORD_TASKS,
+)
 from .counts import Scores, connective_scores, relation_scores, segmentation_scores
+from .parses import score_parses
 
 IGNORED = -100
 MODULES = Path(__file__).parent / "modules"
 
 
 def load_metric(task: str, **kwargs: object) -> evaluate.EvaluationModule:
-    """The metric for "segmentation", "connectives" or "relations", through `evaluate.load`.
+    """The metric for any task of `score`, such as "tree", through `evaluate.load`.
 
     Example:
         >>> load_metric("segmentation").compute(predictions=[[1, 0]], references=[[1, 1]])["recall"]
         0.5
     """
-    if task not in TASKS:
-        raise ValueError(f"Unknown task {task!r}. Choose from {', '.join(TASKS)}.")
+    if task not in (*TASKS, *PARSE_TASKS):
+        raise ValueError(f"Unknown task {task!r}. Choose from {', '.join([*TASKS, *PARSE_TASKS])}.")
     return evaluate.load(str(MODULES / f"disrpt_{task}"), **kwargs)
 
 
@@ -32,9 +47,9 @@ class _DisrptMetric(evaluate.Metric):
     task: ClassVar[str]
 
     def _info(self) -> evaluate.MetricInfo:
-        item = Value("string") if self.task == RELATIONS else List(Value("string"))
+        item = List(Value("string")) if self.task in WORD_TASKS else Value("string")
         return evaluate.MetricInfo(
-            description=f"The official DISRPT measure for {self.task}.",
+            description=f"The measure of hf-disrpt for {self.task}.",
             citation="",
             inputs_description="Args: predictions and references, as the metric's card describes.",
             features=Features({"predictions": item, "references": item}),
@@ -144,3 +159,50 @@ def _label(value: object) -> str:
     if not hasattr(value, "__index__"):
         raise ValueError(f"Expected a label's name or id, not {type(value).__name__}.")
     return str(int(value))
+
+
+class _ParseMetric(_DisrptMetric):
+    """Takes documents, or what their `to_dict` gives. They are kept as JSON until `compute`."""
+
+    def _clean(self, predictions: Iterable, references: Iterable) -> tuple[list, list]:
+        pairs = _pairs(predictions, references)
+        return [_as_json(found) for found, _ in pairs], [_as_json(gold) for _, gold in pairs]
+
+    def _compute(self, predictions: list[str], references: list[str]) -> Scores:
+        # Ids are replaced, since the two lists are in the same order whatever they are named.
+        gold, found = (
+            [document_of(json.loads(text) | {"id": n}) for n, text in enumerate(side)]
+            for side in (references, predictions)
+        )
+        return score_parses(gold, found, self.task)
+
+
+def _as_json(document: object) -> str:
+    if not isinstance(document, Document | dict | str):
+        raise ValueError(f"Expected a Document or its JSON, not {type(document).__name__}.")
+    record = document.to_dict() if isinstance(document, Document) else document
+    return record if isinstance(record, str) else json.dumps(record)
+
+
+class TreeMetric(_ParseMetric):
+    """Parseval: span, nuclearity, relation and full."""
+
+    task = TREE
+
+
+class LinksMetric(_ParseMetric):
+    """F1 of labelled and of unlabelled links."""
+
+    task = LINKS
+
+
+class ArgumentsMetric(_ParseMetric):
+    """F1 of explicit connectives with both arguments and the sense."""
+
+    task = ARGUMENTS
+
+
+class SentencesMetric(_ParseMetric):
+    """Precision, recall and F1 of sentence boundaries."""
+
+    task = SENTENCES

@@ -5,12 +5,16 @@ from pathlib import PurePath
 
 from ..files import Record
 from ..formats.templating import templates
-from ..tasks import RELATIONS
-from .counts import Scores
+from ..tasks import PARSE_TASKS, RELATIONS
+from .counts import Scores, measures_of
 
 
 def render_report(scores: Scores, name: str) -> str:
     """`scores` is what `score` returns, and `name` that of its gold file or folder."""
+    template = templates().get_template("report.html")
+    if scores.get("task") in PARSE_TASKS:
+        bars = [(measure, values[2], False) for measure, values in measures_of(scores).items()]
+        return template.render(charts=[{"title": f"F1, {name}", "bars": bars}], matrices=[])
     files: dict[str, Scores] = scores.get("files", {name: scores})
     charts, matrices = [], []
     for group in scores.get("means", ()):
@@ -29,7 +33,7 @@ def render_report(scores: Scores, name: str) -> str:
         for file, entry in files.items()
         if entry["task"] == RELATIONS or "files" not in scores
     ]
-    return templates().get_template("report.html").render(charts=charts, matrices=matrices)
+    return template.render(charts=charts, matrices=matrices)
 
 
 def _measure(task: str) -> tuple[str, str]:

@@ -3,7 +3,8 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
@@ -11,12 +12,14 @@ from statistics import fmean
 from ..corpora.relabelling import unify_labels
 from ..document import Document
 from ..files import PathLike
-from ..formats.io import READERS, as_list, format_of
+from ..formats.folders import annotated_files, read_whole
+from ..formats.io import READERS, TREE_FORMATS, as_list, format_of, input_format
 from ..formats.tokens import labelled_tasks
 from ..registry import find_corpus, masking_notice
-from ..tasks import RELATIONS, TASKS, WORD_TASKS, spans_of
+from ..tasks import ARGUMENTS, PARSE_TASKS, RELATIONS, TASKS, TREE, WORD_TASKS, spans_of
 from .counts import Scores, ratio, span_scores
 from .documents import score_documents
+from .parses import score_parses
 
 Source = PathLike | Document | Iterable[Document]
 
@@ -41,12 +44,16 @@ def score(
     encoding: str = "utf-8",
     unified_labels: bool = False,
 ) -> Scores:
-    """The official DISRPT scores, from 0 to 1. Inputs that are not aligned raise a `ValueError`.
+    """The official DISRPT scores, or those of a whole parse, from 0 to 1.
+
+    Inputs that are not aligned raise a `ValueError`.
 
     Args:
         gold: Documents, a file or a folder.
         predicted: The same. A file may have any name; in a folder it has its gold file's name.
-        task: "segmentation", "connectives" or "relations". By default, what gold is labelled for.
+        task: DISRPT's "segmentation", "connectives" or "relations"; or, for a parse with its own
+            words and units, "tree", "links", "arguments" or "sentences". By default, what gold is
+            labelled for.
         no_boundary_edu: Leave out the boundaries at sentence starts, in `.conllu` files.
         skip_masked: Leave out the documents whose text is underscores.
         encoding: That of the files.
@@ -55,7 +62,8 @@ def score(
     Returns:
         `precision`, `recall`, `f_score` and counts; for relations `labels_accuracy`,
         `labels_classification_report` and `types`. For folders, `files` has those of each file, and
-        `means` has macro and micro means for each task, split and format.
+        `means` has macro and micro means for each task, split and format. For a whole parse, the
+        F1 of each measure, such as `span` and `full`, pooled over all documents.
 
     Example:
         >>> gold = Document.from_pair("We left", "because it rained.")
@@ -63,13 +71,16 @@ def score(
         >>> score(gold, predicted, task="segmentation")["recall"]
         0.5
     """
-    if task not in (None, *TASKS):
-        raise ValueError(f"Unknown task {task!r}. Choose from {', '.join(TASKS)}.")
+    if task not in (None, *TASKS, *PARSE_TASKS):
+        raise ValueError(f"Unknown task {task!r}. Choose from {', '.join([*TASKS, *PARSE_TASKS])}.")
     options = _Options(no_boundary_edu, skip_masked, encoding, unified_labels)
     paths = [Path(side) for side in (gold, predicted) if isinstance(side, str | os.PathLike)]
     for path in paths:
         if not path.exists():
             raise FileNotFoundError(f"{path}: no such file or folder.")
+    task = task or _parse_task_of(gold)
+    if task in PARSE_TASKS:
+        return _score_whole(gold, predicted, task, options)
     if any(path.is_dir() for path in paths):
         if len(paths) < 2 or not all(path.is_dir() for path in paths):
             raise ValueError("Give two files or two folders, not one of each.")
@@ -77,9 +88,46 @@ def score(
     return _score_pair(gold, predicted, task, options)
 
 
+def _parse_task_of(gold: Source) -> str | None:
+    """The task of a treebank's file or folder, which DISRPT's formats and JSON leave open."""
+    if not isinstance(gold, str | os.PathLike):
+        return None
+    kinds = set(map(input_format, _files(Path(gold))))
+    return ARGUMENTS if kinds == {"pipe"} else TREE if kinds and kinds <= {*TREE_FORMATS} else None
+
+
+def _files(path: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise error
+
+    return annotated_files(path, refuse)[0] if path.is_dir() else [path]
+
+
+def _score_whole(gold: Source, predicted: Source, task: str, options: _Options) -> Scores:
+    def documents(source: Source) -> list[Document]:
+        if isinstance(source, str | os.PathLike):
+            if not (files := _files(Path(source))):
+                raise FileNotFoundError(f"{source} has no annotated files.")
+            source = [d for file in files for d in read_whole(file, options.encoding)]
+        return _documents(source, None, options)
+
+    sides = documents(gold), documents(predicted)
+    with _naming(gold, predicted):
+        return {**score_parses(*sides, task, skip_masked=options.skip_masked), "task": task}
+
+
+@contextmanager
+def _naming(*sides: Source) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        names = [str(side) for side in sides if isinstance(side, str | os.PathLike)]
+        raise ValueError(f"{' and '.join(names)}: {error}" if names else error) from None
+
+
 def _score_pair(gold: Source, predicted: Source, task: str | None, options: _Options) -> Scores:
     names = [str(side) for side in (gold, predicted) if isinstance(side, str | os.PathLike)]
-    kind = format_of(gold) if isinstance(gold, str | os.PathLike) else None
+    kind = input_format(gold) if isinstance(gold, str | os.PathLike) else None
     if kind not in READERS:
         kind = None if task is None else "rels" if task == RELATIONS else "tok"
     expected = _documents(gold, kind, options)
@@ -89,16 +137,14 @@ def _score_pair(gold: Source, predicted: Source, task: str | None, options: _Opt
     notice = masking_notice(expected, (names or ["Gold"])[0], outcome)
     if notice and not options.skip_masked:
         warnings.warn(notice, stacklevel=3)
-    try:
+    with _naming(gold, predicted):
         settings = {"no_boundary_edu": options.no_boundary_edu, "skip_masked": options.skip_masked}
         return {**score_documents(expected, found, task, **settings), "task": task}
-    except ValueError as error:
-        raise ValueError(f"{' and '.join(names)}: {error}" if names else error) from None
 
 
 def _documents(source: Source, fallback: str | None, options: _Options) -> list[Document]:
     if isinstance(source, str | os.PathLike):
-        kind = format_of(source) if format_of(source) in READERS else fallback
+        kind = input_format(source) if input_format(source) in READERS else fallback
         if kind is None:
             raise ValueError(f"{source}: the extension shows no format. Name the task.")
         source = READERS[kind](Path(source), encoding=options.encoding)

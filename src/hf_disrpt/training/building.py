@@ -6,9 +6,9 @@ from typing import Any
 from transformers import AutoConfig, AutoModel, AutoProcessor
 
 from ..corpora.sources import find_source
-from ..corpora.splits import read_split, with_relations
+from ..corpora.splits import read_split
 from ..document import Document
-from ..formats.rels import read_rels
+from ..formats.rels import read_rels, with_relations
 from ..models.bundled import is_bundle, load_bundle
 from ..models.families import family_of
 from ..models.storage import locate_model

@@ -1,0 +1,58 @@
+"""Finding the files in a folder, and reading a file together with those that belong to it."""
+
+import os
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+
+from ..document import Document
+from .io import READERS, format_of, input_format, read
+from .pdtb import raw_text_of
+from .rels import read_rels, texts_beside, with_relations
+
+# Of a split's files, the first that is there brings what the later ones hold.
+_DISRPT_KINDS = ("rels", "conllu", "tok")
+
+
+def walk(
+    folder: Path, report: Callable[[OSError], object], skip: Collection[Path] = ()
+) -> Iterator[Path]:
+    """The files that are not hidden, in order. `skip` has resolved paths to leave out."""
+
+    def wanted(parent: str, names: list[str]) -> list[str]:
+        shown = (name for name in names if not name.startswith("."))
+        return sorted(name for name in shown if Path(parent, name).resolve() not in skip)
+
+    for parent, folders, files in os.walk(folder, onerror=report):
+        folders[:] = wanted(parent, folders)
+        # Links to folders are not followed, since they can loop. They count as left out.
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        yield from (Path(parent, name) for name in wanted(parent, files) + links)
+
+
+def annotated_files(
+    folder: Path, report: Callable[[OSError], object], skip: Collection[Path] = ()
+) -> tuple[list[Path], list[Path]]:
+    """The files to give `read_whole`, and those of no format that we read."""
+    kinds = {path: input_format(path) for path in walk(folder, report, skip)}
+    present = {(path.parent, path.stem.lower(), kind) for path, kind in kinds.items()}
+
+    def is_brought(path: Path, kind: str) -> bool:
+        earlier = _DISRPT_KINDS[: _DISRPT_KINDS.index(kind)] if kind in _DISRPT_KINDS else ()
+        return any((path.parent, path.stem.lower(), other) in present for other in earlier)
+
+    raw = {raw_text_of(path) for path, kind in kinds.items() if kind == "pipe"}
+    return (
+        [path for path, kind in kinds.items() if kind in READERS and not is_brought(path, kind)],
+        [
+            path
+            for path, kind in kinds.items()
+            if kind not in READERS and path.absolute() not in raw
+        ],
+    )
+
+
+def read_whole(path: Path, encoding: str = "utf-8") -> list[Document]:
+    """As `read`, but a `.rels` file is put on the text of the token file beside it, if any."""
+    if format_of(path) == "rels" and (texts := texts_beside(path, encoding)):
+        return with_relations(texts, read_rels(path, texts, encoding))
+    return read(path, encoding=encoding)

@@ -1,0 +1,164 @@
+"""Reading the XML of RSTTool and rstWeb: `.rs3`, and `.rs4`, which adds eRST's layers."""
+
+import warnings
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+from xml.parsers.expat import ErrorString
+
+from ...document import Document, Origin
+from ...nodes import under_one_root
+from ...words import Offsets, is_visible
+from ..lines import FormatError, read_lines
+from .branches import Branch, join
+from .units import TreeError, document_of_units, finished, leaves_of
+
+SPAN, MULTINUC = "span", "multinuc"
+
+
+@dataclass
+class XmlOrigin(Origin):
+    """What a file has besides its tree. `places` has the characters of each node, by its id."""
+
+    text: str
+    relations: set[tuple[str, str]]
+    header: list[Element]
+    layers: list[Element]  # secondary edges and signals
+    places: dict[str, Offsets] = field(default_factory=dict)
+    # The same for the side of a relation, which takes the node's own satellites with it.
+    relation_places: dict[str, Offsets] = field(default_factory=dict)
+
+
+def read_rs3(path: Path, encoding: str = "utf-8") -> list[Document]:
+    root = _parse(path, encoding)
+    if (body := root.find("body")) is None:
+        raise FormatError(path, 1, f"expected <rst> with a <body>, found <{root.tag}> without one.")
+    elements = _elements(body, path)
+    segments = [(key, "".join(e.itertext())) for key, e in elements.items() if e.tag == "segment"]
+    document = document_of_units(path, segments)
+    origin = document._origin = XmlOrigin(
+        document.text,
+        {(rel.get("name", ""), rel.attrib["type"]) for rel in root.iterfind("header//rel[@type]")},
+        [element for element in root.iterfind("header/*") if element.tag != "relations"],
+        [element for element in body if element.tag not in ("segment", "group")],
+    )
+    leaves = zip(segments, leaves_of(document), strict=True)
+    branches = {key: Branch(n, n + 1, leaf) for n, ((key, _), leaf) in enumerate(leaves)}
+    children, from_the_top = _hierarchy(elements, path)
+    oddities: list[str] = []
+    for key in reversed(from_the_top):
+        below = [branches[child] for child in children[key]]
+        nuclei = [branches[key]] if key in branches else []
+        own, satellites = _roles(key, elements[key], below, origin, oddities, path)
+        nuclei = nuclei or own
+        branch = branches[key] = join(nuclei, satellites, path, key)._replace(
+            name=elements[key].get("relname", "").strip()
+        )
+        ends = [edge for b in nuclei for edge in (b.node.start_char, b.node.end_char)]
+        origin.places[key] = min(ends), max(ends)
+        whole = branch.node.start_char, branch.node.end_char
+        origin.relation_places[key] = origin.places[key] if branch.name == SPAN else whole
+    if oddities:
+        more = f" ({len(oddities)} such nodes in all)" if len(oddities) > 1 else ""
+        warnings.warn(f"{path}, {oddities[0]}{more}.", stacklevel=3)
+    roots = sorted((branches[key] for key in children[None]), key=lambda branch: branch.start)
+    return [finished(document, under_one_root([branch.node for branch in roots]), path)]
+
+
+def _parse(path: Path, encoding: str) -> Element:
+    """ElementTree refuses an entity from outside the file, and one that expands without measure."""
+    data = path.read_bytes() if encoding == "utf-8" else "".join(read_lines(path, encoding))
+    try:
+        return ElementTree.fromstring(data.lstrip())
+    except ElementTree.ParseError as error:
+        cause = f"the file is not valid XML: {ErrorString(error.code)}."
+        if "invalid token" in cause:
+            cause += " Write & as &amp;, and name any encoding but UTF-8 with --encoding."
+        raise FormatError(path, error.position[0], cause) from None
+    except (LookupError, ValueError) as error:  # the declaration's encoding is unknown to expat
+        raise FormatError(path, 1, f"{error}. Name the encoding with --encoding.") from None
+
+
+def _elements(body: Element, path: Path) -> dict[str, Element]:
+    """The nodes by id. Segments are in the order of the text, whatever their ids."""
+    elements: dict[str, Element] = {}
+    for number, element in enumerate(e for e in body if e.tag in ("segment", "group")):
+        if not (key := element.get("id", "").strip()):
+            raise TreeError(path, f"number {number + 1}", f"the {element.tag} has no id.")
+        first = elements.setdefault(key, element)
+        if first is not element and (first.tag == "segment" or first.attrib != element.attrib):
+            raise TreeError(path, key, "two nodes have this id.")
+    parents = {element.get("parent", "").strip() for element in elements.values()}
+    # The tools leave blank segments and emptied groups behind, attached to nothing.
+    return {
+        key: element
+        for key, element in elements.items()
+        if key in parents or _parent(element, elements) or is_visible("".join(element.itertext()))
+    }
+
+
+def _parent(element: Element, elements: dict[str, Element]) -> str | None:
+    parent = element.get("parent", "").strip()
+    return None if parent == "0" and parent not in elements else parent or None
+
+
+def _hierarchy(
+    elements: dict[str, Element], path: Path
+) -> tuple[dict[str | None, list[str]], list[str]]:
+    """Each node's children, with the roots under None, and all ids, each after its parent's."""
+    children: dict[str | None, list[str]] = {key: [] for key in (None, *elements)}
+    for key, element in elements.items():
+        if (parent := _parent(element, elements)) not in children:
+            raise TreeError(path, key, f"its parent {parent} is not in the file.")
+        if parent and not element.get("relname", "").strip():
+            raise TreeError(path, key, "it has a parent, but no relname.")
+        children[parent].append(key)
+    from_the_top = list(children[None])
+    for key in from_the_top:
+        from_the_top += children[key]
+    if len(from_the_top) < len(elements):
+        reached, seen = set(from_the_top), set[str]()
+        key = next(key for key in elements if key not in reached)
+        while key not in seen:
+            seen.add(key)
+            key = _parent(elements[key], elements) or key
+        raise TreeError(path, key, "it is its own ancestor.")
+    return children, from_the_top
+
+
+def _roles(
+    key: str,
+    element: Element,
+    below: list[Branch],
+    origin: XmlOrigin,
+    oddities: list[str],
+    path: Path,
+) -> tuple[list[Branch], list[Branch]]:
+    """Which of the nodes that name this one as their parent are its nuclei, and its satellites."""
+    kind = "segment" if element.tag == "segment" else element.get("type", "").strip().lower()
+    spans = [branch for branch in below if branch.name.lower() == SPAN]
+    if kind not in ("segment", SPAN, MULTINUC):
+        raise TreeError(path, key, f"a group's type is span or multinuc, not {kind!r}.")
+    if len(spans) != (kind == SPAN):
+        takes = "exactly one" if kind == SPAN else "no"
+        cause = f"a {kind} node takes {takes} child whose relname is span, and it has {len(spans)}."
+        raise TreeError(path, key, cause)
+    # A name can be declared for both kinds of relation, or not at all.
+    names = Counter(branch.name for branch in below if branch.name.lower() != SPAN)
+    never = {name for name in names if (name, "rst") in origin.relations}
+    declared = {name for name in names if (name, MULTINUC) in origin.relations}
+    if kind != MULTINUC:
+        if strays := declared - never:
+            oddities.append(f"node {key}: the multinuclear {min(strays)} is read as a satellite")
+        return spans, [branch for branch in below if branch.name.lower() != SPAN]
+    possible = [name for name, _ in names.most_common() if name in declared or name not in never]
+    if not (members := (declared - never) or set(possible[:1])):
+        raise TreeError(path, key, "the multinuclear group has no nuclei.")
+    nuclei = [branch for branch in below if branch.name in members]
+    if len(nuclei) == 1:
+        oddities.append(f"node {key}: {nuclei[0].name} has only one nucleus, and is left out")
+    elif len(members) > 1:
+        oddities.append(f"node {key}: its nuclei differ in label, and the last one's is taken")
+    return nuclei, [branch for branch in below if branch.name not in members]

@@ -1,0 +1,88 @@
+"""Which predicted document is which gold one, and places that both can name."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from pathlib import PurePath
+
+from ..document import Document, Span
+from ..formats.io import READERS, format_of
+from ..nodes import Node
+from ..words import Offsets, is_visible, visible_characters
+
+
+class Places:
+    """Counts visible characters alone, so that spacing and word splitting make no difference."""
+
+    def __init__(self, document: Document) -> None:
+        visible = {character: is_visible(character) for character in set(document.text)}
+        self._before = [0, *accumulate(map(visible.__getitem__, document.text))]
+
+    def __call__(self, span: Span | Node | Offsets) -> Offsets:
+        start, end = span if isinstance(span, tuple) else (span.start_char, span.end_char)
+        return self._before[start], self._before[end]
+
+
+def paired(
+    gold: Sequence[Document], predicted: Sequence[Document]
+) -> list[tuple[Document, Document]]:
+    """Documents are matched by their names, else by their texts, and else by their order."""
+    pairs = _by_key(gold, predicted, _name) or _by_key(gold, predicted, _letters)
+    if pairs:
+        for side, documents, index in (("prediction", gold, 0), ("gold document", predicted, 1)):
+            matched = {id(pair[index]) for pair in pairs}
+            if alone := [str(d.id) for d in documents if id(d) not in matched]:
+                message = (
+                    f"Not scored, having no {side}: {len(alone)} documents, such as {alone[0]}"
+                )
+                warnings.warn(f"{message}.", stacklevel=4)
+    elif len(gold) == len(predicted):
+        pairs = list(zip(gold, predicted, strict=True))
+    else:
+        raise ValueError(
+            f"Not aligned: gold has {len(gold)} documents and the prediction {len(predicted)}, "
+            "and neither their names nor their texts say which is which."
+        )
+    for ours, theirs in pairs:
+        _check_texts(ours, theirs)
+    return pairs
+
+
+def _by_key(
+    gold: Sequence[Document], predicted: Sequence[Document], key: Callable[[Document], str | None]
+) -> list[tuple[Document, Document]]:
+    ours, theirs = ({key(d): d for d in documents} for documents in (gold, predicted))
+    if (len(ours), len(theirs)) != (len(gold), len(predicted)) or None in ours:
+        return []
+    pairs = [(document, theirs[name]) for name, document in ours.items() if name in theirs]
+    # With equally many on both sides, a text that matches no other is to be reported, not skipped.
+    return [] if key is _letters and len(pairs) < len(gold) == len(predicted) else pairs
+
+
+def _name(document: Document) -> str | None:
+    """`parse` names a document by the path of its file."""
+    if document.id is None:
+        return None
+    path = PurePath(str(document.id))
+    return path.stem if format_of(path) in ("text", "md", *READERS) else str(document.id)
+
+
+def _letters(document: Document) -> str:
+    return visible_characters(document.text)
+
+
+def _check_texts(gold: Document, predicted: Document) -> None:
+    ours, theirs = _letters(gold), _letters(predicted)
+    if ours == theirs:
+        return
+    # A masked character may be compared with its restored form.
+    pairs = enumerate(zip(ours, theirs, strict=False))
+    differences = [place for place, (a, b) in pairs if a != b and "_" not in (a, b)]
+    if not differences and len(ours) == len(theirs):
+        return
+    place = min([*differences[:1], len(ours), len(theirs)])
+    first, second = (text[max(0, place - 10) : place + 15] for text in (ours, theirs))
+    found = f"spaces aside, {gold.id} has {first!r} in gold and {second!r} in the prediction."
+    if len(ours) != len(theirs) or len(differences) > len(ours) // 100:
+        raise ValueError(f"Not aligned: {found}")
+    warnings.warn(f"{len(differences)} characters differ: {found}", stacklevel=2)

@@ -1,0 +1,5 @@
+from hf_disrpt.metrics import evaluate_modules
+
+
+class DisrptLinks(evaluate_modules.LinksMetric):
+    """F1 of the links between discourse units, with and without their labels."""

@@ -1,0 +1,5 @@
+from hf_disrpt.metrics import evaluate_modules
+
+
+class DisrptSentences(evaluate_modules.SentencesMetric):
+    """Precision, recall and F1 of sentence boundaries."""

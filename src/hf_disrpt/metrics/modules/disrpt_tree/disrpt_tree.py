@@ -1,0 +1,5 @@
+from hf_disrpt.metrics import evaluate_modules
+
+
+class DisrptTree(evaluate_modules.TreeMetric):
+    """Parseval F1 of RST trees, for span, nuclearity, relation and full."""

@@ -1,0 +1,178 @@
+"""Scores of whole parses: trees, links, connectives with their arguments, and sentences.
+
+Gold and prediction need only the same visible characters. Counts are pooled over documents.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from ..document import Connective, Document, Span, as_connective
+from ..labels import GUM_LABELS
+from ..nodes import Node, roots_of, satellite_of
+from ..tasks import ARGUMENTS, LINKS, SENTENCES, TREE
+from ..trees import join_same_units, links_from_tree, tree_of
+from ..words import Offsets
+from .alignment import Places, paired
+from .counts import Scores, ratio
+
+Pairs = Sequence[tuple[Document, Document]]
+
+_LEAST_OVERLAP = 0.7
+_SENSE_LEVELS = 2
+
+
+def score_parses(
+    gold: Sequence[Document], predicted: Sequence[Document], task: str, *, skip_masked: bool = False
+) -> Scores:
+    pairs = [pair for pair in paired(gold, predicted) if not (skip_masked and pair[0].masked)]
+    if not pairs:
+        raise ValueError(f"There are no {'unmasked ' if skip_masked else ''}documents to score.")
+    return {**_SCORERS[task](pairs), "documents": len(pairs)}
+
+
+def _scores(correct: Mapping[str, int], gold: int, predicted: int) -> Scores:
+    """Each measure's F1 under its own name, and what that comes from."""
+    return {
+        **{name: ratio(2 * count, gold + predicted) for name, count in correct.items()},
+        "gold_count": gold,
+        "pred_count": predicted,
+        "correct_count": dict(correct),
+        "precision": {name: ratio(count, predicted) for name, count in correct.items()},
+        "recall": {name: ratio(count, gold) for name, count in correct.items()},
+    }
+
+
+def _compare(
+    items: Iterable[tuple[Sequence[tuple], Sequence[tuple]]], measures: Mapping[str, Sequence[int]]
+) -> Scores:
+    """`items` has each document's gold and predicted ones. A measure names the parts to compare."""
+    correct, gold, predicted = dict.fromkeys(measures, 0), 0, 0
+    for ours, theirs in items:
+        gold, predicted = gold + len(ours), predicted + len(theirs)
+        for name, parts in measures.items():
+            a, b = (Counter(tuple(x[n] for n in parts) for x in side) for side in (ours, theirs))
+            correct[name] += (a & b).total()
+    return _scores(correct, gold, predicted)
+
+
+def _tree_scores(pairs: Pairs) -> Scores:
+    """The original Parseval (Morey, Muller and Asher, 2017)."""
+    if not any(gold.edus and (gold.tree or gold.relations) for gold, _ in pairs):
+        raise ValueError("Gold has no trees, and no links between units to build them from.")
+    trees = [(tree_of(gold), tree_of(predicted)) for gold, predicted in pairs]
+    expected, found = (
+        {(n.fine_label or "").lower() for tree in side if tree for n in tree.walk() if n.label}
+        - {"same-unit"}
+        for side in zip(*trees, strict=True)
+    )
+    # A prediction with only DISRPT's labels cannot be held to GUM's classes.
+    is_gum = expected <= GUM_LABELS and bool(expected and found & GUM_LABELS)
+    items = (
+        (
+            list(_constituents(ours, Places(g), is_gum)),
+            list(_constituents(theirs, Places(p), is_gum)),
+        )
+        for (g, p), (ours, theirs) in zip(pairs, trees, strict=True)
+    )
+    measures = {"span": [0], "nuclearity": [0, 1], "relation": [0, 2], "full": [0, 1, 2]}
+    return {**_compare(items, measures), "classes": "gum" if is_gum else "disrpt"}
+
+
+def _constituents(
+    tree: Node | None, places: Places, is_gum: bool
+) -> Iterator[tuple[Offsets, str, str]]:
+    """The place, nuclearity and class of each inner node. Several nuclei nest to the right."""
+    for node in (n for root in (roots_of(tree) if tree else ()) for n in root.walk() if n.children):
+        satellite = satellite_of(node)
+        labelled = satellite or node.children[0]
+        kind = "NN" if satellite is None else "SN" if satellite is node.children[0] else "NS"
+        name, fine = (labelled.label or "").lower(), (labelled.fine_label or "").lower()
+        if is_gum and fine in GUM_LABELS and name != "same-unit":
+            name = fine.partition("-")[0]
+        for child in node.children[:-1]:
+            yield places((child.start_char, node.end_char)), kind, name
+
+
+def _link_scores(pairs: Pairs) -> Scores:
+    """A link is known by where its two units start. An interrupted unit counts as one."""
+
+    def links(document: Document) -> list[tuple[int, int, str]]:
+        places = Places(document)
+        relations = join_same_units(document.relations or links_from_tree(document))
+        whole = (r for r in relations if r.source and r.target)
+        return list({(places(r.source[0])[0], places(r.target[0])[0], r.label) for r in whole})
+
+    items = [(links(gold), links(predicted)) for gold, predicted in pairs]
+    if not any(ours for ours, _ in items):
+        raise ValueError("Gold has no relations.")
+    return _compare(items, {"unlabelled": [0, 1], "labelled": [0, 1, 2]})
+
+
+def _sentence_scores(pairs: Pairs) -> Scores:
+    """A sentence is known by where it starts. The first of a document counts, as a unit does."""
+    for index, side in enumerate(("Gold", "The prediction")):
+        if lacking := [
+            pair[index].id
+            for pair in pairs
+            if pair[index].sentences is None and pair[index].text.strip()
+        ]:
+            raise ValueError(f"{side} has no sentences for the document {lacking[0]!r}.")
+    items = ([list(map(Places(d), d.sentences or ())) for d in pair] for pair in pairs)
+    scores = _compare(((ours, theirs) for ours, theirs in items), {"f_score": [0]})
+    return {key: v["f_score"] if isinstance(v, dict) else v for key, v in scores.items()}
+
+
+def _argument_scores(pairs: Pairs) -> Scores:
+    """A connective must match exactly. Any sense and any reading that gold gives it counts."""
+    if not any(as_connective(c).arg1 for gold, _ in pairs for c in gold.connectives):
+        raise ValueError("Gold has no connectives with arguments.")
+    names = ("exact", "overlap", "exact_without_sense", "overlap_without_sense", "connective")
+    correct, expected, found = dict.fromkeys(names, 0), 0, 0
+    for gold, predicted in pairs:
+        places = Places(gold), Places(predicted)
+        ours, theirs = _by_place(gold, places[0]), _by_place(predicted, places[1])
+        expected, found = expected + len(ours), found + len(theirs)
+        for place in ours.keys() & theirs.keys():
+            guess, met = theirs[place][0], {"connective"}
+            for reading in ours[place]:
+                sides = (reading.arg1, guess.arg1), (reading.arg2, guess.arg2)
+                overlap = min(_overlap(a, b, *places) for a, b in sides)
+                levels = ["exact"] * (overlap == 1) + ["overlap"] * (overlap >= _LEAST_OVERLAP)
+                met.update(f"{level}_without_sense" for level in levels)
+                if guess.sense and _sense(guess.sense) in _senses(reading):
+                    met.update(levels)
+            for name in met:
+                correct[name] += 1
+    return _scores(correct, expected, found)
+
+
+def _by_place(document: Document, places: Places) -> dict[Offsets, list[Connective]]:
+    found: dict[Offsets, list[Connective]] = {}
+    for span in document.connectives:
+        found.setdefault(places(span), []).append(as_connective(span))
+    return found
+
+
+def _overlap(
+    gold: Iterable[Span] | None, predicted: Iterable[Span] | None, ours: Places, theirs: Places
+) -> float:
+    """F1 over the visible characters of an argument. Where both sides lack it, they agree."""
+    a = {n for span in gold or () for n in range(*ours(span))}
+    b = {n for span in predicted or () for n in range(*theirs(span))}
+    return ratio(2 * len(a & b), len(a) + len(b)) if a or b else 1.0
+
+
+def _sense(name: str) -> tuple[str, ...]:
+    return tuple(name.partition(";")[0].strip().lower().split(".")[:_SENSE_LEVELS])
+
+
+def _senses(connective: Connective) -> set[tuple[str, ...]]:
+    return set(map(_sense, [*(connective.sense or "").split(";"), *connective.other_senses]))
+
+
+_SCORERS: dict[str, Callable[[Pairs], Scores]] = {
+    TREE: _tree_scores,
+    LINKS: _link_scores,
+    ARGUMENTS: _argument_scores,
+    SENTENCES: _sentence_scores,
+}
