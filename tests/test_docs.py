@@ -1,30 +1,41 @@
 """The manual's examples run, and show what they really give."""
 
 import ast
+import copy
 import re
 import shlex
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
 from datasets import Dataset
-from samples import TREES, stories
+from samples import CONNECTIVES, TREES, stories
 from tiny import QUIET, save_backbone
 
 import hf_disrpt
 from hf_disrpt.cli.main import build_parser, main
+from hf_disrpt.labels import RELATION_LABELS
+from hf_disrpt.models import bundled
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("model_cards/*"))]
+README, WALKTHROUGH = ROOT / "README.md", ROOT / "docs/walkthrough.md"
+PAGES = [README, *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("model_cards/*"))]
+PAGES += sorted(ROOT.glob("examples/*/README.md"))
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+def blocks(page, language=r"\w+"):
+    """The language and the text of each code block, in order."""
+    return re.findall(rf"^```({language})\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def split_commands(block):
+    parts = re.split(r"\n|&&| \| ", block.replace("\\\n", " "))
+    return [words for part in parts if (words := shlex.split(part, comments=True))]
 
 
 def commands(page):
-    text = "".join(blocks(page, "bash")).replace("\\\n", " ")
-    return [shlex.split(part, comments=True) for part in re.split(r"\n|&&| \| ", text)]
+    return [words for _, block in blocks(page, "bash") for words in split_commands(block)]
 
 
 def anchors(page):
@@ -32,7 +43,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_commands_are_valid_and_links_lead_somewhere(page):
     for words in commands(page):
         if words[:1] == ["hf-disrpt"]:
@@ -44,51 +55,107 @@ def test_commands_are_valid_and_links_lead_somewhere(page):
         assert target.exists() and (not anchor or anchor in anchors(target)), (file, anchor)
 
 
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\(docs/(\w+\.md)", README.read_text("utf-8")))
+    assert linked == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_every_label_is_defined():
+    rows = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/concepts.md").read_text("utf-8"), re.M)
+    assert {*RELATION_LABELS, "same-unit"} <= set(rows)
+
+
+@pytest.fixture(scope="module")
+def bundles_loaded_once():
+    """Loading takes seconds. Each caller gets a copy, because some pages train their model."""
+    load = cache(bundled.load_bundle)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(bundled, "load_bundle", lambda folder: copy.deepcopy(load(folder)))
+        yield
+    load.cache_clear()
+
+
+def copy_corpus(source, target):
+    target.mkdir(parents=True)
+    for file in source.iterdir():
+        shutil.copy(file, target / file.name.replace(source.name, target.name))
+
+
+def save_tiny_xlmr():
+    """A folder of this name comes before the Hub."""
+    save_backbone("FacebookAI/xlm-roberta-base", max_position_embeddings=514)
+
+
+def run_python(block, names):
+    """An expression whose comment is a literal must have that value."""
+    for statement in ast.parse(block).body:
+        comment = block.splitlines()[statement.end_lineno - 1].partition("  # ")[2]
+        if isinstance(statement, ast.Expr) and re.match(r"['\[(]|[\d.]+$", comment):
+            assert eval(ast.unparse(statement), names) == ast.literal_eval(comment)
+        else:
+            exec(ast.unparse(statement), names)
+
+
 @pytest.fixture
-def given(request, data, language_models, tmp_path, monkeypatch):
+def given(page, request, data, tmp_path, monkeypatch):
     """The files and names that a page takes for granted, at a small size."""
     monkeypatch.chdir(tmp_path)
-    for corpus in ("eng.erst.gum", "nld.rst.nldt", "mine"):
-        for file in (data / TREES).iterdir():
-            (data / corpus).mkdir(exist_ok=True)
-            shutil.copy(file, data / corpus / file.name.replace(TREES, corpus))
+    for corpus in (data / "eng.erst.gum", data / "nld.rst.nldt", tmp_path / "mine"):
+        copy_corpus(data / TREES, corpus)
     shutil.copytree(data / "eng.erst.gum", tmp_path, dirs_exist_ok=True)
-    shutil.copytree(data / "mine", "mine")
     monkeypatch.setenv("DISRPT_DATA", str(data))
-    page = request.node.callspec.params["page"].stem
-    if page == "training":  # a folder of that name comes before the Hub
-        save_backbone("FacebookAI/xlm-roberta-base", max_position_embeddings=258)
-    if page == "data":
+    if page.stem == "training":
+        save_tiny_xlmr()
+    if page.stem == "data":
         main(["build-dataset", "--corpus", "eng.erst.gum", "-o", "disrpt2025"])
-    if page == "publishing":
-        main(["export", "disrpt-conn", "-o", "hits"])
-    if page == "relations":
+    if page.stem == "relations":
         from trl import SFTConfig
 
         rows = {"text": ["we left", "so"], "weight": [1.0, 2.0], "hard": [True, False]}
         args = SFTConfig(max_steps=1, bf16=False, save_strategy="no", **QUIET)
-        return {"model": language_models["gpt2"], "args": args, "rows": Dataset.from_dict(rows)}
+        model = request.getfixturevalue("language_models")["gpt2"]
+        return {"model": model, "args": args, "rows": Dataset.from_dict(rows)}
     return {"gold": stories(TREES), "predicted": stories(TREES)}
 
 
 @pytest.mark.bundled
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.stem)
+@pytest.mark.usefixtures("bundles_loaded_once")
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python") and p != WALKTHROUGH], ids=lambda p: p.stem
+)
 def test_python_examples_run_and_give_what_their_comments_say(page, given):
     names = {"hf_disrpt": hf_disrpt, **given}
-    for block in blocks(page, "python"):
-        for statement in ast.parse(block).body:
-            comment = block.splitlines()[statement.end_lineno - 1].partition("  # ")[2]
-            if isinstance(statement, ast.Expr) and re.match(r"['\[(]|[\d.]+$", comment):
-                assert eval(ast.unparse(statement), names) == ast.literal_eval(comment)
-            else:
-                exec(ast.unparse(statement), names)
+    for _, block in blocks(page, "python"):
+        run_python(block, names)
 
 
 @pytest.mark.bundled
+@pytest.mark.usefixtures("bundles_loaded_once")
+def test_the_walkthrough_runs_from_the_corpora_to_a_score(data, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    copy_corpus(data / TREES, Path("sharedtask2025/data/eng.erst.gum"))
+    copy_corpus(data / CONNECTIVES, Path("sharedtask2025/data/eng.pdtb.gum"))
+    save_tiny_xlmr()
+    names = {}
+    for language, block in blocks(WALKTHROUGH):
+        if language == "python":
+            run_python(block, names)
+            continue
+        for program, *arguments in split_commands(block):
+            if program not in ("pip", "git"):  # the lines above stand in for these
+                capsys.readouterr()
+                assert program == "hf-disrpt" and main(arguments) == 0
+    assert arguments[0] == "score" and re.search(r"\d\.\d\d", capsys.readouterr().out)
+    assert names["trainer"].state.global_step > 0
+    shutil.rmtree("hits")  # over a gigabyte, and pytest keeps its last runs' folders
+
+
+@pytest.mark.bundled
+@pytest.mark.usefixtures("bundles_loaded_once")
 def test_the_readme_shows_the_real_output(capsys):
-    main(next(words[1:] for words in commands(PAGES[0]) if words[:1] == ["hf-disrpt"]))
+    main(next(words[1:] for words in commands(README) if words[0] == "hf-disrpt"))
     # A score's last digit can differ between processors.
     shown, real = (
-        re.sub(r"\d\)", "", x) for x in (blocks(PAGES[0], "text")[0], capsys.readouterr().out)
+        re.sub(r"\d\)", "", x) for x in (blocks(README, "text")[0][1], capsys.readouterr().out)
     )
     assert shown == real
