@@ -1,5 +1,7 @@
 """The data and the untrained model that a recipe describes."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +11,12 @@ from ..corpora.sources import find_source
 from ..corpora.splits import read_split, with_relations
 from ..document import Document
 from ..formats.rels import read_rels
+from ..labels import RELATION_LABELS, own_inventory, resolve_label, spelling_key
 from ..models.bundled import is_bundle, load_bundle
 from ..models.families import family_of
 from ..models.storage import locate_model
 from ..tasks import CONNECTIVES, SEGMENTATION
 from .examples import without_overlap
-from .label_sets import label_settings
 from .recipes import Recipe
 
 
@@ -104,3 +106,38 @@ def _own_labels(recipe: Recipe, train: list[Document]) -> dict[str, Any]:
     dev = [read_documents(recipe, corpus, "dev") for corpus in recipe.siblings]
     siblings = {documents[0].corpus or "": documents for documents in dev if documents}
     return label_settings(train, siblings, merge=labels == "merged")
+
+
+def label_settings(
+    train: Sequence[Document], siblings: Mapping[str, Sequence[Document]], *, merge: bool
+) -> dict[str, Any]:
+    """`relation_labels` and `corpus_labels`. `siblings` has dev documents, for their spellings."""
+    classes: dict[str, str] = {}
+
+    def class_of(label: str) -> str:
+        return classes.setdefault(
+            *(spelling_key(label), label.lower()) if merge else (label, label)
+        )
+
+    by_corpus = {}
+    for corpus in dict.fromkeys(document.corpus for document in train):
+        labels = own_inventory(_labels(d for d in train if d.corpus == corpus))
+        by_corpus[corpus or ""] = {class_of(label): label for label in labels}
+    names = sorted(classes.values())
+    for corpus, documents in siblings.items():
+        labels = [label for label, _ in Counter(_labels(documents)).most_common()]
+        if found := {name: label for name in names if (label := _nearest(name, labels))}:
+            by_corpus[corpus] = found
+    return {"relation_labels": names, "corpus_labels": by_corpus}
+
+
+def _labels(documents: Iterable[Document]) -> list[str]:
+    return [relation.label for document in documents for relation in document.relations]
+
+
+def _nearest(name: str, labels: Sequence[str]) -> str | None:
+    """The same label in another spelling, or else the first that belongs to the same of the 17."""
+    same = [label for label in labels if spelling_key(label) == spelling_key(name)]
+    if unified := resolve_label(name, "", RELATION_LABELS):
+        same += [label for label in labels if resolve_label(label, "", RELATION_LABELS) == unified]
+    return same[0] if same else None

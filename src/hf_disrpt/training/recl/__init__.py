@@ -9,11 +9,14 @@ Example:
     >>> hard_rows = recl.mine(run)
 """
 
+from collections.abc import Callable
+from typing import Any
+
+from ..runs import run_script
 from .predicting import evaluate, mine
-from .recipe import read_run
-from .stages import merge_adapter, train_control, train_stage1, train_stage2
-from .steps import main, run_all
-from .teaching import read_batch, write_batch, write_rationales
+from .recipe import STAGES, Run, read_run
+from .stages import has_begun, merge_adapter, train_control, train_stage1, train_stage2
+from .teaching import count_rationales, read_batch, write_batch, write_rationales
 
 __all__ = [
     "evaluate",
@@ -29,3 +32,22 @@ __all__ = [
     "write_batch",
     "write_rationales",
 ]
+
+
+def run_all(run: Run) -> dict[str, Any]:
+    """Every step and the control. Returns the counts of rationales, and each stage's dev scores."""
+    run.refuse_processes("The whole chain")
+    train_stage1(run)
+    report: dict[str, Any] = {"rows": len(run.rows), "hard": len(mine(run))}
+    if run.method.rationale != "none":
+        # Once stage 2 has begun, later replies would not be the ones that it learns from.
+        step = count_rationales if has_begun(run, "stage2") else write_rationales
+        report["rationales"] = dict(step(run))
+    train_stage2(run)
+    train_control(run)
+    return report | {stage: evaluate(run, stage) for stage in STAGES}
+
+
+def main(step: Callable[[Run], object], description: str | None) -> None:
+    """Run a step on the recipe and overrides of the command line, and print what it returns."""
+    run_script(lambda path, overrides: print(step(read_run(path, overrides))), description)

@@ -14,9 +14,8 @@ from ...pipelines.loading import pipeline
 from ...progress import progress
 from ..journal import Key, appending
 from .chat import ChatModel
-from .recipe import Run
+from .recipe import Row, Run, held_out_rows
 from .results import hard_rows, predictions_file, stored_predictions
-from .rows import Row, held_out_rows
 from .stages import merge_adapter, require_trained
 
 

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from ...files import Record
 from ..journal import RATIONALE_FIELDS, Key, read_journal
-from ..resuming import check_settings
-from .recipe import Run
-from .rows import Row
+from ..runs import check_settings
+from .recipe import Row, Run
 
 RATIONALES_FILE = "rationales.jsonl"
 

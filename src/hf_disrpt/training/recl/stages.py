@@ -20,11 +20,10 @@ from ...models.relations.generative import GenerativeRelationClassifier
 from ...models.relations.processing import Encoded
 from ..building import build_model
 from ..journal import Key
-from ..resuming import check_settings, last_checkpoint, record_settings
+from ..runs import check_settings, last_checkpoint, record_settings
 from ..sft.curriculum import CurriculumSFTTrainer
-from .recipe import STAGES, Run
+from .recipe import STAGES, Row, Run
 from .results import hard_rows, stored_rationales
-from .rows import Row
 from .teacher_prompt import mask_labels
 
 _DONE_FILE = "stage.json"

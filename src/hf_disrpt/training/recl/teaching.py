@@ -12,9 +12,8 @@ from ...formats.lines import FormatError, open_text
 from ...progress import progress
 from ..journal import Key, appending
 from .chat import Reply, reply_in
-from .recipe import Run
+from .recipe import Row, Run
 from .results import RATIONALES_FILE, hard_rows, stored_rationales
-from .rows import Row
 from .teacher_prompt import judge, teacher_turns
 
 
