@@ -1,10 +1,10 @@
 """Which documents a model may learn from."""
 
 import warnings
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import accumulate, groupby, pairwise
 
 from datasets import Dataset
 
@@ -17,7 +17,7 @@ from ..registry import how_to_restore
 _SHORTEST_COPY = 10
 
 
-def as_documents(data: Any) -> list[Document]:
+def as_documents(data: object) -> list[Document]:
     """Documents from a list of them, a split of `load_corpus`, or a list of either."""
     if isinstance(data, Document):
         return [data]
@@ -28,7 +28,7 @@ def as_documents(data: Any) -> list[Document]:
     return [document for item in data for document in as_documents(item)]
 
 
-def trainable_documents(data: Any, labels: Sequence[str] | None) -> list[Document]:
+def trainable_documents(data: object, labels: Sequence[str] | None) -> list[Document]:
     """Copies of the unmasked documents, with any relation labels brought into `labels`."""
     documents = [document for document in map(with_words, as_documents(data)) if document.words]
     kept = [
@@ -63,10 +63,9 @@ def group_by_text(documents: Iterable[Document]) -> list[list[Document]]:
 
 def without_overlap(train: Iterable[Document], held_out: Iterable[Document]) -> list[Document]:
     """The train documents, cut around each long sentence that a held-out document has too."""
-    seen = {key for document in held_out for key, _, _ in _sentences(document) if key}
-    kept, removed = [], Counter[str]()
+    seen, kept, removed = _SeenText(held_out), [], Counter[str]()
     for document in train:
-        copies = [(start, end) for key, start, end in _sentences(document) if key in seen]
+        copies = seen.copies_in(document)
         if not copies:
             kept.append(document)
             continue
@@ -82,12 +81,55 @@ def without_overlap(train: Iterable[Document], held_out: Iterable[Document]) -> 
     return kept
 
 
-def _sentences(document: Document) -> Iterator[tuple[str, int, int]]:
-    """Each sentence's word range, after a key that ignores case, spacing and punctuation."""
-    starts, forms = sentence_starts(document) or [0], document.forms
-    for start, end in zip(starts, [*starts[1:], len(forms)], strict=True):
-        key = "".join(filter(str.isalnum, "".join(forms[start:end]).casefold()))
-        yield key if end - start >= _SHORTEST_COPY else "", start, end
+class _SeenText:
+    """The long sentences of some documents, without case, spacing and punctuation.
+
+    Where sentences are not marked, as in a `.tok` file, any long run of words counts as one.
+    """
+
+    def __init__(self, documents: Iterable[Document]) -> None:
+        self.keys: set[str] = set()
+        self.has_runs = False
+        for document in documents:
+            text, at = _letters(document)
+            self.has_runs |= bool(text) and not document.sentences
+            runs = [(end - _SHORTEST_COPY, end) for end in range(_SHORTEST_COPY, len(at))]
+            ranges = _long_sentences(document) if document.sentences else runs
+            self.keys |= {text[at[a] : at[b]] for a, b in ranges} - {""}
+        self.lengths: dict[str, set[int]] = defaultdict(set)  # of the keys, by their openings
+        for key in self.keys:
+            if len(key) >= _SHORTEST_COPY:
+                self.lengths[key[:_SHORTEST_COPY]].add(len(key))
+
+    def copies_in(self, document: Document) -> list[tuple[int, int]]:
+        """The word ranges to leave out: whole sentences, where the document marks them."""
+        text, at = _letters(document)
+        copied = bytearray(len(text))
+        for start in set(at) if self.has_runs or not document.sentences else ():
+            for length in self.lengths.get(text[start : start + _SHORTEST_COPY], ()):
+                if (key := text[start : start + length]) in self.keys:
+                    copied[start : start + len(key)] = b"\1" * len(key)
+        if document.sentences:
+            return [
+                (a, b)
+                for a, b in _long_sentences(document)
+                if text[at[a] : at[b]] in self.keys or set(copied[at[a] : at[b]]) == {1}
+            ]
+        # Punctuation has no letters, and so goes with the word before it.
+        stretches = groupby(range(len(at) - 1), lambda n: at[n + 1] and copied[at[n + 1] - 1])
+        found = [list(words) for is_copy, words in stretches if is_copy]
+        return [(words[0], words[-1] + 1) for words in found]
+
+
+def _letters(document: Document) -> tuple[str, list[int]]:
+    """The letters and digits in lower case, and where among them each word starts."""
+    words = ["".join(filter(str.isalnum, form.casefold())) for form in document.forms]
+    return "".join(words), [0, *accumulate(map(len, words))]
+
+
+def _long_sentences(document: Document) -> list[tuple[int, int]]:
+    edges = pairwise([*(sentence_starts(document) or []), len(document.words)])
+    return [(start, end) for start, end in edges if end - start >= _SHORTEST_COPY]
 
 
 def _excerpt(document: Document, start: int, end: int) -> Document:
