@@ -2,10 +2,12 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
+import evaluate
 import pytest
 from huggingface_hub import HfApi, ModelCard
-from loopback_hub import Hub
+from loopback_hub import TOKEN, Hub
 from samples import CONNECTIVES, TREES, save, word, write_corpora
 from tiny import build_classifier, build_tagger
 
@@ -31,8 +33,15 @@ def trained(backbones, tmp_path):
 
 
 @pytest.fixture
-def hub():
+def hub(monkeypatch):
+    """A Hub on loopback, which is the only one that this process can reach."""
     server = Hub()
+    settings = {"ENDPOINT": server.url, "HF_HUB_OFFLINE": False, "HF_HUB_DISABLE_XET": True}
+    for name, value in {**settings, "HF_HUB_DISABLE_TELEMETRY": True}.items():
+        monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    monkeypatch.setattr("hf_disrpt.hub.publish.HfApi", lambda: HfApi(server.url))
     yield server
     server.shutdown()
     server.server_close()
@@ -49,33 +58,6 @@ def named_corpora(folder):
         for file in (toys / toy).iterdir():
             save(folder / "named" / name / file.name.replace(toy, name), file.read_text("utf-8"))
     return folder / "named"
-
-
-def run_python(code, folder, environment):
-    options = {"cwd": folder, "env": {**os.environ, **environment}, "text": True}
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, **options)
-    assert done.returncode == 0, done.stderr
-    return done
-
-
-def test_an_export_loads_by_remote_code_offline_and_after_being_saved_again(trained, tmp_path):
-    folder, expected = trained
-    assert main(["export", str(folder), "-o", str(tmp_path / "hits")]) == 0
-    shutil.rmtree(folder)
-    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "home")}
-    for source, target in [("hits/my-conn", "again"), ("again", "third")]:
-        code = f"""
-from transformers import AutoModel, AutoProcessor
-model = AutoModel.from_pretrained({source!r}, trust_remote_code=True)
-processor = AutoProcessor.from_pretrained({source!r}, trust_remote_code=True)
-model.save_pretrained({target!r})
-processor.save_pretrained({target!r})
-print(model(**processor({TEXT!r})).logits.sum().item())
-"""
-        assert float(run_python(code, tmp_path, offline).stdout) == pytest.approx(
-            expected, abs=1e-3
-        )
-    assert [path.name for path in (tmp_path / "third").glob("*.py")] == ["modeling_disrpt.py"]
 
 
 def test_the_card_gives_data_licences_and_scores_and_keeps_names_as_text(trained, tmp_path):
@@ -108,10 +90,7 @@ def test_restored_reddit_text_is_not_shared(tmp_path):
         assert ("restored" in (why_not_shared(source) or "")) == restored
 
 
-def test_private_never_uploads_to_a_public_repository(hub, monkeypatch, capsys):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("hf_disrpt.hub.publish.HfApi", lambda: HfApi(hub.url, token="hf_invented"))
+def test_private_never_uploads_to_a_public_repository(hub, capsys):
     assert main(["publish", "someone", "--only", "metrics", "--private"]) == 1
     assert "is public" in capsys.readouterr().err and not any(hub.repos.values())
 
@@ -154,58 +133,81 @@ def test_no_corpus_without_a_licence_for_all_of_it_is_shared():
     assert not shared & {c.name for c in hf_disrpt.list_corpora() if c.masked == "all"}
 
 
-def test_a_failed_publish_can_be_run_again_and_everything_loads_back(trained, hub, tmp_path):
-    environment = hub.environment(tmp_path / "home")
+@pytest.mark.parametrize(
+    ("requirement", "expected"),
+    [
+        ("git+https://example.org/me/hf-disrpt", "git+https://example.org/me/hf-disrpt"),
+        ("hf-disrpt @ https://example.org/a.whl", "'hf-disrpt @ https://example.org/a.whl'"),
+        (None, "PATH/TO/hf-disrpt"),
+    ],
+)
+def test_a_metric_says_where_the_package_comes_from(
+    hub, tmp_path, monkeypatch, requirement, expected
+):
+    flag = ["--requirement", requirement] if requirement else []
+    assert main(["publish", "someone", "--only", "metrics", *flag]) == 0
+    monkeypatch.setitem(sys.modules, "hf_disrpt", None)
+    assert len(hub.repos) == 3
+    for (_, repo_id), files in hub.repos.items():
+        assert files.get("requirements.txt", b"").decode().strip() == (requirement or "")
+        assert f"`pip install {expected}`" in files["README.md"].decode()
+        name = f"{repo_id.removeprefix('someone/')}.py"
+        with pytest.raises(ImportError) as refusal:
+            evaluate.load(str(save(tmp_path / name, files[name].decode())))
+        assert f"pip install {expected}'" in str(refusal.value)
+
+
+def test_a_requirement_is_one_line(capsys):
+    assert main(["publish", "me", "--only", "metrics", "--dry-run", "--requirement", "a\nb"]) == 1
+    assert "one line for pip" in capsys.readouterr().err
+
+
+def test_a_failed_publish_can_be_run_again(trained, hub, tmp_path, capsys):
     command = ["publish", "someone", str(trained[0]), "--data", str(named_corpora(tmp_path))]
-    command += ["--only", "models", "--only", "dataset", "--only", "metrics"]
-    publish = f"from hf_disrpt.cli.main import main; print('status', main({command!r}))"
+    command += ["--only", "models", "--only", "dataset"]
     hub.repos["dataset", "someone/disrpt2025"] = {"data/old/a.parquet": b"", "NOTES": b"mine"}
     hub.refused = {"someone/disrpt2025"}
-    failed = run_python(publish, tmp_path, environment)
-    assert "status 1" in failed.stdout and "disrpt2025 was not published" in failed.stderr
-    assert environment["HF_TOKEN"] not in failed.stdout + failed.stderr
-
+    assert main(command) == 1
+    failed = capsys.readouterr()
+    assert "disrpt2025 was not published" in failed.err and "Bearer [token]" in failed.err
+    assert TOKEN not in failed.out + failed.err
     hub.refused = set()
-    load = f"""{publish}
-import datasets, evaluate, hf_disrpt
-from transformers import AutoModel, AutoProcessor
-datasets.config.USE_PARQUET_EXPORT = False
-inputs = AutoProcessor.from_pretrained("someone/my-conn")({TEXT!r})
-print(AutoModel.from_pretrained("someone/my-conn")(**inputs).logits.sum().item())
-print(hf_disrpt.pipeline(model="someone/my-conn").task)
-print(datasets.load_dataset("someone/disrpt2025", "eng.rst.gum")["dev"].num_rows)
-metric = evaluate.load("someone/disrpt_segmentation")
-print(metric.compute(predictions=[[1, 0]], references=[[1, 1]])["recall"])
-"""
-    status, total, *others = run_python(load, tmp_path, environment).stdout.splitlines()[-5:]
-    assert (status, others) == ("status 0", ["connective-detection", "12", "0.5"])
-    assert float(total) == pytest.approx(trained[1], abs=1e-3)
+    assert main(command) == 0
     files = hub.repos["dataset", "someone/disrpt2025"]
     assert {name.split("/")[1] for name in files if "/" in name} == {"eng.erst.gum"}
     assert "NOTES" in files and b'load_dataset("someone/disrpt2025"' in files["README.md"]
 
 
-def test_classifiers_and_rationales_are_published_and_load_back(
-    backbones, language_models, hub, tmp_path
+def test_what_is_exported_or_published_loads_for_a_new_user(
+    trained, backbones, language_models, hub, tmp_path, monkeypatch
 ):
-    folders, pair = {"enc": backbones["bert"], "gen": language_models["gemma2"]}, ("we left", "so")
-    expected = []
-    for name, backbone in folders.items():
+    monkeypatch.chdir(tmp_path)
+    (folder, total), pair, totals = trained, ("we left", "so"), []
+    for name, backbone in {"enc": backbones["bert"], "gen": language_models["gemma2"]}.items():
         model, processor = build_classifier(backbone)
-        hf_disrpt.pipeline(model=model, processor=processor).save_pretrained(tmp_path / name)
-        expected.append(model(**processor(hf_disrpt.Document.from_pair(*pair))).logits.sum().item())
+        hf_disrpt.pipeline(model=model, processor=processor).save_pretrained(name)
+        totals.append(model(**processor(hf_disrpt.Document.from_pair(*pair))).logits.sum().item())
     with appending(tmp_path / "run/why.jsonl") as add:
         add(Key("ces.rst.crdt", "train", 7), dict.fromkeys(RATIONALE_FIELDS, "ok"))
-    environment = hub.environment(tmp_path / "home")
-    publish = f"""
-from hf_disrpt.cli.main import main
-assert main(["publish", "someone", *{list(folders)}, "run/why.jsonl"]) == 0
+    assert main(["publish", "someone", str(folder), "enc", "gen", "run/why.jsonl"]) == 0
+    others = ["--only", "dataset", "--only", "metrics", "--data", str(named_corpora(tmp_path))]
+    assert main(["publish", "someone", *others]) == 0
+    assert main(["export", str(folder), "-o", "hits"]) == 0
+    shutil.rmtree(folder)
+
+    offline = [
+        f"""
+import huggingface_hub
+huggingface_hub.constants.HF_HUB_OFFLINE = True
+model = AutoModel.from_pretrained({source!r}, trust_remote_code=True)
+processor = AutoProcessor.from_pretrained({source!r}, trust_remote_code=True)
+model.save_pretrained({target!r})
+processor.save_pretrained({target!r})
+print(model(**processor({TEXT!r})).logits.sum().item())
 """
-    run_python(publish, tmp_path, environment)
-    load = f"""
-import datasets
-from transformers import AutoModel, AutoProcessor
-datasets.config.USE_PARQUET_EXPORT = False
+        for source, target in [("hits/my-conn", "again"), ("again", "third")]
+    ]
+    by_remote_code = f"""
 for name in ("someone/enc", "someone/gen"):
     model = AutoModel.from_pretrained(name, trust_remote_code=True)
     processor = AutoProcessor.from_pretrained(name, trust_remote_code=True)
@@ -213,5 +215,25 @@ for name in ("someone/enc", "someone/gen"):
     print(model(**processor(Document.from_pair(*{pair}))).logits.sum().item())
 print(datasets.load_dataset("someone/run-why", split="train")[0]["position"])
 """
-    found = run_python(load, tmp_path, environment).stdout.split()
-    assert list(map(float, found)) == pytest.approx([*expected, 7], rel=1e-3)
+    by_import = f"""
+import hf_disrpt
+inputs = AutoProcessor.from_pretrained("someone/my-conn")({TEXT!r})
+print(AutoModel.from_pretrained("someone/my-conn")(**inputs).logits.sum().item())
+print(datasets.load_dataset("someone/disrpt2025", "eng.rst.gum")["dev"].num_rows)
+metric = evaluate.load("someone/disrpt_segmentation")
+print(metric.compute(predictions=[[1, 0]], references=[[1, 1]])["recall"])
+print(hf_disrpt.pipeline(model="someone/my-conn").task)
+"""
+    script = Path(__file__).with_name("fresh_user.py")
+    done = subprocess.run(
+        [sys.executable, script, *offline, by_remote_code, by_import],
+        env={**os.environ, **hub.environment(tmp_path / "home")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    *numbers, task = done.stdout.split()
+    expected = [total, total, *totals, 7, total, 12, 0.5]
+    assert list(map(float, numbers)) == pytest.approx(expected, rel=1e-4, abs=1e-3)
+    assert task == "connective-detection"
+    assert [path.name for path in (tmp_path / "third").glob("*.py")] == ["modeling_disrpt.py"]

@@ -1,16 +1,16 @@
 """The card of an exported model."""
 
-import json
 import re
 from pathlib import Path
-from typing import Any
 
-from huggingface_hub import ModelCard, ModelCardData
+from huggingface_hub import CardData, ModelCard, ModelCardData
 
+from ..files import read_record
 from ..formats.templating import templates
 from ..models import bundled
 from ..models.storage import SCORES_FILE
-from ..registry import find_corpus
+from ..pipelines.base import DiscoursePipeline
+from ..registry import Corpus, find_corpus
 
 # It shows that a folder is an export, which a later one may replace.
 MARK = "hf_disrpt_export"
@@ -20,7 +20,7 @@ _PACKAGE = Path(__file__).parent.parent
 _SOURCES = (_PACKAGE / "model_cards", _PACKAGE.parent.parent / "model_cards")  # a wheel, a clone
 
 
-def model_card(pipeline: Any, source: Path, repo_id: str) -> str:
+def model_card(pipeline: DiscoursePipeline, source: Path, repo_id: str) -> str:
     """The folder's own card, a bundled model's from `model_cards/`, or else a generated one."""
     if (source / "README.md").is_file():
         card = ModelCard.load(source / "README.md", ignore_metadata_errors=True)
@@ -31,10 +31,7 @@ def model_card(pipeline: Any, source: Path, repo_id: str) -> str:
     if is_ours:
         folder = next(folder for folder in _SOURCES if folder.is_dir())
         written = (folder / f"{source.name}.md").read_text(encoding="utf-8")
-    corpora = [
-        (name, tasks, find_corpus(name) or find_corpus(name, 2023))
-        for name, tasks in model.config.trained_on.items()
-    ]
+    corpora = [(name, tasks, known_corpus(name)) for name, tasks in model.config.trained_on.items()]
     names = [encoder.config.name_or_path for encoder in model.get_encoders()]
     metadata = ModelCardData(
         language=sorted({name[:3] for name, _, known in corpora if known}) or None,
@@ -43,12 +40,11 @@ def model_card(pipeline: Any, source: Path, repo_id: str) -> str:
         base_model=[name for name in names if name] or None,
         tags=["discourse", "disrpt", pipeline.task],
     )
-    metadata[MARK] = 1
-    template = templates().get_template("model_card.md")
-    body = template.render(
+    return filled_card(
+        "model_card.md",
+        metadata,
+        repo_id,
         written=written,
-        name=repo_id.rpartition("/")[2],
-        repo_id=repo_id,
         task=pipeline.task,
         model_class=type(model).__name__,
         backbones=[name or "a local encoder" for name in names],
@@ -56,13 +52,23 @@ def model_card(pipeline: Any, source: Path, repo_id: str) -> str:
         calibrated=bool(model.config.calibration),
         scores=_stored_scores(source),
     )
+
+
+def filled_card(template: str, metadata: CardData, repo_id: str, **values: object) -> str:
+    metadata[MARK] = 1
+    name = repo_id.rpartition("/")[2]
+    body = templates().get_template(template).render(name=name, repo_id=repo_id, **values)
     return f"---\n{metadata.to_yaml()}\n---\n\n{body}"
+
+
+def known_corpus(name: str) -> Corpus | None:
+    return find_corpus(name) or find_corpus(name, 2023)
 
 
 def _stored_scores(folder: Path) -> dict[str, float]:
     if not (folder / SCORES_FILE).is_file():
         return {}
-    stored = json.loads((folder / SCORES_FILE).read_bytes())
+    stored = read_record(folder / SCORES_FILE)
     return {
         name.removeprefix("eval_").replace("_", " "): value
         for name, value in stored.items()

@@ -2,13 +2,12 @@
 
 import re
 import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from huggingface_hub import ModelCard
 
-from ..files import write_text
+from ..files import draft_folder, write_text
 from ..models import bundled
 from ..models.storage import SCORES_FILE, locate_model, read_routes
 from ..pipelines.loading import pipeline
@@ -74,20 +73,12 @@ def export_model(source: Path, folder: Path, repo_id: str) -> None:
     loaded = pipeline(model=source, device="cpu")
     names = [encoder.config.name_or_path for encoder in loaded.model.get_encoders()]
     loaded.model.name_backbones([name if is_hub_id(name) else "" for name in names])
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".hf-disrpt-") as scratch:
-        draft = Path(scratch)
+    with draft_folder(folder) as draft:
         with bundled.no_loading_bar():
             loaded.save_pretrained(draft)
         write_text([model_card(loaded, source, repo_id)], draft / "README.md")
         licence = (bundled.FOLDER if source.parent == bundled.FOLDER else source) / "LICENSE"
         for file in filter(Path.is_file, (licence, source / SCORES_FILE)):
             shutil.copyfile(file, draft / file.name)
-        drafts = []
-        for file in sorted(path for path in draft.rglob("*") if path.is_file()):
-            target = folder / file.relative_to(draft)
-            target.parent.mkdir(parents=True, exist_ok=True)
+        for file in filter(Path.is_file, draft.rglob("*")):
             shutil.copymode(draft / "config.json", file)  # safetensors writes for its owner alone
-            drafts.append((file, target))
-        for file, target in drafts:
-            file.replace(target)

@@ -1,24 +1,31 @@
 """Pushing models, the dataset and the metrics to the Hub."""
 
-import shutil
+import shlex
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from huggingface_hub import HfApi, get_token
 from huggingface_hub.utils import validate_repo_id
 
 from ..corpora.parquet import build_dataset
-from ..corpora.sources import KINDS, Source
+from ..corpora.sources import KINDS, Source, find_sources
+from ..files import write_text
 from ..formats.rels import read_rels
 from ..formats.tokens import read_tokens
 from ..metrics.evaluate_modules import MODULES
-from ..registry import Corpus, find_corpus
+from ..registry import Corpus
+from .cards import known_corpus
 from .export import export_model, find_models
-from .rationales import export_rationales, usable_rationales
+from .rationales import export_rationales, is_rationale_file, usable_rationales
+
+# What the metrics' files tell users to install, until the publisher names a source.
+_CLONE = "PATH/TO/hf-disrpt"
+
+Result = TypeVar("Result")
 
 
 @dataclass
@@ -35,50 +42,78 @@ class Upload:
         validate_repo_id(self.repo_id)
 
 
-def model_uploads(namespace: str, models: Sequence[str]) -> list[Upload]:
-    return [
-        Upload(
-            "model",
-            f"{namespace}/{name}",
-            "weights, tokenizers and a card",
-            partial(export_model, source, repo_id=f"{namespace}/{name}"),
-        )
-        for name, source in find_models(models).items()
-    ]
+def publish(
+    namespace: str,
+    models: Sequence[str],
+    *,
+    only: Sequence[str] | None,
+    corpora: Sequence[str],
+    edition: int,
+    data: str | None,
+    revision: str | None,
+    any_licence: bool,
+    requirement: str | None,
+    private: bool,
+    dry_run: bool,
+) -> Iterator[str]:
+    """Plan every repository, then push each. It yields a line for each step and each omission."""
+    parts = only or (["models"] if models else ["models", "dataset", "metrics"])
+    if models and "models" not in parts:
+        raise ValueError("Models were named, but --only leaves them out.")
+    files = list(filter(is_rationale_file, models))
+    folders = [model for model in models if model not in files]
+    uploads = []
+    if "models" in parts and (folders or not files):
+        for name, source in find_models(folders).items():
+            write = partial(export_model, source, repo_id=(repo_id := f"{namespace}/{name}"))
+            uploads.append(Upload("model", repo_id, "weights, tokenizers and a card", write))
+    for file in files:
+        uploads.append((yield from _rationale_upload(namespace, file, any_licence)))
+    if "dataset" in parts or (corpora and not only):
+        sources = find_sources(corpora, edition, data, revision)
+        uploads.append((yield from _dataset_upload(namespace, sources, any_licence)))
+    if "metrics" in parts:
+        if requirement is not None and not (requirement.strip() and requirement.isprintable()):
+            raise ValueError(f"--requirement is one line for pip, not {requirement!r}.")
+        contents = f"a metric that asks for {requirement or 'a clone (see --requirement)'}"
+        for folder in sorted(MODULES.glob("disrpt_*")):  # `evaluate` keeps its metrics as Spaces
+            write = partial(_write_metric, folder, requirement)
+            uploads.append(Upload("space", f"{namespace}/{folder.name}", contents, write))
+    for upload in uploads:
+        if not dry_run:
+            _push(upload, private)
+        done = "would publish" if dry_run else "published"
+        yield f"{done} {upload.repo_type} {upload.repo_id}: {upload.contents}"
 
 
-def rationale_upload(
-    namespace: str, path: str, *, any_licence: bool
-) -> tuple[Upload, dict[str, str]]:
-    """The rows quote their corpora, so some may be left out. It also gives those, with reasons."""
+def _rationale_upload(namespace: str, path: str, any_licence: bool) -> Generator[str, None, Upload]:
+    """The rows quote their corpora, so some may be left out."""
     ((name, source),) = find_models([path]).items()
     records, left_out = usable_rationales(source), {}
     for corpus in [] if any_licence else sorted({record["corpus"] for record in records}):
-        known = find_corpus(corpus) or find_corpus(corpus, 2023)
+        known = known_corpus(corpus)
         if reason := _licence_forbids(known):
             left_out[corpus] = reason
         elif known and known.masked != "none":
             left_out[corpus] = "its rows may quote restored text, which may not be shared"
+    reasons = [f"{corpus}: {reason}" for corpus, reason in left_out.items()]
     if not (shared := [record for record in records if record["corpus"] not in left_out]):
-        reasons = "; ".join(f"{corpus}: {reason}" for corpus, reason in left_out.items())
-        raise ValueError(f"No row of {path} may be published ({reasons}). See --any-licence.")
+        raise ValueError(
+            f"No row of {path} may be published ({'; '.join(reasons)}). See --any-licence."
+        )
+    yield from (f"left out the rationales of {reason}" for reason in reasons)
     repo_id = f"{namespace}/{name}"
     write = partial(export_rationales, shared, repo_id=repo_id)
-    return Upload("dataset", repo_id, f"{len(shared)} model-written rationales", write), left_out
+    return Upload("dataset", repo_id, f"{len(shared)} model-written rationales", write)
 
 
-def metric_uploads(namespace: str) -> list[Upload]:
-    """`evaluate` keeps its metrics as Spaces."""
-    ignore = shutil.ignore_patterns("__pycache__", "*.lock")
-    return [
-        Upload(
-            "space",
-            f"{namespace}/{folder.name}",
-            "a metric for evaluate.load",
-            partial(shutil.copytree, folder, ignore=ignore),
-        )
-        for folder in sorted(MODULES.glob("disrpt_*"))
-    ]
+def _write_metric(source: Path, requirement: str | None, folder: Path) -> None:
+    """Where the import fails, `evaluate` tells users to install what its `# From:` names."""
+    for name in ("README.md", f"{source.name}.py"):
+        text = (source / name).read_text("utf-8")
+        write_text([text.replace(_CLONE, shlex.quote(requirement or _CLONE))], folder / name)
+    if requirement:
+        write_text([requirement, "\n"], folder / "requirements.txt")
 
 
 def why_not_shared(source: Source) -> str | None:
@@ -116,7 +151,17 @@ def _has_restored_text(source: Source) -> bool:
     )
 
 
-def dataset_upload(namespace: str, sources: Sequence[Source]) -> Upload:
+def _dataset_upload(
+    namespace: str, found: Sequence[Source], any_licence: bool
+) -> Generator[str, None, Upload]:
+    sources = []
+    for source in found:
+        if not any_licence and (reason := why_not_shared(source)):
+            yield f"left out {source.name}: {reason}"
+        else:
+            sources.append(source)
+    if not sources:
+        raise ValueError("No corpus is left to publish. See --any-licence and --only.")
     edition, revision = sources[0].edition, sources[0].revision
     repo_id = f"{namespace}/disrpt{edition}"
     corpora = [str(source.folder or source.name) for source in sources]
@@ -127,7 +172,7 @@ def dataset_upload(namespace: str, sources: Sequence[Source]) -> Upload:
     return Upload("dataset", repo_id, contents, build, stale="data/*.parquet")
 
 
-def push(upload: Upload, *, private: bool = False) -> None:
+def _push(upload: Upload, private: bool) -> None:
     """After a failure the call can be repeated."""
     api, where = HfApi(), {"repo_id": upload.repo_id, "repo_type": upload.repo_type}
     sdk = "static" if upload.repo_type == "space" else None
@@ -147,7 +192,7 @@ def push(upload: Upload, *, private: bool = False) -> None:
         )
 
 
-def _call_hub(call: Callable[..., Any], **arguments: object) -> Any:
+def _call_hub(call: Callable[..., Result], **arguments: object) -> Result:
     try:
         return call(**arguments)
     except Exception as error:

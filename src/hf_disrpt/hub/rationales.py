@@ -6,12 +6,10 @@ from pathlib import Path
 
 from huggingface_hub import DatasetCardData
 
-from ..files import Record, write_text
+from ..files import Record, draft_folder, write_text
 from ..formats.io import format_of
-from ..formats.templating import templates
-from ..registry import find_corpus
 from ..training.journal import RATIONALE_FIELDS, Key, read_journal
-from .cards import MARK, is_hub_id
+from .cards import filled_card, is_hub_id, known_corpus
 
 _DATA_FILE = "rationales.jsonl"
 
@@ -41,17 +39,14 @@ def export_rationales(records: Sequence[Record], folder: Path, repo_id: str) -> 
     corpora = sorted({row["corpus"] for row in rows})
     metadata = DatasetCardData(license="other", tags=["discourse", "disrpt", "synthetic"])
     metadata["configs"] = [{"config_name": "default", "data_files": _DATA_FILE}]
-    metadata[MARK] = 1
-    body = (
-        templates()
-        .get_template("rationale_card.md")
-        .render(
-            name=repo_id.rpartition("/")[2],
-            repo_id=repo_id,
-            count=len(rows),
-            models=sorted({row["model"] for row in rows}),
-            corpora=[(name, find_corpus(name) or find_corpus(name, 2023)) for name in corpora],
-        )
+    card = filled_card(
+        "rationale_card.md",
+        metadata,
+        repo_id,
+        count=len(rows),
+        models=sorted({row["model"] for row in rows}),
+        corpora=[(name, known_corpus(name)) for name in corpora],
     )
-    write_text([f"---\n{metadata.to_yaml()}\n---\n\n{body}"], folder / "README.md")
-    write_text((json.dumps(row, ensure_ascii=False) + "\n" for row in rows), folder / _DATA_FILE)
+    with draft_folder(folder) as draft:
+        write_text([card], draft / "README.md")
+        write_text((json.dumps(row, ensure_ascii=False) + "\n" for row in rows), draft / _DATA_FILE)

@@ -1,4 +1,4 @@
-from hf_disrpt.metrics import evaluate_modules
+from hf_disrpt.metrics import evaluate_modules  # From: PATH/TO/hf-disrpt
 
 
 class DisrptSegmentation(evaluate_modules.SegmentationMetric):
