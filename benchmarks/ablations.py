@@ -6,12 +6,12 @@ Finished runs in the folder are not repeated.
 """
 
 import argparse
-import json
 from pathlib import Path
 
 from tabulate import tabulate
 
 from hf_disrpt import FusedEncoderCRFForConnectives, MT5ForDiscourseSegmentation
+from hf_disrpt.files import read_record
 from hf_disrpt.models.storage import SCORES_FILE
 from hf_disrpt.training.recipes import read_recipe
 from hf_disrpt.training.runs import run_jobs
@@ -64,7 +64,7 @@ def main():
         overrides = [*LAST_STEP_ONLY, *shared, *changes, *options.overrides]
         recipe = RECIPES / f"{options.study}-small.yaml"
         run_jobs(model_class, read_recipe(recipe, [*overrides, f"output_dir={output}"]))
-        rows.append([name, 100 * json.loads(scores.read_bytes())["eval_score"]])
+        rows.append([name, 100 * read_record(scores)["eval_score"]])
     print(tabulate(rows, ["setting", "dev F1"], "github", floatfmt=".2f"))
 
 

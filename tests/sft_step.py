@@ -1,11 +1,6 @@
-"""The gradient of one weighted step on four rows. As a script, torchrun can start it."""
-
-import sys
-from pathlib import Path
+"""The gradient of one weighted step on four rows."""
 
 from datasets import Dataset
-from one_step import gradient_of
-from safetensors.torch import save_file
 from tiny import QUIET, without_dropout
 from transformers import AutoConfig, AutoTokenizer
 from trl import SFTConfig
@@ -39,6 +34,7 @@ def sft_trainer(
         "save_strategy": "no",
         "bf16": False,
         "logging_steps": 1,
+        "activation_checkpointing": False,
     }
     args = SFTConfig(
         str(output),
@@ -59,7 +55,4 @@ def with_column(rows, name, values):
     return [{**row, name: value} for row, value in zip(rows, values, strict=True)]
 
 
-if __name__ == "__main__":
-    worker = sft_trainer(*sys.argv[1:], with_column(ROWS, "weight", WEIGHTS), batch=1, accumulate=2)
-    name = f"{worker.args.process_index}-of-{worker.args.world_size}"
-    save_file({"gradient": gradient_of(worker)}, Path(sys.argv[2], name))
+WEIGHTED = with_column(ROWS, "weight", WEIGHTS)

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -9,7 +10,8 @@ ROOT = Path(__file__).parent.parent
 # As if no extra were installed.
 WITHOUT_EXTRAS = """
 import sys
-extras = "accelerate bitsandbytes onnx onnxruntime onnxscript openai peft spacy trl"
+extras = "accelerate bitsandbytes omegaconf onnx onnxruntime onnxscript openai peft sentencepiece"
+extras += " spacy trl"
 sys.modules.update(dict.fromkeys(extras.split()))
 import hf_disrpt
 from hf_disrpt.cli.main import main
@@ -23,9 +25,8 @@ def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
-    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-compile"]
-    install += ["--target", folder / "site", *folder.glob("*.whl")]
-    subprocess.run(install, check=True, capture_output=True)
+    with ZipFile(*folder.glob("*.whl")) as wheel:
+        wheel.extractall(folder / "site")
 
     def run(code, **variables):
         command = [sys.executable, "-c", WITHOUT_EXTRAS + code, folder / "site"]
@@ -48,13 +49,14 @@ def test_a_first_run_without_a_network_and_each_missing_extra_say_what_they_need
     code = """
 main(["parse", "--text", "a"])
 main(["parse", "--text", "a", "--backend", "onnx"])
-for call in ["to_spacy(None)", "WeightedSFTTrainer", "DiscourseTrainingArguments()"]:
+calls = ["to_spacy(None)", "WeightedSFTTrainer", "DiscourseTrainingArguments()"]
+for code in [*(f"hf_disrpt.{call}" for call in calls), "import hf_disrpt.training.runs"]:
     try:
-        eval(f"hf_disrpt.{call}")
+        exec(code)
     except ImportError as error:
         print(error, file=sys.stderr)
 """
     lines = installed(code, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path)).stderr.splitlines()
     assert "downloads sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2" in lines[0]
     extras = [line.rpartition("pip install ")[2] for line in lines[1:]]
-    assert extras == [f'"hf-disrpt[{name}]"' for name in ("onnx", "spacy", "train", "train")]
+    assert extras == [f'"hf-disrpt[{name}]"' for name in ("onnx", "spacy", *["train"] * 3)]

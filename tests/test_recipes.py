@@ -6,14 +6,19 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 import yaml
+from one_step import gradient_of
+from safetensors.torch import load_file
 from samples import CONNECTIVES, TREES, save, stories
+from sft_step import WEIGHTED, sft_trainer
 from tiny import TORCHRUN, TRIO, build_parser
 
 import hf_disrpt
 from hf_disrpt.cli.main import main
 from hf_disrpt.models.bundled import save_bundle
 from hf_disrpt.training.recipes import read_recipe
+from hf_disrpt.training.runs import run_jobs
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 CLASSES = {
@@ -28,7 +33,7 @@ RECIPES = sorted(path for name in CLASSES for path in EXAMPLES.glob(f"recipes/{n
 ON_CPU = ["use_cpu=true", "bf16=false"]
 
 
-def tiny_command(recipe, backbones, corpora, data, output):
+def tiny_command(recipe, backbones, corpora, data, output, batch=3):
     """A real script and recipe, on tiny backbones and invented corpora."""
     script = EXAMPLES / f"train_{recipe.partition('-')[0]}.py"
     labels_relations = recipe.startswith(("classifier", "generative"))
@@ -41,7 +46,7 @@ def tiny_command(recipe, backbones, corpora, data, output):
         "data": str(data),
         "output_dir": str(output),
         "num_train_epochs": 1,
-        "per_device_train_batch_size": 1,
+        "per_device_train_batch_size": batch,
         "disable_tqdm": True,
     }
     settings = [f"{key}={json.dumps(value)}" for key, value in overrides.items()]
@@ -112,6 +117,8 @@ def test_a_group_has_its_own_settings_and_an_override_wins():
         ("lora: true", "lora takes keys"),
         ("processor: {windows: 64}", "no setting windows"),
         ("groups: [zho]", "groups takes keys"),
+        ("grouping: language\ngroups: {a: [1]}", "do not fit"),
+        ("also_trains_on: a.b.d", "takes a list"),
         ("Learning_rat: 1e-4", "Did you mean learning_rate"),
         ("learning_rate: 0,001", "learning_rate takes a number"),
         ("bf16: maybe", "bf16 takes true or false"),
@@ -125,7 +132,7 @@ def test_a_mistake_in_a_recipe_is_named(tmp_path, line, message):
 
 @pytest.mark.parametrize(
     ("corpora", "message"),
-    [("{a.b.c: 1, a.b.c: 2}", "a.b.c is repeated"), ("{a.b.c: 0.5}", "whole number")],
+    [("{a.b.c: 1, a.b.c: 2}", "duplicate key a.b.c"), ("{a.b.c: 0.5}", "whole number")],
 )
 def test_each_corpus_needs_one_whole_count(tmp_path, corpora, message):
     with pytest.raises((ValueError, yaml.YAMLError), match=message):
@@ -196,10 +203,24 @@ def test_a_2023_classifier_writes_each_corpus_in_its_own_labels(
             assert stored[f"eval_{corpus}_relations"] == accuracy
 
 
-def test_hits_2023_pools_the_small_corpora_by_framework():
-    jobs = read_recipe(EXAMPLES / "recipes/classifier-hits-paper.yaml", ON_CPU)
-    sizes = {job.group: len(job.recipe.corpora) + len(job.recipe.siblings) for job in jobs}
-    assert (len(sizes), sizes["rst"], sizes["dep"], sizes["eng.rst.gum"]) == (11, 8, 3, 1)
+def test_hits_2023_pools_the_corpora_by_framework():
+    path = EXAMPLES / "recipes/classifier-hits-paper.yaml"
+    recipes = {job.group: job.recipe for job in read_recipe(path, ON_CPU)}
+    sizes = [len(recipes[group].corpora) for group in ("rst", "pdtb", "dep", "eng.rst.gum")]
+    assert (len(recipes), sizes, len(recipes["pdtb"].siblings)) == (11, [11, 5, 2, 1], 3)
+    with pytest.warns(UserWarning, match="lacks eng.rst.rstdt, eus.rst.ert, so rst trains without"):
+        pool, _ = read_recipe(path, [*ON_CPU, "corpora={deu.rst.pcc: 1, eng.rst.gum: 2}"])
+    assert pool.recipe.corpora == {"deu.rst.pcc": 1, "eng.rst.gum": 2}
+
+
+def test_a_corpus_that_also_feeds_a_pool_keeps_its_own_model(backbone, data, tmp_path):
+    text = f"backbone: {backbone}\ndata: {data}\ncorpora: {{{TREES}: 1, {CONNECTIVES}: 1}}\n"
+    text += f"grouping: framework\ngroups: {{pdtb: {{also_trains_on: [{TREES}]}}}}\n"
+    text += f"max_steps: 1\nprocessor: {{max_length: 60}}\noutput_dir: {tmp_path / 'run'}"
+    run_jobs(CLASSES["classifier"], read_recipe(save(tmp_path / "a.yaml", text), ON_CPU))
+    for corpus, seen in [(TREES, {TREES}), (CONNECTIVES, {TREES, CONNECTIVES})]:
+        model = hf_disrpt.pipeline(model=tmp_path / "run", corpus=corpus).model
+        assert model.config.trained_on.keys() == seen
 
 
 def test_a_corpus_without_train_data_uses_its_siblings_model(
@@ -237,6 +258,43 @@ def test_numbers_and_group_settings_are_read_as_meant(tmp_path):
     assert job.recipe.model == {"head_dropout": 0.1, "use_crf": True}
 
 
+@pytest.mark.parametrize("text", ["${HOME}", "${a b", "${oc.env:HOME}", "a\\${b}", "???", "1e-4 a"])
+def test_text_stays_text(tmp_path, text):
+    lines = f"backbone: x\ncorpora: {{a.b.c: 1}}\nrun_name: '{text}'\nmodel: {{1: '{text}'}}"
+    (job,) = read_recipe(save(tmp_path / "a.yaml", lines), [f"data={text}"])
+    assert (job.args.run_name, job.recipe.model, job.recipe.data) == (text, {1: text}, text)
+
+
+def test_an_override_replaces_one_key_at_any_depth(tmp_path):
+    path = save(tmp_path / "a.yaml", "backbone: x\ncorpora: {a.b.c: 1}\nmodel: {a: {b: 1, c: 2}}")
+    overrides = ["corpora.a.b.c=2", "corpora../my [own]=3", "model.a.b=1e-4", "lora.r=2"]
+    (job,) = read_recipe(path, overrides)
+    assert job.recipe.corpora == {"a.b.c": 2, "./my [own]": 3}
+    assert (job.recipe.model, job.recipe.lora) == ({"a": {"b": 1e-4, "c": 2}}, {"r": 2})
+    assert read_recipe(path, ["model={d: 1}"])[0].recipe.model == {"d": 1}
+    with pytest.raises(ValueError, match="written key=value"):
+        read_recipe(path, ["bf16"])
+
+
+def test_an_override_chooses_between_a_backbone_and_a_trained_model():
+    def starts(name, *overrides):
+        jobs = read_recipe(EXAMPLES / f"recipes/{name}.yaml", [*ON_CPU, *overrides])
+        return {(*(job.recipe.backbone or ()), job.recipe.pretrained) for job in jobs}
+
+    assert starts("parser-small", "pretrained=mini") == {("mini",)}
+    assert starts("parser-small", "pretrained=mini", "backbone=null") == {("mini",)}
+    assert starts("classifier-hits-paper", "pretrained=mine") == {("mine",)}
+    assert starts("parser-tune", "backbone=x") == {("x", None)}
+    with pytest.raises(ValueError, match="but not both"):
+        starts("parser-tune", "backbone=x", "pretrained=mini")
+
+
+@pytest.mark.parametrize("text", ["", "5", "words", "- a: 1", "a: {null: 1}"])
+def test_a_file_that_is_no_recipe_is_named(tmp_path, text):
+    with pytest.raises(ValueError, match=r"a\.yaml"):
+        read_recipe(save(tmp_path / "a.yaml", text))
+
+
 def test_a_run_is_never_resumed_as_another_or_started_with_a_bad_corpus(
     backbones, data, tmp_path, monkeypatch, capsys
 ):
@@ -257,10 +315,18 @@ def test_a_run_is_never_resumed_as_another_or_started_with_a_bad_corpus(
             hf_disrpt.pipeline(model=folder)
 
 
-def test_the_parser_script_trains_on_two_processes(backbone, data, tmp_path):
-    command = tiny_command("parser-small", backbone, [TREES, CONNECTIVES], data, tmp_path)
+def test_a_weighted_step_and_the_parser_script_on_two_processes(
+    backbone, language_models, data, tmp_path
+):
+    command = tiny_command("parser-small", backbone, [TREES, CONNECTIVES], data, tmp_path, batch=1)
     command += ["model.head_size=24", "lora.r=2", "eval_delay=0"]
-    done = subprocess.run([*TORCHRUN, *command], check=True, capture_output=True)
+    step = [language_models["gemma2"], tmp_path / "step"]
+    script = Path(__file__).with_name("two_processes.py")
+    done = subprocess.run([*TORCHRUN, script, *step, *command], capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    alone = gradient_of(sft_trainer(*step, WEIGHTED))
+    together = load_file(tmp_path / "step/1-of-2")["gradient"]
+    torch.testing.assert_close(together, alone, atol=1e-5, rtol=1e-3)
     # Six texts in batches of one take three steps only if there are two processes.
     state = json.loads((tmp_path / "checkpoint-3/trainer_state.json").read_bytes())
     assert state["max_steps"] == 3 and b"eval_score" in done.stdout

@@ -13,7 +13,9 @@ from transformers import AutoModelForSeq2SeqLM
 import hf_disrpt
 from hf_disrpt.cli.main import main
 from hf_disrpt.training import recl
+from hf_disrpt.training.journal import appending
 from hf_disrpt.training.recl.stages import _dataset
+from hf_disrpt.training.sft.curriculum import CurriculumSFTTrainer
 
 
 @pytest.fixture
@@ -33,6 +35,7 @@ def command(language_models, data, server, tmp_path):
             "num_train_epochs": 1,
             "per_device_train_batch_size": 8,
             "gradient_accumulation_steps": 1,
+            "activation_checkpointing": False,
             "disable_tqdm": True,
         }
         settings = [f"{key}={json.dumps(value)}" for key, value in overrides.items()]
@@ -116,6 +119,39 @@ def test_where_a_rationale_goes(command, language_models, options, in_prompt, in
     assert (hard["hard"], easy["hard"]) == (True, False)
 
 
+@pytest.fixture
+def trainers(monkeypatch):
+    """The trainers that the stages build. They take no step."""
+    built = []
+    monkeypatch.setattr(CurriculumSFTTrainer, "train", lambda self, _: built.append(self))
+    return built
+
+
+def test_the_paper_recipe_takes_the_loss_over_the_prompt_and_its_rationale(command, trainers):
+    run = run_of(command("paper", "max_train_rows=4"))
+    recl.train_stage1(run)
+    with appending(run.folder / "stage1/train.jsonl") as add:
+        for row in run.rows:
+            add(row.key, {"predicted": "mode"})
+    recl.write_rationales(run)
+    recl.train_stage2(run)
+    for trainer, has_rationale in zip(trainers, (False, True), strict=True):
+        batch = next(iter(trainer.get_train_dataloader()))
+        assert torch.equal(batch["labels"] != -100, batch["attention_mask"].bool())
+        learnt = trainer.processing_class.decode([t for t in batch["labels"][0] if t >= 0])
+        assert "Unit 1" in learnt and ("It is causal." in learnt) == has_rationale
+    with pytest.warns(UserWarning, match="only learns to copy the label"):
+        run_of(command("paper", "completion_only_loss=null"))
+
+
+def test_one_process_among_several_gpus_takes_the_first(command, trainers):
+    run = run_of(command("paper", "max_train_rows=2"))
+    run.args["stage1"]._n_gpu = 4  # as transformers counts them without a launcher
+    with pytest.warns(UserWarning, match="first of 4 GPUs"):
+        recl.train_stage1(run)
+    assert (trainers[0].args.n_gpu, trainers[0].args.train_batch_size) == (1, 8)
+
+
 def test_a_tiny_gemma_goes_through_every_script(
     command, server, data, tmp_path, monkeypatch, capsys
 ):
@@ -169,8 +205,12 @@ def test_a_seq2seq_run_resumes_to_the_same_result(command, server, tmp_path):
         shutil.rmtree(folder / "stage2" / name)
     for name in ("stage.json", "dev.jsonl", "checkpoint-4/trainer_state.json"):
         (folder / "stage2" / name).unlink()
+    # Version 0.1 kept the digest of the curriculum in a file of its own kind.
+    for path in list(folder.glob("*/curriculum.json")):
+        path.with_suffix(".sha256").write_text(json.loads(path.read_bytes())["curriculum"])
+        path.unlink()
     mined = folder / "stage1/train.jsonl"
-    mined.write_bytes(mined.read_bytes()[:1000])
+    mined.write_bytes(mined.read_bytes()[:1000] + bytes(50))
     assert recl.run_all(run_of(arguments)) == report
     assert len(server.requests) == report["hard"]
     torch.testing.assert_close(weights(folder / "stage2/final/model.safetensors"), expected)

@@ -1,19 +1,14 @@
-import subprocess
 from functools import partial
-from pathlib import Path
 
 import pytest
 import torch
 from datasets import Dataset
 from one_step import gradient_of
-from safetensors.torch import load_file
-from sft_step import ROWS, WEIGHTS, sft_trainer, with_column
-from tiny import TORCHRUN
+from sft_step import ROWS, WEIGHTED, WEIGHTS, sft_trainer, with_column
 from trl import SFTTrainer
 
 from hf_disrpt import CurriculumSFTTrainer
 
-WEIGHTED = with_column(ROWS, "weight", WEIGHTS)
 same = partial(torch.testing.assert_close, atol=1e-5, rtol=1e-3)
 
 
@@ -53,21 +48,13 @@ def test_weights_of_one_or_none_give_trls_loss(trainer):
 
 def test_the_sum_is_divided_by_tokens_however_rows_are_batched(trainer):
     expected = by_hand(trainer(WEIGHTED), WEIGHTS)
-    same(gradient_of(trainer(WEIGHTED)), expected)
+    same(gradient_of(trainer(WEIGHTED, activation_checkpointing=True)), expected)
     same(gradient_of(trainer(WEIGHTED, batch=1, accumulate=4)), expected)
     same(
         gradient_of(trainer(WEIGHTED, padding_free=True, max_length=None, pad_to_multiple_of=16)),
         expected,
     )
     same(gradient_of(trainer(Dataset.from_list(WEIGHTED).to_iterable_dataset())), expected)
-
-
-def test_two_processes_give_the_same_gradient(trainer, language_models, tmp_path):
-    script = Path(__file__).with_name("sft_step.py")
-    subprocess.run(
-        [*TORCHRUN, script, language_models["gemma2"], tmp_path], check=True, capture_output=True
-    )
-    same(load_file(tmp_path / "1-of-2")["gradient"], gradient_of(trainer(WEIGHTED)))
 
 
 def test_conversations_and_plain_text_are_weighted_too(trainer):

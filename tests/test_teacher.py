@@ -1,4 +1,5 @@
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 from datasets import load_dataset
 from mock_teacher import completion
 from samples import TREES, save
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from hf_disrpt.cli.main import main
 from hf_disrpt.labels import RELATION_LABELS
@@ -204,6 +206,57 @@ def test_a_local_teacher_notices_a_cut(language_models):
     assert replies == dict(
         ChatModel(language_models["gemma2"], max_new_tokens=3, concurrency=1).ask(questions)
     )
+
+
+@pytest.mark.parametrize(
+    "named",
+    [
+        {},
+        {"repetition_penalty": 1},
+        {"repetition_penalty": 1.02, "chat_template_kwargs": {"enable_thinking": False}},
+    ],
+    ids=str,
+)
+def test_the_server_gets_the_settings_that_a_recipe_names(run, server, tmp_path, named):
+    run.method.teacher |= named
+    recl.write_batch(run, tmp_path / "in.jsonl")
+    recl.write_rationales(run)
+    batched = json.loads((tmp_path / "in.jsonl").read_bytes().splitlines()[0])["body"]
+    assert batched == server.requests[0]
+    del batched["messages"]
+    assert batched == {"model": "big", "max_tokens": 350, "temperature": 0, **named}
+
+
+def test_a_local_teachers_template_gets_its_settings(language_models, tmp_path):
+    folder = str(shutil.copytree(language_models["gemma2"], tmp_path / "teacher"))
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    tokenizer.chat_template = "{{ raise_exception('thinking is ' ~ enable_thinking) }}"
+    tokenizer.save_pretrained(folder)
+    teacher = ChatModel(folder, chat_template_kwargs={"enable_thinking": False})
+    with pytest.raises(Exception, match="thinking is False"):
+        list(teacher.ask([(Key("a", "train", 0), [{"role": "user", "content": "we"}])]))
+
+
+@pytest.mark.parametrize(
+    ("has_gpu", "use_cpu", "named", "expected"),
+    [
+        (True, False, {}, "auto"),
+        (True, False, {"device_map": "cuda:1"}, "cuda:1"),
+        (True, True, {}, None),
+        (False, False, {}, None),
+    ],
+)
+def test_a_local_teacher_takes_the_gpu(
+    run, language_models, monkeypatch, has_gpu, use_cpu, named, expected
+):
+    model, asked = AutoModelForCausalLM.from_pretrained(language_models["gemma2"]), {}
+    run.method.teacher = {"model": language_models["gemma2"], "model_kwargs": named}
+    run.args["stage1"].use_cpu = use_cpu
+    monkeypatch.setattr("torch.accelerator.is_available", lambda: has_gpu)
+    monkeypatch.setattr(
+        AutoModelForCausalLM, "from_pretrained", lambda _, **options: asked.update(options) or model
+    )
+    assert (list(run.teacher.ask([])), asked.get("device_map")) == ([], expected)
 
 
 @pytest.mark.bundled

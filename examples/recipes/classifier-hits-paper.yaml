@@ -1,5 +1,5 @@
-# HITS 2023's relation classifier: a model for each large corpus, and one for the rest of each
-# framework. It has not been run. Masked corpora must be restored first.
+# HITS 2023's relation classifier: a model for each large corpus, and a pooled one for the rest of
+# each framework. It has not been run. Masked corpora must be restored first.
 backbone: FacebookAI/xlm-roberta-large
 freeze_embeddings: false
 processor: {max_length: 256, source_first: false}
@@ -31,10 +31,13 @@ corpora:
   zho.rst.sctb: 1
 siblings:
   eng.dep.covdtb: eng.dep.scidtb
-  eng.pdtb.tedm: eng.pdtb.pdtb
+  eng.pdtb.tedm: por.pdtb.crpc  # corpora without a train split use the pooled models
   por.pdtb.tedm: por.pdtb.crpc
   tur.pdtb.tedm: tur.pdtb.tdb
 groups:  # the Hub ids are our choice for the encoders that the team names
+  # The pools have 11 and 5 corpora. We infer which: all but the two that MacBERT learns.
+  rst: {also_trains_on: [eng.rst.gum, eng.rst.rstdt, eus.rst.ert]}
+  pdtb: {also_trains_on: [eng.pdtb.pdtb]}
   dep: {per_device_train_batch_size: 8, fgm_epsilon: 1.0}
   eng.pdtb.pdtb: &english
     backbone: FacebookAI/roberta-large

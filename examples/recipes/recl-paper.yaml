@@ -47,6 +47,7 @@ teacher:  # examples/vllm/README.md starts it
   concurrency: 64
 rationale: prompt
 mask_label: false  # as in the paper, where the rationale gives the answer away
+completion_only_loss: false  # the loss on the whole prompt is all that learns from a rationale
 curriculum: {hard_weight: 1.5, easy_weight: 1.0, replay_ratio: 1.0, order: mixed}
 
 output_dir: runs/recl-paper

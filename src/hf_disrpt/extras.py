@@ -1,9 +1,11 @@
 """The optional dependencies, and how to install them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 _MODULES = {
-    "train": ("accelerate", "openai", "peft", "trl"),
+    "train": ("accelerate", "omegaconf", "openai", "peft", "trl"),
     "onnx": ("onnx", "onnxruntime", "onnxscript"),
     "spacy": ("spacy",),
 }
@@ -16,3 +18,16 @@ def require(extra: str, *modules: str) -> None:
             f"This needs {missing[0]}, which comes with the extra `{extra}`. "
             f'Run: pip install "hf-disrpt[{extra}]"'
         )
+
+
+@contextmanager
+def explaining_sentencepiece() -> Iterator[None]:
+    """Without the readers of a bare SentencePiece model, transformers asks for tiktoken."""
+    try:
+        yield
+    except (ValueError, ImportError) as error:
+        if "tiktoken" in str(error):
+            require("train", "sentencepiece")
+            if not (find_spec("google") and find_spec("google.protobuf")):
+                require("train", "protobuf")  # no module has the package's name
+        raise

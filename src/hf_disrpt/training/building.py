@@ -3,21 +3,26 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from transformers import AutoConfig, AutoModel, AutoProcessor
 
 from ..corpora.sources import find_source
 from ..corpora.splits import read_split, with_relations
 from ..document import Document
+from ..extras import explaining_sentencepiece
+from ..files import Record
 from ..formats.rels import read_rels
 from ..labels import RELATION_LABELS, own_inventory, resolve_label, spelling_key
+from ..models.base import DiscourseModel
 from ..models.bundled import is_bundle, load_bundle
 from ..models.families import family_of
 from ..models.storage import locate_model
 from ..tasks import CONNECTIVES, SEGMENTATION
 from .examples import without_overlap
 from .recipes import Recipe
+
+Model = TypeVar("Model", bound=DiscourseModel)
 
 
 def read_documents(recipe: Recipe, corpus: str, split: str) -> list[Document]:
@@ -48,9 +53,11 @@ def read_data(recipe: Recipe) -> tuple[list[Document], list[Document]]:
     return without_overlap(train, dev + read_all(recipe, "test")), dev
 
 
-def build_model(model_class: Any, recipe: Recipe, train: list[Document]) -> tuple[Any, Any]:
+def build_model(
+    model_class: type[Model], recipe: Recipe, train: list[Document]
+) -> tuple[Model, Any]:
     """The model and its processor. Settings that the data implies need not be in the recipe."""
-    names = model_class.config_class.setting_names()
+    names = family_of(model_class).model.config_class.setting_names()
     processor_class = family_of(model_class).processor
     if unknown := recipe.processor.keys() - set(processor_class.setting_names()):
         raise ValueError(f"{processor_class.__name__} has no setting {unknown.pop()}.")
@@ -69,7 +76,8 @@ def build_model(model_class: Any, recipe: Recipe, train: list[Document]) -> tupl
     if recipe.pretrained:
         model, processor = _trained_model(model_class, recipe)
     else:
-        processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
+        with explaining_sentencepiece():
+            processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
         model = model_class.from_backbones(
             recipe.backbone,
             backbone_kwargs=recipe.backbone_kwargs,
@@ -81,7 +89,7 @@ def build_model(model_class: Any, recipe: Recipe, train: list[Document]) -> tupl
     return model, processor
 
 
-def _trained_model(model_class: Any, recipe: Recipe) -> tuple[Any, Any]:
+def _trained_model(model_class: type[Model], recipe: Recipe) -> tuple[Model, Any]:
     location, options = locate_model(recipe.pretrained or ""), dict(recipe.backbone_kwargs)
     if is_bundle(Path(location)):
         model, processor = load_bundle(Path(location), backbone_kwargs=options, **recipe.model)
@@ -99,18 +107,18 @@ def _trained_model(model_class: Any, recipe: Recipe) -> tuple[Any, Any]:
     return model, processor
 
 
-def _own_labels(recipe: Recipe, train: list[Document]) -> dict[str, Any]:
+def _own_labels(recipe: Recipe, train: list[Document]) -> Record:
     labels = recipe.labels or ("own" if recipe.edition == 2023 else "unified")
     if labels == "unified":
         return {}
     dev = [read_documents(recipe, corpus, "dev") for corpus in recipe.siblings]
     siblings = {documents[0].corpus or "": documents for documents in dev if documents}
-    return label_settings(train, siblings, merge=labels == "merged")
+    return _label_settings(train, siblings, merge=labels == "merged")
 
 
-def label_settings(
+def _label_settings(
     train: Sequence[Document], siblings: Mapping[str, Sequence[Document]], *, merge: bool
-) -> dict[str, Any]:
+) -> Record:
     """`relation_labels` and `corpus_labels`. `siblings` has dev documents, for their spellings."""
     classes: dict[str, str] = {}
 

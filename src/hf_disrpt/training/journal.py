@@ -10,6 +10,8 @@ from typing import NamedTuple
 from ..files import Record
 from ..formats.json_records import whole_records
 from ..formats.lines import FormatError, open_text
+from ..resuming import appending as appending_lines
+from ..resuming import whole_lines
 
 _VERSION = 1
 RATIONALE_FIELDS = ("unit1", "unit2", "direction", "label", "rationale", "status", "model")
@@ -28,7 +30,7 @@ class Key(NamedTuple):
 def read_journal(path: Path, fields: Collection[str]) -> dict[Key, Record]:
     """Of several records with one key, the last counts. One that a kill cut short never existed."""
     records = {}
-    with open_text(io.BytesIO(_whole_lines(path)), "utf-8") as file:
+    with open_text(io.BytesIO(b"".join(whole_lines(path))), "utf-8") as file:
         stored = list(whole_records(file, path))
     for number, written in stored:
         record = {name.lower(): value for name, value in written.items()}
@@ -49,30 +51,10 @@ def read_journal(path: Path, fields: Collection[str]) -> dict[Key, Record]:
 @contextmanager
 def appending(path: Path) -> Iterator[Callable[[Key, Record], None]]:
     """A function that stores one record at once."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    whole = _whole_lines(path)
-    with path.open("ab", buffering=0) as file:
-        file.truncate(len(whole))
-        if whole and not whole.endswith((b"\n", b"\r")):
-            file.write(b"\n")
+    with appending_lines(path) as add_line:
 
         def add(key: Key, record: Record) -> None:
             line = json.dumps({"version": _VERSION, **key._asdict(), **record}, ensure_ascii=False)
-            file.write(f"{line}\n".encode(errors="replace"))
+            add_line(f"{line}\n")
 
         yield add
-
-
-def _whole_lines(path: Path) -> bytes:
-    data = path.read_bytes() if path.exists() else b""
-    last = b"".join(data.splitlines(keepends=True)[-1:])
-    is_torn = last.startswith(b"{") and not last.endswith((b"\n", b"\r")) and not _is_json(last)
-    return data.removesuffix(last) if is_torn else data
-
-
-def _is_json(line: bytes) -> bool:
-    try:
-        json.loads(line)
-    except (ValueError, RecursionError):
-        return False
-    return True

@@ -3,20 +3,32 @@
 import difflib
 import io
 import re
+import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from types import NoneType
-from typing import Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import yaml
 from transformers import HfArgumentParser
 
 from ..extras import require
+from ..files import Record
 from ..formats.lines import read_lines
 from ..models.families import FAMILIES
 from .arguments import DiscourseTrainingArguments
 
+require("train", "omegaconf")
+from omegaconf import DictConfig, OmegaConf  # noqa: E402
+from omegaconf.errors import OmegaConfBaseException  # noqa: E402
+
+if TYPE_CHECKING:
+    from peft import LoraConfig
+
+# OmegaConf takes `${` for a reference. This noncharacter goes between the two, so they stay text.
+_GUARD = "\ufdd0"
+_OTHER_START = {"backbone": "pretrained", "pretrained": "backbone"}
 # The group of each corpus, by the name of a grouping. One model is trained for each group.
 _GROUPINGS: dict[str, Callable[[str], str]] = {
     "all": lambda corpus: "",
@@ -25,22 +37,6 @@ _GROUPINGS: dict[str, Callable[[str], str]] = {
     "framework": lambda corpus: "".join(corpus.split(".")[1:2]) or corpus,
     "corpus": lambda corpus: corpus,
 }
-
-
-class _Loader(yaml.SafeLoader):
-    """YAML 1.1 takes 1e-4 for a string, and PyYAML the last of a repeated key."""
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        keys = [key.value for key, _ in node.value]
-        if repeated := [key for key, _ in node.value if keys.count(key.value) > 1]:
-            problem = f"the key {repeated[-1].value} is repeated"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=repeated[-1].start_mark)
-        return super().construct_mapping(node, deep)
-
-
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"-?\d+(\.\d*)?[eE][-+]?\d+$"), list("-0123456789")
-)
 
 
 @dataclass
@@ -52,6 +48,7 @@ class Recipe:
         backbone: The encoder to build on, or a list for the fused model.
         pretrained: Instead, a trained model to tune: a bundled name, a folder or a Hub id.
         siblings: For each corpus that has no train split, the corpus whose model it uses.
+        also_trains_on: In a group, corpora that it learns from but that use another group's model.
         data: The folder of corpora, as for `load_corpus`.
         edition: 2025 or 2023.
         rels_from_2023: Corpora whose train relations are taken from the 2023 edition.
@@ -75,14 +72,15 @@ class Recipe:
     edition: int = 2025
     rels_from_2023: list[str] = field(default_factory=list)
     labels: str | None = None
-    backbone_kwargs: dict[str, Any] = field(default_factory=dict)
+    backbone_kwargs: Record = field(default_factory=dict)
     load_in_4bit: bool = False
-    model: dict[str, Any] = field(default_factory=dict)
-    processor: dict[str, Any] = field(default_factory=dict)
-    lora: dict[str, Any] | None = None
+    model: Record = field(default_factory=dict)
+    processor: Record = field(default_factory=dict)
+    lora: Record | None = None
     freeze_embeddings: bool = True
     frozen_layers: int = 0
     patience: int | None = None
+    also_trains_on: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         known = {name for family in FAMILIES.values() for name in family.processor.setting_names()}
@@ -98,7 +96,7 @@ class Recipe:
             raise ValueError("A pretrained model keeps its precision and its labels.")
         self.peft_config()
 
-    def peft_config(self) -> Any:
+    def peft_config(self) -> "LoraConfig | None":
         if self.lora is None:
             return None
         require("train", "peft")
@@ -116,50 +114,94 @@ class Job(NamedTuple):
     group: str
     recipe: Recipe
     args: DiscourseTrainingArguments
-    settings: dict[str, Any]  # the keys that both came from
+    settings: Record  # the keys that both came from
 
 
 def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
     """Each override, such as `bf16=true` or `model.fusion=concat`, replaces one key."""
-    settings = read_settings(path)
-    _check_mappings(settings)
-    by_group = settings.pop("groups", None) or {}
-    chosen = overridden(settings, overrides)
+    config = read_config(path)
+    written = settings_of(config)
+    _check_mappings(written)
+    by_group = written.get("groups") or {}
+    changes = config.pop("groups", None) or {}
+    chosen = settings_of(config, overrides)
     check_essentials(chosen, path)
     corpora, siblings = chosen["corpora"], chosen.get("siblings") or {}
     groups = _groups(corpora, chosen.get("grouping", "all"), by_group)
     # An override may narrow the corpora, so these are checked against the file's own as well.
-    written = settings.get("corpora") or {}
-    if strays := set(siblings.values()) - {*corpora, *written}:
+    listed = written.get("corpora") or {}
+    if strays := set(siblings.values()) - {*corpora, *listed}:
         raise ValueError(f"{path}: the sibling {strays.pop()} is not one of its corpora.")
-    if strays := by_group.keys() - {
-        *groups,
-        *_groups(written, settings.get("grouping", "all"), by_group),
-    }:
+    known = {*groups, *_groups(listed, written.get("grouping", "all"), by_group)}
+    if strays := by_group.keys() - known:
         raise ValueError(f"{path}: it has settings for {strays.pop()}, which is not a group.")
     jobs = []
     for group, members in groups.items():
-        own = overridden(_merged(settings, by_group.get(group, {})), overrides)
-        own["corpora"] = {name: corpora[name] for name in members}
+        own = settings_of(config, overrides, changes.get(group))
+        if not isinstance(others := own.get("also_trains_on") or [], list):
+            raise ValueError(f"{path}: also_trains_on takes a list of corpora.")
+        others = [name for name in others if name not in members]
+        if absent := ", ".join(name for name in others if name not in corpora):
+            warnings.warn(f"`corpora` lacks {absent}, so {group} trains without.", stacklevel=2)
+        own["corpora"] = {name: corpora[name] for name in members + others if name in corpora}
         own["siblings"] = {name: other for name, other in siblings.items() if other in members}
         own["output_dir"] = str(Path(str(own.get("output_dir") or "runs"), group))
-        jobs.append(Job(group, *_parsed(own), own))
+        own.pop("grouping", None)
+        recipe, args = parse_settings(own, Recipe, DiscourseTrainingArguments)
+        if recipe.patience and not args.load_best_model_at_end:
+            raise ValueError(
+                "patience needs an `eval_strategy`, and `load_best_model_at_end: true`."
+            )
+        recipe.also_trains_on = others
+        jobs.append(Job(group, recipe, args, own))
     return jobs
 
 
-def read_settings(path: str | Path) -> dict[str, Any]:
-    text = io.StringIO("".join(read_lines(Path(path))))
+def read_config(path: str | Path) -> DictConfig:
+    text = io.StringIO(_guarded("".join(read_lines(Path(path)))))
     text.name = str(path)  # for YAML's messages
     try:
-        settings = yaml.load(text, _Loader)
+        config = OmegaConf.load(text)
     except RecursionError:
         raise ValueError(f"{path} is nested too deeply.") from None
-    if not isinstance(settings, dict):
+    except (OSError, OmegaConfBaseException) as error:
+        raise ValueError(f"{path}: {error}") from None
+    if not isinstance(config, DictConfig) or ":" not in text.getvalue():
         raise ValueError(f"{path}: a recipe is a list of `key: value` lines.")
-    return settings
+    return config
 
 
-def check_essentials(settings: dict[str, Any], path: str | Path) -> None:
+def settings_of(
+    config: DictConfig, overrides: Sequence[str] = (), group: DictConfig | None = None
+) -> Record:
+    """A recipe's keys as plain values. A group's own beat the file's, and overrides beat both."""
+    try:
+        merged = OmegaConf.merge(config, group or {})
+    except (TypeError, ValueError, AssertionError) as error:
+        raise ValueError(f"A group's settings do not fit the recipe's: {error}") from None
+    named = {override.partition("=")[0] for override in overrides}
+    for override in overrides:
+        key, equals, text = _guarded(override).partition("=")
+        if not equals:
+            raise ValueError(f"An override is written key=value, not {override!r}.")
+        outer, _, corpus = key.partition(".")
+        if corpus and outer in ("corpora", "siblings"):  # the dots of a name are not levels
+            key = outer + "." + re.sub(r"[.\[\]]", r"\\\g<0>", corpus)
+        try:
+            (value,) = dict(OmegaConf.from_dotlist([f"value={text}"]).items_ex(False)).values()
+            OmegaConf.update(merged, key, value, merge=False)
+        except (TypeError, ValueError, OmegaConfBaseException) as error:
+            raise ValueError(f"The override {override!r} does not fit: {error}") from None
+        if value and key in _OTHER_START and _OTHER_START[key] not in named:
+            OmegaConf.update(merged, _OTHER_START[key], None)
+    return yaml.safe_load(OmegaConf.to_yaml(merged).replace(_GUARD, ""))
+
+
+def _guarded(text: str) -> str:
+    return text.replace("${", "$" + _GUARD + "{")
+
+
+def check_essentials(settings: Record, path: str | Path) -> None:
     corpora = settings.get("corpora")
     if bool(settings.get("backbone")) == bool(settings.get("pretrained")):
         raise ValueError(f"{path} needs `backbone` or `pretrained`, but not both.")
@@ -172,7 +214,7 @@ def check_essentials(settings: dict[str, Any], path: str | Path) -> None:
     _check_mappings(settings)
 
 
-def _check_mappings(settings: dict[str, Any]) -> None:
+def _check_mappings(settings: Record) -> None:
     for name in ("groups", "siblings", "backbone_kwargs", "model", "processor", "lora"):
         if not isinstance(settings.get(name) or {}, dict):
             raise ValueError(f"{name} takes keys and values, as in `{name}: {{key: value}}`.")
@@ -189,29 +231,7 @@ def _groups(corpora: dict[str, int], grouping: str, named: Collection[str]) -> d
     return groups
 
 
-def _merged(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """A group's `model: {use_crf: false}` leaves the recipe's other `model` keys as they are."""
-    inner = {
-        key: {**settings[key], **value}
-        for key, value in changes.items()
-        if isinstance(value, dict) and isinstance(settings.get(key), dict)
-    }
-    return {**settings, **changes, **inner}
-
-
-def overridden(settings: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
-    settings = dict(settings)
-    for override in overrides:
-        key, equals, text = override.partition("=")
-        if not equals:
-            raise ValueError(f"An override is written key=value, not {override!r}.")
-        key, _, inner = key.partition(".")
-        value = yaml.load(text, _Loader)
-        settings[key] = {**(settings.get(key) or {}), inner: value} if inner else value
-    return settings
-
-
-def parse_settings(settings: dict[str, Any], *types: Any) -> tuple[Any, ...]:
+def parse_settings(settings: Record, *types: Any) -> tuple[Any, ...]:
     """One dataclass of each type. A key that none of them has is an error."""
     known = {entry.name: entry.type for kind in types for entry in fields(kind)}
     for key, value in settings.items():
@@ -228,11 +248,3 @@ def parse_settings(settings: dict[str, Any], *types: Any) -> tuple[Any, ...]:
     if isinstance(settings.get("backbone"), str):
         settings["backbone"] = [settings["backbone"]]
     return HfArgumentParser(types).parse_dict(settings)
-
-
-def _parsed(settings: dict[str, Any]) -> tuple[Recipe, DiscourseTrainingArguments]:
-    settings.pop("grouping", None)
-    recipe, args = parse_settings(settings, Recipe, DiscourseTrainingArguments)
-    if recipe.patience and not args.load_best_model_at_end:
-        raise ValueError("patience needs an `eval_strategy`, and `load_best_model_at_end: true`.")
-    return recipe, args

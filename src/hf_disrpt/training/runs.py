@@ -1,4 +1,4 @@
-"""Carrying out a recipe."""
+"""Carrying out a recipe, and going on with one that was stopped."""
 
 import argparse
 import json
@@ -7,14 +7,15 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from transformers import EarlyStoppingCallback, set_seed
 from yaml import YAMLError
 
-from ..files import write_text
+from ..files import Record, read_record, write_record
+from ..models.base import DiscourseModel
 from ..models.relations.classifier import RelationClassifier
 from ..models.storage import SCORES_FILE, read_routes, save_routes
+from ..resuming import check_settings
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
 from .building import build_model, read_data, read_documents
@@ -34,32 +35,24 @@ def last_checkpoint(folder: Path) -> str | None:
     """The newest whole one. A kill may have torn the last; its state file is written last."""
     steps = {}
     for state in folder.glob("checkpoint-*/trainer_state.json"):
-        with suppress(ValueError):
-            steps[json.loads(state.read_bytes())["global_step"]] = str(state.parent)
+        with suppress(OSError):
+            steps[read_record(state)["global_step"]] = str(state.parent)
     return steps[max(steps)] if steps else None
 
 
-def record_settings(settings: dict[str, Any], folder: Path) -> None:
-    write_text([json.dumps(decisive(settings), indent=2), "\n"], folder / SETTINGS_FILE)
+def check_recipe(settings: Record, folder: Path) -> None:
+    advice = "Choose another output_dir, or delete that one."
+    check_settings(decisive(settings), folder / SETTINGS_FILE, advice)
 
 
-def check_settings(settings: dict[str, Any], folder: Path) -> None:
-    if not (folder / SETTINGS_FILE).is_file():
-        return
-    before, now = json.loads((folder / SETTINGS_FILE).read_bytes()), decisive(settings)
-    if changed := sorted(key for key in {*before, *now} if before.get(key) != now.get(key)):
-        raise ValueError(
-            f"{folder} has a run with another {changed[0]} ({before.get(changed[0])}). "
-            "Choose another output_dir, or delete that one."
-        )
-
-
-def decisive(settings: dict[str, Any]) -> dict[str, Any]:
+def decisive(settings: Record) -> Record:
+    """The settings that the weights depend on, as JSON gives them back."""
     kept = {key: value for key, value in settings.items() if not _FREE.fullmatch(key)}
     return json.loads(json.dumps(kept, default=str))
 
 
-def main(model_class: Any, description: str | None) -> None:
+def main(model_class: type[DiscourseModel], description: str | None) -> None:
+    """Train a model of this class on the recipe and overrides of the command line."""
     run_script(lambda *recipe: run_jobs(model_class, read_recipe(*recipe)), description)
 
 
@@ -77,7 +70,7 @@ def run_script(action: Callable[[str, list[str]], object], description: str | No
         parser.exit(1, f"error: {error}\n")
 
 
-def run_jobs(model_class: Any, jobs: list[Job]) -> None:
+def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
     """Train each unfinished model, from any last checkpoint, and save it as `final`."""
     if issubclass(model_class, RelationClassifier):  # its siblings' labels are part of its config
         jobs = [
@@ -93,21 +86,20 @@ def run_jobs(model_class: Any, jobs: list[Job]) -> None:
         elif is_first:
             print(f"{output / 'final'} is already trained.")
         if is_first and job.group:
-            corpora = [
-                Path(name).name.lower() for name in [*job.recipe.corpora, *job.recipe.siblings]
-            ]
+            served = [*job.recipe.corpora, *job.recipe.siblings]
+            corpora = [Path(c).name.lower() for c in served if c not in job.recipe.also_trains_on]
             save_routes(dict.fromkeys(corpora, f"{job.group}/final"), output.parent)
 
 
-def _train(model_class: Any, job: Job, output: Path) -> None:
+def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
     trainer = build_trainer(model_class, job.recipe, job.args)
     if trainer.is_world_process_zero():
-        record_settings(job.settings, output)
+        write_record(decisive(job.settings), output / SETTINGS_FILE)
     trainer.train(last_checkpoint(output))
     scores = trainer.evaluate() | trainer.calibrate() if trainer.eval_dataset else {}
     trainer.save_model(str(output / "final"))
     if trainer.is_world_process_zero():
-        write_text([json.dumps(scores, indent=2), "\n"], output / "final" / SCORES_FILE)
+        write_record(scores, output / "final" / SCORES_FILE)
 
 
 def _is_finished(job: Job) -> bool:
@@ -119,7 +111,7 @@ def _is_finished(job: Job) -> bool:
     if other_grouping:
         raise ValueError(f"{whole_run} has a run with another grouping. Choose another output_dir.")
     if finished or last_checkpoint(output):
-        check_settings(job.settings, output)
+        check_recipe(job.settings, output)
     return finished
 
 
@@ -130,7 +122,7 @@ def _check_corpora(recipe: Recipe) -> None:
 
 
 def build_trainer(
-    model_class: Any, recipe: Recipe, args: DiscourseTrainingArguments
+    model_class: type[DiscourseModel], recipe: Recipe, args: DiscourseTrainingArguments
 ) -> DiscourseTrainer:
     train, dev = read_data(recipe)
     set_seed(args.seed)

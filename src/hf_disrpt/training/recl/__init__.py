@@ -1,17 +1,12 @@
 """Rationale-Enhanced Curriculum Learning (HITS at DISRPT 2025), step by step.
 
 Each step takes the run that `read_run` gives. It skips what is done, and resumes what is not.
-
-Example:
-    >>> from hf_disrpt.training import recl
-    >>> run = recl.read_run("examples/recipes/recl-small.yaml", ["data=disrpt"])
-    >>> recl.train_stage1(run)
-    >>> hard_rows = recl.mine(run)
+`examples/recl/` has a script for each.
 """
 
 from collections.abc import Callable
-from typing import Any
 
+from ...files import Record
 from ..runs import run_script
 from .predicting import evaluate, mine
 from .recipe import STAGES, Run, read_run
@@ -34,11 +29,11 @@ __all__ = [
 ]
 
 
-def run_all(run: Run) -> dict[str, Any]:
+def run_all(run: Run) -> Record:
     """Every step and the control. Returns the counts of rationales, and each stage's dev scores."""
     run.refuse_processes("The whole chain")
     train_stage1(run)
-    report: dict[str, Any] = {"rows": len(run.rows), "hard": len(mine(run))}
+    report: Record = {"rows": len(run.rows), "hard": len(mine(run))}
     if run.method.rationale != "none":
         # Once stage 2 has begun, later replies would not be the ones that it learns from.
         step = count_rationales if has_begun(run, "stage2") else write_rationales

@@ -7,8 +7,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
+import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from ...extras import explaining_sentencepiece
+from ...files import Record
 from ..journal import Key
 
 Turns = list[dict[str, str]]
@@ -34,35 +37,39 @@ class ChatModel:
         url: The server, such as http://127.0.0.1:8000/v1. Without it the model runs here. A key is
             taken from `VLLM_API_KEY`.
         max_new_tokens: A longer reply is cut off.
-        repetition_penalty: 1 turns it off. Over HTTP it is an extension of vLLM's.
+        repetition_penalty: 1 turns it off. A server gets it only if it is named, since some
+            refuse it, and otherwise uses its own default.
         concurrency: The most requests at a time, or the size of a local batch.
         timeout: Seconds to wait for a reply.
         retries: How often to repeat a request that timed out or met a server error.
-        model_kwargs: For a local model's `from_pretrained`, such as `device_map`.
+        model_kwargs: For a local model's `from_pretrained`. It takes the GPUs, if there are any,
+            unless `device_map` says otherwise.
+        chat_template_kwargs: For its chat template, such as Qwen3's `enable_thinking`.
     """
 
     model: str
     url: str | None = None
     max_new_tokens: int = 350
-    repetition_penalty: float = 1.0
+    repetition_penalty: float | None = None
     concurrency: int = 8
     timeout: float = 300.0
     retries: int = 3
-    model_kwargs: dict[str, Any] = field(default_factory=dict)
+    model_kwargs: Record = field(default_factory=dict)
+    chat_template_kwargs: Record | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.chat_template_kwargs or {}, dict):
+            raise ValueError("chat_template_kwargs takes keys and values, as in `{key: value}`.")
         if min(self.max_new_tokens, self.concurrency) < 1 or self.timeout <= 0 or self.retries < 0:
             raise ValueError(
                 "max_new_tokens, concurrency and timeout are above 0; retries may be 0."
             )
 
-    def request(self, turns: Turns) -> dict[str, Any]:
+    def request(self, turns: Turns) -> Record:
         """The body of a chat completion request."""
         body = {"model": self.model, "messages": turns, "max_tokens": self.max_new_tokens}
-        penalty = (
-            {"repetition_penalty": self.repetition_penalty} if self.repetition_penalty != 1 else {}
-        )
-        return {**body, "temperature": 0.0, **penalty}
+        named = {key: getattr(self, key) for key in ("repetition_penalty", "chat_template_kwargs")}
+        return body | {"temperature": 0.0} | {k: v for k, v in named.items() if v is not None}
 
     def ask(self, questions: Questions) -> Iterator[tuple[Key, Reply]]:
         """Replies as they come, in any order."""
@@ -73,7 +80,9 @@ class ChatModel:
 
         # Named outright, so that a key meant for OpenAI never goes to another server.
         key = os.environ.get("VLLM_API_KEY") or "no-api-key"
-        options: Any = {"base_url": self.url, "timeout": self.timeout, "max_retries": self.retries}
+        client = openai.OpenAI(
+            api_key=key, base_url=self.url, timeout=self.timeout, max_retries=self.retries
+        )
 
         def send(turns: Turns) -> Reply:
             try:
@@ -84,10 +93,7 @@ class ChatModel:
 
         waiting, failures, cause = iter(questions), 0, ""
         running: dict[Future[Reply], Key] = {}
-        with (
-            openai.OpenAI(api_key=key, **options) as client,
-            ThreadPoolExecutor(self.concurrency) as pool,
-        ):
+        with client, ThreadPoolExecutor(self.concurrency) as pool:
             while True:
                 if failures < _MAX_FAILURES:
                     room = islice(waiting, self.concurrency - len(running))
@@ -104,11 +110,13 @@ class ChatModel:
             raise OSError(f"{failures} requests in a row failed at {self.url}: {cause}")
 
     def _ask_locally(self, questions: Questions) -> Iterator[tuple[Key, Reply]]:
-        tokenizer = AutoTokenizer.from_pretrained(self.model, padding_side="left")
+        with explaining_sentencepiece():
+            tokenizer = AutoTokenizer.from_pretrained(self.model, padding_side="left")
         if not tokenizer.chat_template:
             raise ValueError(f"{self.model} has no chat template, so it cannot be the teacher.")
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-        model: Any = AutoModelForCausalLM.from_pretrained(self.model, **self.model_kwargs)
+        options: Record = {"device_map": "auto"} if torch.accelerator.is_available() else {}
+        model: Any = AutoModelForCausalLM.from_pretrained(self.model, **options | self.model_kwargs)
         named = model.generation_config.eos_token_id
         ends = {tokenizer.eos_token_id, *(named if isinstance(named, list) else [named])} - {None}
         waiting = iter(questions)
@@ -118,21 +126,22 @@ class ChatModel:
                 add_generation_prompt=True,
                 padding=True,
                 return_tensors="pt",
+                **self.chat_template_kwargs or {},
             )
             written = model.generate(
                 **inputs.to(model.device),
                 do_sample=False,
                 max_new_tokens=self.max_new_tokens,
-                repetition_penalty=self.repetition_penalty,
+                repetition_penalty=self.repetition_penalty or 1.0,
                 eos_token_id=sorted(ends),
                 pad_token_id=tokenizer.pad_token_id,
             )[:, inputs["input_ids"].shape[1] :]
             for (key, _), ids in zip(batch, written.tolist(), strict=True):
-                text: Any = tokenizer.decode(ids, skip_special_tokens=True)
+                text = str(tokenizer.decode(ids, skip_special_tokens=True))
                 yield key, Reply(text, "stop" if ends & set(ids) else "length")
 
 
-def reply_in(body: Any) -> Reply:
+def reply_in(body: object) -> Reply:
     """From the body of a chat completion."""
     match body:
         case {"choices": [{"message": dict(message), "finish_reason": str(end)}, *_]}:

@@ -1,22 +1,21 @@
 """The student's labels with the plain prompt: to mine train rows, and to score the others."""
 
-import json
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from ...files import write_text
+from ...extras import explaining_sentencepiece
+from ...files import write_record
 from ...labels import RELATION_LABELS
 from ...models.relations.answers import INVALID, read_answer
 from ...models.relations.predictor import classify
-from ...models.relations.prompting import GenerativeRelationClassifierProcessor
+from ...models.relations.prompting import GenerativeRelationClassifierProcessor as Processor
 from ...models.storage import SCORES_FILE
-from ...pipelines.loading import pipeline
 from ...progress import progress
 from ..journal import Key, appending
 from .chat import ChatModel
 from .recipe import Row, Run, held_out_rows
 from .results import hard_rows, predictions_file, stored_predictions
-from .stages import merge_adapter, require_trained
+from .stages import load_stage, merge_adapter, require_trained
 
 
 def mine(run: Run) -> list[Row]:
@@ -38,7 +37,7 @@ def evaluate(run: Run, stage: str = "stage2", split: str = "dev") -> dict[str, f
     }
     if split == "dev":  # for the card of an export
         scores = {f"eval_{corpus}_relations": value for corpus, value in accuracies.items()}
-        write_text([json.dumps(scores, indent=2), "\n"], final / SCORES_FILE)
+        write_record(scores, final / SCORES_FILE)
     invalid = fmean(predicted[row.key] == INVALID for row in rows)
     return {**accuracies, "mean": fmean(accuracies.values()), "invalid": invalid}
 
@@ -57,17 +56,17 @@ def _predict(run: Run, stage: str, split: str, rows: Sequence[Row]) -> dict[Key,
 
 
 def _from_model(run: Run, stage: str, rows: Sequence[Row]) -> Iterator[tuple[Key, str]]:
-    student = pipeline(model=merge_adapter(run, stage), device=run.args[stage].device)
-    for index, (label, _) in classify(student.model, student.processor, [row.pair for row in rows]):
+    model, processor = load_stage(run, stage)
+    model.to(run.args[stage].device)
+    for index, (label, _) in classify(model, processor, [row.pair for row in rows]):
         yield rows[index].key, label
 
 
 def _from_server(run: Run, stage: str, rows: Sequence[Row]) -> Iterator[tuple[Key, str]]:
     """The server generates freely, so an answer that is not a label makes its row hard."""
     student = ChatModel(**{"max_new_tokens": 20, **(run.method.student_server or {})})
-    processor = GenerativeRelationClassifierProcessor.from_backbones(
-        run.recipe.backbone, **run.recipe.processor
-    )
+    with explaining_sentencepiece():
+        processor = Processor.from_backbones(run.recipe.backbone, **run.recipe.processor)
     questions = (
         (row.key, [{"role": "user", "content": processor.prompt(row.pair, RELATION_LABELS)[0]}])
         for row in rows

@@ -1,26 +1,40 @@
-"""The recipe of a RECL run."""
+"""The recipe of a RECL run, and the rows that it trains on."""
 
 import random
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...document import Document
+from ...files import Record
 from ...formats.rels import in_file_order, source_row
 from ...labels import RELATION_LABELS
 from ...models.relations.pairs import Pair, pairs_of
 from ..building import read_all
 from ..examples import trainable_documents, without_overlap
 from ..journal import Key
-from ..recipes import Recipe, check_essentials, overridden, parse_settings, read_settings
+from ..recipes import Recipe, check_essentials, parse_settings, read_config, settings_of
 from ..runs import decisive
 from ..sft.curriculum import check_curriculum
 from .chat import ChatModel
 
+if TYPE_CHECKING:
+    from trl import SFTConfig
+
+
+STAGES = ("stage1", "stage2", "control")
+# The keys that stage 1 does not depend on, and those that no weights depend on.
+_STAGE2_KEYS = ("rationale", "mask_label", "curriculum")
+_SERVER_KEYS = ("teacher", "student_server")
+_REFUSED_KEYS = "pretrained siblings also_trains_on patience frozen_layers load_in_4bit labels"
+
 
 class Row(NamedTuple):
+    """A relation, keyed by its place in a `.rels` file."""
+
     key: Key
     pair: Pair
     label: str
@@ -58,12 +72,6 @@ def _rows(whole: Sequence[Document], kept: Sequence[Document], split: str) -> It
             yield Row(key, pair, relation.label)
 
 
-STAGES = ("stage1", "stage2", "control")
-# The keys that stage 1 does not depend on, and those that no weights depend on.
-_STAGE2_KEYS = ("rationale", "mask_label", "curriculum")
-_SERVER_KEYS = ("teacher", "student_server")
-
-
 @dataclass
 class Method:
     """The keys of a RECL recipe besides those of `Recipe` and `SFTConfig`.
@@ -79,12 +87,12 @@ class Method:
         sentence_dropout: The share whose sentences and context are hidden.
     """
 
-    teacher: dict[str, Any] | None = None
-    student_server: dict[str, Any] | None = None
+    teacher: Record | None = None
+    student_server: Record | None = None
     max_train_rows: int | None = None
     rationale: str = "target"
     mask_label: bool = True
-    curriculum: dict[str, Any] = field(default_factory=dict)
+    curriculum: Record = field(default_factory=dict)
     hint_dropout: float = 0.0
     sentence_dropout: float = 0.0
 
@@ -95,7 +103,7 @@ class Method:
             raise ValueError("Rationales need a teacher, as in `teacher: {model: NAME}`.")
         if self.max_train_rows is not None and self.max_train_rows < 1:
             raise ValueError(f"max_train_rows is 1 or more, not {self.max_train_rows}.")
-        checks: Any = {
+        checks: dict[str, Callable[..., object]] = {
             "teacher": ChatModel,
             "student_server": ChatModel,
             "curriculum": check_curriculum,
@@ -117,8 +125,8 @@ class Run:
     recipe: Recipe
     method: Method
     folder: Path
-    args: dict[str, Any]
-    settings: dict[str, dict[str, Any]]
+    args: dict[str, "SFTConfig"]
+    settings: dict[str, Record]
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -128,7 +136,10 @@ class Run:
     def teacher(self) -> ChatModel:
         if self.method.teacher is None:
             raise ValueError("The recipe has no teacher.")
-        return ChatModel(**self.method.teacher)
+        teacher = ChatModel(**self.method.teacher)
+        if self.args["stage1"].use_cpu:
+            teacher.model_kwargs = {"device_map": None, **teacher.model_kwargs}
+        return teacher
 
     def refuse_processes(self, step: str) -> None:
         if self.args["stage1"].world_size > 1:
@@ -141,18 +152,18 @@ def read_run(path: str | Path, overrides: Sequence[str] = ()) -> Run:
     """`stage1` and `stage2` hold the `SFTConfig` keys of one stage. The control takes stage 2's."""
     from trl import SFTConfig
 
-    settings = overridden(read_settings(path), overrides)
+    settings = settings_of(read_config(path), overrides)
     check_essentials(settings, path)
     own = {stage: settings.pop(stage, None) or {} for stage in STAGES[:2]}
     folder = Path(settings.get("output_dir", "runs"))
     by_stage, args = {}, {}
+    named = {override.partition("=")[0] for override in overrides}
     for stage in STAGES:
         keys = own.get(stage, own["stage2"])
         if strays := keys.keys() - {entry.name for entry in fields(SFTConfig)}:
             raise ValueError(f"{path}: {stage} takes fields of SFTConfig, not {strays.pop()}.")
         # An override beats a stage's own value too. TRL's default of bf16 fails on a CPU.
-        plain = [text for text in overrides if text.partition("=")[0] in keys]
-        chosen = overridden({"bf16": False, **settings, **keys}, plain)
+        chosen = {"bf16": False, **settings, **{k: keys[k] for k in keys if k not in named}}
         chosen["output_dir"] = str(folder / stage)
         recipe, method, args[stage] = parse_settings(chosen, Recipe, Method, SFTConfig)
         unused = _SERVER_KEYS + (() if stage == "stage2" else _STAGE2_KEYS)
@@ -170,10 +181,17 @@ def read_run(path: str | Path, overrides: Sequence[str] = ()) -> Run:
         )
     if recipe.lora is None:
         raise ValueError(f"{path} needs `lora`, since each stage trains an adapter.")
-    for key in ("pretrained", "siblings", "patience", "frozen_layers", "load_in_4bit", "labels"):
+    for key in _REFUSED_KEYS.split():
         if getattr(recipe, key):
             raise ValueError(f"{path}: RECL does not take `{key}`.")
     if "relation_labels" in recipe.model:
         raise ValueError(f"{path}: RECL uses the 17 labels, as the teacher's examples do.")
+    gives_answer = method.rationale == "prompt" and not method.mask_label
+    if gives_answer and args["stage2"].completion_only_loss is not False:
+        warnings.warn(
+            "With the rationale in the prompt and the loss on the answer alone, the student only "
+            "learns to copy the label. Set completion_only_loss=false or rationale=target.",
+            stacklevel=2,
+        )
     recipe.labels = "unified"
     return Run(recipe, method, folder, args, by_stage)

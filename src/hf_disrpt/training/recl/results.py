@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...files import Record
 from ..journal import RATIONALE_FIELDS, Key, read_journal
-from ..runs import check_settings
+from ..runs import check_recipe
 from .recipe import Row, Run
 
 RATIONALES_FILE = "rationales.jsonl"
@@ -12,7 +12,7 @@ RATIONALES_FILE = "rationales.jsonl"
 
 def predictions_file(run: Run, stage: str, split: str) -> Path:
     """It lies in its stage's folder, so that deleting a stage deletes what that predicted."""
-    check_settings(run.settings[stage], run.folder / stage)
+    check_recipe(run.settings[stage], run.folder / stage)
     return run.folder / stage / f"{split}.jsonl"
 
 
@@ -35,12 +35,10 @@ def stored_rationales(run: Run) -> dict[Key, Record]:
     path = run.folder / RATIONALES_FILE
     records = read_journal(path, RATIONALE_FIELDS)
     for key, pair, label in run.rows:
-        record = records.get(key)
-        if record and (record["unit1"], record["unit2"], record["label"]) != (
-            pair.unit1,
-            pair.unit2,
-            label,
-        ):
+        stored = (
+            [records[key][name] for name in ("unit1", "unit2", "label")] if key in records else []
+        )
+        if stored and stored != [pair.unit1, pair.unit2, label]:
             raise ValueError(
                 f"{path} is for other data: row {key.position} of {key.corpus} has changed."
             )

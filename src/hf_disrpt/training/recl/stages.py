@@ -4,30 +4,31 @@ import copy
 import hashlib
 import json
 import random
-import tempfile
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from datasets import Dataset
-from transformers import AutoProcessor, set_seed
+from transformers import set_seed
 
-from ...files import write_text
+from ...files import draft_folder, read_record, write_record
 from ...labels import RELATION_LABELS
 from ...models.layers.losses import IGNORED
 from ...models.relations.collating import with_less
 from ...models.relations.generative import GenerativeRelationClassifier
 from ...models.relations.processing import Encoded
+from ...models.relations.prompting import GenerativeRelationClassifierProcessor as Processor
+from ...resuming import check_settings
 from ..building import build_model
 from ..journal import Key
-from ..runs import check_settings, last_checkpoint, record_settings
+from ..runs import SETTINGS_FILE, check_recipe, decisive, last_checkpoint
 from ..sft.curriculum import CurriculumSFTTrainer
 from .recipe import STAGES, Row, Run
 from .results import hard_rows, stored_rationales
 from .teacher_prompt import mask_labels
 
 _DONE_FILE = "stage.json"
-_DIGEST_FILE = "curriculum.sha256"
+_DIGEST_FILE = "curriculum.json"
 _VERSION = 1
 
 
@@ -73,22 +74,25 @@ def merge_adapter(run: Run, stage: str = "stage1") -> Path:
         model, processor = _starting_point(run, stage)
         adapted = PeftModel.from_pretrained(model.language_model, final.with_name("adapter"))
         model.language_model = adapted.merge_and_unload()
-        with tempfile.TemporaryDirectory(dir=final.parent, prefix=".hf-disrpt-") as scratch:
-            model.save_pretrained(Path(scratch, "final"))
-            processor.save_pretrained(Path(scratch, "final"))
-            Path(scratch, "final").rename(final)
+        with draft_folder(final) as draft:
+            model.save_pretrained(draft)
+            processor.save_pretrained(draft)
     return final
 
 
-def _starting_point(run: Run, stage: str) -> tuple[Any, Any]:
+def _starting_point(run: Run, stage: str) -> tuple[GenerativeRelationClassifier, Processor]:
     if stage == "stage1":
         model, processor = build_model(GenerativeRelationClassifier, run.recipe, [])
-        model.config.record([(row.pair, model.config.class_of(row.label)) for row in run.rows])
+        model.config.record([(row.pair, RELATION_LABELS.index(row.label)) for row in run.rows])
         return model, processor
-    folder = merge_adapter(run)
+    return load_stage(run, "stage1")
+
+
+def load_stage(run: Run, stage: str) -> tuple[GenerativeRelationClassifier, Processor]:
+    folder = merge_adapter(run, stage)
     attention = {k: v for k, v in run.recipe.backbone_kwargs.items() if k == "attn_implementation"}
     model = GenerativeRelationClassifier.from_pretrained(folder, **attention)
-    return model, AutoProcessor.from_pretrained(folder)
+    return model, Processor.from_pretrained(folder)
 
 
 def has_begun(run: Run, stage: str) -> bool:
@@ -103,11 +107,10 @@ def require_trained(run: Run, stage: str) -> None:
 
 def _is_trained(run: Run, stage: str) -> bool:
     folder = run.folder / stage
-    done = (folder / _DONE_FILE).is_file()
-    if done and json.loads((folder / _DONE_FILE).read_bytes())["version"] != _VERSION:
-        raise OSError(f"{folder} is in a newer format. Upgrade hf-disrpt.")
+    if done := (folder / _DONE_FILE).is_file():
+        read_record(folder / _DONE_FILE, version=_VERSION)
     if has_begun(run, stage):
-        check_settings(run.settings[stage], folder)
+        check_recipe(run.settings[stage], folder)
     return done
 
 
@@ -115,13 +118,24 @@ def _train(run: Run, stage: str, hard: Mapping[Key, str]) -> Path:
     """`hard` has each hard row's rationale, which may be empty."""
     folder = run.folder / stage
     is_trained = _is_trained(run, stage)
-    digest = hashlib.sha256(json.dumps(sorted(hard.items())).encode()).hexdigest()
-    if has_begun(run, stage) and (folder / _DIGEST_FILE).read_text("ascii") != digest:
-        raise ValueError(f"{folder} learnt from other hard rows or rationales. Delete it first.")
+    digest = {"curriculum": hashlib.sha256(json.dumps(sorted(hard.items())).encode()).hexdigest()}
+    if has_begun(run, stage):
+        if not (folder / _DIGEST_FILE).is_file():  # version 0.1 stored the bare digest
+            bare = (folder / "curriculum.sha256").read_text("ascii")
+            write_record({"curriculum": bare}, folder / _DIGEST_FILE)
+        advice = "It learnt from other hard rows or rationales. Delete it first."
+        check_settings(digest, folder / _DIGEST_FILE, advice)
     if is_trained:
         return folder / "adapter"
     args = copy.copy(run.args[stage])
     args.max_length = None  # the processor has made every row fit
+    if args.n_gpu > 1:
+        warnings.warn(
+            f"{stage} trains on the first of {args.n_gpu} GPUs. CUDA_VISIBLE_DEVICES chooses "
+            "another, and the stage's own script takes them all under torchrun.",
+            stacklevel=3,
+        )
+        args._n_gpu = 1  # TRL refuses DataParallel, and this is how Trainer itself avoids it
     set_seed(args.seed)
     model, processor = _starting_point(run, stage)
     model.refuse_fp16(args.fp16)
@@ -138,21 +152,25 @@ def _train(run: Run, stage: str, hard: Mapping[Key, str]) -> Path:
         # The adapter belongs on stage 1. Naming the backbone would let it load there in silence.
         trainer.model.active_peft_config.base_model_name_or_path = str(folder / "use-final-instead")
     if trainer.is_world_process_zero():
-        record_settings(run.settings[stage], folder)
-        write_text([digest], folder / _DIGEST_FILE)
+        write_record(decisive(run.settings[stage]), folder / SETTINGS_FILE)
+        write_record(digest, folder / _DIGEST_FILE)
     trainer.train(last_checkpoint(folder))
     trainer.save_model(str(folder / "adapter"))
     if trainer.is_world_process_zero():
         counts = {"rows": len(trainer.train_dataset), "hard": len(hard)}
         summary = {"version": _VERSION, **counts, "rationales": sum(map(bool, hard.values()))}
-        write_text([json.dumps(summary, indent=2), "\n"], folder / _DONE_FILE)
+        write_record(summary, folder / _DONE_FILE)
     trainer.accelerator.wait_for_everyone()
     return folder / "adapter"
 
 
-def _dataset(run: Run, processor: Any, hard: Mapping[Key, str], *, whole_prompt: bool) -> Dataset:
+def _dataset(
+    run: Run, processor: Processor, hard: Mapping[Key, str], *, whole_prompt: bool
+) -> Dataset:
     if whole_prompt and processor.seq2seq:
-        raise ValueError("A sequence-to-sequence model has no loss on its prompt.")
+        raise ValueError(
+            "A seq2seq model has no loss on its prompt. Set completion_only_loss=true."
+        )
     chance, method = random.Random(run.args["stage1"].seed), run.method
     repeats = {Path(name).name.lower(): count for name, count in run.recipe.corpora.items()}
     prompts, examples = [], []
@@ -175,7 +193,7 @@ def _dataset(run: Run, processor: Any, hard: Mapping[Key, str], *, whole_prompt:
     return Dataset.from_list(examples)
 
 
-def _encode(run: Run, processor: Any, row: Row, rationale: str) -> tuple[Encoded, list[int]]:
+def _encode(run: Run, processor: Processor, row: Row, rationale: str) -> tuple[Encoded, list[int]]:
     """A row's prompt, and what the student must write."""
     labels = RELATION_LABELS
     answer = processor.answers(labels)[labels.index(row.label)]

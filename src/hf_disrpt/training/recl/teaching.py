@@ -4,13 +4,14 @@ import json
 import warnings
 from collections import Counter
 from collections.abc import Iterable
+from math import inf
 from pathlib import Path
 
 from ...files import PathLike, Record, write_text
 from ...formats.json_records import whole_records
 from ...formats.lines import FormatError, open_text
 from ...progress import progress
-from ..journal import Key, appending
+from ..journal import RATIONALE_FIELDS, Key, appending
 from .chat import Reply, reply_in
 from .recipe import Row, Run
 from .results import RATIONALES_FILE, hard_rows, stored_rationales
@@ -21,10 +22,9 @@ def write_rationales(run: Run) -> Counter[str]:
     """Ask for each hard row that has no reply yet, or a failed one. Returns counts by status."""
     run.refuse_processes("The teacher")
     teacher, waiting = run.teacher, _waiting(run)
-    if not waiting:
-        return count_rationales(run)
-    questions = ((row.key, teacher_turns(row.pair, row.label)) for row in waiting.values())
-    _store(run, waiting, progress(teacher.ask(questions), "rationales", total=len(waiting)))
+    if waiting:
+        questions = ((row.key, teacher_turns(row.pair, row.label)) for row in waiting.values())
+        _store(run, waiting, progress(teacher.ask(questions), "rationales", total=len(waiting)))
     return count_rationales(run)
 
 
@@ -81,9 +81,7 @@ def _waiting(run: Run) -> dict[Key, Row]:
         )
 
     def is_open(record: Record) -> bool:
-        has_more_room = teacher.max_new_tokens > record.get(
-            "max_new_tokens", teacher.max_new_tokens
-        )
+        has_more_room = teacher.max_new_tokens > record.get("max_new_tokens", inf)
         return record["status"] == "failed" or (record["status"] == "cut_off" and has_more_room)
 
     rows = sorted(hard_rows(run), key=lambda row: row.key in stored)
@@ -91,22 +89,14 @@ def _waiting(run: Run) -> dict[Key, Row]:
 
 
 def _store(run: Run, rows: dict[Key, Row], replies: Iterable[tuple[Key, Reply]]) -> None:
+    teacher = run.teacher
     with appending(run.folder / RATIONALES_FILE) as add:
         for key, reply in replies:
             (status, rationale), (_, pair, label) = judge(reply), rows[key]
-            row = {
-                "unit1": pair.unit1,
-                "unit2": pair.unit2,
-                "direction": pair.direction,
-                "label": label,
-            }
-            result = {
-                "rationale": rationale,
-                "status": status,
-                "model": run.teacher.model,
-                "max_new_tokens": run.teacher.max_new_tokens,
-            }
-            add(key, row | result | ({"error": reply.text} if reply.end == "failed" else {}))
+            values = pair.unit1, pair.unit2, pair.direction, label, rationale, status, teacher.model
+            record: Record = dict(zip(RATIONALE_FIELDS, values, strict=True))
+            record["max_new_tokens"] = teacher.max_new_tokens
+            add(key, record | ({"error": reply.text} if reply.end == "failed" else {}))
 
 
 def count_rationales(run: Run) -> Counter[str]:

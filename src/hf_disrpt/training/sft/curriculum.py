@@ -9,6 +9,8 @@ import torch
 from datasets import Dataset
 from torch import Tensor
 from torch.utils.data import Sampler
+from transformers import PreTrainedModel
+from trl import SFTConfig
 
 from .weighted import WeightedSFTTrainer
 
@@ -27,15 +29,22 @@ class CurriculumSFTTrainer(WeightedSFTTrainer):
         order: "mixed", or "easy_to_hard", where each epoch has all its easy rows first.
 
     Example:
-        >>> trainer = CurriculumSFTTrainer(model, args, train_dataset=rows, replay_ratio=0.5)
+        >>> from datasets import Dataset
+        >>> from trl import SFTConfig
+        >>> rows = Dataset.from_dict({"text": ["a", "b", "c"], "hard": [True, False, False]})
+        >>> args = SFTConfig("runs/curriculum", bf16=False, report_to="none")
+        >>> backbone = "HuggingFaceTB/SmolLM2-135M-Instruct"
+        >>> trainer = CurriculumSFTTrainer(backbone, args, train_dataset=rows, replay_ratio=0.5)
+        >>> len(trainer.train_dataset)
+        2
     """
 
     _row_values: ClassVar[dict[str, float]] = {"weight": 1.0, "hard": 0.0}
 
     def __init__(
         self,
-        model: Any,
-        args: Any = None,
+        model: str | PreTrainedModel,
+        args: SFTConfig | None = None,
         *,
         train_dataset: Dataset,
         hard_weight: float = 1.5,
@@ -55,7 +64,7 @@ class CurriculumSFTTrainer(WeightedSFTTrainer):
         if order != "mixed" and self.args.train_sampling_strategy != "random":
             raise ValueError(f"order={order!r} replaces train_sampling_strategy. Set only one.")
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+    def _get_train_sampler(self, train_dataset: Dataset | None = None) -> Sampler[int] | None:
         if self.order == "mixed":
             return super()._get_train_sampler(train_dataset)
         # On several processes, `set_epoch` does not reach a sampler after a resume.
@@ -93,7 +102,7 @@ def check_curriculum(
         raise ValueError("hard_weight and easy_weight are 0 or more.")
 
 
-def _data_seed(args: Any) -> int:
+def _data_seed(args: SFTConfig | None) -> int:
     if args is None:
         return 42
     return args.seed if args.data_seed is None else args.data_seed

@@ -7,9 +7,11 @@ from types import SimpleNamespace
 from typing import Any, ClassVar
 
 import torch
-from torch import Tensor
-from trl import SFTTrainer
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+from trl import SFTConfig, SFTTrainer
 
+from ...files import Record
 from ...models.layers.losses import IGNORED
 
 
@@ -22,20 +24,31 @@ class WeightedSFTTrainer(SFTTrainer):
     It also trains sequence-to-sequence models, on rows with `input_ids` and `labels`.
 
     Example:
+        >>> from datasets import Dataset
+        >>> from trl import SFTConfig
         >>> rows = Dataset.from_list([{"prompt": "2 + 2 =", "completion": " 4", "weight": 1.5}])
-        >>> WeightedSFTTrainer("HuggingFaceTB/SmolLM2-135M-Instruct", train_dataset=rows).train()
+        >>> args = SFTConfig("runs/weighted", bf16=False, report_to="none")
+        >>> backbone = "HuggingFaceTB/SmolLM2-135M-Instruct"
+        >>> WeightedSFTTrainer(backbone, args, train_dataset=rows).train_dataset[0]["weight"]
+        1.5
     """
 
     # The columns that reach the loss, with their defaults.
     _row_values: ClassVar[dict[str, float]] = {"weight": 1.0}
 
     model: Any
-    args: Any
-    data_collator: Any
+    args: SFTConfig
+    data_collator: Callable[[list[Record]], dict[str, Tensor]]
     train_dataset: Any
     _signature_columns: Any
 
-    def __init__(self, model: Any, args: Any = None, *others: Any, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        model: str | PreTrainedModel,
+        args: SFTConfig | None = None,
+        *others: Any,
+        **kwargs: Any,
+    ) -> None:
         for option in ("packing", "eval_packing", "label_smoothing_factor"):
             _refuse(getattr(args, option, None), option)
         _refuse(getattr(args, "loss_type", "nll") != "nll", "A loss_type other than nll")
@@ -60,15 +73,19 @@ class WeightedSFTTrainer(SFTTrainer):
         self._signature_columns = list(dict.fromkeys([*self._signature_columns, *self._row_values]))
 
     def compute_loss(
-        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
-    ) -> Any:
+        self,
+        model: nn.Module,
+        inputs: dict[str, Tensor],
+        return_outputs: bool = False,
+        num_items_in_batch: Tensor | int | None = None,
+    ) -> Tensor | tuple[Tensor, object]:
         inputs = dict(inputs)
         # A causal model predicts every position but the first.
         skip = 0 if self._is_seq2seq else 1
         values = {name: inputs.pop(name)[:, skip:] for name in self._row_values}
 
         # TRL calls this in the model's place, and so keeps its own scaling and metrics.
-        def weighted_model(*, fused_lm_head: bool = False, **batch: Any) -> Any:
+        def weighted_model(*, fused_lm_head: bool = False, **batch: Tensor) -> object:
             if not fused_lm_head:
                 return model(**batch)
             if self._is_seq2seq:
@@ -105,10 +122,10 @@ def _token_scores(logits: Tensor, labels: Tensor) -> SimpleNamespace:
 class _WithRowValues:
     """Wraps any collator, and gives each position of `labels` the values of its row."""
 
-    collator: Callable[[list[dict[str, Any]]], Any]
+    collator: Callable[[list[Record]], dict[str, Tensor]]
     defaults: dict[str, float]
 
-    def __call__(self, rows: list[dict[str, Any]]) -> Any:
+    def __call__(self, rows: list[Record]) -> dict[str, Tensor]:
         batch = self.collator([{k: row[k] for k in row if k not in self.defaults} for row in rows])
         shape = batch["labels"].shape
         for name, default in self.defaults.items():
