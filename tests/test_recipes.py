@@ -117,7 +117,7 @@ def test_a_group_has_its_own_settings_and_an_override_wins():
         ("lora: true", "lora takes keys"),
         ("processor: {windows: 64}", "no setting windows"),
         ("groups: [zho]", "groups takes keys"),
-        ("grouping: language\ngroups: {a: [1]}", "do not fit"),
+        ("grouping: language\ngroups: {a: [1]}", "does not fit"),
         ("also_trains_on: a.b.d", "takes a list"),
         ("Learning_rat: 1e-4", "Did you mean learning_rate"),
         ("learning_rate: 0,001", "learning_rate takes a number"),

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -49,7 +50,7 @@ def test_a_missing_reader_is_named_and_is_in_the_extra(bare_model, monkeypatch, 
     monkeypatch.setitem(sys.modules, module, None)
     # transformers remembers which packages it has seen.
     monkeypatch.setattr(
-        sys.modules["transformers.convert_slow_tokenizer"], "requires_backends", refuse
+        import_module("transformers.convert_slow_tokenizer"), "requires_backends", refuse
     )
     package = module.removeprefix("google.")
     with pytest.raises(ImportError, match=rf"needs {package}.*hf-disrpt\[train\]"):

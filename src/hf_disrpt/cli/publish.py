@@ -1,6 +1,7 @@
 """Push models, the dataset and the metrics to the Hugging Face Hub."""
 
 from argparse import ArgumentParser, Namespace
+from inspect import signature
 
 from ..formats.lines import printable
 from .export import add_models_argument
@@ -31,17 +32,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     from ..hub.publish import publish
 
-    same = (
-        "only",
-        "edition",
-        "data",
-        "revision",
-        "any_licence",
-        "requirement",
-        "private",
-        "dry_run",
-    )
-    settings = {name: getattr(options, name) for name in same}
-    models = [*options.models, *options.model]
-    for line in publish(options.namespace, models, corpora=options.corpus, **settings):
+    # Its parameters have the names of the arguments.
+    settings = {name: getattr(options, name) for name in signature(publish).parameters}
+    settings["models"] = [*options.models, *options.model]
+    for line in publish(**settings):
         print(printable(line), flush=True)

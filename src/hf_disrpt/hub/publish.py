@@ -47,7 +47,7 @@ def publish(
     models: Sequence[str],
     *,
     only: Sequence[str] | None,
-    corpora: Sequence[str],
+    corpus: Sequence[str],
     edition: int,
     data: str | None,
     revision: str | None,
@@ -69,8 +69,8 @@ def publish(
             uploads.append(Upload("model", repo_id, "weights, tokenizers and a card", write))
     for file in files:
         uploads.append((yield from _rationale_upload(namespace, file, any_licence)))
-    if "dataset" in parts or (corpora and not only):
-        sources = find_sources(corpora, edition, data, revision)
+    if "dataset" in parts or (corpus and not only):
+        sources = find_sources(corpus, edition, data, revision)
         uploads.append((yield from _dataset_upload(namespace, sources, any_licence)))
     if "metrics" in parts:
         if requirement is not None and not (requirement.strip() and requirement.isprintable()):
@@ -98,9 +98,8 @@ def _rationale_upload(namespace: str, path: str, any_licence: bool) -> Generator
             left_out[corpus] = "its rows may quote restored text, which may not be shared"
     reasons = [f"{corpus}: {reason}" for corpus, reason in left_out.items()]
     if not (shared := [record for record in records if record["corpus"] not in left_out]):
-        raise ValueError(
-            f"No row of {path} may be published ({'; '.join(reasons)}). See --any-licence."
-        )
+        why = "; ".join(reasons)
+        raise ValueError(f"No row of {path} may be published ({why}). See --any-licence.")
     yield from (f"left out the rationales of {reason}" for reason in reasons)
     repo_id = f"{namespace}/{name}"
     write = partial(export_rationales, shared, repo_id=repo_id)
@@ -140,14 +139,11 @@ def _licence_forbids(corpus: Corpus | None) -> str | None:
 
 def _has_restored_text(source: Source) -> bool:
     """Upstream's own files are masked, so only a local folder is read."""
-    paths = (
-        [path for kind in KINDS for path in source.files(kind).values()] if source.folder else []
-    )
-    documents = (
-        d for p in paths for d in (read_rels(p) if p.suffix == ".rels" else read_tokens(p))
-    )
-    return any(
-        "reddit" in str(document.id).lower() and not document.masked for document in documents
+    return bool(source.folder) and any(
+        "reddit" in str(document.id).lower() and not document.masked
+        for kind in KINDS
+        for path in source.files(kind).values()
+        for document in (read_rels(path) if kind == "rels" else read_tokens(path))
     )
 
 

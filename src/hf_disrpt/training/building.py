@@ -1,7 +1,7 @@
 """The data and the untrained model that a recipe describes."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -108,34 +108,26 @@ def _trained_model(model_class: type[Model], recipe: Recipe) -> tuple[Model, Any
 
 
 def _own_labels(recipe: Recipe, train: list[Document]) -> Record:
-    labels = recipe.labels or ("own" if recipe.edition == 2023 else "unified")
-    if labels == "unified":
+    """A classifier's classes, where corpora keep their own labels as in DISRPT 2023."""
+    kind = recipe.labels or ("own" if recipe.edition == 2023 else "unified")
+    if kind == "unified":
         return {}
-    dev = [read_documents(recipe, corpus, "dev") for corpus in recipe.siblings]
-    siblings = {documents[0].corpus or "": documents for documents in dev if documents}
-    return _label_settings(train, siblings, merge=labels == "merged")
-
-
-def _label_settings(
-    train: Sequence[Document], siblings: Mapping[str, Sequence[Document]], *, merge: bool
-) -> Record:
-    """`relation_labels` and `corpus_labels`. `siblings` has dev documents, for their spellings."""
     classes: dict[str, str] = {}
 
     def class_of(label: str) -> str:
-        return classes.setdefault(
-            *(spelling_key(label), label.lower()) if merge else (label, label)
-        )
+        key, name = (spelling_key(label), label.lower()) if kind == "merged" else (label, label)
+        return classes.setdefault(key, name)
 
     by_corpus = {}
     for corpus in dict.fromkeys(document.corpus for document in train):
         labels = own_inventory(_labels(d for d in train if d.corpus == corpus))
         by_corpus[corpus or ""] = {class_of(label): label for label in labels}
     names = sorted(classes.values())
-    for corpus, documents in siblings.items():
+    for sibling in recipe.siblings:  # its dev documents show its spellings
+        documents = read_documents(recipe, sibling, "dev")
         labels = [label for label, _ in Counter(_labels(documents)).most_common()]
         if found := {name: label for name in names if (label := _nearest(name, labels))}:
-            by_corpus[corpus] = found
+            by_corpus[documents[0].corpus or ""] = found
     return {"relation_labels": names, "corpus_labels": by_corpus}
 
 

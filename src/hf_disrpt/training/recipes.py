@@ -122,8 +122,7 @@ def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
     config = read_config(path)
     written = settings_of(config)
     _check_mappings(written)
-    by_group = written.get("groups") or {}
-    changes = config.pop("groups", None) or {}
+    by_group = config.pop("groups", None) or {}
     chosen = settings_of(config, overrides)
     check_essentials(chosen, path)
     corpora, siblings = chosen["corpora"], chosen.get("siblings") or {}
@@ -133,11 +132,11 @@ def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
     if strays := set(siblings.values()) - {*corpora, *listed}:
         raise ValueError(f"{path}: the sibling {strays.pop()} is not one of its corpora.")
     known = {*groups, *_groups(listed, written.get("grouping", "all"), by_group)}
-    if strays := by_group.keys() - known:
+    if strays := set(by_group) - known:
         raise ValueError(f"{path}: it has settings for {strays.pop()}, which is not a group.")
     jobs = []
     for group, members in groups.items():
-        own = settings_of(config, overrides, changes.get(group))
+        own = settings_of(config, overrides, by_group.get(group))
         if not isinstance(others := own.get("also_trains_on") or [], list):
             raise ValueError(f"{path}: also_trains_on takes a list of corpora.")
         others = [name for name in others if name not in members]
@@ -149,9 +148,7 @@ def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
         own.pop("grouping", None)
         recipe, args = parse_settings(own, Recipe, DiscourseTrainingArguments)
         if recipe.patience and not args.load_best_model_at_end:
-            raise ValueError(
-                "patience needs an `eval_strategy`, and `load_best_model_at_end: true`."
-            )
+            raise ValueError("patience needs `eval_strategy` and `load_best_model_at_end: true`.")
         recipe.also_trains_on = others
         jobs.append(Job(group, recipe, args, own))
     return jobs
@@ -175,25 +172,22 @@ def settings_of(
     config: DictConfig, overrides: Sequence[str] = (), group: DictConfig | None = None
 ) -> Record:
     """A recipe's keys as plain values. A group's own beat the file's, and overrides beat both."""
+    named = {override.partition("=")[0] for override in overrides}
     try:
         merged = OmegaConf.merge(config, group or {})
-    except (TypeError, ValueError, AssertionError) as error:
-        raise ValueError(f"A group's settings do not fit the recipe's: {error}") from None
-    named = {override.partition("=")[0] for override in overrides}
-    for override in overrides:
-        key, equals, text = _guarded(override).partition("=")
-        if not equals:
-            raise ValueError(f"An override is written key=value, not {override!r}.")
-        outer, _, corpus = key.partition(".")
-        if corpus and outer in ("corpora", "siblings"):  # the dots of a name are not levels
-            key = outer + "." + re.sub(r"[.\[\]]", r"\\\g<0>", corpus)
-        try:
-            (value,) = dict(OmegaConf.from_dotlist([f"value={text}"]).items_ex(False)).values()
+        for override in overrides:
+            key, equals, text = _guarded(override).partition("=")
+            if not equals:
+                raise ValueError(f"An override is written key=value, not {override!r}.")
+            outer, _, corpus = key.partition(".")
+            if corpus and outer in ("corpora", "siblings"):  # the dots of a name are not levels
+                key = outer + "." + re.sub(r"[.\[\]]", r"\\\g<0>", corpus)
+            ((_, value),) = OmegaConf.from_dotlist([f"value={text}"]).items_ex(resolve=False)
             OmegaConf.update(merged, key, value, merge=False)
-        except (TypeError, ValueError, OmegaConfBaseException) as error:
-            raise ValueError(f"The override {override!r} does not fit: {error}") from None
-        if value and key in _OTHER_START and _OTHER_START[key] not in named:
-            OmegaConf.update(merged, _OTHER_START[key], None)
+            if value and key in _OTHER_START and _OTHER_START[key] not in named:
+                OmegaConf.update(merged, _OTHER_START[key], None)
+    except (TypeError, OmegaConfBaseException) as error:
+        raise ValueError(f"An override or a group does not fit the recipe: {error}") from None
     return yaml.safe_load(OmegaConf.to_yaml(merged).replace(_GUARD, ""))
 
 
@@ -208,9 +202,7 @@ def check_essentials(settings: Record, path: str | Path) -> None:
     if not (corpora and isinstance(corpora, dict)):
         raise ValueError(f"{path} needs `corpora`, with lines such as `nld.rst.nldt: 1`.")
     if wrong := [name for name, count in corpora.items() if type(count) is not int or count < 1]:
-        raise ValueError(
-            f"{path}: {wrong[0]} needs a whole number of times, as in `{wrong[0]}: 1`."
-        )
+        raise ValueError(f"{path}: {wrong[0]} needs a whole number of times, such as 1.")
     _check_mappings(settings)
 
 

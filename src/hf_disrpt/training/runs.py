@@ -73,12 +73,13 @@ def run_script(action: Callable[[str, list[str]], object], description: str | No
 def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
     """Train each unfinished model, from any last checkpoint, and save it as `final`."""
     if issubclass(model_class, RelationClassifier):  # its siblings' labels are part of its config
-        jobs = [
-            j._replace(settings={**j.settings, "sibling_labels": j.recipe.siblings}) for j in jobs
-        ]
+        for job in jobs:
+            job.settings["sibling_labels"] = job.recipe.siblings
     waiting = [job for job in jobs if not _is_finished(job)]
     for job in waiting[1:]:  # so that a run does not fail hours in
-        _check_corpora(job.recipe)
+        for corpus in job.recipe.corpora:
+            with warnings.catch_warnings(action="ignore"):  # they come again when it is trained
+                trainable_documents(read_documents(job.recipe, corpus, "train"), None)
     for job in jobs:
         output, is_first = Path(job.args.output_dir or "."), job.args.process_index == 0
         if any(job is other for other in waiting):
@@ -113,12 +114,6 @@ def _is_finished(job: Job) -> bool:
     if finished or last_checkpoint(output):
         check_recipe(job.settings, output)
     return finished
-
-
-def _check_corpora(recipe: Recipe) -> None:
-    for corpus in recipe.corpora:
-        with warnings.catch_warnings(action="ignore"):  # they come again when it is trained
-            trainable_documents(read_documents(recipe, corpus, "train"), None)
 
 
 def build_trainer(

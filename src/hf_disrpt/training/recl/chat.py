@@ -61,9 +61,7 @@ class ChatModel:
         if not isinstance(self.chat_template_kwargs or {}, dict):
             raise ValueError("chat_template_kwargs takes keys and values, as in `{key: value}`.")
         if min(self.max_new_tokens, self.concurrency) < 1 or self.timeout <= 0 or self.retries < 0:
-            raise ValueError(
-                "max_new_tokens, concurrency and timeout are above 0; retries may be 0."
-            )
+            raise ValueError("max_new_tokens, concurrency and timeout exceed 0; retries may be 0.")
 
     def request(self, turns: Turns) -> Record:
         """The body of a chat completion request."""
@@ -102,9 +100,7 @@ class ChatModel:
                     break
                 for done in wait(running, return_when=FIRST_COMPLETED).done:
                     reply = done.result()
-                    failures, cause = (
-                        (failures + 1, reply.text) if reply.end == "failed" else (0, "")
-                    )
+                    failures, cause = failures + 1 if reply.end == "failed" else 0, reply.text
                     yield running.pop(done), reply
         if failures >= _MAX_FAILURES:
             raise OSError(f"{failures} requests in a row failed at {self.url}: {cause}")

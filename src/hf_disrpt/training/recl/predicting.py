@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from ...extras import explaining_sentencepiece
 from ...files import write_record
 from ...labels import RELATION_LABELS
 from ...models.relations.answers import INVALID, read_answer
@@ -13,7 +12,7 @@ from ...models.storage import SCORES_FILE
 from ...progress import progress
 from ..journal import Key, appending
 from .chat import ChatModel
-from .recipe import Row, Run, held_out_rows
+from .recipe import Row, Run, read_rows
 from .results import hard_rows, predictions_file, stored_predictions
 from .stages import load_stage, merge_adapter, require_trained
 
@@ -29,7 +28,7 @@ def evaluate(run: Run, stage: str = "stage2", split: str = "dev") -> dict[str, f
     """Accuracy on each corpus, their `mean`, and the share of answers that are `invalid`."""
     if split not in ("dev", "test"):
         raise ValueError(f"split is dev or test, not {split!r}.")
-    final, rows = merge_adapter(run, stage), held_out_rows(run.recipe, split)
+    final, rows = merge_adapter(run, stage), read_rows(run.recipe, split)
     predicted = _predict(run, stage, split, rows)
     accuracies = {
         corpus: fmean(predicted[r.key] == r.label for r in rows if r.key.corpus == corpus)
@@ -65,8 +64,7 @@ def _from_model(run: Run, stage: str, rows: Sequence[Row]) -> Iterator[tuple[Key
 def _from_server(run: Run, stage: str, rows: Sequence[Row]) -> Iterator[tuple[Key, str]]:
     """The server generates freely, so an answer that is not a label makes its row hard."""
     student = ChatModel(**{"max_new_tokens": 20, **(run.method.student_server or {})})
-    with explaining_sentencepiece():
-        processor = Processor.from_backbones(run.recipe.backbone, **run.recipe.processor)
+    processor = Processor.from_backbones(run.recipe.backbone, **run.recipe.processor)
     questions = (
         (row.key, [{"role": "user", "content": processor.prompt(row.pair, RELATION_LABELS)[0]}])
         for row in rows

@@ -2,13 +2,12 @@
 
 import random
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ...document import Document
 from ...files import Record
 from ...formats.rels import in_file_order, source_row
 from ...labels import RELATION_LABELS
@@ -18,12 +17,8 @@ from ..examples import trainable_documents, without_overlap
 from ..journal import Key
 from ..recipes import Recipe, check_essentials, parse_settings, read_config, settings_of
 from ..runs import decisive
-from ..sft.curriculum import check_curriculum
+from ..sft.curriculum import SFTConfig, check_curriculum
 from .chat import ChatModel
-
-if TYPE_CHECKING:
-    from trl import SFTConfig
-
 
 STAGES = ("stage1", "stage2", "control")
 # The keys that stage 1 does not depend on, and those that no weights depend on.
@@ -40,24 +35,11 @@ class Row(NamedTuple):
     label: str
 
 
-def train_rows(recipe: Recipe, most: int | None, seed: int) -> list[Row]:
-    """Without masked text, unknown labels, and sentences that recur in dev or test."""
-    documents = read_all(recipe, "train")
-    kept = without_overlap(documents, read_all(recipe, "dev") + read_all(recipe, "test"))
-    rows = [row for row in _rows(documents, kept, "train") if row.label in RELATION_LABELS]
-    if not rows:
-        raise ValueError("The recipe's corpora have no train relations.")
-    return sorted(random.Random(seed).sample(rows, min(most or len(rows), len(rows))))
-
-
-def held_out_rows(recipe: Recipe, split: str) -> list[Row]:
-    documents = read_all(recipe, split)
-    if not (rows := list(_rows(documents, documents, split))):
-        raise ValueError(f"The recipe's corpora have no {split} relations.")
-    return rows
-
-
-def _rows(whole: Sequence[Document], kept: Sequence[Document], split: str) -> Iterator[Row]:
+def read_rows(recipe: Recipe, split: str) -> list[Row]:
+    """No masked text. In train, no unknown label or sentence that recurs in dev or test either."""
+    kept = whole = read_all(recipe, split)
+    if split == "train":
+        kept = without_overlap(whole, read_all(recipe, "dev") + read_all(recipe, "test"))
     positions = {
         source_row(relation): position
         for corpus in {document.corpus for document in whole}
@@ -65,11 +47,15 @@ def _rows(whole: Sequence[Document], kept: Sequence[Document], split: str) -> It
             in_file_order(d for d in whole if d.corpus == corpus)
         )
     }
-    for document in trainable_documents(kept, RELATION_LABELS):
-        pairs = pairs_of(document, document.relations)
-        for pair, relation in zip(pairs, document.relations, strict=True):
-            key = Key(document.corpus or "", split, positions[source_row(relation)])
-            yield Row(key, pair, relation.label)
+    rows = [
+        Row(Key(doc.corpus or "", split, positions[source_row(relation)]), pair, relation.label)
+        for doc in trainable_documents(kept, RELATION_LABELS)
+        for pair, relation in zip(pairs_of(doc, doc.relations), doc.relations, strict=True)
+        if split != "train" or relation.label in RELATION_LABELS
+    ]
+    if not rows:
+        raise ValueError(f"The recipe's corpora have no {split} relations.")
+    return rows
 
 
 @dataclass
@@ -125,12 +111,13 @@ class Run:
     recipe: Recipe
     method: Method
     folder: Path
-    args: dict[str, "SFTConfig"]
+    args: dict[str, SFTConfig]
     settings: dict[str, Record]
 
     @cached_property
     def rows(self) -> list[Row]:
-        return train_rows(self.recipe, self.method.max_train_rows, self.args["stage1"].seed)
+        rows, chance = read_rows(self.recipe, "train"), random.Random(self.args["stage1"].seed)
+        return sorted(chance.sample(rows, min(self.method.max_train_rows or len(rows), len(rows))))
 
     @cached_property
     def teacher(self) -> ChatModel:
@@ -143,15 +130,11 @@ class Run:
 
     def refuse_processes(self, step: str) -> None:
         if self.args["stage1"].world_size > 1:
-            raise ValueError(
-                f"{step} runs in one process. Launch only the training steps on several."
-            )
+            raise ValueError(f"{step} runs in one process. Launch only training on several.")
 
 
 def read_run(path: str | Path, overrides: Sequence[str] = ()) -> Run:
     """`stage1` and `stage2` hold the `SFTConfig` keys of one stage. The control takes stage 2's."""
-    from trl import SFTConfig
-
     settings = settings_of(read_config(path), overrides)
     check_essentials(settings, path)
     own = {stage: settings.pop(stage, None) or {} for stage in STAGES[:2]}
@@ -170,15 +153,11 @@ def read_run(path: str | Path, overrides: Sequence[str] = ()) -> Run:
         by_stage[stage] = {key: value for key, value in chosen.items() if key not in unused}
     for stage in STAGES[1:]:
         by_stage[stage]["stage1"] = decisive(by_stage["stage1"])
-    if (
-        method.curriculum.get("order", "mixed") != "mixed"
-        and args["stage2"].train_sampling_strategy != "random"
-    ):
+    is_ordered = method.curriculum.get("order", "mixed") != "mixed"
+    if is_ordered and args["stage2"].train_sampling_strategy != "random":
         raise ValueError("A curriculum's order needs stage2.train_sampling_strategy=random.")
     if "max_length" in {*settings, *own["stage1"], *own["stage2"]}:
-        raise ValueError(
-            "max_length goes under `processor`, which shortens rows without loss of the answer."
-        )
+        raise ValueError("max_length goes under `processor`, which never cuts off the answer.")
     if recipe.lora is None:
         raise ValueError(f"{path} needs `lora`, since each stage trains an adapter.")
     for key in _REFUSED_KEYS.split():

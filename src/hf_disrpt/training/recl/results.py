@@ -25,9 +25,7 @@ def hard_rows(run: Run) -> list[Row]:
     """The train rows that stage 1 got wrong."""
     predicted = stored_predictions(run, "stage1", "train")
     if missing := sum(row.key not in predicted for row in run.rows):
-        raise ValueError(
-            f"{missing} train rows of {run.folder} have not been mined. Mine them first."
-        )
+        raise ValueError(f"{missing} train rows of {run.folder} have not been mined. Mine them.")
     return [row for row in run.rows if predicted[row.key] != row.label]
 
 
@@ -35,11 +33,8 @@ def stored_rationales(run: Run) -> dict[Key, Record]:
     path = run.folder / RATIONALES_FILE
     records = read_journal(path, RATIONALE_FIELDS)
     for key, pair, label in run.rows:
-        stored = (
-            [records[key][name] for name in ("unit1", "unit2", "label")] if key in records else []
-        )
-        if stored and stored != [pair.unit1, pair.unit2, label]:
-            raise ValueError(
-                f"{path} is for other data: row {key.position} of {key.corpus} has changed."
-            )
+        now = {"unit1": pair.unit1, "unit2": pair.unit2, "label": label}
+        if key in records and records[key] | now != records[key]:
+            row = f"row {key.position} of {key.corpus}"
+            raise ValueError(f"{path} is for other data: {row} has changed.")
     return records

@@ -39,20 +39,17 @@ def train_stage1(run: Run) -> Path:
 
 def train_stage2(run: Run) -> Path:
     """Train a new adapter over the merged stage 1, on the curriculum of hard and easy rows."""
-    hard = hard_rows(run)
-    if run.method.rationale == "none":
-        return _train(run, "stage2", {row.key: "" for row in hard})
-    stored = stored_rationales(run)
-    if missing := sum(row.key not in stored for row in hard):
-        raise ValueError(f"The teacher has not been asked about {missing} hard rows. Ask it first.")
-    texts = {
-        r.key: stored[r.key]["rationale"] if stored[r.key]["status"] == "ok" else "" for r in hard
-    }
-    if hard and not any(texts.values()):
-        raise ValueError(
-            "The teacher gave no usable rationale. Raise teacher.max_new_tokens if they were "
-            "cut off, or set rationale=none."
-        )
+    texts = {row.key: "" for row in hard_rows(run)}
+    if texts and run.method.rationale != "none":
+        stored = stored_rationales(run)
+        if missing := len(texts.keys() - stored.keys()):
+            raise ValueError(f"The teacher has not been asked about {missing} hard rows. Ask it.")
+        texts |= {key: stored[key]["rationale"] for key in texts if stored[key]["status"] == "ok"}
+        if not any(texts.values()):
+            raise ValueError(
+                "The teacher gave no usable rationale. Raise teacher.max_new_tokens if they were "
+                "cut off, or set rationale=none."
+            )
     return _train(run, "stage2", texts)
 
 
@@ -168,27 +165,19 @@ def _dataset(
     run: Run, processor: Processor, hard: Mapping[Key, str], *, whole_prompt: bool
 ) -> Dataset:
     if whole_prompt and processor.seq2seq:
-        raise ValueError(
-            "A seq2seq model has no loss on its prompt. Set completion_only_loss=true."
-        )
+        raise ValueError("A seq2seq model has no loss on its prompt. Set completion_only_loss.")
     chance, method = random.Random(run.args["stage1"].seed), run.method
     repeats = {Path(name).name.lower(): count for name, count in run.recipe.corpora.items()}
     prompts, examples = [], []
     for row in run.rows:
-        shown = row._replace(
-            pair=with_less(row.pair, method.hint_dropout, method.sentence_dropout, chance)
-        )
-        prompt, target = _encode(run, processor, shown, hard.get(row.key, ""))
+        pair = with_less(row.pair, method.hint_dropout, method.sentence_dropout, chance)
+        prompt, target = _encode(run, processor, row._replace(pair=pair), hard.get(row.key, ""))
         ids = prompt.input_ids
-        if processor.seq2seq:
-            example = {"input_ids": ids, "labels": target}
-        else:
-            example = {
-                "input_ids": ids + target,
-                "labels": (ids if whole_prompt else [IGNORED] * len(ids)) + target,
-            }
+        if not processor.seq2seq:
+            ids, target = ids + target, (ids if whole_prompt else [IGNORED] * len(ids)) + target
+        example = {"input_ids": ids, "labels": target, "hard": row.key in hard}
         prompts.append(prompt)
-        examples += [{**example, "hard": row.key in hard}] * repeats.get(row.key.corpus, 1)
+        examples += [example] * repeats.get(row.key.corpus, 1)
     processor.report_cuts(prompts)
     return Dataset.from_list(examples)
 
@@ -203,9 +192,8 @@ def _encode(run: Run, processor: Processor, row: Row, rationale: str) -> tuple[E
     # The rationale follows the answer's end, so that every row trains the answer that is scored.
     prompt = processor.encode(row.pair, labels)
     target = answer + (processor.reply_ids(rationale) if rationale else [])
-    room = max(
-        len(answer), processor.max_length - (0 if processor.seq2seq else len(prompt.input_ids))
-    )
+    taken = 0 if processor.seq2seq else len(prompt.input_ids)
+    room = max(len(answer), processor.max_length - taken)
     if len(target) > room:
         prompt = prompt._replace(cut=prompt.cut or "rationale")
     return prompt, target[:room]

@@ -50,10 +50,8 @@ def read_batch(run: Run, path: PathLike) -> Counter[str]:
     with open_text(Path(path), "utf-8") as file:
         records = list(whole_records(file, path))
     for number, record in records:
-        if (key := keys.get(str(record.get("custom_id")))) is None:
-            raise FormatError(
-                path, number, f"{record.get('custom_id')!r} is not a hard row of this run."
-            )
+        if (key := keys.get(name := str(record.get("custom_id")))) is None:
+            raise FormatError(path, number, f"{name!r} is not a hard row of this run.")
         match record:
             case {"response": {"status_code": 200, "body": body}} if not record.get("error"):
                 replies[key] = reply_in(body)

@@ -27,16 +27,6 @@ class CurriculumSFTTrainer(WeightedSFTTrainer):
         easy_weight: That of an easy row.
         replay_ratio: The share of easy rows to keep, drawn once with the seed.
         order: "mixed", or "easy_to_hard", where each epoch has all its easy rows first.
-
-    Example:
-        >>> from datasets import Dataset
-        >>> from trl import SFTConfig
-        >>> rows = Dataset.from_dict({"text": ["a", "b", "c"], "hard": [True, False, False]})
-        >>> args = SFTConfig("runs/curriculum", bf16=False, report_to="none")
-        >>> backbone = "HuggingFaceTB/SmolLM2-135M-Instruct"
-        >>> trainer = CurriculumSFTTrainer(backbone, args, train_dataset=rows, replay_ratio=0.5)
-        >>> len(trainer.train_dataset)
-        2
     """
 
     _row_values: ClassVar[dict[str, float]] = {"weight": 1.0, "hard": 0.0}
