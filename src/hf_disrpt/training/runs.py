@@ -1,28 +1,58 @@
-"""Carrying out a recipe."""
+"""Carrying out a recipe, and going on with one that was stopped."""
 
 import argparse
 import json
+import re
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from transformers import EarlyStoppingCallback, set_seed
 from yaml import YAMLError
 
-from ..files import write_text
+from ..files import Record, read_record, write_record
+from ..models.base import DiscourseModel
 from ..models.relations.classifier import RelationClassifier
 from ..models.storage import SCORES_FILE, read_routes, save_routes
+from ..resuming import check_settings
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
 from .building import build_model, read_data, read_documents
 from .examples import trainable_documents
 from .recipes import Job, Recipe, read_recipe
-from .resuming import SETTINGS_FILE, check_settings, last_checkpoint, record_settings
 from .trainer import DiscourseTrainer
 
+SETTINGS_FILE = "recipe.json"
+# What may change between a run and its resumption, as on another machine.
+_FREE = re.compile(
+    r"data|siblings|output_dir|use_cpu|[bf][fp]16|tf32|int8_products|disable_tqdm|report_to|run_name"
+    r"|(activation_checkpointing|dataloader|ddp|logging|save|hub|per_device_eval).*"
+)
 
-def main(model_class: Any, description: str | None) -> None:
+
+def last_checkpoint(folder: Path) -> str | None:
+    """The newest whole one. A kill may have torn the last; its state file is written last."""
+    steps = {}
+    for state in folder.glob("checkpoint-*/trainer_state.json"):
+        with suppress(OSError):
+            steps[read_record(state)["global_step"]] = str(state.parent)
+    return steps[max(steps)] if steps else None
+
+
+def check_recipe(settings: Record, folder: Path) -> None:
+    advice = "Choose another output_dir, or delete that one."
+    check_settings(decisive(settings), folder / SETTINGS_FILE, advice)
+
+
+def decisive(settings: Record) -> Record:
+    """The settings that the weights depend on, as JSON gives them back."""
+    kept = {key: value for key, value in settings.items() if not _FREE.fullmatch(key)}
+    return json.loads(json.dumps(kept, default=str))
+
+
+def main(model_class: type[DiscourseModel], description: str | None) -> None:
+    """Train a model of this class on the recipe and overrides of the command line."""
     run_script(lambda *recipe: run_jobs(model_class, read_recipe(*recipe)), description)
 
 
@@ -40,15 +70,16 @@ def run_script(action: Callable[[str, list[str]], object], description: str | No
         parser.exit(1, f"error: {error}\n")
 
 
-def run_jobs(model_class: Any, jobs: list[Job]) -> None:
+def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
     """Train each unfinished model, from any last checkpoint, and save it as `final`."""
     if issubclass(model_class, RelationClassifier):  # its siblings' labels are part of its config
-        jobs = [
-            j._replace(settings={**j.settings, "sibling_labels": j.recipe.siblings}) for j in jobs
-        ]
+        for job in jobs:
+            job.settings["sibling_labels"] = job.recipe.siblings
     waiting = [job for job in jobs if not _is_finished(job)]
     for job in waiting[1:]:  # so that a run does not fail hours in
-        _check_corpora(job.recipe)
+        for corpus in job.recipe.corpora:
+            with warnings.catch_warnings(action="ignore"):  # they come again when it is trained
+                trainable_documents(read_documents(job.recipe, corpus, "train"), None)
     for job in jobs:
         output, is_first = Path(job.args.output_dir or "."), job.args.process_index == 0
         if any(job is other for other in waiting):
@@ -56,21 +87,20 @@ def run_jobs(model_class: Any, jobs: list[Job]) -> None:
         elif is_first:
             print(f"{output / 'final'} is already trained.")
         if is_first and job.group:
-            corpora = [
-                Path(name).name.lower() for name in [*job.recipe.corpora, *job.recipe.siblings]
-            ]
+            served = [*job.recipe.corpora, *job.recipe.siblings]
+            corpora = [Path(c).name.lower() for c in served if c not in job.recipe.also_trains_on]
             save_routes(dict.fromkeys(corpora, f"{job.group}/final"), output.parent)
 
 
-def _train(model_class: Any, job: Job, output: Path) -> None:
+def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
     trainer = build_trainer(model_class, job.recipe, job.args)
     if trainer.is_world_process_zero():
-        record_settings(job.settings, output)
+        write_record(decisive(job.settings), output / SETTINGS_FILE)
     trainer.train(last_checkpoint(output))
     scores = trainer.evaluate() | trainer.calibrate() if trainer.eval_dataset else {}
     trainer.save_model(str(output / "final"))
     if trainer.is_world_process_zero():
-        write_text([json.dumps(scores, indent=2), "\n"], output / "final" / SCORES_FILE)
+        write_record(scores, output / "final" / SCORES_FILE)
 
 
 def _is_finished(job: Job) -> bool:
@@ -82,18 +112,12 @@ def _is_finished(job: Job) -> bool:
     if other_grouping:
         raise ValueError(f"{whole_run} has a run with another grouping. Choose another output_dir.")
     if finished or last_checkpoint(output):
-        check_settings(job.settings, output)
+        check_recipe(job.settings, output)
     return finished
 
 
-def _check_corpora(recipe: Recipe) -> None:
-    for corpus in recipe.corpora:
-        with warnings.catch_warnings(action="ignore"):  # they come again when it is trained
-            trainable_documents(read_documents(recipe, corpus, "train"), None)
-
-
 def build_trainer(
-    model_class: Any, recipe: Recipe, args: DiscourseTrainingArguments
+    model_class: type[DiscourseModel], recipe: Recipe, args: DiscourseTrainingArguments
 ) -> DiscourseTrainer:
     train, dev = read_data(recipe)
     set_seed(args.seed)
