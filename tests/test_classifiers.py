@@ -12,9 +12,14 @@ import hf_disrpt
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
 from hf_disrpt.cli.main import main
 from hf_disrpt.labels import RELATION_LABELS
-from hf_disrpt.models.relations.answers import match_answer, read_answer
 from hf_disrpt.models.relations.pairs import Pair, pairs_of
-from hf_disrpt.models.relations.prompts import FIELDS, PAPER_FIELDS, write_prompt
+from hf_disrpt.models.relations.prompts import (
+    FIELDS,
+    PAPER_FIELDS,
+    match_answer,
+    read_answer,
+    write_prompt,
+)
 
 GENERATIVE = ["gemma2", "gpt2", "t5"]
 KINDS = ["bert", *GENERATIVE]

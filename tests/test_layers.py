@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 from tiny import build_tokenizer
 
 from hf_disrpt.inference.batching import length_groups
+from hf_disrpt.inference.windows import cut_windows
 from hf_disrpt.models.layers.calibration import calibrated, calibration_error, fit_curve
 from hf_disrpt.models.layers.crf import BEGIN, INSIDE, OUTSIDE, BioCRF, _ConstrainedChain, crf_loss
 from hf_disrpt.models.layers.pooling import place_words, pool_words
 from hf_disrpt.models.parser.heads import read_both_ways
-from hf_disrpt.models.parser.tree_search import best_tree
-from hf_disrpt.models.windows import cut_windows, encode_windows, split_subwords
+from hf_disrpt.models.parser.predictor import best_tree
+from hf_disrpt.models.processing import encode_windows, split_subwords
 
 
 def random_crf(seed):

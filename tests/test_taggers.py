@@ -16,7 +16,7 @@ from hf_disrpt import Document, FusedEncoderCRFForConnectives, MT5ForDiscourseSe
 from hf_disrpt.cli.main import main
 from hf_disrpt.models.layers.losses import class_weights, focal_loss
 from hf_disrpt.models.tagging.collating import Passage, TaggerCollator, passages
-from hf_disrpt.models.tagging.syntax import DEPENDENCIES, POS_TAGS
+from hf_disrpt.models.tagging.processing import DEPENDENCIES, POS_TAGS
 from hf_disrpt.training.examples import as_documents
 
 TEXT = "We left because it rained. " * 9

@@ -34,8 +34,8 @@ if TYPE_CHECKING:
         GenerativeRelationClassifier,
         GenerativeRelationClassifierConfig,
     )
+    from .models.relations.generative_processing import GenerativeRelationClassifierProcessor
     from .models.relations.processing import EncoderForRelationClassificationProcessor
-    from .models.relations.prompting import GenerativeRelationClassifierProcessor
     from .models.tagging.encoder import EncoderForDiscourseTagging, EncoderForDiscourseTaggingConfig
     from .models.tagging.fused import (
         FusedEncoderCRFForConnectives,
@@ -107,7 +107,7 @@ _LAZY = {
     "EncoderForRelationClassificationProcessor": ".models.relations.processing",
     "GenerativeRelationClassifier": ".models.relations.generative",
     "GenerativeRelationClassifierConfig": ".models.relations.generative",
-    "GenerativeRelationClassifierProcessor": ".models.relations.prompting",
+    "GenerativeRelationClassifierProcessor": ".models.relations.generative_processing",
     "CurriculumSFTTrainer": ".training.sft.curriculum",
     "WeightedSFTTrainer": ".training.sft.weighted",
     "load_corpus": ".corpora.loading",

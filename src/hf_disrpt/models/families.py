@@ -8,9 +8,9 @@ from .parser.processing import EncoderForDiscourseParsingProcessor
 from .predictor import Predictor
 from .relations.encoder import EncoderForRelationClassification
 from .relations.generative import GenerativeRelationClassifier
+from .relations.generative_processing import GenerativeRelationClassifierProcessor
 from .relations.predictor import RelationPredictor
 from .relations.processing import EncoderForRelationClassificationProcessor
-from .relations.prompting import GenerativeRelationClassifierProcessor
 from .tagging.encoder import EncoderForDiscourseTagging
 from .tagging.fused import FusedEncoderCRFForConnectives
 from .tagging.mt5 import MT5ForDiscourseSegmentation

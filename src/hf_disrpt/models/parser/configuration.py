@@ -4,7 +4,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from ...labels import RELATION_LABELS
-from ..base_config import DiscourseConfig
+from ..base import DiscourseConfig
 
 
 class EncoderForDiscourseParsingConfig(DiscourseConfig):

@@ -1,6 +1,7 @@
 """From the parser's logits to labelled documents."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from torch import Tensor
@@ -8,11 +9,10 @@ from torch.nn import functional
 
 from ...document import SAME_UNIT, Document, Relation, Span
 from ...tasks import ATTACHMENT, RELATIONS, SEGMENTATION
-from ...trees import join_same_units, with_labels
+from ...trees import Forest, join_same_units, with_labels
 from ..layers.calibration import calibrated
 from ..layers.crf import BioCRF
 from ..predictor import Predictor
-from .tree_search import best_tree
 from .units import edu_units, pack_relations, pack_units
 
 
@@ -79,3 +79,29 @@ def _continuations(heads: dict[int, int], probabilities: Tensor) -> dict[int, fl
     later = [edu for edu, head in heads.items() if 1 < edu - head <= reach]
     scores = probabilities[later, [reach + heads[edu] - edu for edu in later]].tolist()
     return {edu: score for edu, score in zip(later, scores, strict=True) if score > 0.5}
+
+
+def best_tree(probabilities: Tensor) -> dict[int, int]:
+    """The head of every unit but the root.
+
+    Links are taken greedily, the likeliest first, unless they would close a cycle. Exact search
+    costs quadratic time at the least; this costs a sort.
+
+    Args:
+        probabilities: (units, 2 * reach + 1), laid out as `AttachmentHead` gives them.
+    """
+    count, width = probabilities.shape
+    order = probabilities.flatten().argsort(descending=True, stable=True)
+    units = order // width
+    candidates = units + order % width - width // 2
+    exists = (candidates >= 0) & (candidates < count)
+    forest = Forest(count)
+    for unit, head in zip(units[exists].tolist(), candidates[exists].tolist(), strict=True):
+        if forest.link(unit, head) and len(forest.heads) == count - 1:
+            break
+    heads = forest.heads
+    # Parts that are out of each other's reach: each root attaches to the one before.
+    roots = [unit for unit in range(count) if unit not in heads]
+    for head, unit in pairwise(roots):
+        heads[unit] = head
+    return dict(sorted(heads.items()))

@@ -7,8 +7,7 @@ from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 
 from ...document import Document, sentence_starts
 from ..base import backbone_list
-from ..base_processor import DiscourseProcessor
-from ..windows import documents_to_encode, encode_windows
+from ..processing import DiscourseProcessor, documents_to_encode, encode_windows
 
 UNKNOWN, INSIDE_SENTENCE, SENTENCE_START = range(3)
 

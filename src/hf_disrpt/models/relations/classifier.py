@@ -11,8 +11,7 @@ from transformers.utils import ModelOutput
 from ...labels import RELATION_LABELS, spelling_key
 from ...registry import current_name
 from ...tasks import RELATIONS
-from ..base import DiscourseModel
-from ..base_config import DiscourseConfig
+from ..base import DiscourseConfig, DiscourseModel
 from .pairs import Pair
 
 

@@ -12,9 +12,9 @@ from ...progress import progress
 from ...tasks import RELATIONS
 from ..layers.calibration import calibrated
 from ..predictor import Predictor
-from .answers import INVALID, match_answer, read_answer
 from .generative import GenerativeRelationClassifier
 from .pairs import Pair, pairs_of
+from .prompts import INVALID, match_answer, read_answer
 
 _MAX_PLACES = 16384  # the generative classifier copies each row for each label
 

@@ -10,7 +10,7 @@ from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 from ...document import Document
 from ...labels import RELATION_LABELS
 from ..base import backbone_list
-from ..base_processor import DiscourseProcessor
+from ..processing import DiscourseProcessor
 from .pairs import Pair, pairs_to_encode
 from .prompts import as_text
 

@@ -13,7 +13,7 @@ from ..backbones import encoder_from_config
 from ..layers.crf import BioCRF
 from ..layers.fusion import FUSIONS, WeightedFusion
 from ..layers.losses import cross_entropy, focal_loss
-from .syntax import DEPENDENCIES, POS_TAGS
+from .processing import DEPENDENCIES, POS_TAGS
 from .tagger import Tagger, TaggerConfig
 
 

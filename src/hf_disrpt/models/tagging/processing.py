@@ -1,3 +1,5 @@
+"""The taggers' inputs: rows of words, their subwords for each encoder, and their syntax."""
+
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
@@ -11,11 +13,39 @@ from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 from transformers.utils import cached_file
 
 from ...document import Document, sentence_starts
+from ...inference.windows import cut_windows
 from ..backbones import HUB_OPTIONS
 from ..base import backbone_list
-from ..base_processor import DiscourseProcessor
-from ..windows import cut_windows, documents_to_encode, encode_windows
-from .syntax import syntax_ids
+from ..processing import DiscourseProcessor, documents_to_encode, encode_windows
+
+# Those of Universal Dependencies, after "not known". Trained embeddings depend on the order.
+POS_TAGS = (
+    "_", "adj", "adp", "adv", "aux", "cconj", "det", "intj", "noun", "num", "part", "pron", "propn",
+    "punct", "sconj", "sym", "verb", "x",
+)  # fmt: skip
+DEPENDENCIES = (
+    "_", "acl", "advcl", "advmod", "amod", "appos", "aux", "case", "cc", "ccomp", "clf", "compound",
+    "conj", "cop", "csubj", "dep", "det", "discourse", "dislocated", "expl", "fixed", "flat",
+    "goeswith", "iobj", "list", "mark", "nmod", "nsubj", "nummod", "obj", "obl", "orphan",
+    "parataxis", "punct", "reparandum", "root", "vocative", "xcomp",
+)  # fmt: skip
+_POS_IDS = {name: index for index, name in enumerate(POS_TAGS)}
+_DEPENDENCY_IDS = {name: index for index, name in enumerate(DEPENDENCIES)}
+
+
+def syntax_ids(document: Document) -> list[tuple[int, int]]:
+    """Subtypes differ between treebanks, so `obl:tmod` counts as `obl`."""
+    if document.syntax is None:
+        return [(0, 0)] * len(document.words)
+    if len(document.syntax) != len(document.words):
+        raise ValueError(
+            f"Document {document.id!r} has {len(document.words)} words, but syntax for "
+            f"{len(document.syntax)}. If the words have changed, set its syntax to None."
+        )
+    return [
+        (_POS_IDS.get(pos.lower(), 0), _DEPENDENCY_IDS.get(relation.lower().partition(":")[0], 0))
+        for pos, relation in document.syntax
+    ]
 
 
 class DiscourseTaggingProcessor(DiscourseProcessor):

@@ -8,8 +8,7 @@ from torch import Tensor, nn
 from transformers.utils import ModelOutput, can_return_tuple
 
 from ...tasks import SEGMENTATION
-from ..base import DiscourseModel
-from ..base_config import DiscourseConfig
+from ..base import DiscourseConfig, DiscourseModel
 from ..layers.crf import TAGS, BioCRF, crf_loss
 from ..layers.losses import IGNORED, cross_entropy
 from ..layers.pooling import encode_subwords, place_words, pool_words, window_groups

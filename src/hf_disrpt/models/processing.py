@@ -1,16 +1,46 @@
-"""Words to subwords, and subwords to windows that fit an encoder. Nothing is truncated."""
+"""What the processors share: words to subwords, in windows that fit. Nothing is truncated."""
 
-import math
+import inspect
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, chain, pairwise
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import PreTrainedTokenizerBase
+from transformers import PreTrainedTokenizerBase, ProcessorMixin
 
 from ..document import Document, with_words
+from ..inference.windows import cut_windows
+from .base import SHIM_NAME, NoCopiedCode
+
+
+class DiscourseProcessor(NoCopiedCode, ProcessorMixin):
+    tokenizer: Any
+
+    @property
+    def tokenizers(self) -> list[Any]:
+        """One for each encoder."""
+        return [self.tokenizer]
+
+    @classmethod
+    def setting_names(cls) -> list[str]:
+        parameters = inspect.signature(cls).parameters.values()
+        return [p.name for p in parameters if p.default is not p.empty and p.name != "others"]
+
+    def settings(self) -> dict[str, Any]:
+        """The arguments of `from_backbones` that give this processor."""
+        return {name: getattr(self, name) for name in self.setting_names()}
+
+    @staticmethod
+    def check_tensors(return_tensors: str) -> None:
+        if return_tensors != "pt":
+            raise ValueError(f'return_tensors can only be "pt", not {return_tensors!r}.')
+
+    def to_dict(self) -> dict[str, Any]:
+        auto_map = {"AutoProcessor": f"{SHIM_NAME}.{type(self).__name__}"}
+        return {**super().to_dict(), "auto_map": auto_map}
 
 
 def documents_to_encode(documents: str | Document | Sequence[str | Document]) -> list[Document]:
@@ -40,16 +70,6 @@ def split_subwords(tokenizer: PreTrainedTokenizerBase, forms: Sequence[str]) -> 
             ids = ids[1:]
         pieces[form] = [unknown if i in special else i for i in ids] or [unknown]
     return [pieces[form] for form in forms]
-
-
-def cut_windows(length: int, size: int, overlap: int) -> Iterator[tuple[range, range]]:
-    """Windows of one length, each with its core: the part it speaks for. Cores tile the text."""
-    count = max(1, math.ceil((length - overlap) / (size - overlap)))
-    width = math.ceil((length + (count - 1) * overlap) / count)
-    starts = [(length - width) * n // max(1, count - 1) for n in range(count)]
-    edges = [0, *((start + width + after) // 2 for start, after in pairwise(starts)), length]
-    for start, core in zip(starts, pairwise(edges), strict=True):
-        yield range(start, start + width), range(*core)
 
 
 def encode_windows(
