@@ -6,9 +6,9 @@ from statistics import fmean
 
 from ...files import write_text
 from ...labels import RELATION_LABELS
-from ...models.relations.answers import INVALID, read_answer
+from ...models.relations.generative_processing import GenerativeRelationClassifierProcessor
 from ...models.relations.predictor import classify
-from ...models.relations.prompting import GenerativeRelationClassifierProcessor
+from ...models.relations.prompts import INVALID, read_answer
 from ...models.storage import SCORES_FILE
 from ...pipelines.loading import pipeline
 from ...progress import progress

@@ -3,9 +3,8 @@
 import re
 
 from ...labels import RELATION_LABELS
-from ...models.relations.answers import without_thinking
 from ...models.relations.pairs import Pair
-from ...models.relations.prompts import DIRECTIONS, as_text
+from ...models.relations.prompts import DIRECTIONS, as_text, without_thinking
 from .chat import Reply, Turns
 
 _TASK = (
