@@ -133,10 +133,9 @@ def collection(texts):
 
 
 def dev_scores(options, corpora, data):
-    from hf_disrpt.training.evaluation import measure, predict_layers
-    from hf_disrpt.training.preparing import tasks_of
+    from hf_disrpt.training.evaluation import measure
 
     parse = load(options)
     gold = [document for corpus in corpora for document in dev_documents(corpus, data)]
-    layers = list(parse._stream(gold, {}, answer=predict_layers))
-    return measure(gold, layers, tasks_of(parse.model.config))
+    layers = list(parse._stream(gold, {}, answer=lambda predictor: predictor.predict_layers()))
+    return measure(gold, layers, parse.model.config.tasks)

@@ -9,16 +9,21 @@ _MAX_CHARACTERS = 32_000
 _MAX_DOCUMENTS = 256
 
 
-def length_groups(lengths: Sequence[int], *, shortest: float, most: int) -> Iterator[list[int]]:
-    """The indices of items of similar length, longest first, to spare padding and memory.
+def length_groups(
+    lengths: Sequence[int], *, min_ratio: float, max_padded_size: float
+) -> Iterator[list[int]]:
+    """The indices of items of similar length, longest first. Empty items are in no group.
 
-    No item has less than `shortest` times the length of its group's first. A group of several has
-    at most `most` places, padding included.
+    Args:
+        lengths: The length of each item.
+        min_ratio: No item is shorter than this share of its group's longest, to spare padding.
+        max_padded_size: The most that a group of several holds once padded, to bound memory.
     """
     group: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+    filled = (index for index, length in enumerate(lengths) if length)
+    for index in sorted(filled, key=lengths.__getitem__, reverse=True):
         longest = lengths[group[0]] if group else 0
-        if lengths[index] < shortest * longest or (len(group) + 1) * longest > most:
+        if lengths[index] < min_ratio * longest or (len(group) + 1) * longest > max_padded_size:
             yield group
             group = []
         group.append(index)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 
 def cut_windows(length: int, size: int, overlap: int) -> Iterator[tuple[range, range]]:
-    """Windows of one length, each with its core: the part it speaks for. Cores tile the text."""
+    """Windows of one length, each with its core: the part it labels. Cores tile the text."""
     count = max(1, math.ceil((length - overlap) / (size - overlap)))
     width = math.ceil((length + (count - 1) * overlap) / count)
     starts = [(length - width) * n // max(1, count - 1) for n in range(count)]

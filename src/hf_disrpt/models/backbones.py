@@ -1,7 +1,7 @@
 """Any Hugging Face text encoder, without its pooler, or any language model."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -13,14 +13,31 @@ from transformers import (
     AutoModelForSeq2SeqLM,
     AutoModelForTextEncoding,
     BitsAndBytesConfig,
+    PreTrainedConfig,
     PreTrainedModel,
 )
 from transformers.utils import is_bitsandbytes_available, logging
 
+from ..files import PathLike
+
+AutoClass = type[
+    AutoModel | AutoModelForTextEncoding | AutoModelForCausalLM | AutoModelForSeq2SeqLM
+]
+Backbones = PathLike | Sequence[PathLike]
+
 HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only", "force_download")
 
 
-def encoder_from_config(config: Any) -> PreTrainedModel:
+def backbone_list(backbones: Backbones) -> list[str]:
+    return list(map(str, backbones if isinstance(backbones, list | tuple) else [backbones]))
+
+
+def hub_options(options: Mapping[str, object]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if key in HUB_OPTIONS}
+
+
+def encoder_from_config(config: dict | PreTrainedConfig | None) -> PreTrainedModel:
+    assert isinstance(config, PreTrainedConfig)  # as a parent config's __post_init__ leaves it
     return _without_pooler(_auto_class(config).from_config(config))
 
 
@@ -32,15 +49,18 @@ def load_language_model(name: str, **options: Any) -> PreTrainedModel:
     return _load(name, language_model_class, **options)
 
 
-def language_model_class(config: Any) -> Any:
+def language_model_class(config: PreTrainedConfig) -> AutoClass:
     return AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
 
 
 def _load(
-    name: str, class_for: Callable[[Any], Any], *, load_in_4bit: bool = False, **kwargs: Any
+    name: str,
+    class_for: Callable[[PreTrainedConfig], AutoClass],
+    *,
+    load_in_4bit: bool = False,
+    **kwargs: Any,
 ) -> PreTrainedModel:
-    hub = {key: value for key, value in kwargs.items() if key in HUB_OPTIONS}
-    auto_class = class_for(AutoConfig.from_pretrained(name, **hub))
+    auto_class = class_for(AutoConfig.from_pretrained(name, **hub_options(kwargs)))
     options = {"dtype": torch.float32, **kwargs}
     if load_in_4bit:
         if not is_bitsandbytes_available():
@@ -51,21 +71,26 @@ def _load(
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # the load report would list the language-model head as a problem
     try:
-        backbone, info = auto_class.from_pretrained(name, output_loading_info=True, **options)
+        loaded: Any = auto_class.from_pretrained(name, output_loading_info=True, **options)
     except TypeError as error:
         raise ValueError(f"{name} does not take these backbone_kwargs: {error}") from error
     finally:
         logging.set_verbosity(verbosity)
+    backbone, info = loaded
     if missing := sorted(key for key in info["missing_keys"] if not key.startswith("pooler.")):
         warnings.warn(f"{name} lacks {len(missing)} weights, such as {missing[0]}.", stacklevel=2)
     return backbone
 
 
-def is_t5(config: Any) -> bool:
+def embedding_width(encoder: PreTrainedModel) -> int:
+    return encoder.get_input_embeddings().get_parameter("weight").shape[1]
+
+
+def is_t5(config: PreTrainedConfig) -> bool:
     return config.model_type.endswith("t5")
 
 
-def _auto_class(config: Any) -> Any:
+def _auto_class(config: PreTrainedConfig) -> AutoClass:
     # For the T5 family, AutoModel would build the decoder too.
     if type(config) in MODEL_FOR_TEXT_ENCODING_MAPPING:
         return AutoModelForTextEncoding
@@ -76,7 +101,7 @@ def _auto_class(config: Any) -> Any:
     return AutoModel
 
 
-def _without_pooler(encoder: Any) -> PreTrainedModel:
+def _without_pooler(encoder: PreTrainedModel) -> PreTrainedModel:
     if hasattr(encoder, "pooler"):
-        encoder.pooler = None
+        encoder.register_module("pooler", None)
     return encoder

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import field, fields
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -11,7 +11,9 @@ import torch
 from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel, initialization
 
-from .backbones import is_t5, load_encoder
+from ..files import PathLike
+from .backbones import Backbones, backbone_list, is_t5, load_encoder
+from .bundled import find_bundle, naming_damage
 from .layers.crf import BioCRF
 
 SHIM_NAME = "modeling_disrpt"
@@ -27,7 +29,7 @@ except ModuleNotFoundError as error:
 
 class NoCopiedCode:
     @classmethod
-    def register_for_auto_class(cls, auto_class: Any = None) -> None:
+    def register_for_auto_class(cls, auto_class: object = None) -> None:
         """Do nothing: it would copy our modules into a saved folder, where they cannot run."""
 
 
@@ -35,8 +37,12 @@ _BACKBONE_FIELD = re.compile("(encoder|text)_config")
 
 
 class DiscourseConfig(NoCopiedCode, PreTrainedConfig):
-    """`DiscourseTrainer` fills in `trained_on`, the tasks that each corpus has trained, and
-    `calibration`, the slope and intercept that it found for the logits of each task's scores.
+    """The settings of every model. `DiscourseTrainer` fills in the first two.
+
+    Args:
+        trained_on: The tasks that each corpus has trained.
+        calibration: The slope and intercept for the logits of each task's scores.
+        initializer_range: The spread of the heads' first weights.
     """
 
     # The names, in `hf_disrpt`, of the model and its processor.
@@ -59,25 +65,29 @@ class DiscourseConfig(NoCopiedCode, PreTrainedConfig):
 
     @classmethod
     def for_encoders(cls, encoders: Sequence[PreTrainedConfig], **settings: Any) -> Self:
-        return cls._for_backbone("encoder_config", encoders, **settings)
-
-    @classmethod
-    def _for_backbone(cls, name: str, configs: Sequence[PreTrainedConfig], **settings: Any) -> Self:
-        if len(configs) != 1:
-            raise ValueError(f"{cls.public_names[0]} takes one backbone, not {len(configs)}.")
-        settings |= {name: configs[0], "attn_implementation": configs[0]._attn_implementation}
+        if len(encoders) != 1:
+            raise ValueError(f"{cls.public_names[0]} takes one backbone, not {len(encoders)}.")
+        (name,), (encoder,) = cls.sub_configs_defaults, encoders
+        settings |= {name: encoder, "attn_implementation": encoder._attn_implementation}
         return cls(**settings)
+
+    @property
+    def tasks(self) -> list[str]:
+        """What the model has heads for. A tagger or a classifier does one task."""
+        return [self.task]
+
+    @property
+    def label_inventory(self) -> list[str] | None:
+        """The labels that relations are brought into for training, or None to leave them."""
+        return None
 
     def knows(self, task: str, corpus: str | None = None) -> bool:
         """Whether a task was trained, at all or by one corpus. With no record, all tasks count."""
-        if getattr(self, "task", task) != task:  # a tagger or a classifier does one task
-            return False
         records = self.trained_on.items()
-        return not records or any(
-            task in tasks and corpus in (None, name) for name, tasks in records
-        )
+        trained = (task in tasks and corpus in (None, name) for name, tasks in records)
+        return task in self.tasks and (not records or any(trained))
 
-    def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> None:
+    def save_pretrained(self, save_directory: PathLike, *args: Any, **kwargs: Any) -> None:
         model, processor = self.public_names
         names = {"AutoConfig": f"{model}Config", "AutoModel": model, "AutoProcessor": processor}
         self.auto_map = {auto: f"{SHIM_NAME}.{name}" for auto, name in names.items()}
@@ -91,20 +101,22 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
     """New heads over one or more pretrained encoders."""
 
     config: DiscourseConfig
+    config_class: type[DiscourseConfig]
     supports_gradient_checkpointing = True
     _supports_sdpa = True
     # A loss is a sum, divided by `num_items_in_batch`: the words or rows of the optimiser step.
     accepts_loss_kwargs = True
     load_backbone = staticmethod(load_encoder)
+    drop_hooks_to_pickle = True  # the switch of `__getstate__`
 
     @property
     def encoder_names(self) -> list[str]:
         return ["encoder"]
 
-    def get_encoders(self) -> list[Any]:
-        return [self.get_submodule(name) for name in self.encoder_names]
+    def get_encoders(self) -> list[PreTrainedModel]:
+        return [getattr(self, name) for name in self.encoder_names]
 
-    def embedding_tables(self) -> list[Any]:
+    def embedding_tables(self) -> list[nn.Module]:
         """Where the input's subwords become vectors."""
         return [encoder.get_input_embeddings() for encoder in self.get_encoders()]
 
@@ -115,7 +127,7 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
         for encoder, name in zip(self.get_encoders(), names, strict=True):
             encoder.config.name_or_path = name
 
-    def get_input_embeddings(self) -> Any:
+    def get_input_embeddings(self) -> nn.Module:
         return self.get_encoders()[0].get_input_embeddings()
 
     def set_input_embeddings(self, value: nn.Module) -> None:
@@ -124,11 +136,11 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
     @classmethod
     def from_backbones(
         cls,
-        backbones: str | Sequence[str],
+        backbones: Backbones,
         *,
-        backbone_kwargs: dict[str, Any] | None = None,
+        backbone_kwargs: Mapping[str, object] | None = None,
         load_in_4bit: bool = False,
-        **settings: Any,
+        **settings: object,
     ) -> Self:
         """Put new heads on a pretrained encoder, or on several where the class takes them.
 
@@ -138,7 +150,7 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
             load_in_4bit: Quantise the encoders to NF4 with bitsandbytes, to train them with LoRA.
             **settings: Fields of the config.
         """
-        config_class: Any = cls.config_class
+        config_class = cls.config_class
         if unknown := settings.keys() - set(config_class.setting_names()):
             known = ", ".join(config_class.setting_names())
             raise ValueError(f"{cls.__name__} has no setting {unknown.pop()}. It has {known}.")
@@ -158,10 +170,16 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
-        """Load a trained model. Missing weights are an error, never a random start."""
-        wants_info = kwargs.pop("output_loading_info", False)
-        name = pretrained_model_name_or_path
-        loaded: Any = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+        """Load a trained model by its bundled name, its folder or its Hub id.
+
+        Missing weights are an error, never a random start.
+        """
+        name, wants_info = pretrained_model_name_or_path, kwargs.pop("output_loading_info", False)
+        if bundle := find_bundle(name, cls, kwargs):
+            loaded: Any = bundle.load(**kwargs)[0], {"missing_keys": [], "unexpected_keys": []}
+        else:
+            with naming_damage(name):
+                loaded = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
         model, info = loaded
         if missing := sorted(info["missing_keys"]):
             raise OSError(
@@ -177,13 +195,13 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
             raise ValueError("A model on the onnx backend cannot be saved. Load it with torch.")
         super().save_pretrained(*args, **kwargs)
 
-    def __getstate__(self) -> Any:
+    def __getstate__(self) -> dict[str, object]:
         """`datasets.map` pickles its function, and so the model.
 
-        An encoder that was asked for its hidden states keeps hooks that cannot be pickled. They
-        are dropped here, and transformers puts them back when they are next needed.
+        An encoder that was asked for its hidden states keeps hooks that cannot be pickled, and
+        transformers has no call to remove them. It puts them back when they are next needed.
         """
-        for encoder in self.modules():
+        for encoder in self.modules() if self.drop_hooks_to_pickle else ():
             if vars(encoder).pop("_output_capturing_hooks_installed", False):
                 for hooks in (module._forward_hooks for module in encoder.modules()):
                     for key, hook in list(hooks.items()):
@@ -207,10 +225,6 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
                 initialization.uniform_(weight, -bound, bound)
         else:
             super()._init_weights(module)
-
-
-def backbone_list(backbones: Any) -> list[str]:
-    return list(map(str, backbones if isinstance(backbones, list | tuple) else [backbones]))
 
 
 def _unquantised(config: PreTrainedConfig) -> PreTrainedConfig:

@@ -2,25 +2,31 @@
 
 import hashlib
 import logging
-import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
 from filelock import FileLock
 from huggingface_hub import cached_assets_path
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
+from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
 from ..extras import require
+from ..files import draft_folder
+from .backbones import embedding_width
 from .base import DiscourseModel
 from .relations.generative import GenerativeRelationClassifier
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 _GRAPH_VERSION = 1  # part of the cache key, to raise when the conversion changes
 _FILE = "encoder.onnx"
@@ -40,7 +46,7 @@ def use_onnx(model: DiscourseModel, *, int8: bool) -> None:
 class OnnxEncoder(nn.Module):
     """Stands in for a transformers encoder."""
 
-    def __init__(self, encoder: Any, path: Path, int8: bool) -> None:
+    def __init__(self, encoder: PreTrainedModel, path: Path, int8: bool) -> None:
         super().__init__()
         self.config, self.embeddings = encoder.config, encoder.get_input_embeddings()
         self.dtype, self.path, self.int8 = torch.float32, path, int8
@@ -49,7 +55,7 @@ class OnnxEncoder(nn.Module):
         return self.embeddings
 
     @cached_property
-    def _session(self) -> Any:
+    def _session(self) -> "InferenceSession":
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -59,7 +65,7 @@ class OnnxEncoder(nn.Module):
         options.enable_mem_pattern = False  # it would keep a plan for every shape
         return onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """`datasets.map` pickles its function, and a session cannot be pickled."""
         return {name: value for name, value in vars(self).items() if name != "_session"}
 
@@ -87,12 +93,12 @@ class OnnxEncoder(nn.Module):
             layers = self._run(inputs)
         return BaseModelOutput(layers[-1], tuple(layers))  # type: ignore[arg-type]
 
-    def _run(self, inputs: dict[str, Any]) -> list[Tensor]:
+    def _run(self, inputs: dict[str, np.ndarray]) -> list[Tensor]:
         return [torch.from_numpy(states) for states in self._session.run(None, inputs)]
 
 
 class _Graph(nn.Module):
-    def __init__(self, encoder: Any) -> None:
+    def __init__(self, encoder: PreTrainedModel) -> None:
         super().__init__()
         self.encoder = encoder
 
@@ -105,21 +111,17 @@ class _Graph(nn.Module):
         return *output.hidden_states[:-1], output.last_hidden_state
 
 
-def _converted(encoder: Any, int8: bool) -> Path:
+def _converted(encoder: PreTrainedModel, int8: bool) -> Path:
     folder = cached_assets_path("hf-disrpt", "onnx", _key(encoder)) / ("int8" if int8 else "float")
     if not folder.is_dir():
-        # The lock spares a second process the work, and the rename hides half a file from it.
-        with FileLock(folder.with_suffix(".lock")):
+        with FileLock(folder.with_suffix(".lock")):  # which spares a second process the work
             if not folder.is_dir():
-                with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                    draft = Path(scratch, "draft")
-                    draft.mkdir()
+                with draft_folder(folder) as draft:
                     (_quantise if int8 else _export)(encoder, draft / _FILE)
-                    draft.rename(folder)
     return folder / _FILE
 
 
-def _key(encoder: Any) -> str:
+def _key(encoder: PreTrainedModel) -> str:
     """Depends on all that the graph holds, so that a retrained model never meets a stale one."""
     config = {k: v for k, v in encoder.config.to_dict().items() if k != "_name_or_path"}
     versions = _GRAPH_VERSION, version("torch"), version("onnxruntime")
@@ -130,10 +132,10 @@ def _key(encoder: Any) -> str:
     return digest.hexdigest()[:32]
 
 
-def _export(encoder: Any, path: Path) -> None:
+def _export(encoder: PreTrainedModel, path: Path) -> None:
     mask = torch.ones(2, 9, dtype=torch.long)
     mask[1, 6:] = 0
-    embeddings = torch.zeros(2, 9, encoder.get_input_embeddings().weight.shape[1])
+    embeddings = torch.zeros(2, 9, embedding_width(encoder))
     shape = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
     encoder.set_attn_implementation("eager")  # the exporter fails on T5's fused attention
     try:
@@ -151,7 +153,7 @@ def _export(encoder: Any, path: Path) -> None:
         raise ValueError(f"A {kind} encoder cannot be converted to ONNX. Use torch.") from error
 
 
-def _quantise(encoder: Any, path: Path) -> None:
+def _quantise(encoder: PreTrainedModel, path: Path) -> None:
     import onnx
     from onnxruntime.quantization import quantize_dynamic
 

@@ -1,58 +1,77 @@
 """From a model's scores for each word to units and connectives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import ClassVar
 
 from torch import Tensor
+from transformers.utils import ModelOutput
 
 from ..document import Document, Relation, Span, paragraph_starts
 from ..inference.batching import length_groups
 from ..progress import progress
 from ..tasks import CONNECTIVES, SEGMENTATION, tags_to_ranges
+from ..trees import join_same_units, with_labels
+from .base import DiscourseModel
 from .layers.calibration import calibrated
 from .layers.crf import BEGIN, INSIDE, TAGS, BioCRF
+from .processing import DiscourseProcessor
 
-_MAX_WORDS = 8192
+Answer = tuple[str, float]  # a label and its probability
 
 
 class Predictor:
-    """One pass of a tagger over a batch of documents, from which its layer can be read off.
+    """One pass of a model over a batch of documents, from which its layers can be read off.
 
     Each method gives one result for each document. None takes a document's labels as input.
     """
 
+    min_length_ratio: ClassVar[float] = 0.4
+    max_batch_words: ClassVar[float] = 8192
+
     def __init__(
-        self, model: Any, processor: Any, documents: Sequence[Document], inputs: Any
+        self,
+        model: DiscourseModel,
+        processor: DiscourseProcessor,
+        documents: Sequence[Document],
+        inputs: Mapping[str, Tensor],
     ) -> None:
         self.model = model
         self.processor = processor
         self.documents = documents
         self.inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
 
-    @staticmethod
-    def batches(documents: Sequence[Document]) -> Iterator[list[int]]:
+    @classmethod
+    def batches(cls, documents: Sequence[Document]) -> Iterator[list[int]]:
         """The indices of documents to read together. Those without words are in no batch."""
         lengths = [len(document.words) for document in documents]
-        groups = length_groups(lengths, shortest=0.4, most=_MAX_WORDS)
-        return (group for group in groups if lengths[group[0]])
+        return length_groups(
+            lengths, min_ratio=cls.min_length_ratio, max_padded_size=cls.max_batch_words
+        )
 
     @staticmethod
-    def encode(model: Any, processor: Any, documents: Sequence[Document]) -> Any:
+    def encode(
+        model: DiscourseModel, processor: DiscourseProcessor, documents: Sequence[Document]
+    ) -> Mapping[str, Tensor]:
         """The `inputs` for one batch."""
         return processor(documents)
 
+    @staticmethod
+    def as_plain_text(document: Document) -> Document:
+        """A labelled document without the help that a user's text would not give the model."""
+        return replace(document, corpus=None, sentences=None, syntax=None)
+
     @cached_property
-    def _output(self) -> Any:
+    def _output(self) -> ModelOutput:
         with (
             progress(None, "windows", total=len(self.inputs["input_ids"])) as bar,
             ExitStack() as hooks,
         ):
 
-            def advance(module: Any, inputs: Any, output: Any) -> None:
+            def advance(module: object, inputs: object, output: ModelOutput) -> None:
                 bar.update(len(output[0]))
 
             for encoder in self.model.get_encoders():
@@ -65,7 +84,7 @@ class Predictor:
 
     def _emissions(self, task: str) -> tuple[Tensor, BioCRF | None]:
         """(documents, words, tags) logits, and the CRF that decodes them if there is one."""
-        return self._output.logits, self.model.crf
+        raise NotImplementedError
 
     def _decode(self, task: str) -> tuple[list[list[int]], list[list[float]]]:
         """Each word's best tag, and its score. A paragraph starts a new span.
@@ -106,19 +125,36 @@ class Predictor:
         found = zip(self.documents, self.connectives(), strict=True)
         return [replace(document, connectives=spans) for document, spans in found]
 
+    def predict_layers(self) -> list[tuple[Document, Document]]:
+        """What to score against each gold document: its layers, and a tree over its own units."""
+        return list(zip(self.tag(self.model.config.task), self.documents, strict=True))
+
     def label(self, relations: Sequence[Sequence[Relation]]) -> list[list[Relation]]:
         """Copies of each document's relations, with the likeliest label and its probability."""
-        found = iter(self._labels(relations) if any(relations) else ())
-        return [
+        return self._labelled(relations, self._answers)
+
+    @staticmethod
+    def _labelled(
+        relations: Sequence[Sequence[Relation]],
+        answer: Callable[[Sequence[Sequence[Relation]]], list[Answer]],
+    ) -> list[list[Relation]]:
+        """A model sees whole units, so `same-unit` links are hidden from it, and kept."""
+        whole = list(map(join_same_units, relations))
+        found = iter(answer(whole) if any(whole) else ())
+        labelled = [
             [
                 replace(relation, label=label, fine_label=None, score=score)
                 for relation, (label, score) in zip(rows, found, strict=False)
             ]
-            for rows in relations
+            for rows in whole
         ]
+        return list(map(with_labels, relations, labelled))
 
-    def _labels(self, relations: Sequence[Sequence[Relation]]) -> list[tuple[str, float]]:
+    def _answers(self, relations: Sequence[Sequence[Relation]]) -> list[Answer]:
         raise NotImplementedError
+
+    def _gold_relations(self) -> list[list[Relation]]:
+        return self.label([join_same_units(document.relations) for document in self.documents])
 
     def edus(self, *, keep: bool = False) -> list[list[Span]]:
         """Units that hold every word. The score is the probability of a boundary at the start."""

@@ -1,13 +1,11 @@
 """The folder of a training run. It may hold a model for each group of corpora."""
 
-import json
-import os
 import re
 from pathlib import Path
 
 from safetensors import safe_open
 
-from ..files import write_text
+from ..files import PathLike, read_record, write_record
 from ..registry import current_name
 from . import bundled
 
@@ -20,9 +18,7 @@ _VERSION = 1
 def save_routes(routes: dict[str, str], folder: Path) -> None:
     """Add to what an earlier run, on other corpora, left there."""
     models = {**read_routes(folder), **routes}
-    write_text(
-        [json.dumps({"version": _VERSION, "models": models}, indent=2), "\n"], folder / _FILE
-    )
+    write_record({"version": _VERSION, "models": models}, folder / _FILE)
 
 
 def follow_route(folder: Path, corpus: str | None) -> Path:
@@ -38,15 +34,11 @@ def follow_route(folder: Path, corpus: str | None) -> Path:
 
 
 def read_routes(folder: Path) -> dict[str, str]:
-    if not (folder / _FILE).is_file():
-        return {}
-    stored = json.loads((folder / _FILE).read_bytes())
-    if stored["version"] != _VERSION:
-        raise OSError(f"{folder / _FILE} is in a newer format. Upgrade hf-disrpt.")
-    return stored["models"]
+    path = folder / _FILE
+    return read_record(path, version=_VERSION)["models"] if path.is_file() else {}
 
 
-def locate_model(model: str | os.PathLike[str], corpus: str | None = None) -> str:
+def locate_model(model: PathLike, corpus: str | None = None) -> str:
     """A folder or a Hub id. `corpus` chooses among the models of a grouped run."""
     # A Path is always a folder, so that one named like a bundled model can be reached.
     if model in bundled.bundled_names():
@@ -64,8 +56,8 @@ def _checked(folder: Path) -> Path:
         advice = f" Did you mean {folder / 'final'}?" if (folder / "final").is_dir() else ""
         raise FileNotFoundError(f"{folder} is not the folder of a trained model.{advice}")
     if (folder / "trainer_state.json").is_file() and (folder / "model.safetensors").is_file():
-        with safe_open(folder / "model.safetensors", "pt") as weights:
-            names = weights.keys()
+        with bundled.naming_damage(folder):
+            names = safe_open(folder / "model.safetensors", "pt").keys()
         if any(".lora_" in name for name in names):
             raise OSError(f"{folder} is a LoRA checkpoint. Resume its run, and use `final`.")
     return folder

@@ -5,10 +5,12 @@ from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 
 from ..extras import require
+from ..files import PathLike
 from ..models import bundled
+from ..models.backbones import hub_options
+from ..models.base import DiscourseModel
 from ..models.families import FAMILIES
 from ..models.onnx_encoder import use_onnx
 from ..models.storage import locate_model, read_routes
@@ -18,7 +20,11 @@ from .tasks import PIPELINES, task_for
 
 
 def pipeline(
-    task: str | None = None, model: Any = None, *, backend: str = "torch", **kwargs: Any
+    task: str | None = None,
+    model: PathLike | DiscourseModel | None = None,
+    *,
+    backend: str = "torch",
+    **kwargs: Any,
 ) -> DiscoursePipeline:
     """A discourse parser, tagger or classifier, ready to call. It is a transformers `Pipeline`.
 
@@ -42,33 +48,31 @@ def pipeline(
         )
     int8 = _settle_precision(backend, kwargs)
     others: list[str] = []
-    try:
-        if model is None or isinstance(model, str | os.PathLike):
-            location = locate_model(model or "mini", kwargs.get("corpus"))
-            run = Path(model or "mini").expanduser()
-            others = [c for c, route in read_routes(run).items() if run / route != Path(location)]
-            if bundled.is_bundle(Path(location)):
-                model, processor = bundled.load_bundle(Path(location))
-                kwargs.setdefault("processor", processor)
-            else:
-                model = location
-        elif backend == "onnx" or kwargs.get("dtype", model.dtype) != model.dtype:
-            model = copy.deepcopy(model)  # the caller's own stays as it is
-        if isinstance(dtype := kwargs.get("dtype"), torch.dtype) and not isinstance(model, str):
-            model.to(dtype)
+    name = location = None
+    if model is None or isinstance(model, str | os.PathLike):
+        name, location = str(model or "mini"), locate_model(model or "mini", kwargs.get("corpus"))
+        run = Path(name).expanduser()
+        others = [c for c, route in read_routes(run).items() if run / route != Path(location)]
+        model = location
+        if bundled.is_bundle(Path(location)):
+            model, processor = bundled.load_bundle(Path(location))
+            kwargs.setdefault("processor", processor)
+    elif backend == "onnx" or kwargs.get("dtype", model.dtype) != model.dtype:
+        model = copy.deepcopy(model)  # the caller's own stays as it is
+    if isinstance(dtype := kwargs.get("dtype"), torch.dtype) and not isinstance(model, str):
+        model.to(dtype)
+    with bundled.no_loading_bar(), bundled.naming_damage(*filter(None, [location])):
         config = _checked_config(model, kwargs) if isinstance(model, str) else model.config
         chosen: Any = task or task_for(config)
-        with bundled.no_loading_bar():
-            loaded = transformers.pipeline(chosen, model=model, **kwargs)
-    except SafetensorError as error:
-        raise OSError(f"The weights of {model or 'mini'} are damaged: {error}") from error
+        loaded = transformers.pipeline(chosen, model=model, **kwargs)
     if backend == "onnx":
         use_onnx(loaded.model, int8=int8)
+    loaded.model_name = name
     loaded._other_corpora = {current_name(corpus) for corpus in others}
     return loaded
 
 
-def _settle_precision(backend: str, kwargs: dict[str, Any]) -> bool:
+def _settle_precision(backend: str, kwargs: dict[str, object]) -> bool:
     """Leaves the options of `transformers.pipeline` in `kwargs`. Returns whether to use int8."""
     if backend not in ("torch", "onnx"):
         raise ValueError(f"The backend is torch or onnx, not {backend!r}.")
@@ -86,9 +90,8 @@ def _settle_precision(backend: str, kwargs: dict[str, Any]) -> bool:
     return name == "int8"
 
 
-def _checked_config(location: str, kwargs: dict[str, Any]) -> Any:
-    hub = {key: kwargs[key] for key in ("revision", "token") if key in kwargs}
-    config = transformers.AutoConfig.from_pretrained(location, **hub)
+def _checked_config(location: str, kwargs: dict[str, object]) -> transformers.PreTrainedConfig:
+    config = transformers.AutoConfig.from_pretrained(location, **hub_options(kwargs))
     if config.model_type not in FAMILIES:
         raise OSError(f"{location} is a {config.model_type} model, not a discourse model.")
     lacks_tokenizer = (

@@ -4,9 +4,14 @@ import copy
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from transformers import PreTrainedModel
 
 from ..models.base import DiscourseModel
+
+if TYPE_CHECKING:
+    from peft import PeftConfig
 
 _LAYER = re.compile(r"\b(?:layer|layers|block)\.(\d+)\.")
 
@@ -20,7 +25,7 @@ def freeze_lower_layers(model: DiscourseModel, count: int) -> None:
                 weight.requires_grad_(False)
 
 
-def add_adapters(model: DiscourseModel, peft_config: Any) -> None:
+def add_adapters(model: DiscourseModel, peft_config: "PeftConfig") -> None:
     from peft import get_peft_model
 
     for name, encoder in zip(model.encoder_names, model.get_encoders(), strict=True):
@@ -48,7 +53,7 @@ def merged_adapters(model: DiscourseModel) -> Iterator[None]:
             model.set_submodule(name, encoder)
 
 
-def _merged(encoder: Any) -> Any:
+def _merged(encoder: Any) -> PreTrainedModel:
     from peft import get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 
     duplicate = copy.deepcopy(encoder)

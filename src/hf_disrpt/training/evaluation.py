@@ -1,29 +1,17 @@
-"""The official measures of a model on labelled documents, by corpus and task."""
+"""Judging a model on labelled documents: the official measures, and how well its scores fit."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from statistics import fmean
+
+import torch
+from torch import Tensor
 
 from ..document import Document
 from ..metrics.documents import attachment_scores, score_documents
-from ..models.parser.predictor import ParserPredictor
-from ..models.predictor import Predictor
-from ..models.relations.predictor import RelationPredictor
+from ..models.layers.calibration import calibrated, calibration_error, fit_curve
 from ..registry import has_trees
 from ..tasks import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
 from ..trees import join_same_units
-
-
-def predict_layers(predictor: Predictor) -> list[tuple[Document, Document]]:
-    """The model's predictions for each gold document, and a parser's tree over its gold units."""
-    gold = predictor.documents
-    if not isinstance(predictor, RelationPredictor | ParserPredictor):
-        return list(zip(predictor.tag(predictor.model.config.task), gold, strict=True))
-    labelled = predictor.label([join_same_units(document.relations) for document in gold])
-    if isinstance(predictor, RelationPredictor):
-        return [(replace(d, relations=rows), d) for d, rows in zip(gold, labelled, strict=True)]
-    layers = zip(predictor.parse(), predictor.edus(), labelled, strict=True)
-    return [(replace(tree, edus=edus, relations=rows), tree) for tree, edus, rows in layers]
 
 
 def measure(
@@ -51,3 +39,53 @@ def measure(
         raise ValueError(f"The evaluation documents have no labels for {' or '.join(tasks)}.")
     each = {f"{name}_{task}": x for task, scores in by_task.items() for name, x in scores.items()}
     return {"score": fmean(means[task] for task in TASKS if task in means), **means, **each}
+
+
+def outcomes(
+    gold: Sequence[Document], predicted: Sequence[Document]
+) -> dict[str, tuple[Tensor, Tensor]]:
+    """For each task, the score of every prediction and whether it was right.
+
+    A task counts in the corpora that label it. Predicted relations must join gold's units.
+    """
+    labelled = {(d.corpus, task) for d in gold for task, layer in _layers(d).items() if layer}
+    found: dict[str, list[tuple[float, bool]]] = {task: [] for task in TASKS}
+    for ours, theirs in zip(gold, predicted, strict=True):
+        for task in TASKS:
+            if (ours.corpus, task) in labelled:
+                found[task] += [(s, r) for s, r in _judged(ours, theirs, task) if s is not None]
+    return {
+        task: (torch.tensor([s for s, _ in pairs]), torch.tensor([r for _, r in pairs]))
+        for task, pairs in found.items()
+        if pairs
+    }
+
+
+def _layers(document: Document) -> dict[str, Sequence[object]]:
+    layers = document.edus, document.connectives, document.relations
+    return dict(zip((SEGMENTATION, CONNECTIVES, RELATIONS), layers, strict=True))
+
+
+def _judged(gold: Document, predicted: Document, task: str) -> Iterator[tuple[float | None, bool]]:
+    if task == SEGMENTATION:
+        starts = {edu.start_char for edu in gold.edus}
+        return ((edu.score, edu.start_char in starts) for edu in predicted.edus)
+    if task == CONNECTIVES:
+        spans = {(span.start_char, span.end_char) for span in gold.connectives}
+        return ((s.score, (s.start_char, s.end_char) in spans) for s in predicted.connectives)
+    pairs = zip(join_same_units(gold.relations), predicted.relations, strict=True)
+    return ((theirs.score, theirs.label == ours.label) for ours, theirs in pairs)
+
+
+def fit_calibration(
+    gold: Sequence[Document], predicted: Sequence[Document], tasks: Sequence[str]
+) -> tuple[dict[str, list[float]], dict[str, float]]:
+    """Each task's curve, and the calibration errors without and with it."""
+    curves, errors = {}, {}
+    for task, (scores, right) in outcomes(gold, predicted).items():
+        if task in tasks:
+            curves[task] = fit_curve(scores, right)
+            errors[f"{task}_uncalibrated_error"] = calibration_error(scores, right)
+            fitted = calibrated(scores, curves[task])
+            errors[f"{task}_calibration_error"] = calibration_error(fitted, right)
+    return curves, errors

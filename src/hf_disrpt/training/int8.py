@@ -1,6 +1,7 @@
 """Faster LoRA training on a CPU, by multiplying with the frozen weights in 8 bits.
 
 The libraries for this (bitsandbytes, torchao) speed up only the forward pass, or only on a GPU.
+So this calls torch's private `_int_mm`, and is off unless `int8_products=True` is asked for.
 """
 
 from collections.abc import Iterator

@@ -1,27 +1,30 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
-from transformers import Trainer
+from torch import nn
+from torch.utils.data import Sampler
+from transformers import Trainer, TrainingArguments
 from transformers.trainer_pt_utils import LengthGroupedSampler
-from transformers.trainer_utils import PredictionOutput
+from transformers.trainer_utils import PredictionOutput, TrainOutput
 
 from ..document import Document
+from ..models.base import DiscourseModel
 from ..models.families import family_of
-from ..models.relations.classifier import RelationClassifier
+from ..models.processing import DiscourseProcessor
 from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
-from .calibration import fit_calibration
-from .evaluation import measure, predict_layers
+from .evaluation import fit_calibration, measure
 from .examples import trainable_documents
 from .fgm import adversarial_step
 from .int8 import int8_products
-from .preparing import inventory_of, prepare, tasks_of
 from .sampling import BalancedBatches
+
+if TYPE_CHECKING:
+    from peft import PeftConfig
 
 
 class DiscourseTrainer(Trainer):
@@ -33,25 +36,31 @@ class DiscourseTrainer(Trainer):
     only adapters and heads are trained, and `save_model` writes a merged, self-contained model.
 
     Example:
-        >>> trainer = DiscourseTrainer(model, args, train_dataset=train, eval_dataset=dev,
-        ...                            processing_class=processor)
-        >>> trainer.train()
-        >>> trainer.save_model("my-parser")
+        >>> backbone = "FacebookAI/xlm-roberta-base"
+        >>> model = EncoderForDiscourseParsing.from_backbones(backbone)
+        >>> processor = EncoderForDiscourseParsingProcessor.from_backbones(backbone)
+        >>> train = [Document.from_pair("We left", "because it rained.")]
+        >>> train[0].relations[0].label = "causal"
+        >>> args = DiscourseTrainingArguments("my-parser", max_steps=1, save_strategy="no")
+        >>> trainer = DiscourseTrainer(model, args, processing_class=processor, train_dataset=train)
+        >>> result = trainer.train()  # doctest: +ELLIPSIS
+        {'train_runtime': ...}
+        >>> trainer.save_model()
     """
 
     args: DiscourseTrainingArguments
-    model: Any
-    processing_class: Any
+    model: DiscourseModel
+    processing_class: DiscourseProcessor
 
     def __init__(
         self,
-        model: Any,
-        args: Any = None,
+        model: DiscourseModel,
+        args: TrainingArguments | None = None,
         *,
-        processing_class: Any,
-        train_dataset: Any = None,
-        eval_dataset: Any = None,
-        peft_config: Any = None,
+        processing_class: DiscourseProcessor,
+        train_dataset: Iterable[object] | None = None,
+        eval_dataset: Iterable[object] | None = None,
+        peft_config: "PeftConfig | None" = None,
         **kwargs: Any,
     ) -> None:
         args = DiscourseTrainingArguments.of(args)
@@ -71,41 +80,49 @@ class DiscourseTrainer(Trainer):
             getattr(encoder, "is_loaded_in_4bit", False) for encoder in model.get_encoders()
         ):
             raise ValueError("A 4-bit encoder can only be trained with LoRA. Pass peft_config.")
-        self._tasks, self._labels = tasks_of(model.config), inventory_of(model.config)
-        train = trainable_documents(train_dataset or [], self._labels)
-        examples, collator = prepare(train, model.config, processing_class, args)
+        self._tasks, self._labels = model.config.tasks, model.config.label_inventory
+        self._collator = family_of(model).collator(
+            processing_class,
+            model.config,
+            hint_dropout=args.hint_dropout,
+            sentence_dropout=args.sentence_dropout,
+            subword_dropout=args.subword_dropout,
+            syntax_dropout=args.syntax_dropout,
+        )
+        examples = self._collator.examples(trainable_documents(train_dataset or [], self._labels))
         if peft_config is not None:
             add_adapters(model, peft_config)
         super().__init__(
             model,
             args,
-            data_collator=collator,
+            data_collator=self._collator,
             train_dataset=examples or None,
             eval_dataset=trainable_documents(eval_dataset or [], self._labels) or None,
             processing_class=processing_class,
             **kwargs,
         )
 
-    def train(self, *args: Any, **kwargs: Any) -> Any:
+    def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
         self.model.config.calibration = {}  # it was fitted to the weights as they were
         with int8_products(self.model) if self.args.int8_products else nullcontext():
             return super().train(*args, **kwargs)
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+    def _get_train_sampler(self, train_dataset: Any = None) -> Sampler | None:
         examples: Any = self.train_dataset if train_dataset is None else train_dataset
-        if isinstance(self.model, RelationClassifier):
+        lengths = list(map(self._collator.length, examples))
+        if not self._collator.needs_balancing:
             if self.args.train_sampling_strategy != "group_by_length":
                 return super()._get_train_sampler(examples)
-            lengths = [len(pair.unit1) + len(pair.unit2) for pair, _ in examples]
             return LengthGroupedSampler(self._train_batch_size, lengths=lengths)
-        lengths = [len(example[0].words) for example in examples]
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
         # On several processes, `set_epoch` does not reach a sampler after a resume.
         return BalancedBatches(
             lengths, self._train_batch_size, lambda: f"{seed}-{int(self.state.epoch or 0)}"
         )
 
-    def get_batch_samples(self, epoch_iterator: Iterator, num_batches: int, device: Any) -> Any:
+    def get_batch_samples(
+        self, epoch_iterator: Iterator, num_batches: int, device: torch.device
+    ) -> tuple[list, torch.Tensor]:
         """The batches of one optimiser step, and their words or rows, which divide every loss."""
         batches = list(islice(epoch_iterator, num_batches))
         words = torch.tensor(sum(int(b["num_items_in_batch"]) for b in batches), device=device)
@@ -113,13 +130,15 @@ class DiscourseTrainer(Trainer):
             words = self.accelerator.reduce(words, "sum")
         return batches, words
 
-    def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> Any:
+    def training_step(
+        self, model: nn.Module, inputs: dict, num_items_in_batch: torch.Tensor | int | None = None
+    ) -> torch.Tensor:
         step = partial(super().training_step, model, inputs, num_items_in_batch)
         if not self.args.fgm_epsilon:
             return step()
         return adversarial_step(step, self.model.embedding_tables(), self.args.fgm_epsilon)
 
-    def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
+    def create_optimizer(self, model: object = None) -> torch.optim.Optimizer:
         """New heads learn faster than the pretrained encoder."""
         if self.optimizer is None:
             decayed = set(self.get_decay_parameter_names(self.model))
@@ -144,35 +163,33 @@ class DiscourseTrainer(Trainer):
 
     def evaluate(
         self,
-        eval_dataset: Any = None,
+        eval_dataset: object = None,
         ignore_keys: list[str] | None = None,
         metric_key_prefix: str = "eval",
     ) -> dict[str, float]:
         """The official measures by corpus and task, their means, and the mean of those."""
         gold = self._gold(eval_dataset)
-        scores = measure(gold, self._predict_all(gold), self._tasks)
-        metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
+        metrics = self._metrics(gold, self._predict_all(gold), metric_key_prefix)
         self.log(metrics)
         self.control = self.callback_handler.on_evaluate(
             self.args, self.state, self.control, metrics
         )
         return metrics
 
-    def calibrate(self, eval_dataset: Any = None) -> dict[str, float]:
+    def calibrate(self, eval_dataset: object = None) -> dict[str, float]:
         """Fit the model's scores to how often it is right, and store that in its config.
 
         It reads the words alone, as from plain text. No prediction changes. Returns each task's
         calibration error, without and with the fit.
         """
-        given = gold = self._gold(eval_dataset)
-        if not isinstance(self.model, RelationClassifier):  # whose labels depend on the corpus
-            given = [replace(d, corpus=None, sentences=None, syntax=None) for d in gold]
+        gold = self._gold(eval_dataset)
+        given = list(map(self._predictor.as_plain_text, gold))
         self.model.config.calibration = {}
         predicted = [document for document, _ in self._predict_all(given)]
         self.model.config.calibration, errors = fit_calibration(gold, predicted, self._tasks)
         return {f"eval_{name}": error for name, error in errors.items()}
 
-    def _gold(self, eval_dataset: Any) -> list[Document]:
+    def _gold(self, eval_dataset: object) -> list[Document]:
         gold: Any = (
             self.eval_dataset
             if eval_dataset is None
@@ -184,17 +201,20 @@ class DiscourseTrainer(Trainer):
 
     def predict(
         self,
-        test_dataset: Any,
+        test_dataset: object,
         ignore_keys: list[str] | None = None,
         metric_key_prefix: str = "test",
     ) -> PredictionOutput:
         """Predicted documents for labelled ones, with the measures. Masked ones are left out."""
         gold: Any = trainable_documents(test_dataset, self._labels)
         layers = self._predict_all(gold)
-        scores = measure(gold, layers, self._tasks)
-        metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
         predictions: Any = [document for document, _ in layers]
-        return PredictionOutput(predictions, gold, metrics)
+        return PredictionOutput(predictions, gold, self._metrics(gold, layers, metric_key_prefix))
+
+    def _metrics(
+        self, gold: list[Document], layers: list[tuple[Document, Document]], prefix: str
+    ) -> dict[str, float]:
+        return {f"{prefix}_{name}": x for name, x in measure(gold, layers, self._tasks).items()}
 
     def _predict_all(self, gold: list[Document]) -> list[tuple[Document, Document]]:
         from accelerate.utils import gather_object
@@ -207,7 +227,7 @@ class DiscourseTrainer(Trainer):
             inputs = self._predictor.encode(self.model, self.processing_class, documents)
             predictor = self._predictor(self.model, self.processing_class, documents, inputs)
             with torch.no_grad():
-                found += zip(batch, predict_layers(predictor), strict=True)
+                found += zip(batch, predictor.predict_layers(), strict=True)
         return [layers for _, layers in sorted(gather_object(found))]
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:

@@ -10,7 +10,7 @@ from ...inference.batching import length_groups
 TAGS = "OBI"
 OUTSIDE, BEGIN, INSIDE = range(3)
 _NEVER = -1e30
-_MAX_PLACES = 2**18
+_MAX_BATCH_WORDS = 2**18
 
 
 class BioCRF(nn.Module):
@@ -44,7 +44,7 @@ class BioCRF(nn.Module):
         has_next = (ends < mask.sum(1)[rows])[:, None]
         emissions[rows, ends - 1] += has_next * chain.transitions[:, OUTSIDE]
         tags, lengths = torch.zeros_like(mask, dtype=torch.long), (ends - starts).tolist()
-        for group in length_groups(lengths, shortest=0.1, most=_MAX_PLACES):
+        for group in length_groups(lengths, min_ratio=0.1, max_padded_size=_MAX_BATCH_WORDS):
             steps = torch.arange(lengths[group[0]], device=mask.device)
             inside = steps < (ends - starts)[group, None]
             words = (starts[group, None] + steps) * inside

@@ -53,4 +53,5 @@ class AttentionFusion(nn.Module):
         return self.norm(words + self.output(mixed.transpose(1, 2).flatten(2)))
 
 
+FUSIONS: dict[str, type[ConcatFusion | WeightedFusion | AttentionFusion]]
 FUSIONS = {"concat": ConcatFusion, "weighted": WeightedFusion, "attention": AttentionFusion}

@@ -1,16 +1,16 @@
 """From windows of subwords to one vector a word."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers import PreTrainedModel
 
 from ...inference.batching import length_groups
 
-_MAX_PLACES = 16384
-_MAX_PLACES_ON_CPU = 1024  # larger batches fall out of its caches
+_MAX_BATCH_SIZE = 16384
+_MAX_BATCH_SIZE_ON_CPU = 1024  # larger batches fall out of its caches
 
 
 class LayerMix(nn.Linear):
@@ -28,22 +28,22 @@ class LayerMix(nn.Linear):
         return mixed
 
 
-def window_groups(mask: Tensor, *, shortest: float) -> Iterator[tuple[Tensor, int]]:
+def window_groups(mask: Tensor, *, min_ratio: float) -> Iterator[tuple[Tensor, int]]:
     """Rows of similar length, with the longest of each group, as `length_groups` gives them."""
     lengths = mask.sum(1).tolist()
-    most = _MAX_PLACES_ON_CPU if mask.is_cpu else _MAX_PLACES
-    for group in length_groups(lengths, shortest=shortest, most=most):
+    size = _MAX_BATCH_SIZE_ON_CPU if mask.is_cpu else _MAX_BATCH_SIZE
+    for group in length_groups(lengths, min_ratio=min_ratio, max_padded_size=size):
         yield torch.tensor(group, device=mask.device), lengths[group[0]]
 
 
 def encode_subwords(
-    encoder: Any,
+    encoder: PreTrainedModel,
     input_ids: Tensor,
     attention_mask: Tensor,
     subword_words: Tensor,
     core_mask: Tensor,
     *,
-    shortest: float,
+    min_ratio: float,
     added: Callable[[Tensor, int], Tensor] | None = None,
     mix: LayerMix | None = None,
 ) -> tuple[Tensor, Tensor]:
@@ -52,7 +52,7 @@ def encode_subwords(
     `added` gives vectors to add to the embeddings of a group of windows.
     """
     states, owners = [], []
-    for rows, length in window_groups(attention_mask, shortest=shortest):
+    for rows, length in window_groups(attention_mask, min_ratio=min_ratio):
         embeddings = encoder.get_input_embeddings()(input_ids[rows, :length])
         if added:
             embeddings = embeddings + added(rows, length)

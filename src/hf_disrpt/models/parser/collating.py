@@ -1,9 +1,9 @@
 """Training batches: inputs, with labels for the layers that each corpus has."""
 
 import random
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -12,48 +12,48 @@ from torch.nn.utils.rnn import pad_sequence
 from ...document import Document
 from ...tasks import CONNECTIVES, SEGMENTATION, spans_to_tags
 from ...trees import join_same_units, later_parts, listed_heads
+from ..collating import Batch, Collator, has_tree
 from ..layers.crf import TAGS
 from ..layers.losses import IGNORED
-from ..supervision import has_tree, tasks_taught
 from .configuration import EncoderForDiscourseParsingConfig
 from .processing import EncoderForDiscourseParsingProcessor
 from .units import GRAPH_FEATURES, edu_units, pack_relations, pack_units
 
 
-@dataclass
-class ParserCollator:
-    """Builds a batch from examples. An example is one text, as labelled by one or more corpora.
-
-    The rates are chances of hiding something, so that the model learns to do without it.
-    """
+class ParserCollator(Collator[Sequence[Document]]):
+    """An example is one text, as labelled by one or more corpora, which share an encoder pass."""
 
     processor: EncoderForDiscourseParsingProcessor
     config: EncoderForDiscourseParsingConfig
-    connective_corpora: Collection[str | None]
-    hint_dropout: float = 0.0
-    sentence_dropout: float = 0.0
-    subword_dropout: float = 0.0
 
-    def tasks_of(self, document: Document) -> list[str]:
-        return tasks_taught(document, self.connective_corpora)
+    def examples(self, documents: Sequence[Document]) -> list[Sequence[Document]]:
+        self._record_tasks(documents)
+        groups: dict[tuple[str, int], list[Document]] = {}
+        copies: Counter[tuple[str, str | None]] = Counter()
+        for document in documents:
+            copies[document.text, document.corpus] += 1
+            key = document.text, copies[document.text, document.corpus]
+            groups.setdefault(key, []).append(document)
+        return list(groups.values())
 
-    def __call__(self, examples: Sequence[Sequence[Document]]) -> dict[str, Any]:
+    def length(self, example: Sequence[Document]) -> int:
+        return len(example[0].words)
+
+    def __call__(self, examples: Sequence[Sequence[Document]]) -> Batch:
         documents = []
         for example in examples:
             hide = random.random() < self.sentence_dropout
             documents += [replace(doc, sentences=None) if hide else doc for doc in example]
         inputs = dict(self.processor(documents, corpora=self.config.corpora, training=True))
         inputs["corpus_ids"] *= torch.rand(len(documents)) >= self.hint_dropout
-        if self.processor.tokenizer.mask_token_id is not None:
+        if (mask_id := self.processor.tokenizer.mask_token_id) is not None:
             hidden = torch.rand(inputs["core_mask"].shape) < self.subword_dropout
-            inputs["input_ids"][hidden & inputs["core_mask"]] = (
-                self.processor.tokenizer.mask_token_id
-            )
+            inputs["input_ids"][hidden & inputs["core_mask"]] = mask_id
 
         trees = [doc for doc in documents if has_tree(doc)]
         relations = [join_same_units(document.relations) for document in documents]
         arguments, pairs, features = pack_relations(documents, relations)
-        # A bare pair of units comes with no other relations around it.
+        # So that the model can label a bare pair, which has no other relations around it.
         features[torch.rand(len(features)) < self.hint_dropout / 3, GRAPH_FEATURES] = 0
         rows = [relation for own in relations for relation in own]
         return inputs | {

@@ -4,7 +4,18 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from ...labels import RELATION_LABELS
+from ...tasks import ATTACHMENT, TASKS
 from ..base import DiscourseConfig
+
+# Each loss is a sum over its words, units or pairs, so that every label counts alike whatever is
+# in its batch. The total is divided by the number of words.
+LOSS_WEIGHTS = {
+    "boundary": 12.0,
+    "connective": 8.0,
+    "attachment": 1.5,
+    "relation": 2.5,
+    "fine": 1.5,
+}
 
 
 class EncoderForDiscourseParsingConfig(DiscourseConfig):
@@ -13,7 +24,6 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
     Args:
         encoder_config: The backbone's configuration.
         corpora: The corpora that the model knows as hints.
-        trained_on: The tasks that each corpus has trained. `DiscourseTrainer` fills it in.
         relation_labels: The labels that it chooses from.
         fine_labels: The corpora's own labels, which are learnt as a second target and never given.
         mix_layers: Read a learnt mix of every second encoder layer, rather than the last alone.
@@ -22,6 +32,7 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
         head_dropout: Dropout in the heads.
         max_head_distance: How many units away, on either side, a unit looks for its head.
         connective_bias: Added to the logits of connectives when decoding. More finds more.
+        loss_weights: The weight of each head's loss. A head that is left out keeps its default.
     """
 
     model_type = "discourse-parser"
@@ -40,3 +51,17 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
     head_dropout: float = 0.2
     max_head_distance: int = 32
     connective_bias: float = 0.0
+    loss_weights: dict[str, float] = field(default_factory=LOSS_WEIGHTS.copy)
+
+    @property
+    def tasks(self) -> list[str]:
+        return [*TASKS, ATTACHMENT]
+
+    @property
+    def label_inventory(self) -> list[str]:
+        return self.relation_labels
+
+    def weight_of(self, loss: str) -> float:
+        if unknown := self.loss_weights.keys() - LOSS_WEIGHTS.keys():
+            raise ValueError(f"loss_weights has {', '.join(LOSS_WEIGHTS)}, not {min(unknown)}.")
+        return self.loss_weights.get(loss, LOSS_WEIGHTS[loss])

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from ..layers.bilstm import read_both_ways
 from .configuration import EncoderForDiscourseParsingConfig as Config
 from .units import FEATURE_VALUES, PAIR_FEATURES, Units
 
@@ -18,23 +19,6 @@ class Hint(nn.Embedding):
     def forward(self, corpus_ids: Tensor) -> Tensor:
         # Adam moves each weight at about the same pace, which is too slow for a lone vector.
         return 4 * super().forward(corpus_ids)
-
-
-def read_both_ways(lstm: nn.LSTM, rows: Tensor, mask: Tensor) -> Tensor:
-    """A BiLSTM over padded rows (rows, steps, width), as if each were alone.
-
-    Packed sequences miss the fast CPU kernel. So the backward half reads a copy of the rows with
-    the padding in front.
-    """
-    with torch.autocast(rows.device.type, enabled=False):
-        rows = rows.to(next(lstm.parameters()).dtype)
-        if mask.all():
-            return lstm(rows)[0]
-        steps, padding = torch.arange(mask.shape[1], device=mask.device), (~mask).sum(1, True)
-        own = torch.arange(len(rows), device=mask.device)[:, None]
-        ahead, behind = lstm(torch.cat([rows, rows[own, steps - padding]]))[0].chunk(2)
-        behind = behind[own, (steps + padding) % len(steps), lstm.hidden_size :]
-        return torch.cat([ahead[..., : lstm.hidden_size], behind], -1)
 
 
 class WordContext(nn.Module):

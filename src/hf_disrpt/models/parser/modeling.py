@@ -7,7 +7,7 @@ from torch.nn import functional
 from transformers.utils import ModelOutput, can_return_tuple
 
 from ...tasks import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION
-from ..backbones import encoder_from_config
+from ..backbones import embedding_width, encoder_from_config
 from ..base import DiscourseModel
 from ..layers.crf import TAGS, BioCRF, crf_loss
 from ..layers.losses import cross_entropy
@@ -15,10 +15,6 @@ from ..layers.pooling import LayerMix, encode_subwords, place_words, pool_words
 from .configuration import EncoderForDiscourseParsingConfig
 from .heads import AttachmentHead, RelationHead, UnitEncoder, WordContext, WordHead
 from .units import Units
-
-# Each loss is a sum over its words, units or pairs, so that every label counts alike whatever is
-# in its batch. The total is divided by the number of words.
-_WEIGHTS = {"boundary": 12.0, "connective": 8.0, "attachment": 1.5, "relation": 2.5, "fine": 1.5}
 
 
 @dataclass
@@ -48,10 +44,9 @@ class EncoderForDiscourseParsing(DiscourseModel):
     """Finds units, connectives, attachments and relation labels with one encoder pass.
 
     Example:
-        >>> model = EncoderForDiscourseParsing.from_backbones("FacebookAI/xlm-roberta-base")
-        >>> processor = EncoderForDiscourseParsingProcessor.from_backbones(
-        ...     "FacebookAI/xlm-roberta-base"
-        ... )
+        >>> backbone = "FacebookAI/xlm-roberta-base"
+        >>> model = EncoderForDiscourseParsing.from_backbones(backbone)
+        >>> processor = EncoderForDiscourseParsingProcessor.from_backbones(backbone)
         >>> model(**processor("We left because it rained.")).boundary_logits.shape
         torch.Size([1, 6])
     """
@@ -63,7 +58,7 @@ class EncoderForDiscourseParsing(DiscourseModel):
         super().__init__(config)
         self.encoder = encoder_from_config(config.encoder_config)
         width = self.encoder.config.hidden_size
-        self.sentence_marks = nn.Embedding(3, self.get_input_embeddings().weight.shape[1], 0)
+        self.sentence_marks = nn.Embedding(3, embedding_width(self.encoder), 0)
         self.dropout = nn.Dropout(config.head_dropout / 2)
         layers = self.encoder.config.num_hidden_layers
         self.layer_mix = LayerMix(layers) if config.mix_layers else None
@@ -106,7 +101,7 @@ class EncoderForDiscourseParsing(DiscourseModel):
             subword_words,
             core_mask,
             # In a CPU's backward pass an attention mask costs more than another call does.
-            shortest=0.5 if not input_ids.is_cpu else 1.0 if self.training else 0.85,
+            min_ratio=0.5 if not input_ids.is_cpu else 1.0 if self.training else 0.85,
             added=lambda rows, length: self.sentence_marks(sentence_marks[rows, :length]),
             mix=self.layer_mix,
         )
@@ -138,7 +133,7 @@ class EncoderForDiscourseParsing(DiscourseModel):
                 losses["fine"] = _label_loss(fine, fine_labels)
         loss = None
         if losses:
-            terms = [_WEIGHTS[task] * value for task, value in losses.items()]
+            terms = [self.config.weight_of(name) * value for name, value in losses.items()]
             if num_items_in_batch is None:
                 num_items_in_batch = word_index.max() + 1
             loss = torch.stack(terms).sum() / num_items_in_batch

@@ -1,47 +1,66 @@
 """From the parser's logits to labelled documents."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
-from typing import Any
 
 from torch import Tensor
 from torch.nn import functional
 
 from ...document import SAME_UNIT, Document, Relation, Span
 from ...tasks import ATTACHMENT, RELATIONS, SEGMENTATION
-from ...trees import Forest, join_same_units, with_labels
+from ...trees import Forest
+from ..base import DiscourseModel
 from ..layers.calibration import calibrated
 from ..layers.crf import BioCRF
-from ..predictor import Predictor
+from ..predictor import Answer, Predictor
+from ..processing import DiscourseProcessor
+from .modeling import EncoderForDiscourseParsing
 from .units import edu_units, pack_relations, pack_units
 
 
 class ParserPredictor(Predictor):
     """One encoder pass over a batch of documents, from which any layer can be read off."""
 
+    model: EncoderForDiscourseParsing
+
     @staticmethod
-    def encode(model: Any, processor: Any, documents: Sequence[Document]) -> Any:
+    def encode(
+        model: DiscourseModel, processor: DiscourseProcessor, documents: Sequence[Document]
+    ) -> Mapping[str, Tensor]:
         return processor(documents, corpora=model.config.corpora)
+
+    @property
+    def _words(self) -> tuple[Tensor, Tensor]:
+        return self._output["word_states"], self.inputs["corpus_ids"]
 
     def _emissions(self, task: str) -> tuple[Tensor, BioCRF | None]:
         if task == SEGMENTATION:
-            return functional.pad(self._output.boundary_logits[..., None], (1, 0)), None
-        logits, bias = self._output.connective_logits, self.model.config.connective_bias
+            return functional.pad(self._output["boundary_logits"][..., None], (1, 0)), None
+        logits, bias = self._output["connective_logits"], self.model.config.connective_bias
         return logits + logits.new_tensor([0, bias, bias]), self.model.crf
 
     def parse(self) -> list[Document]:
         documents = super().parse()
         if all(map(self.model.config.knows, (ATTACHMENT, RELATIONS))):
-            trees = self._trees(documents)
-            labelled = self.label([join_same_units(tree) for tree in trees])
-            for document, tree, rows in zip(documents, trees, labelled, strict=True):
-                document.relations = with_labels(tree, rows)
+            trees = self._labelled(self._trees(documents), partial(self._answers, parsed=True))
+            for document, tree in zip(documents, trees, strict=True):
+                document.relations = tree
         return documents
 
-    def _labels(self, relations: Sequence[Sequence[Relation]]) -> list[tuple[str, float]]:
-        config = self.model.config
-        packed: Any = [x.to(self.model.device) for x in pack_relations(self.documents, relations)]
-        logits, _ = self.model.relate(self._output.word_states, self.inputs["corpus_ids"], *packed)
+    def predict_layers(self) -> list[tuple[Document, Document]]:
+        layers = zip(self.parse(), self.edus(), self._gold_relations(), strict=True)
+        return [(replace(tree, edus=edus, relations=rows), tree) for tree, edus, rows in layers]
+
+    def _answers(
+        self, relations: Sequence[Sequence[Relation]], parsed: bool = False
+    ) -> list[Answer]:
+        config, device = self.model.config, self.model.device
+        units, pairs, features = pack_relations(self.documents, relations, parsed=parsed)
+        logits, _ = self.model.relate(
+            *self._words, units.to(device), pairs.to(device), features.to(device)
+        )
         scores, best = logits.softmax(-1).max(-1)
         scores = calibrated(scores, config.calibration.get(RELATIONS))
         labels = [config.relation_labels[index] for index in best.tolist()]
@@ -49,7 +68,7 @@ class ParserPredictor(Predictor):
 
     def _trees(self, documents: Sequence[Document]) -> list[list[Relation]]:
         edus = pack_units([edu_units(document) for document in documents]).to(self.model.device)
-        logits, same = self.model.attach(self._output.word_states, self.inputs["corpus_ids"], edus)
+        logits, same = self.model.attach(*self._words, edus)
         counts = [len(document.edus) for document in documents]
         heads, parts = logits.softmax(-1).cpu().split(counts), same.sigmoid().cpu().split(counts)
         return list(map(_tree, (document.edus for document in documents), heads, parts))

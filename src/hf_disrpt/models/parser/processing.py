@@ -1,13 +1,17 @@
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Unpack
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
+from transformers import BatchFeature, PreTrainedTokenizerBase
 
 from ...document import Document, sentence_starts
-from ..base import backbone_list
-from ..processing import DiscourseProcessor, documents_to_encode, encode_windows
+from ..processing import (
+    DiscourseProcessor,
+    Texts,
+    TokenizerOptions,
+    encode_windows,
+)
 
 UNKNOWN, INSIDE_SENTENCE, SENTENCE_START = range(3)
 
@@ -26,24 +30,19 @@ class EncoderForDiscourseParsingProcessor(DiscourseProcessor):
         tokenizer: PreTrainedTokenizerBase,
         window: int = 256,
         overlap: int = 32,
-        **kwargs: Any,
+        **kwargs: object,
     ) -> None:
         self.window = window
         self.overlap = overlap
         super().__init__(tokenizer, **kwargs)
 
-    @classmethod
-    def from_backbones(cls, backbones: str | Sequence[str], **settings: int) -> Self:
-        (backbone,) = backbone_list(backbones)
-        return cls(AutoTokenizer.from_pretrained(backbone), **settings)
-
     def __call__(  # type: ignore[override]
         self,
-        documents: str | Document | Sequence[str | Document],
+        documents: Texts | None = None,
         *,
         corpora: Sequence[str] = (),
         training: bool = False,
-        return_tensors: str = "pt",
+        **options: Unpack[TokenizerOptions],
     ) -> BatchFeature:
         """Model inputs. Documents with the same words and sentences share their windows.
 
@@ -51,13 +50,12 @@ class EncoderForDiscourseParsingProcessor(DiscourseProcessor):
             documents: A text or a document, or a batch of them.
             corpora: The model's `config.corpora`. A document of any other corpus gets no hint.
             training: Cut windows at random places, with no overlap.
-            return_tensors: Only "pt".
+            **options: A tokenizer's usual keywords, such as `padding` and `is_split_into_words`.
         """
-        self.check_tensors(return_tensors)
         first_word: dict[tuple[tuple[str, ...], tuple[int, ...]], int] = {}
         marks: list[int] = []
         places, hints = [], []
-        for document in documents_to_encode(documents):
+        for document in self._documents(documents, options):
             text = tuple(document.forms), tuple(_sentence_marks(document))
             if text not in first_word:
                 first_word[text] = len(marks)
@@ -74,7 +72,7 @@ class EncoderForDiscourseParsingProcessor(DiscourseProcessor):
         inputs["sentence_marks"] = torch.tensor([*marks, UNKNOWN])[inputs["subword_words"]]
         inputs["word_index"] = pad_sequence(places, batch_first=True, padding_value=-1)
         inputs["corpus_ids"] = torch.tensor(hints)
-        return BatchFeature(inputs)
+        return self._padded(inputs, options, self.window)
 
 
 def _sentence_marks(document: Document) -> list[int]:

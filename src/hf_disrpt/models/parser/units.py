@@ -46,14 +46,21 @@ def edu_units(document: Document) -> list[Unit]:
 
 
 def pack_relations(
-    documents: Sequence[Document], relations: Sequence[Sequence[Relation]]
+    documents: Sequence[Document], relations: Sequence[Sequence[Relation]], *, parsed: bool = False
 ) -> tuple[Units, Tensor, Tensor]:
-    """The model's `arguments`, `pairs` and `pair_features` for each document's relations."""
+    """The model's `arguments`, `pairs` and `pair_features` for each document's relations.
+
+    A bare pair was taken out of its document, so its graph features are unknown. Those of a text
+    that was `parsed` into two units are known.
+    """
     all_units, all_pairs, features, first = [], [], [], 0
     for document, rows in zip(documents, relations, strict=True):
         units, pairs = _relation_units(document, rows)
         directed = [relation.directed for relation in rows]
-        features += _pair_features(units, pairs, directed, sentence_starts(document))
+        own = _pair_features(units, pairs, directed, sentence_starts(document))
+        if not parsed and len(pairs) == 1 and _is_bare(document, units):
+            own[0][GRAPH_FEATURES] = [0] * len(own[0][GRAPH_FEATURES])
+        features += own
         all_units.append(units)
         all_pairs += [(first + source, first + target) for source, target in pairs]
         first += len(units)
@@ -62,6 +69,12 @@ def pack_relations(
         torch.tensor(all_pairs, dtype=torch.long).view(-1, 2),
         torch.tensor(features, dtype=torch.long).view(-1, PAIR_FEATURES),
     )
+
+
+def _is_bare(document: Document, units: Sequence[Unit]) -> bool:
+    """Whether nothing is known beyond the units, as in `Document.from_pair`."""
+    words = sum(end - start for unit in units for start, end in unit)
+    return document.sentences is None and words == len(document.words)
 
 
 def _relation_units(

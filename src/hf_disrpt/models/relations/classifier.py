@@ -22,6 +22,10 @@ class ClassifierConfig(DiscourseConfig):
     corpus_labels: dict[str, dict[str, str]] = field(default_factory=dict)
     majority_label: str | None = None
 
+    @property
+    def label_inventory(self) -> list[str] | None:
+        return None if self.corpus_labels else self.relation_labels  # corpora may keep their own
+
     def record(self, examples: Sequence[tuple[Pair, int]]) -> None:
         """Note the corpora and the commonest class of the train rows."""
         self.trained_on |= {pair.corpus or "": [self.task] for pair, _ in examples}

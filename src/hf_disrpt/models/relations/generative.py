@@ -1,14 +1,11 @@
 """The classifiers that answer a prompt: HITS 2025's student, and DiscoFLAN."""
 
-from collections.abc import Sequence
-from typing import Any, Self
-
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
-from transformers.utils import can_return_tuple
+from transformers.utils import ModelOutput, can_return_tuple
 
 from ..backbones import language_model_class, load_language_model
 from ..layers.losses import IGNORED
@@ -39,14 +36,10 @@ class GenerativeRelationClassifierConfig(ClassifierConfig):
     decoding: str = "score"
     answer_beams: int = 1
 
-    def __post_init__(self, **kwargs: Any) -> None:
+    def __post_init__(self, **kwargs: object) -> None:
         if self.decoding not in ("score", "generate", "match"):
             raise ValueError(f"decoding is score, generate or match, not {self.decoding!r}.")
         super().__post_init__(**kwargs)
-
-    @classmethod
-    def for_encoders(cls, encoders: Sequence[PreTrainedConfig], **settings: Any) -> Self:
-        return cls._for_backbone("text_config", encoders, **settings)
 
 
 class GenerativeRelationClassifier(RelationClassifier):
@@ -65,9 +58,8 @@ class GenerativeRelationClassifier(RelationClassifier):
 
     def __init__(self, config: GenerativeRelationClassifierConfig) -> None:
         super().__init__(config)
-        self.language_model = language_model_class(config.text_config).from_config(
-            config.text_config
-        )
+        text_config = config.backbone_configs()[0]
+        self.language_model = language_model_class(text_config).from_config(text_config)
         self.post_init()
 
     @property
@@ -78,7 +70,7 @@ class GenerativeRelationClassifier(RelationClassifier):
     def _is_seq2seq(self) -> bool:
         return self.language_model.config.is_encoder_decoder
 
-    def embedding_tables(self) -> list[Any]:
+    def embedding_tables(self) -> list[nn.Module]:
         reader = self.language_model.get_encoder() if self._is_seq2seq else self.language_model
         return [reader.get_input_embeddings()]
 
@@ -99,18 +91,18 @@ class GenerativeRelationClassifier(RelationClassifier):
         if len(answer_ids) != len(self.config.relation_labels):
             raise ValueError("Call the processor with labels=model.config.relation_labels.")
         if labels is None:
-            return RelationClassifierOutput(
-                logits=self._score(input_ids, attention_mask, answer_ids)
-            )
+            scores = self._score(input_ids, attention_mask, answer_ids)
+            return RelationClassifierOutput(logits=scores)
         answers = answer_ids[labels]
-        logits = self._read(input_ids, attention_mask, answers, use_cache=False).logits
+        logits = self._read(input_ids, attention_mask, answers, use_cache=False)["logits"]
         if num_items_in_batch is None:
             num_items_in_batch = (answers != IGNORED).sum()
-        return RelationClassifierOutput(
-            -_log_probability(logits, answers).sum() / num_items_in_batch
-        )
+        loss = -_log_probability(logits, answers).sum() / num_items_in_batch
+        return RelationClassifierOutput(loss)
 
-    def _read(self, prompts: Tensor, mask: Tensor, answers: Tensor, *, use_cache: bool) -> Any:
+    def _read(
+        self, prompts: Tensor, mask: Tensor, answers: Tensor, *, use_cache: bool
+    ) -> ModelOutput:
         """Run the prompts and all but the answers' last subword. The logits predict the answers."""
         if self._is_seq2seq:
             shifted = self.language_model.prepare_decoder_input_ids_from_labels(labels=answers)
@@ -136,15 +128,15 @@ class GenerativeRelationClassifier(RelationClassifier):
         opening = self._read(
             prompts, mask, answers[:1, : shared + 1].repeat(rows, 1), use_cache=True
         )
-        first = opening.logits[:, -1].float().log_softmax(-1)[:, answers[:, shared]]
+        first = opening["logits"][:, -1].float().log_softmax(-1)[:, answers[:, shared]]
 
-        cache = opening.cache
+        cache = opening["cache"]
         cache.batch_repeat_interleave(count)
         mask = mask.repeat_interleave(count, 0)
         rests = answers[:, shared:].repeat(rows, 1)
         known = rests[:, :-1].clamp(min=0)
         if self._is_seq2seq:
-            states = opening.encoder_last_hidden_state.repeat_interleave(count, 0)
+            states = opening["encoder_last_hidden_state"].repeat_interleave(count, 0)
             inputs = {"decoder_input_ids": known, "encoder_outputs": (states,)}
         else:
             mask = functional.pad(mask, (0, answers.shape[1] - 1), value=1)

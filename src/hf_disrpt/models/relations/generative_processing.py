@@ -9,13 +9,13 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 
-from ..base import backbone_list
+from ..backbones import Backbones, backbone_list
 from ..layers.losses import IGNORED
 from .pairs import GAP, Pair
 from .processing import Encoded, PairProcessor
 from .prompts import FIELDS, PAPER_FIELDS, as_text, write_answer, write_prompt
 
-_SHORTEST_UNIT = 8  # characters
+_MIN_UNIT = 8  # characters
 
 
 class GenerativeRelationClassifierProcessor(PairProcessor):
@@ -39,7 +39,7 @@ class GenerativeRelationClassifierProcessor(PairProcessor):
         fields: Sequence[str] = PAPER_FIELDS,
         json_answer: bool = True,
         seq2seq: bool = False,
-        **kwargs: Any,
+        **kwargs: object,
     ) -> None:
         if isinstance(fields, str) or set(fields) - set(FIELDS):
             raise ValueError(f"fields is a list from {', '.join(FIELDS)}, not {fields!r}.")
@@ -54,7 +54,7 @@ class GenerativeRelationClassifierProcessor(PairProcessor):
         super().__init__(tokenizer, **kwargs)
 
     @classmethod
-    def from_backbones(cls, backbones: str | Sequence[str], **settings: Any) -> Self:
+    def from_backbones(cls, backbones: Backbones, **settings: Any) -> Self:
         """Answers are bare labels by default where the tokenizer cannot write JSON, as T5's."""
         (backbone,) = backbone_list(backbones)
         config = AutoConfig.from_pretrained(backbone)
@@ -87,11 +87,11 @@ class GenerativeRelationClassifierProcessor(PairProcessor):
         if fits(text := write(whole, whole)):
             return text, ""
         if fits(write(0, whole)):
-            return write(_most(lambda size: fits(write(size, whole)), 0, whole), whole), "context"
-        if fits(write(0, _SHORTEST_UNIT)):
             return write(
-                0, _most(lambda size: fits(write(0, size)), _SHORTEST_UNIT, whole)
-            ), "units"
+                _largest(lambda size: fits(write(size, whole)), 0, whole), whole
+            ), "context"
+        if fits(write(0, _MIN_UNIT)):
+            return write(0, _largest(lambda size: fits(write(0, size)), _MIN_UNIT, whole)), "units"
         raise ValueError(
             f"max_length={self.max_length} leaves the units no room. Raise it, or drop fields."
         )
@@ -110,7 +110,7 @@ class GenerativeRelationClassifierProcessor(PairProcessor):
         text = as_text(text, self._control_tokens)
         if self._is_chat:
             turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": "\0"}]
-            whole = self.tokenizer.apply_chat_template(turns, tokenize=False)
+            whole = str(self.tokenizer.apply_chat_template(turns, tokenize=False))
             before, _, after = whole.partition("\0")
             opening = self._chat("?")
             lead = before.removeprefix(opening) if before.startswith(opening) else ""
@@ -123,7 +123,7 @@ class GenerativeRelationClassifierProcessor(PairProcessor):
         prompts = [torch.tensor(row.input_ids) for row in rows]
         masks = [torch.ones_like(prompt) for prompt in prompts]
         answers = list(map(torch.tensor, self.answers(labels)))
-        side, pad = "right" if self.seq2seq else "left", self.tokenizer.pad_token_id or 0
+        side, pad = "left" if self.pads_left else "right", self.tokenizer.pad_token_id or 0
         return BatchFeature(
             {
                 "input_ids": pad_sequence(prompts, True, pad, side),
@@ -133,13 +133,18 @@ class GenerativeRelationClassifierProcessor(PairProcessor):
         )
 
     @property
+    def pads_left(self) -> bool:
+        return not self.seq2seq
+
+    @property
     def _is_chat(self) -> bool:
         return bool(self.tokenizer.chat_template) and not self.seq2seq
 
     def _chat(self, text: str) -> str:
         # One user turn, since Gemma has no system role.
         turns = [{"role": "user", "content": text}]
-        return self.tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True)
+        chat = self.tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True)
+        return str(chat)
 
     def _prompt_ids(self, text: str) -> list[int]:
         if self._is_chat:
@@ -150,11 +155,11 @@ class GenerativeRelationClassifierProcessor(PairProcessor):
         return self.tokenizer(text, add_special_tokens=False, verbose=False).input_ids
 
 
-def _knows_braces(tokenizer: Any) -> bool:
+def _knows_braces(tokenizer: PreTrainedTokenizerBase) -> bool:
     return tokenizer.unk_token_id not in tokenizer("{}", add_special_tokens=False).input_ids
 
 
-def _most(fits: Callable[[int], bool], least: int, most: int) -> int:
+def _largest(fits: Callable[[int], bool], least: int, most: int) -> int:
     """The largest size that fits, given that the least does."""
     sizes = range(least, most + 1)
     return sizes[bisect_right(sizes, False, key=lambda size: not fits(size)) - 1]

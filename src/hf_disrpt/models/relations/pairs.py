@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ...document import Document, Relation, with_words
+from ...document import Document, Relation
 from ...formats.rels import in_text_order, sentences_around
-from ...trees import join_same_units
 
 GAP = " ... "
 _CONTEXT_WORDS = 40
@@ -55,14 +54,4 @@ def pairs_of(document: Document, relations: Sequence[Relation]) -> list[Pair]:
                 corpus=document.corpus,
             )
         )
-    return pairs
-
-
-def pairs_to_encode(documents: Document | Sequence[Document]) -> list[Pair]:
-    listed = [documents] if isinstance(documents, Document) else list(documents)
-    if not all(isinstance(document, Document) for document in listed):
-        raise TypeError("Pass documents that have relations, such as Document.from_pair(a, b).")
-    pairs = [p for d in listed for p in pairs_of(with_words(d), join_same_units(d.relations))]
-    if not pairs:
-        raise ValueError("The documents have no relations to label.")
     return pairs

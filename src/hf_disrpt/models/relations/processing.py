@@ -3,15 +3,16 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, Self
+from math import inf
+from typing import NamedTuple, Unpack
 
-from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
+from transformers import BatchFeature, PreTrainedTokenizerBase
 
-from ...document import Document
+from ...document import Document, Relation
 from ...labels import RELATION_LABELS
-from ..base import backbone_list
-from ..processing import DiscourseProcessor
-from .pairs import Pair, pairs_to_encode
+from ...trees import join_same_units
+from ..processing import DiscourseProcessor, Texts, TokenizerOptions, as_batch, refuse_truncation
+from .pairs import Pair, pairs_of
 from .prompts import as_text
 
 
@@ -26,23 +27,35 @@ class Encoded(NamedTuple):
 class PairProcessor(DiscourseProcessor):
     max_length: int
 
-    @classmethod
-    def from_backbones(cls, backbones: str | Sequence[str], **settings: Any) -> Self:
-        (backbone,) = backbone_list(backbones)
-        return cls(AutoTokenizer.from_pretrained(backbone), **settings)
-
     def __call__(  # type: ignore[override]
         self,
-        documents: Document | Sequence[Document],
+        documents: Texts | None = None,
+        text_pair: Texts | None = None,
         *,
         labels: Sequence[str] = RELATION_LABELS,
-        return_tensors: str = "pt",
+        **options: Unpack[TokenizerOptions],
     ) -> BatchFeature:
-        """Model inputs with a row for each relation. `labels` are the model's `relation_labels`."""
-        self.check_tensors(return_tensors)
-        rows = [self.encode(pair, labels) for pair in pairs_to_encode(documents)]
+        """Model inputs with a row for each relation.
+
+        Args:
+            documents: Documents that have relations, or the first text of each pair.
+            text_pair: The second text of each pair, which depends on the first.
+            labels: The model's `relation_labels`.
+            **options: A tokenizer's usual keywords, such as `padding` and `is_split_into_words`.
+        """
+        batch = as_batch(documents, options)
+        if text_pair is not None:
+            batch = [
+                _joined(a, b) for a, b in zip(batch, as_batch(text_pair, options), strict=True)
+            ]
+        pairs = [pair for d in batch for pair in pairs_of(d, join_same_units(d.relations))]
+        if not pairs:
+            error = TypeError if isinstance(documents, str) else ValueError
+            raise error("There are no relations to label. Pass two texts, or Document.from_pair.")
+        rows = [self.encode(pair, labels) for pair in pairs]
+        refuse_truncation((inf if row.cut else len(row.input_ids) for row in rows), options)
         self.report_cuts(rows)
-        return self.batch(rows, labels)
+        return self._padded(self.batch(rows, labels), options, self.max_length)
 
     def encode(self, pair: Pair, labels: Sequence[str]) -> Encoded:
         raise NotImplementedError
@@ -75,11 +88,10 @@ class EncoderForRelationClassificationProcessor(PairProcessor):
         tokenizer: PreTrainedTokenizerBase,
         max_length: int = 256,
         source_first: bool = True,
-        **kwargs: Any,
+        **kwargs: object,
     ) -> None:
-        least = tokenizer.num_special_tokens_to_add(pair=True) + 2
-        if not least <= max_length <= tokenizer.model_max_length:
-            most = tokenizer.model_max_length
+        least, most = tokenizer.num_special_tokens_to_add(pair=True) + 2, tokenizer.model_max_length
+        if not least <= max_length <= most:
             raise ValueError(f"max_length must lie between {least} and {most}, not {max_length}.")
         self.max_length = max_length
         self.source_first = source_first
@@ -95,10 +107,21 @@ class EncoderForRelationClassificationProcessor(PairProcessor):
         return Encoded(row["input_ids"], "units" if cut else "", row.get("token_type_ids"))
 
     def batch(self, rows: Sequence[Encoded], labels: Sequence[str]) -> BatchFeature:
-        columns: dict[str, Any] = {"input_ids": [row.input_ids for row in rows]}
+        columns = {"input_ids": [row.input_ids for row in rows]}
         if rows[0].token_type_ids is not None:
-            columns["token_type_ids"] = [row.token_type_ids for row in rows]
+            columns["token_type_ids"] = [row.token_type_ids or [] for row in rows]
         padded = self.tokenizer.pad(
             columns, padding_side="right", return_attention_mask=True, return_tensors="pt"
         )
         return BatchFeature(dict(padded))
+
+
+def _joined(first: Document, second: Document) -> Document:
+    """As `Document.from_pair`, but with the words that the two already have."""
+    if not (first.words and second.words):
+        raise ValueError("Both texts of a pair need words.")
+    pair, edge = Document.from_words(first.forms + second.forms), len(first.words)
+    pair.relations = [
+        Relation((pair.word_span(edge, len(pair.words)),), (pair.word_span(0, edge),))
+    ]
+    return pair

@@ -1,19 +1,22 @@
 """Training batches for a tagger, from passages of a few sentences."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from ...document import Document, sentence_starts, set_sentences
 from ...tasks import spans_to_tags
+from ..collating import Batch, Collator
 from ..layers.crf import TAGS
 from ..layers.losses import IGNORED
 from .processing import DiscourseTaggingProcessor
+from .tagger import TaggerConfig
 
 
 class Passage(NamedTuple):
@@ -38,15 +41,22 @@ def passages(document: Document, task: str, size: int) -> Iterator[Passage]:
         yield Passage(part, tags[start:end])
 
 
-@dataclass
-class TaggerCollator:
-    """The rates are chances of hiding something, so that the model learns to do without it."""
-
+class TaggerCollator(Collator[Passage]):
     processor: DiscourseTaggingProcessor
-    sentence_dropout: float = 0.0
-    syntax_dropout: float = 0.0
+    config: TaggerConfig
 
-    def __call__(self, examples: Sequence[Passage]) -> dict[str, Any]:
+    def examples(self, documents: Sequence[Document]) -> list[Passage]:
+        self._record_tasks(documents)
+        task, size = self.config.task, self.processor.row_words * 3 // 4
+        examples = [part for document in documents for part in passages(document, task, size)]
+        if counts := Counter(tag for example in examples for tag in example.tags):
+            self.config.tag_counts = [counts[tag] for tag in self.config.tags]
+        return examples
+
+    def length(self, example: Passage) -> int:
+        return len(example.tags)
+
+    def __call__(self, examples: Sequence[Passage]) -> Batch:
         inputs = self.processor([self._hidden(example.document) for example in examples])
         rows = [torch.tensor([TAGS.index(tag) for tag in example.tags]) for example in examples]
         return {

@@ -1,16 +1,15 @@
 """The taggers of DISRPT 2023: HITS's, with a BiLSTM and a CRF, and DisCut's, with neither."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
-import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from ...tasks import SEGMENTATION, WORD_TASKS
 from ..backbones import encoder_from_config
+from ..layers.bilstm import read_both_ways
 from ..layers.crf import BioCRF
 from .tagger import Tagger, TaggerConfig
 
@@ -38,7 +37,7 @@ class EncoderForDiscourseTaggingConfig(TaggerConfig):
     use_crf: bool = False
     head_dropout: float = 0.1
 
-    def __post_init__(self, **kwargs: Any) -> None:
+    def __post_init__(self, **kwargs: object) -> None:
         if self.task not in WORD_TASKS:
             raise ValueError(f"task is {' or '.join(WORD_TASKS)}, not {self.task!r}.")
         super().__post_init__(**kwargs)
@@ -64,7 +63,8 @@ class EncoderForDiscourseTagging(Tagger):
         self.encoder = encoder_from_config(config.encoder_config)
         width, layers = self.encoder.config.hidden_size, config.lstm_layers
         self.dropout = nn.Dropout(config.head_dropout)
-        self.lstm = nn.LSTM(width, width, layers, bidirectional=True) if layers else None
+        lstm = partial(nn.LSTM, batch_first=True, bidirectional=True)
+        self.lstm = lstm(width, width, layers) if layers else None
         self.classifier = nn.Linear(2 * width if layers else width, len(config.tags))
         self.crf = BioCRF(len(config.tags)) if config.use_crf else None
         self.post_init()
@@ -72,7 +72,5 @@ class EncoderForDiscourseTagging(Tagger):
     def score_rows(self, states: Sequence[Tensor], mask: Tensor, syntax_ids: Tensor) -> Tensor:
         words = self.dropout(states[0])
         if self.lstm is not None:
-            packed = pack_padded_sequence(words, mask.sum(1).cpu(), batch_first=True)
-            with torch.autocast(words.device.type, enabled=False):
-                words = self.dropout(pad_packed_sequence(self.lstm(packed)[0], batch_first=True)[0])
+            words = self.dropout(read_both_ways(self.lstm, words, mask))
         return self.classifier(words)

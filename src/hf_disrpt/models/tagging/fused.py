@@ -37,7 +37,7 @@ class FusedEncoderCRFForConnectivesConfig(TaggerConfig):
     public_names = ("FusedEncoderCRFForConnectives", "DiscourseTaggingProcessor")
     task: ClassVar[str] = CONNECTIVES
 
-    encoder_configs: list[Any] = field(default_factory=lambda: [{"model_type": "bert"}])
+    encoder_configs: list[dict] = field(default_factory=lambda: [{"model_type": "bert"}])
     fusion: str = "attention"
     fusion_heads: int = 8
     syntax_size: int = 50
@@ -48,7 +48,7 @@ class FusedEncoderCRFForConnectivesConfig(TaggerConfig):
     input_dropout: float = 0.3
     head_dropout: float = 0.2
 
-    def __post_init__(self, **kwargs: Any) -> None:
+    def __post_init__(self, **kwargs: object) -> None:
         if self.fusion not in FUSIONS:
             raise ValueError(f"fusion is one of {', '.join(FUSIONS)}, not {self.fusion!r}.")
         if len(self.loss_weights) != 3:
@@ -66,7 +66,7 @@ class FusedEncoderCRFForConnectivesConfig(TaggerConfig):
 
     @classmethod
     def for_encoders(cls, encoders: Sequence[PreTrainedConfig], **settings: Any) -> Self:
-        return cls(encoder_configs=list(encoders), **settings)
+        return cls(encoder_configs=[encoder.to_dict() for encoder in encoders], **settings)
 
 
 class FusedEncoderCRFForConnectives(Tagger):
@@ -90,9 +90,8 @@ class FusedEncoderCRFForConnectives(Tagger):
         # Not a ModuleList: transformers finds tied weights only in a model's direct children.
         for name, encoder_config in zip(self.encoder_names, configs, strict=True):
             self.add_module(name, encoder_from_config(encoder_config))
-        fusion: Any = FUSIONS[config.fusion]([c.hidden_size for c in configs], config.fusion_heads)
-        self.fusion = fusion
-        width, size = fusion.width, config.syntax_size
+        self.fusion = FUSIONS[config.fusion]([c.hidden_size for c in configs], config.fusion_heads)
+        width, size = self.fusion.width, config.syntax_size
         self.pos_embeddings = nn.Embedding(len(POS_TAGS), size)
         self.dependency_embeddings = nn.Embedding(len(DEPENDENCIES), size)
         self.syntax = nn.Sequential(

@@ -48,11 +48,11 @@ class MT5ForDiscourseSegmentation(Tagger):
 
     def __init__(self, config: MT5ForDiscourseSegmentationConfig) -> None:
         super().__init__(config)
-        if not is_t5(config.encoder_config):
-            raise ValueError(
-                "This backbone is not of the T5 family. Use EncoderForDiscourseTagging."
-            )
         self.encoder = encoder_from_config(config.encoder_config)
+        if not is_t5(self.encoder.config):
+            raise ValueError(
+                "The backbone is not of the T5 family. Use EncoderForDiscourseTagging."
+            )
         self.dropout = nn.Dropout(config.head_dropout)
         self.classifier = nn.Linear(self.encoder.config.hidden_size, len(config.tags))
         self.crf = None

@@ -1,22 +1,27 @@
 """The taggers' inputs: rows of words, their subwords for each encoder, and their syntax."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 from transformers.utils import cached_file
 
 from ...document import Document, sentence_starts
+from ...files import PathLike
 from ...inference.windows import cut_windows
-from ..backbones import HUB_OPTIONS
-from ..base import backbone_list
-from ..processing import DiscourseProcessor, documents_to_encode, encode_windows
+from ..backbones import Backbones, backbone_list, hub_options
+from ..processing import (
+    DiscourseProcessor,
+    Texts,
+    TokenizerOptions,
+    encode_windows,
+    widened,
+)
 
 # Those of Universal Dependencies, after "not known". Trained embeddings depend on the order.
 POS_TAGS = (
@@ -69,7 +74,7 @@ class DiscourseTaggingProcessor(DiscourseProcessor):
         row_words: int = 128,
         window: int = 512,
         overlap: int = 64,
-        **kwargs: Any,
+        **kwargs: object,
     ) -> None:
         if row_words < 2:
             raise ValueError(f"row_words must be at least 2, not {row_words}.")
@@ -80,18 +85,20 @@ class DiscourseTaggingProcessor(DiscourseProcessor):
         super().__init__(tokenizer, **kwargs)
 
     @classmethod
-    def from_backbones(cls, backbones: str | Sequence[str], **settings: int) -> Self:
+    def from_backbones(cls, backbones: Backbones, **settings: int) -> Self:
         first, *others = map(AutoTokenizer.from_pretrained, backbone_list(backbones))
         return cls(first, others, **settings)
 
     @property
-    def tokenizers(self) -> list[Any]:
+    def tokenizers(self) -> list[PreTrainedTokenizerBase]:
         return [self.tokenizer, *self._others]
 
     def __call__(  # type: ignore[override]
-        self, documents: str | Document | Sequence[str | Document], *, return_tensors: str = "pt"
+        self, documents: Texts | None = None, **options: Unpack[TokenizerOptions]
     ) -> BatchFeature:
         """Model inputs for a text or a document, or a batch of them. Labels are never read.
+
+        It takes a tokenizer's usual keywords, such as `padding` and `is_split_into_words`.
 
         Returns:
             What `encode_windows` gives, for all the encoders, with `window_encoders` (windows,) to
@@ -99,9 +106,8 @@ class DiscourseTaggingProcessor(DiscourseProcessor):
             those of each row, `word_index` (documents, words) the copy of each that counts, and
             `syntax_ids` (words, 2) their parts of speech and dependency relations.
         """
-        self.check_tensors(return_tensors)
         rows, row_index, word_index, syntax, total = [], [], [], [], 0
-        for document in documents_to_encode(documents):
+        for document in self._documents(documents, options):
             forms, ids, places = document.forms, syntax_ids(document), list[int]()
             for words, core in self._rows(document):
                 rows.append(forms[words.start : words.stop])
@@ -114,7 +120,7 @@ class DiscourseTaggingProcessor(DiscourseProcessor):
         inputs["row_index"] = pad_sequence(row_index, batch_first=True, padding_value=-1)
         inputs["word_index"] = pad_sequence(word_index, batch_first=True, padding_value=-1)
         inputs["syntax_ids"] = torch.tensor(syntax)
-        return BatchFeature(inputs)
+        return self._padded(inputs, options, self.window)
 
     def _rows(self, document: Document) -> Iterator[tuple[range, range]]:
         edges = sorted({0, *(sentence_starts(document) or []), len(document.words)})
@@ -128,42 +134,33 @@ class DiscourseTaggingProcessor(DiscourseProcessor):
             encode_windows(tokenizer, rows, window=self.window, overlap=self.overlap)
             for tokenizer in self.tokenizers
         ]
-        length = max(part["input_ids"].shape[1] for part in parts)
-        inputs = {
-            name: torch.cat([_padded(part[name], length, name) for part in parts])
-            for name in parts[0]
-        }
+        width = max(part["input_ids"].shape[1] for part in parts)
+        parts = [widened(part, width, 0) for part in parts]
+        inputs = {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
         counts = torch.tensor([len(part["input_ids"]) for part in parts])
         return {**inputs, "window_encoders": torch.repeat_interleave(counts)}
 
     # ProcessorMixin keeps a fixed set of tokenizers, and takes the first for any that is missing.
 
-    def to_dict(self) -> dict[str, Any]:
-        folders = [f"tokenizer_{number}" for number in range(2, len(self.tokenizers) + 1)]
-        return {**super().to_dict(), "others": folders}
+    def _folders(self) -> list[str]:
+        return [f"tokenizer_{number}" for number in range(2, len(self.tokenizers) + 1)]
 
-    def save_pretrained(self, save_directory: Any, push_to_hub: bool = False, **kwargs: Any) -> Any:
+    def to_dict(self) -> dict[str, object]:
+        return {**super().to_dict(), "others": self._folders()}
+
+    def save_pretrained(
+        self, save_directory: PathLike, push_to_hub: bool = False, **kwargs: Any
+    ) -> list[str]:
         files = super().save_pretrained(save_directory)
-        for folder, tokenizer in zip(self.to_dict()["others"], self._others, strict=True):
+        for folder, tokenizer in zip(self._folders(), self._others, strict=True):
             tokenizer.save_pretrained(Path(save_directory, folder))
         if push_to_hub:
             self.push_to_hub(kwargs.pop("repo_id", Path(save_directory).name), **kwargs)
         return files
 
-    @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
-        name = pretrained_model_name_or_path
-        hub = {key: value for key, value in kwargs.items() if key in HUB_OPTIONS}
-        loaded: Any = super().from_pretrained(name, *args, **kwargs)
-        processor = loaded[0] if isinstance(loaded, tuple) else loaded
-        for index, folder in enumerate(processor._others):
-            subfolder = str(PurePosixPath(kwargs.get("subfolder") or "", folder))
-            cached_file(name, "tokenizer_config.json", subfolder=subfolder, **hub)  # or an OSError
-            processor._others[index] = AutoTokenizer.from_pretrained(
-                name, subfolder=subfolder, **hub
-            )
-        return loaded
-
-
-def _padded(tensor: Tensor, length: int, name: str) -> Tensor:
-    return functional.pad(tensor, (0, length - tensor.shape[1]), value=-(name == "subword_words"))
+    def _load_others(self, name: PathLike, options: Mapping[str, object]) -> None:
+        for index, folder in enumerate(self._folders()):
+            subfolder = str(PurePosixPath(str(options.get("subfolder") or ""), folder))
+            place = hub_options(options) | {"subfolder": subfolder}
+            cached_file(name, "tokenizer_config.json", **place)  # or an OSError
+            self._others[index] = AutoTokenizer.from_pretrained(name, **place)

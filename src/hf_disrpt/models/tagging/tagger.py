@@ -12,9 +12,10 @@ from ..base import DiscourseConfig, DiscourseModel
 from ..layers.crf import TAGS, BioCRF, crf_loss
 from ..layers.losses import IGNORED, cross_entropy
 from ..layers.pooling import encode_subwords, place_words, pool_words, window_groups
+from ..predictor import Predictor
 
 # Sentences differ in length, so a call for each length would waste more than padding does.
-_SHORTEST = 0.7
+_MIN_LENGTH_RATIO = 0.7
 
 
 class TaggerConfig(DiscourseConfig):
@@ -80,11 +81,11 @@ class Tagger(DiscourseModel):
         for number, encoder in enumerate(encoders):
             own = window_encoders == number
             windows = input_ids[own], attention_mask[own], subword_words[own], core_mask[own]
-            states, owners = encode_subwords(encoder, *windows, shortest=_SHORTEST)
+            states, owners = encode_subwords(encoder, *windows, min_ratio=_MIN_LENGTH_RATIO)
             tables.append(pool_words(states.to(self.classifier.weight.dtype), owners))
 
         scores, places = [], []
-        for rows, length in window_groups(row_index >= 0, shortest=_SHORTEST):
+        for rows, length in window_groups(row_index >= 0, min_ratio=_MIN_LENGTH_RATIO):
             index = row_index[rows, :length]
             words, mask = [place_words(table, index) for table in tables], index >= 0
             scores.append(self.score_rows(words, mask, syntax_ids[index])[mask].float())
@@ -97,3 +98,10 @@ class Tagger(DiscourseModel):
                 num_items_in_batch = (labels != IGNORED).sum().clamp(min=1)
             loss = self.summed_loss(logits, labels) / num_items_in_batch
         return DiscourseTaggingOutput(loss, logits)
+
+
+class TaggerPredictor(Predictor):
+    model: Tagger
+
+    def _emissions(self, task: str) -> tuple[Tensor, BioCRF | None]:
+        return self._output["logits"], self.model.crf

@@ -1,0 +1,39 @@
+"""Running a BiLSTM over rows of any length."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
+
+from ...inference.windows import cut_windows
+
+_MAX_STEPS = 60_000  # cuDNN refuses more than 65,535
+_OVERLAP = 1_000  # far more than an LSTM remembers
+
+
+def read_both_ways(lstm: nn.LSTM, rows: Tensor, mask: Tensor) -> Tensor:
+    """A BiLSTM's states for padded rows (rows, steps, width), as if each were alone."""
+    with torch.autocast(rows.device.type, enabled=False):
+        rows = rows.to(next(lstm.parameters()).dtype)
+        if mask.shape[1] > _MAX_STEPS:
+            alone = [_in_windows(lstm, row[own]) for row, own in zip(rows, mask, strict=True)]
+            return pad_sequence(alone, batch_first=True)
+        if mask.all():
+            return lstm(rows)[0]
+        if lstm.num_layers > 1:
+            packed = pack_padded_sequence(rows, mask.sum(1).cpu(), True, enforce_sorted=False)
+            return pad_packed_sequence(lstm(packed)[0], batch_first=True)[0]
+        # Packed sequences miss the fast CPU kernel. One layer can do without them: its backward
+        # half reads a copy of the rows with the padding in front.
+        steps, padding = torch.arange(mask.shape[1], device=mask.device), (~mask).sum(1, True)
+        own = torch.arange(len(rows), device=mask.device)[:, None]
+        ahead, behind = lstm(torch.cat([rows, rows[own, steps - padding]]))[0].chunk(2)
+        behind = behind[own, (steps + padding) % len(steps), lstm.hidden_size :]
+        return torch.cat([ahead[..., : lstm.hidden_size], behind], -1)
+
+
+def _in_windows(lstm: nn.LSTM, row: Tensor) -> Tensor:
+    cores = []
+    for window, core in cut_windows(len(row), _MAX_STEPS, _OVERLAP):
+        states = lstm(row[window.start : window.stop])[0]
+        cores.append(states[core.start - window.start : core.stop - window.start])
+    return torch.cat(cores)
