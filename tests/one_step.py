@@ -1,4 +1,4 @@
-"""The gradient of one optimiser step on four examples. As a script, torchrun can start it."""
+"""The gradient of one optimiser step on four examples. As a script, it runs on two processes."""
 
 import json
 import sys
@@ -9,6 +9,7 @@ from peft import LoraConfig
 from safetensors.torch import save_file
 from samples import CLAUSES, story
 from tiny import QUIET, build_parser, build_tagger, corpus_for, without_dropout
+from torch.distributed.launcher.api import LaunchConfig, elastic_launch
 from transformers import TrainerCallback
 
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments
@@ -56,10 +57,16 @@ def gradient_of(trainer):
     return torch.cat(found)
 
 
-if __name__ == "__main__":
-    folders, output = json.loads(sys.argv[1]), Path(sys.argv[2])
+def save_gradients(folders, output):
     for name in KINDS:
         worker = one_step_trainer(folders, name, output, batch=1, accumulate=2, fgm_epsilon=0.5)
         gradient = gradient_of(worker)
         world = f"{worker.args.process_index}-of-{worker.args.world_size}"
         save_file({"gradient": gradient}, output / f"{name}-{world}")
+
+
+if __name__ == "__main__":
+    # torchrun's launcher, but forking, so that the libraries are imported once.
+    local = {"rdzv_backend": "c10d", "rdzv_endpoint": "127.0.0.1:0", "local_addr": "127.0.0.1"}
+    launch = LaunchConfig(1, 1, 2, start_method="fork", max_restarts=0, run_id="one-step", **local)
+    elastic_launch(launch, save_gradients)(json.loads(sys.argv[1]), Path(sys.argv[2]))

@@ -1,21 +1,37 @@
 import pickle
+import random
+import shutil
 import threading
+from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
+from huggingface_hub import cached_assets_path
 from samples import CLAUSES, assert_alike, story
 from tiny import TAGGERS, build_classifier, build_parser, build_tagger, save_backbone
+from transformers import BatchFeature
 
 import hf_disrpt
+from hf_disrpt import Document
 from hf_disrpt.models import onednn, onnx_encoder
+from hf_disrpt.models.parser.collating import ParserCollator
 
 DOCUMENTS = [story(n, CLAUSES[n:] * (1 + n % 2)) for n in range(6)]
 ON_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 KINDS = ["parser", *TAGGERS, "bert", "gemma2", "t5"]
 
 
+@pytest.fixture(scope="module")
+def conversions(tmp_path_factory):
+    """One cache for the file, since each conversion to ONNX takes seconds."""
+    return partial(cached_assets_path, assets_dir=tmp_path_factory.mktemp("conversions"))
+
+
 @pytest.fixture
-def load(backbone, backbones, language_models):
+def load(backbone, backbones, language_models, conversions, monkeypatch):
+    monkeypatch.setattr(onnx_encoder, "cached_assets_path", conversions)
+
     def build(kind, **options):
         if kind == "parser":
             model, processor = build_parser(backbone)
@@ -29,13 +45,43 @@ def load(backbone, backbones, language_models):
 
 
 def logits(pipeline):
-    inputs = pipeline.processor(DOCUMENTS).to(pipeline.device)
+    """Those of every head. The parser's last two need units, which a training batch has."""
+    model, processor = pipeline.model, pipeline.processor
+    inputs = processor(DOCUMENTS)
+    if isinstance(model, hf_disrpt.EncoderForDiscourseParsing):
+        random.seed(0)  # for the same cuts between windows
+        inputs = BatchFeature(ParserCollator(processor, model.config)([DOCUMENTS]))
+    inputs = {name: value.to(pipeline.device) for name, value in inputs.items()}
     with torch.no_grad():
-        return pipeline.model(**inputs)[0].float().cpu()
+        output = model(**inputs)
+    return {
+        name: x[x != -torch.inf].float().cpu() for name, x in output.items() if "logits" in name
+    }
 
 
-def assert_close(found, expected, share):
-    assert (found - expected).abs().mean() < share * expected.std()
+def assert_close_but_not_equal(found, expected, share):
+    assert found.keys() == expected.keys() and len(found) in (1, 5)
+    for name, exact in expected.items():
+        assert 0 < (found[name] - exact).abs().mean() < share * exact.std(), name
+
+
+def decisions(documents):
+    spans = [(d.id, s.start_char, s.end_char) for d in documents for s in d.connectives]
+    starts = [(d.id, edu.start_char) for d in documents for edu in d.edus]
+    labels = [(d.id, r.source[0].start_char, r.label) for d in documents for r in d.relations]
+    return {*spans, *starts, *labels}
+
+
+def predictions(pipeline):
+    """From input without the answers, which a pipeline could otherwise just keep."""
+    if pipeline.model.config.tasks != ["relations"]:
+        return pipeline([Document(document.text, id=document.id) for document in DOCUMENTS])
+    blank = [[replace(relation, label="_") for relation in d.relations] for d in DOCUMENTS]
+    found = pipeline(
+        [replace(d, edus=[], relations=r) for d, r in zip(DOCUMENTS, blank, strict=True)]
+    )
+    assert all(r.label != "_" for document in found for r in document.relations)
+    return found
 
 
 @pytest.mark.parametrize("kind", ["parser", "concat", "bert"])
@@ -44,12 +90,13 @@ def test_onnx_gives_what_torch_does(load, kind):
 
 
 @pytest.mark.parametrize("widest", [0, 384])
-def test_int8_is_close_and_does_not_depend_on_the_batch(load, widest, monkeypatch, tmp_path):
+def test_int8_is_close_and_does_not_depend_on_the_batch(load, widest, monkeypatch):
     monkeypatch.setattr(onnx_encoder, "_WIDEST_FOR_ONE_SCALE", widest)
+    exact = load("parser", backend="onnx")
+    shutil.rmtree(exact.model.encoder.path.parent.with_name("int8"), ignore_errors=True)
     parse = load("parser", backend="onnx", dtype="int8")
-    assert parse.model.encoder.path.is_relative_to(tmp_path)  # not the other width's conversion
-    assert not torch.equal(logits(parse), logits(load("parser", backend="onnx")))
-    assert_close(logits(parse), logits(load("parser")), 0.1)
+    assert (b"MatMulNBits" in parse.model.encoder.path.read_bytes()) == (widest == 0)
+    assert_close_but_not_equal(logits(parse), logits(exact), 0.1)
     assert_alike(parse(DOCUMENTS), [parse(document) for document in DOCUMENTS])
     assert pickle.loads(pickle.dumps(parse))(DOCUMENTS) == parse(DOCUMENTS)
 
@@ -117,8 +164,10 @@ def test_half_precision_is_close(load, kind, device, dtype):
         pytest.skip("fp16 is refused for the T5 family")
     half = load(kind, device=device, dtype=dtype)
     assert half.model.dtype == getattr(torch, dtype)
-    assert_close(logits(half), logits(load(kind)), 0.1)
-    assert [document.text for document in half(DOCUMENTS)] == [d.text for d in DOCUMENTS]
+    exact = load(kind)
+    assert_close_but_not_equal(logits(half), logits(exact), 0.1)
+    found, expected = decisions(predictions(half)), decisions(predictions(exact))
+    assert len(found & expected) > 0.7 * len(found | expected)
 
 
 @pytest.mark.parametrize("kind", [pytest.param(kind, marks=ON_GPU) for kind in KINDS])
@@ -127,14 +176,30 @@ def test_a_gpu_gives_what_the_cpu_does(load, kind):
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="no oneDNN")
-def test_onednn_gives_the_same_parses(parse, monkeypatch):
+def test_onednn_gives_the_same_parses_and_can_be_switched_off(parse, monkeypatch):
     calls, product = [], torch.ops.mkldnn._linear_pointwise
-    monkeypatch.setattr(onednn, "_gains", lambda: False)
-    expected = parse(DOCUMENTS)
     monkeypatch.setattr(onednn, "_gains", lambda: True)
-    monkeypatch.setattr(onednn, "_LEAST_WORK", 1)
+    monkeypatch.setattr(onednn, "_MIN_PRODUCTS", 1)
     monkeypatch.setattr(
         torch.ops.mkldnn, "_linear_pointwise", lambda *x: calls.append(x) or product(*x)
     )
+    monkeypatch.setenv("DISRPT_ONEDNN", "0")
+    expected = parse(DOCUMENTS)
+    monkeypatch.delenv("DISRPT_ONEDNN")
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.backends.mkldnn, "enabled", False)
+        assert_alike(parse(DOCUMENTS), expected)
+    assert not calls
     assert_alike(parse(DOCUMENTS), expected)
     assert calls
+
+
+def test_a_used_model_can_be_pickled_only_because_its_hooks_are_dropped(load):
+    parse = load("parser")
+    expected = parse(DOCUMENTS)
+    parse.model.drop_hooks_to_pickle = False
+    # Once this stops failing, `DiscourseModel.__getstate__` can go.
+    with pytest.raises((AttributeError, pickle.PicklingError), match="output_capturing_hook"):
+        pickle.dumps(parse)
+    parse.model.drop_hooks_to_pickle = True
+    assert pickle.loads(pickle.dumps(parse))(DOCUMENTS) == parse(DOCUMENTS) == expected

@@ -1,13 +1,84 @@
 import json
+import re
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 
 import hf_disrpt
+from hf_disrpt import Relation
+from hf_disrpt.document import with_words
 from hf_disrpt.models.bundled import FOLDER
 from hf_disrpt.registry import find_corpus
+from hf_disrpt.tasks import WORD_TASKS
 
 LIMITS = {"mini": 25, "base": 20, "disrpt-conn": 15, "disrpt-seg-en": 4}
+# An invented text, model-labelled: each unit, with its head and their relation. Connectives are
+# in brackets.
+UNITS = [
+    ("The town closed the old bridge on Monday", None, None),
+    ("[because] inspectors had found cracks in two pillars.", 0, "causal"),
+    ("[Although] the cracks are small,", 3, "concession"),
+    ("they could grow quickly in winter.", 0, "elaboration"),
+    ("The mayor said", 5, "attribution"),
+    ("that the repairs would take six months.", 0, "elaboration"),
+    ("[If] the weather stays dry,", 7, "condition"),
+    ("the work may end sooner.", 5, "elaboration"),
+    ("The council has hired a ferry", 0, "elaboration"),
+    ("to carry children across the river.", 8, "purpose"),
+    ("The ferry leaves every hour,", 8, "elaboration"),
+    ("[but] it cannot take cars.", 10, "concession"),
+    ("Drivers must use the northern road,", 8, "conjunction"),
+    ("which passes through three villages.", 12, "elaboration"),
+    ("[When] the bridge opens again,", 15, "temporal"),
+    ("the ferry will stop", 8, "temporal"),
+    ("[and] the crew will return to the coast.", 15, "conjunction"),
+]
+# A little under what each model reaches. `sure` is the mean score of the right labels.
+PARSER = {"segmentation": 0.9, "connectives": 0.9, "heads": 0.5, "labels": 0.6, "sure": 0.6}
+FLOORS = {
+    "mini": PARSER,
+    "base": PARSER,
+    "disrpt-conn": {"connectives": 0.9},
+    "disrpt-seg-en": {"segmentation": 0.9},
+}
+
+
+@pytest.fixture(scope="module")
+def load():
+    return cache(lambda name: hf_disrpt.pipeline(model=name))
+
+
+def labelled_text():
+    marked = " ".join(text for text, _, _ in UNITS)
+    gold, start = with_words(re.sub(r"[][]", "", marked)), 0
+    for text, _, _ in UNITS:
+        gold.edus.append(gold.span(start, start + len(re.sub(r"[][]", "", text))))
+        if text.startswith("["):
+            gold.connectives.append(gold.span(start, start + text.index("]") - 1))
+        start = gold.edus[-1].end_char + 1
+    for edu, (_, head, label) in zip(gold.edus[1:], UNITS[1:], strict=True):
+        gold.relations.append(Relation((edu,), (gold.edus[head],), label=label))
+    return gold
+
+
+def agreement(pipeline):
+    gold = labelled_text()
+    parsed = pipeline(gold.text)
+    found = {task: hf_disrpt.score([gold], [parsed], task=task)["f_score"] for task in WORD_TASKS}
+    if pipeline.model.config.knows("relations"):
+        heads = {r.source[0].text: r.target[0].text for r in pipeline(gold).relations}
+        found["heads"] = fmean(
+            heads.get(r.source[0].text) == r.target[0].text for r in gold.relations
+        )
+        task = "discourse-relation-classification"
+        labelled = hf_disrpt.pipeline(task, pipeline.model, processor=pipeline.processor)(gold)
+        pairs = zip(labelled.relations, gold.relations, strict=True)
+        right = [ours.score for ours, theirs in pairs if ours.label == theirs.label]
+        found |= {"labels": len(right) / len(gold.relations), "sure": fmean(right or [0])}
+    return found
 
 
 @pytest.mark.parametrize(("name", "megabytes"), LIMITS.items())
@@ -20,10 +91,23 @@ def test_a_bundle_fits_its_size_limit_and_has_a_card_and_a_licence(name, megabyt
     assert "non-commercial" in (FOLDER / "LICENSE").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("name", LIMITS)
+def test_a_bundle_carries_the_checksum_of_its_weights(name):
+    stored = json.loads((FOLDER / name / "bundle.json").read_bytes())["weights_sha256"]
+    assert stored == sha256((FOLDER / name / "weights.safetensors").read_bytes()).hexdigest()
+
+
 @pytest.mark.bundled
-@pytest.mark.parametrize("model", [None, "base"])
-def test_the_parsers_read_english_and_chinese(model):
-    parse = hf_disrpt.pipeline(model=model)
+@pytest.mark.parametrize(("name", "least"), FLOORS.items())
+def test_a_bundled_model_agrees_with_a_labelled_text(load, name, least):
+    found = agreement(load(name))
+    assert all(found[task] >= floor for task, floor in least.items()), found
+
+
+@pytest.mark.bundled
+@pytest.mark.parametrize("name", ["mini", "base"])
+def test_the_parsers_read_english_and_chinese(load, name):
+    parse = load(name)
     assert parse.model.config.calibration.keys() == {"segmentation", "connectives", "relations"}
     document = parse("We stayed home because it rained. Although it was cold, nobody minded.")
     assert [edu.text for edu in document.edus] == [
@@ -43,14 +127,16 @@ def test_the_parsers_read_english_and_chinese(model):
 
 
 @pytest.mark.bundled
-def test_mini_labels_a_bare_pair():
-    classify = hf_disrpt.pipeline("discourse-relation-classification")
+def test_mini_labels_a_bare_pair(load):
+    mini = load("mini")
+    task = "discourse-relation-classification"
+    classify = hf_disrpt.pipeline(task, mini.model, processor=mini.processor)
     assert classify(("We stayed home", "because it rained.")).relations[0].label == "causal"
 
 
 @pytest.mark.bundled
-def test_the_bundled_taggers_can_be_chained():
-    segment, detect = (hf_disrpt.pipeline(model=name) for name in ("disrpt-seg-en", "disrpt-conn"))
+def test_the_bundled_taggers_can_be_chained(load):
+    segment, detect = load("disrpt-seg-en"), load("disrpt-conn")
     document = detect(segment("We prune the network because it is too large."))
     assert [edu.text for edu in document.edus] == [
         "We prune the network",

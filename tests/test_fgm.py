@@ -1,14 +1,23 @@
 import json
 import subprocess
+import sys
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
 import torch
 from one_step import KINDS, gradient_of, one_step_trainer
 from safetensors.torch import load_file
-from tiny import TORCHRUN
 
 every_family = pytest.mark.parametrize("kind", KINDS)
+
+
+@pytest.fixture(scope="module")
+def gradient_for(backbones, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("steps")
+    return cache(
+        lambda kind, **more: gradient_of(one_step_trainer(backbones, kind, folder, **more))
+    )
 
 
 def assert_same(a, b):
@@ -39,10 +48,8 @@ def test_every_frozen_encoder_is_pushed_uphill_by_epsilon(backbones, tmp_path, k
 
 
 @every_family
-def test_accumulation_and_checkpointing_change_nothing(backbones, tmp_path, kind):
-    def gradient(**settings):
-        return gradient_of(one_step_trainer(backbones, kind, tmp_path, **settings))
-
+def test_accumulation_and_checkpointing_change_nothing(gradient_for, kind):
+    gradient = partial(gradient_for, kind)
     plain, adversarial = gradient(), gradient(fgm_epsilon=0.5)
     assert_same(gradient(batch=1, accumulate=4), plain)
     assert_same(gradient(batch=1, accumulate=4, fgm_epsilon=0.5), adversarial)
@@ -52,10 +59,10 @@ def test_accumulation_and_checkpointing_change_nothing(backbones, tmp_path, kind
     assert (adversarial - 2 * plain).norm() > 0.01 * plain.norm()
 
 
-def test_two_processes_give_the_gradient_of_one(backbones, tmp_path):
+def test_two_processes_give_the_gradient_of_one(backbones, gradient_for, tmp_path):
     script = Path(__file__).with_name("one_step.py")
-    subprocess.run([*TORCHRUN, script, json.dumps(backbones), tmp_path], check=True)
+    subprocess.run([sys.executable, script, json.dumps(backbones), tmp_path], check=True)
     for kind in KINDS:
-        expected = gradient_of(one_step_trainer(backbones, kind, tmp_path, fgm_epsilon=0.5))
+        expected = gradient_for(kind, fgm_epsilon=0.5)
         for rank in (0, 1):
             assert_same(load_file(tmp_path / f"{kind}-{rank}-of-2")["gradient"], expected)

@@ -8,10 +8,10 @@ from tiny import build_tokenizer
 
 from hf_disrpt.inference.batching import length_groups
 from hf_disrpt.inference.windows import cut_windows
+from hf_disrpt.models.layers.bilstm import read_both_ways
 from hf_disrpt.models.layers.calibration import calibrated, calibration_error, fit_curve
 from hf_disrpt.models.layers.crf import BEGIN, INSIDE, OUTSIDE, BioCRF, _ConstrainedChain, crf_loss
 from hf_disrpt.models.layers.pooling import place_words, pool_words
-from hf_disrpt.models.parser.heads import read_both_ways
 from hf_disrpt.models.parser.predictor import best_tree
 from hf_disrpt.models.processing import encode_windows, split_subwords
 
@@ -137,16 +137,32 @@ def test_platt_scaling_finds_a_known_curve():
     assert calibrated(torch.tensor([0.0, 1.0]), curve).tolist() == [0, 1]
 
 
-def test_padded_rows_are_read_both_ways_as_if_alone():
-    lstm, rows = torch.nn.LSTM(3, 2, batch_first=True, bidirectional=True), torch.randn(3, 5, 3)
+@pytest.mark.parametrize("layers", [1, 2])
+def test_padded_rows_are_read_both_ways_as_if_alone(layers):
+    lstm = torch.nn.LSTM(3, 2, layers, batch_first=True, bidirectional=True)
+    rows = torch.randn(3, 5, 3)
     together = read_both_ways(lstm, rows, torch.arange(5) < torch.tensor([[5], [1], [3]]))
     for row, length in enumerate([5, 1, 3]):
         torch.testing.assert_close(together[row, :length], lstm(rows[row, :length])[0])
 
 
+@torch.no_grad()
+def test_a_row_too_long_for_cudnn_is_read_in_windows_to_the_same_effect():
+    torch.manual_seed(0)
+    lstm, steps = torch.nn.LSTM(2, 2, batch_first=True, bidirectional=True), []
+    rows, lengths = torch.randn(2, 66_000, 2), [66_000, 20_000]
+    expected = [lstm(row[:length])[0] for row, length in zip(rows, lengths, strict=True)]
+    lstm.register_forward_pre_hook(lambda _, given: steps.append(given[0].shape[-2]))
+    found = read_both_ways(lstm, rows, torch.arange(66_000) < torch.tensor(lengths)[:, None])
+    assert max(steps) <= 65_535 and 20_000 in steps
+    torch.testing.assert_close([found[0], found[1, :20_000]], expected)
+
+
 @given(st.lists(st.integers(0, 50)))
 def test_length_groups_hold_each_item_once_within_their_bounds(lengths):
-    groups = list(length_groups(lengths, shortest=0.5, most=40))
-    assert sorted(index for group in groups for index in group) == list(range(len(lengths)))
+    groups = list(length_groups(lengths, min_ratio=0.5, max_padded_size=40))
+    assert sorted(index for group in groups for index in group) == [
+        index for index, length in enumerate(lengths) if length
+    ]
     for sizes in ([lengths[index] for index in group] for group in groups):
         assert 2 * min(sizes) >= max(sizes) and (len(sizes) == 1 or len(sizes) * max(sizes) <= 40)

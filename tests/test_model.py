@@ -1,30 +1,36 @@
+import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
-from samples import CONNECTIVES, TREES, stories
-from tiny import ARCHITECTURES, build_parser, save_backbone
+from samples import CLAUSES, CONNECTIVES, TREES, stories, story
+from tiny import ARCHITECTURES, build_parser, build_tagger, save_backbone
+from torch.nn.utils.rnn import PackedSequence
 from transformers import AutoModel, AutoProcessor
 
 import hf_disrpt
-from hf_disrpt import EncoderForDiscourseParsing
+from hf_disrpt import Document, EncoderForDiscourseParsing, Relation
 from hf_disrpt.models.bundled import load_bundle, save_bundle
+from hf_disrpt.models.layers import bilstm
 from hf_disrpt.models.parser.collating import ParserCollator
+from hf_disrpt.models.parser.predictor import ParserPredictor
+from hf_disrpt.models.parser.units import GRAPH_FEATURES, pack_relations
 
 TEXT = "We left because it rained. " * 12
+CLASSIFY = "discourse-relation-classification"
+LIGHT_START = """import sys, hf_disrpt.cli.main as cli
+cli.main(["corpora"])
+assert "torch" not in sys.modules, "Importing and the light commands must not load torch."
+import transformers"""
 
 
 def logits(model, processor, texts=TEXT):
     with torch.no_grad():
         return model(**processor(texts)).connective_logits
-
-
-def run_python(code):
-    command = [sys.executable, "-c", code]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
@@ -93,20 +99,76 @@ def test_a_bundle_holds_only_what_changed_and_checks_its_backbone(tmp_path):
         load_bundle(tmp_path / "bundle")
 
 
-def test_importing_and_the_light_commands_do_not_load_torch():
-    code = "import sys, hf_disrpt.cli.main as cli; cli.main(['corpora'])"
-    assert run_python(f"{code}; print('torch' in sys.modules)").endswith("False")
+def test_the_loss_weights_are_settings(backbone):
+    def loss(**weights):
+        model, processor = build_parser(backbone, loss_weights=weights)
+        batch = ParserCollator(processor, model.config)([[story("a", CLAUSES[:2])]])
+        return model(**batch).loss.item()
+
+    assert loss() == loss(boundary=12, connective=8, attachment=1.5, relation=2.5, fine=1.5)
+    assert loss(boundary=24) - loss() == pytest.approx(loss() - loss(boundary=0), rel=1e-4)
+    assert loss(boundary=0) < loss()
+    with pytest.raises(ValueError, match="not boundry"):
+        loss(boundry=1)
+
+
+def test_a_bare_pair_gives_the_same_tensors_in_training_and_inference(parse, monkeypatch):
+    seen, relate = [], parse.model.relate
+    monkeypatch.setattr(parse.model, "relate", lambda *given: seen.append(given) or relate(*given))
+    pair = Document.from_pair("we left", "because it rained .")
+    parse.model(**ParserCollator(parse.processor, parse.model.config)([[pair]]))
+    hf_disrpt.pipeline(CLASSIFY, parse.model, processor=parse.processor, device="cpu")(pair)
+    trained, inferred = seen
+    torch.testing.assert_close(inferred, trained)
+    assert inferred[-1][0, :2].all() and not inferred[-1][:, GRAPH_FEATURES].any()
+
+    parse(replace(pair, relations=[]))  # here the two units are known to be the whole tree
+    assert seen[-1][-1][:, GRAPH_FEATURES].all()
+    document = story("a", CLAUSES[:2])
+    assert pack_relations([document], [document.relations[:1]])[2][:, GRAPH_FEATURES].all()
+
+
+def test_the_model_sees_an_interrupted_unit_whole_however_it_is_given(parse):
+    document = story("a", CLAUSES[:2])
+    first, middle, last, _ = document.edus
+    linked = [Relation((middle,), (first,)), Relation((last,), (first,), label="same-unit")]
+    inputs = ParserPredictor.encode(parse.model, parse.processor, [document])
+    predictor = ParserPredictor(parse.model, parse.processor, [document], inputs)
+    ((relation, link),) = predictor.label([linked])
+    ((whole,),) = predictor.label([[Relation((middle,), (first, last))]])
+    assert (relation.label, relation.score, link) == (whole.label, whole.score, linked[1])
+
+
+@pytest.mark.parametrize("kind", ["parser", "hits"])
+def test_no_lstm_gets_more_steps_than_the_limit(backbone, backbones, monkeypatch, kind):
+    model, processor = build_parser(backbone) if kind == "parser" else build_tagger(backbones, kind)
+    monkeypatch.setattr(bilstm, "_MAX_STEPS", 8)
+    monkeypatch.setattr(bilstm, "_OVERLAP", 2)
+    steps = {module: [] for module in model.modules() if isinstance(module, torch.nn.LSTM)}
+
+    def count(lstm, given):
+        is_packed = isinstance(rows := given[0], PackedSequence)
+        steps[lstm].append(len(rows.batch_sizes) if is_packed else rows.shape[-2])
+
+    for lstm in steps:
+        lstm.register_forward_pre_hook(count)
+    hf_disrpt.pipeline(model=model, processor=processor, device="cpu")(
+        replace(story("a", CLAUSES), sentences=None)
+    )
+    assert steps and all(1 < max(own) <= 8 for own in steps.values())
 
 
 @pytest.mark.parametrize(
     "imports",
-    ["import hf_disrpt, transformers", "import transformers, hf_disrpt",
-     "from hf_disrpt import DiscourseTrainer; import transformers"],
-)  # fmt: skip
-def test_a_new_process_loads_a_saved_parser_offline(model_folder, parse, imports, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    call = (
-        f"transformers.pipeline('discourse-parsing', {str(model_folder)!r}, device='cpu')({TEXT!r})"
-    )
-    found = run_python(f"{imports}; print([edu.start_char for edu in {call}.edus])")
-    assert found == str([edu.start_char for edu in parse(TEXT).edus])
+    ["import transformers, hf_disrpt", LIGHT_START],
+    ids=["after", "before, without torch"],
+)
+def test_a_new_process_loads_a_saved_parser_offline(model_folder, parse, imports):
+    """Classes are registered in either order. `test_tagger_training.py` tries a third."""
+    code = f"""{imports}
+parse = transformers.pipeline("discourse-parsing", {str(model_folder)!r}, device="cpu")
+print([edu.start_char for edu in parse({TEXT!r}).edus])
+"""
+    offline = {**os.environ, "HF_HUB_OFFLINE": "1"}
+    found = subprocess.check_output([sys.executable, "-c", code], env=offline, text=True)
+    assert found.splitlines()[-1] == str([edu.start_char for edu in parse(TEXT).edus])

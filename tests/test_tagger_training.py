@@ -40,7 +40,9 @@ def logits(model, processor):
 @pytest.mark.parametrize("kind", TAGGERS)
 def test_one_tagger_learns_the_treebanked_and_the_plain_track(backbones, tmp_path, kind):
     tagger = build_tagger(backbones, kind, lively=False)
-    trainer = trainer_for(tagger, tmp_path, max_steps=70, head_learning_rate=1e-2)
+    trainer = trainer_for(
+        tagger, tmp_path, max_steps=40, head_learning_rate=1e-2, save_strategy="no"
+    )
     assert trainer.evaluate()["eval_score"] < 0.7
     trainer.train()
     assert trainer.evaluate()["eval_score"] > 0.9
@@ -66,7 +68,7 @@ def test_lora_taggers_load_as_trained_in_a_new_process(backbones, tmp_path):
         with pytest.raises(OSError, match="LoRA checkpoint"):
             AutoModel.from_pretrained(tmp_path / kind / "checkpoint-3")
     code = f"""
-import hf_disrpt
+from hf_disrpt import DiscourseTrainer  # which imports transformers, and so registers the classes
 from transformers import AutoModel, AutoProcessor
 for kind in ("mt5", "fused", "hits"):
     inputs = AutoProcessor.from_pretrained(f"{{kind}}/final")({TEXT!r})

@@ -37,7 +37,7 @@ def pipeline_for(backbones, kind, task=None):
 def test_every_weight_learns(backbones, kind):
     model, processor = build_tagger(backbones, kind)
     examples = list(passages(story("a", CLAUSES, corpus_for(model)), model.config.task, 12))
-    model(**TaggerCollator(processor)(examples)).loss.backward()
+    model(**TaggerCollator(processor, model.config)(examples)).loss.backward()
     assert [name for name, p in model.named_parameters() if p.grad is None] == []
 
 
@@ -134,9 +134,9 @@ def test_syntax_comes_from_conllu_files_and_datasets_and_can_be_hidden(backbones
     ids = processor(document)["syntax_ids"].tolist()
     assert [(POS_TAGS[a], DEPENDENCIES[b]) for a, b in ids] == [("sconj", "mark"), ("_", "obl")]
     assert not logits(model, processor, document).equal(logits(model, processor, "if we"))
-    for rates, shown in [((0, 0), True), ((0, 1), False), ((1, 0), False)]:
-        batch = TaggerCollator(processor, *rates)([Passage(document, "BO")])
-        assert batch["syntax_ids"].any() == shown
+    for rates in [{}, {"syntax_dropout": 1}, {"sentence_dropout": 1}]:
+        batch = TaggerCollator(processor, model.config, **rates)([Passage(document, "BO")])
+        assert batch["syntax_ids"].any() == (not rates)
     with pytest.raises(ValueError, match="1 words, but syntax for 2"):
         processor(replace(document, words=document.words[:1]))
 

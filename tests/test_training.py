@@ -13,7 +13,7 @@ from hf_disrpt.labels import RELATION_LABELS
 from hf_disrpt.models.layers.calibration import calibration_error
 from hf_disrpt.models.parser.collating import ParserCollator
 from hf_disrpt.tasks import TASKS
-from hf_disrpt.training.calibration import outcomes
+from hf_disrpt.training.evaluation import outcomes
 from hf_disrpt.training.examples import trainable_documents, without_overlap
 from hf_disrpt.training.sampling import BalancedBatches
 
@@ -32,7 +32,12 @@ def trainer_for(backbone, folder, peft_config=None, **settings):
 
 def test_one_model_learns_every_layer_from_corpora_that_each_label_some(backbone, tmp_path):
     trainer = trainer_for(
-        backbone, tmp_path, max_steps=150, learning_rate=3e-3, head_learning_rate=1e-2
+        backbone,
+        tmp_path,
+        max_steps=90,
+        learning_rate=3e-3,
+        head_learning_rate=1e-2,
+        save_strategy="no",
     )
     assert len(trainer.train_dataset) == 6  # the two corpora share their texts
     assert trainer.evaluate()["eval_score"] < 0.5
@@ -125,13 +130,23 @@ def test_a_lora_model_is_saved_merged(backbone, tmp_path):
         AutoModel.from_pretrained(tmp_path / "checkpoint-3")
 
 
-def test_plain_training_arguments_work(backbone, tmp_path):
-    model, processor = build_parser(backbone)
-    args = TrainingArguments(tmp_path, max_steps=1, **QUIET)
-    trainer = DiscourseTrainer(
-        model, args, processing_class=processor, train_dataset=stories(TREES)
-    )
-    assert trainer.train().training_loss > 0
+def test_plain_training_arguments_train_as_ours_do(backbone, tmp_path):
+    def train(arguments):
+        model, processor = build_parser(backbone)
+        schedule = {"eval_strategy": "steps", "eval_steps": 1, "load_best_model_at_end": True}
+        args = arguments(tmp_path, max_steps=1, learning_rate=0.02, **schedule | QUIET)
+        data = {"train_dataset": stories(TREES), "eval_dataset": stories(TREES, "dev")}
+        trainer = DiscourseTrainer(model, args, processing_class=processor, **data)
+        trainer.train()
+        return trainer
+
+    plain, ours = train(TrainingArguments), train(DiscourseTrainingArguments)
+    torch.testing.assert_close(plain.model.state_dict(), ours.model.state_dict())
+    assert {group["initial_lr"] for group in plain.optimizer.param_groups} == {0.02, 1e-3}
+    assert plain.state.best_metric == plain.evaluate()["eval_score"]
+    assert plain.args.greater_is_better
+    untrained = build_parser(backbone)[0]
+    assert not plain.model.boundary_head.output.weight.equal(untrained.boundary_head.output.weight)
 
 
 def test_masked_documents_are_named_and_left_out():
