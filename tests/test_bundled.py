@@ -36,13 +36,20 @@ UNITS = [
     ("the ferry will stop", 8, "temporal"),
     ("[and] the crew will return to the coast.", 15, "conjunction"),
 ]
-# A little under what each model reaches. `sure` is the mean score of the right labels.
-PARSER = {"segmentation": 0.9, "connectives": 0.9, "heads": 0.5, "labels": 0.6, "sure": 0.6}
+# A little under what each model reaches.
 FLOORS = {
-    "mini": PARSER,
-    "base": PARSER,
-    "disrpt-conn": {"connectives": 0.9},
-    "disrpt-seg-en": {"segmentation": 0.9},
+    "mini": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.75},
+    "base": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.85, "labels": 0.65},
+    "disrpt-conn": {"connectives": 0.95},
+    "disrpt-seg-en": {"segmentation": 0.95},
+}
+# A wrong feature may change no decision on so short a text, but it moves the scores. These are
+# each layer's mean, to be measured again when a model is retrained.
+MEAN_SCORES = {
+    "mini": [0.9912, 0.9798, 0.6199],
+    "base": [0.9904, 0.9912, 0.6889],
+    "disrpt-conn": [0.9566],
+    "disrpt-seg-en": [0.9896],
 }
 
 
@@ -65,6 +72,7 @@ def labelled_text():
 
 
 def agreement(pipeline):
+    """The measures on the labelled text, and the mean score of each layer."""
     gold = labelled_text()
     parsed = pipeline(gold.text)
     found = {task: hf_disrpt.score([gold], [parsed], task=task)["f_score"] for task in WORD_TASKS}
@@ -76,9 +84,9 @@ def agreement(pipeline):
         task = "discourse-relation-classification"
         labelled = hf_disrpt.pipeline(task, pipeline.model, processor=pipeline.processor)(gold)
         pairs = zip(labelled.relations, gold.relations, strict=True)
-        right = [ours.score for ours, theirs in pairs if ours.label == theirs.label]
-        found |= {"labels": len(right) / len(gold.relations), "sure": fmean(right or [0])}
-    return found
+        found["labels"] = fmean(ours.label == theirs.label for ours, theirs in pairs)
+    layers = parsed.edus, parsed.connectives, parsed.relations
+    return found, [fmean(item.score for item in layer) for layer in layers if layer]
 
 
 @pytest.mark.parametrize(("name", "megabytes"), LIMITS.items())
@@ -100,8 +108,9 @@ def test_a_bundle_carries_the_checksum_of_its_weights(name):
 @pytest.mark.bundled
 @pytest.mark.parametrize(("name", "least"), FLOORS.items())
 def test_a_bundled_model_agrees_with_a_labelled_text(load, name, least):
-    found = agreement(load(name))
+    found, scores = agreement(load(name))
     assert all(found[task] >= floor for task, floor in least.items()), found
+    assert scores == pytest.approx(MEAN_SCORES[name], abs=0.002)
 
 
 @pytest.mark.bundled
