@@ -123,7 +123,7 @@ def collection(texts):
     parse([SENTENCE * 100])
     with (
         tempfile.TemporaryDirectory() as folder,
-        patch("hf_disrpt.cli.parse.load_pipeline", return_value=parse),
+        patch("hf_disrpt.pipelines.launching.load_pipeline", return_value=parse),
     ):
         source, output = Path(folder, "in.jsonl"), Path(folder, "out.jsonl")
         source.write_text("".join(json.dumps({"text": t}) + "\n" for t in texts), "utf-8")
@@ -133,10 +133,9 @@ def collection(texts):
 
 
 def dev_scores(options, corpora, data):
-    from hf_disrpt.training.evaluation import measure, predict_layers
-    from hf_disrpt.training.preparing import tasks_of
+    from hf_disrpt.training.evaluation import measure
 
     parse = load(options)
     gold = [document for corpus in corpora for document in dev_documents(corpus, data)]
-    layers = list(parse._stream(gold, {}, answer=predict_layers))
-    return measure(gold, layers, tasks_of(parse.model.config))
+    layers = list(parse._stream(gold, {}, answer=lambda predictor: predictor.predict_layers()))
+    return measure(gold, layers, parse.model.config.tasks)

@@ -1,9 +1,11 @@
+import gc
 import os
 from functools import partial
 from pathlib import Path
 
 import datasets
 import pytest
+import torch
 from huggingface_hub import cached_assets_path
 from hypothesis import settings
 from mock_teacher import MockTeacher
@@ -14,10 +16,18 @@ import hf_disrpt
 from hf_disrpt.cli.main import main
 from hf_disrpt.models import onnx_encoder
 
+if "PYTEST_XDIST_WORKER" in os.environ:  # threads that compete for a core are far slower than one
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
+
 ARCHIVE = os.environ.get("DISRPT_DATA")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection of garbage would walk all that torch and transformers import
 
 
 @pytest.fixture(scope="session")

@@ -2,10 +2,12 @@
 
 import ast
 import copy
+import doctest
 import re
 import shlex
 import shutil
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -159,3 +161,39 @@ def test_the_readme_shows_the_real_output(capsys):
         re.sub(r"\d\)", "", x) for x in (blocks(README, "text")[0][1], capsys.readouterr().out)
     )
     assert shown == real
+
+
+SOURCES = sorted((ROOT / "src").rglob("*.py"))
+
+
+def test_every_public_docstring_starts_with_a_one_line_summary():
+    kinds = ast.Module | ast.ClassDef | ast.FunctionDef
+    wrong = [
+        f"{path.name}: {getattr(node, 'name', 'the module')}"
+        for path in SOURCES
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, kinds) and not getattr(node, "name", "").startswith("_")
+        if any((ast.get_docstring(node) or "").splitlines()[1:2])
+    ]
+    assert wrong == []
+
+
+@pytest.mark.bundled
+@pytest.mark.usefixtures("bundles_loaded_once")
+@pytest.mark.parametrize(
+    "path",
+    [p for p in SOURCES if ">>>" in p.read_text("utf-8")],
+    ids=lambda p: "/".join(p.parts[-2:]),
+)
+def test_docstring_examples_run(path, data, backbones, language_models, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    copy_corpus(data / TREES, data / "eng.erst.gum")
+    monkeypatch.setenv("DISRPT_DATA", str(data))
+    save_tiny_xlmr()
+    shutil.copytree(backbones["bert"], "google-bert/bert-base-multilingual-cased")
+    shutil.copytree(backbones["mt5"], "google/flan-t5-small")
+    shutil.copytree(language_models["gemma2"], "HuggingFaceTB/SmolLM2-135M-Instruct")
+    name = ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__")
+    names = {name: getattr(hf_disrpt, name) for name in hf_disrpt.__all__}
+    results = doctest.testmod(import_module(name), globs=names, verbose=False)
+    assert results.attempted and not results.failed

@@ -49,7 +49,7 @@ FLAGS = {
     "build-dataset": "-o --output --data --revision --edition --corpus --labels",
     "export": "--model -o --output",
     "publish": "--model --only --dry-run --private --data --revision --edition --corpus "
-    "--any-licence",
+    "--any-licence --requirement",
 }
 
 

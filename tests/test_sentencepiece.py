@@ -8,11 +8,9 @@ from pathlib import Path
 
 import pytest
 import sentencepiece
-from samples import CLAUSES, TREES
+from samples import CLAUSES
 
-from hf_disrpt import EncoderForDiscourseTagging
-from hf_disrpt.training.building import build_model
-from hf_disrpt.training.recipes import Recipe
+from hf_disrpt import DiscourseTaggingProcessor
 
 
 @pytest.fixture(params=[("mt5", "spiece.model"), ("deberta-v2", "spm.model")], ids=str)
@@ -32,8 +30,7 @@ def bare_model(request, backbones, tmp_path):
 
 
 def tokenizer_beside(path):
-    recipe = Recipe({TREES: 1}, backbone=[str(path.parent)])
-    return build_model(EncoderForDiscourseTagging, recipe, [])[1].tokenizer
+    return DiscourseTaggingProcessor.from_backbones(path.parent).tokenizer
 
 
 def test_a_bare_model_loads(bare_model):

@@ -10,7 +10,6 @@ from transformers import AutoConfig, AutoModel, AutoProcessor
 from ..corpora.sources import find_source
 from ..corpora.splits import read_split, with_relations
 from ..document import Document
-from ..extras import explaining_sentencepiece
 from ..files import Record
 from ..formats.rels import read_rels
 from ..labels import RELATION_LABELS, own_inventory, resolve_label, spelling_key
@@ -76,8 +75,7 @@ def build_model(
     if recipe.pretrained:
         model, processor = _trained_model(model_class, recipe)
     else:
-        with explaining_sentencepiece():
-            processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
+        processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
         model = model_class.from_backbones(
             recipe.backbone,
             backbone_kwargs=recipe.backbone_kwargs,

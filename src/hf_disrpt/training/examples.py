@@ -50,17 +50,6 @@ def trainable_documents(data: object, labels: Sequence[str] | None) -> list[Docu
     return kept
 
 
-def group_by_text(documents: Iterable[Document]) -> list[list[Document]]:
-    """Examples for training. Corpora that label the same text share one encoder pass."""
-    groups: dict[tuple[str, int], list[Document]] = {}
-    copies: Counter[tuple[str, str | None]] = Counter()
-    for document in documents:
-        copies[document.text, document.corpus] += 1
-        key = document.text, copies[document.text, document.corpus]
-        groups.setdefault(key, []).append(document)
-    return list(groups.values())
-
-
 def without_overlap(train: Iterable[Document], held_out: Iterable[Document]) -> list[Document]:
     """The train documents, cut around each long sentence that a held-out document has too."""
     seen, kept, removed = _SeenText(held_out), [], Counter[str]()

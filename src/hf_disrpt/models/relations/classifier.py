@@ -11,8 +11,7 @@ from transformers.utils import ModelOutput
 from ...labels import RELATION_LABELS, spelling_key
 from ...registry import current_name
 from ...tasks import RELATIONS
-from ..base import DiscourseModel
-from ..base_config import DiscourseConfig
+from ..base import DiscourseConfig, DiscourseModel
 from .pairs import Pair
 
 
@@ -22,6 +21,10 @@ class ClassifierConfig(DiscourseConfig):
     relation_labels: list[str] = field(default_factory=lambda: list(RELATION_LABELS))
     corpus_labels: dict[str, dict[str, str]] = field(default_factory=dict)
     majority_label: str | None = None
+
+    @property
+    def label_inventory(self) -> list[str] | None:
+        return None if self.corpus_labels else self.relation_labels  # corpora may keep their own
 
     def record(self, examples: Sequence[tuple[Pair, int]]) -> None:
         """Note the corpora and the commonest class of the train rows."""

@@ -8,10 +8,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM
 
-from ...extras import explaining_sentencepiece
 from ...files import Record
+from ...models.backbones import load_tokenizer
 from ..journal import Key
 
 Turns = list[dict[str, str]]
@@ -106,8 +106,8 @@ class ChatModel:
             raise OSError(f"{failures} requests in a row failed at {self.url}: {cause}")
 
     def _ask_locally(self, questions: Questions) -> Iterator[tuple[Key, Reply]]:
-        with explaining_sentencepiece():
-            tokenizer = AutoTokenizer.from_pretrained(self.model, padding_side="left")
+        tokenizer = load_tokenizer(self.model)
+        tokenizer.padding_side = "left"
         if not tokenizer.chat_template:
             raise ValueError(f"{self.model} has no chat template, so it cannot be the teacher.")
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token

@@ -5,9 +5,11 @@ from statistics import fmean
 
 from ...files import write_record
 from ...labels import RELATION_LABELS
-from ...models.relations.answers import INVALID, read_answer
+from ...models.relations.generative_processing import (
+    GenerativeRelationClassifierProcessor as Processor,
+)
 from ...models.relations.predictor import classify
-from ...models.relations.prompting import GenerativeRelationClassifierProcessor as Processor
+from ...models.relations.prompts import INVALID, read_answer
 from ...models.storage import SCORES_FILE
 from ...progress import progress
 from ..journal import Key, appending
