@@ -40,5 +40,5 @@ def unify_labels(documents: Iterable[Document], inventory: Sequence[str] = RELAT
                 place = f"on line {row.number}" if row else f"in {document.id}"
                 changes.setdefault(source, []).append((place, relation.label, label))
                 relation.label = label or relation.label
-    for source, found in changes.items():
-        warn_of_changes(source, found)
+    for name, found in changes.items():
+        warn_of_changes(name, found)

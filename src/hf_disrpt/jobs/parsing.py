@@ -77,7 +77,7 @@ def run_job(job: ParseJob, parse: Parse, errors: Errors) -> None:
 
 def _has_text(pieces: Chunks, output: Path | None) -> Chunks:
     """The same chunks, once one has text: a blank input must not replace an earlier result."""
-    blank = []
+    blank: list[list[Document]] = []
     for piece in pieces:
         if any(is_visible(document.text) for document in piece):
             return chain(blank, [piece], pieces)

@@ -27,7 +27,7 @@ from ..words import check_text
 
 Answer = Callable[[Predictor], list[Document]]
 
-_ADVICE = {
+_ADVICE: dict[type, str] = {
     list: "For words that are already split, use Document.from_words.",
     dict: 'For the rows of a table, pass a column, as in table["text"].',
 }
@@ -41,10 +41,10 @@ class DiscoursePipeline(Pipeline):
     and `num_workers=` how many threads tokenise them while the model runs: 1 by default.
     """
 
-    _load_processor = True
-    _load_tokenizer = False
-    _load_image_processor = False
-    _load_feature_extractor = False
+    _load_processor: Any = True
+    _load_tokenizer: Any = False
+    _load_image_processor: Any = False
+    _load_feature_extractor: Any = False
 
     model: Any
     processor: Any
@@ -160,11 +160,7 @@ class DiscoursePipeline(Pipeline):
         return {} if corpus is None else {"corpus": corpus}, {}, {}
 
     def preprocess(
-        self,
-        input_: list[Document],
-        corpus: str | None = None,
-        processor: object = None,
-        **_: object,
+        self, input_: list[Document], corpus: Any = None, processor: Any = None, **_: object
     ) -> Record:
         documents = [with_words(d if corpus is None else replace(d, corpus=corpus)) for d in input_]
         hints = {name: self._known_name(name) for name in {d.corpus for d in documents}}
@@ -193,7 +189,7 @@ class DiscoursePipeline(Pipeline):
     def get_inference_context(self) -> Callable:
         return fast_inference
 
-    def _forward(self, input_tensors: Record, answer: Answer | None = None, **_: object) -> Any:
+    def _forward(self, input_tensors: Record, answer: Any = None, **_: object) -> Any:
         # The heads depend on each other's decisions, so decoding is part of the forward step.
         documents, found = input_tensors["documents"], dict[int, Document]()
         for batch, inputs in input_tensors["batches"]:

@@ -16,8 +16,10 @@ from ...labels import RELATION_LABELS
 from ...models.layers.losses import IGNORED
 from ...models.relations.collating import with_less
 from ...models.relations.generative import GenerativeRelationClassifier
+from ...models.relations.generative_processing import (
+    GenerativeRelationClassifierProcessor as Processor,
+)
 from ...models.relations.processing import Encoded
-from ...models.relations.prompting import GenerativeRelationClassifierProcessor as Processor
 from ...resuming import check_settings
 from ..building import build_model
 from ..journal import Key
