@@ -1,3 +1,4 @@
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -22,7 +23,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-def test_all_39_corpora_build_and_load_without_the_package(data, tmp_path, monkeypatch):
+def test_all_39_corpora_build_and_load_without_the_package(data, tmp_path, monkeypatch, capsys):
     expected = {"eng.rst.gum", "eng.rst.gum.tok", "eng.rst.gum.rels"}
     for corpus in list_corpora():
         toy = TREES if "segmentation" in corpus.tasks else CONNECTIVES
@@ -34,8 +35,10 @@ def test_all_39_corpora_build_and_load_without_the_package(data, tmp_path, monke
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    script = [sys.executable, SCRIPTS / "build_disrpt2025.py", "--data", "clone"]
-    assert b"warning" not in subprocess.run(script, check=True, capture_output=True).stderr
+    monkeypatch.setattr(sys, "argv", ["build", "--data", "clone"])
+    with pytest.raises(SystemExit, match="0"):
+        runpy.run_path(SCRIPTS / "build_disrpt2025.py", run_name="__main__")
+    assert "warning" not in capsys.readouterr().err
     assert set(get_dataset_config_names("disrpt2025")) == expected and len(expected) == 119
     card = Path("disrpt2025/README.md").read_text(encoding="utf-8")
     assert all(f"| {corpus.credit} | {corpus.licence} |" in card for corpus in list_corpora())

@@ -48,7 +48,7 @@ def test_each_kind_has_typed_rows(data):
         names=["O", "B-conn", "I-conn"]
     )
     first = sentences["train"][0]
-    assert (first["doc_id"], first["masked"], first["line"]) == ("train0", False, 2)
+    assert (first["doc_id"], first["masked"], first["line"]) == ("train0", False, 4)
     assert list(zip(first["words"], first["labels"], strict=True))[1:3] == [
         ("left", 0),
         ("because", 1),

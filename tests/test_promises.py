@@ -21,7 +21,8 @@ from hf_disrpt.training.recl.stages import require_trained
 
 MODELS = """EncoderForDiscourseParsing EncoderForDiscourseTagging EncoderForRelationClassification
     FusedEncoderCRFForConnectives GenerativeRelationClassifier MT5ForDiscourseSegmentation"""
-CLASSES = """Document Relation Span CurriculumSFTTrainer DiscourseTrainer WeightedSFTTrainer
+CLASSES = """Connective Node Document Relation Span
+    CurriculumSFTTrainer DiscourseTrainer WeightedSFTTrainer
     DiscourseTrainingArguments DiscourseTaggingProcessor EncoderForDiscourseParsingProcessor
     EncoderForRelationClassificationProcessor GenerativeRelationClassifierProcessor"""
 FUNCTIONS = {
@@ -30,7 +31,7 @@ FUNCTIONS = {
     "load_corpus": "name kind edition data revision unified_labels cache_dir",
     "load_metric": "task kwargs",
     "pipeline": "task model backend kwargs",
-    "read": "path encoding",
+    "read": "path encoding raw",
     "read_corpus": "name split edition data revision",
     "render": "documents format",
     "score": "gold predicted task no_boundary_edu skip_masked encoding unified_labels",
@@ -44,12 +45,13 @@ FLAGS = {
     "--model --corpus --device --backend --dtype",
     "predict": "-o --output --task --encoding --model --corpus --device --backend --dtype",
     "score": "--task --html --json --no-boundary-edu --skip-masked --encoding --labels",
+    "convert": "-o --output --format --raw --encoding",
     "corpora": "--edition --json",
     "stats": "--data --revision --edition --corpus --json",
     "build-dataset": "-o --output --data --revision --edition --corpus --labels",
     "export": "--model -o --output",
     "publish": "--model --only --dry-run --private --data --revision --edition --corpus "
-    "--any-licence",
+    "--any-licence --requirement",
 }
 
 

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 _MODULES = {
-    "train": ("accelerate", "openai", "peft", "trl"),
+    "train": ("accelerate", "omegaconf", "openai", "peft", "trl"),
     "onnx": ("onnx", "onnxruntime", "onnxscript"),
     "spacy": ("spacy",),
 }

@@ -52,7 +52,9 @@ def parse_chunks(
     if loaded.task == "discourse-relation-classification":
         raise ValueError("This model only labels given relations. Use predict, with a .rels file.")
     if loaded.task != "discourse-parsing":  # a tagger would pass a file's labels off as its own
-        chunks = ([replace(d, edus=[], connectives=[]) for d in chunk] for chunk in chunks)
+        chunks = (
+            [replace(d, edus=[], connectives=[], tree=None) for d in chunk] for chunk in chunks
+        )
     parse = partial(loaded, batch_size=options.batch_size)
     if launched_rank() is None:
         return parse(chain.from_iterable(chunks))

@@ -1,21 +1,27 @@
 """The data and the untrained model that a recipe describes."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from transformers import AutoConfig, AutoModel, AutoProcessor
 
 from ..corpora.sources import find_source
 from ..corpora.splits import read_split
 from ..document import Document
+from ..files import Record
 from ..formats.rels import read_rels, with_relations
+from ..labels import RELATION_LABELS, own_inventory, resolve_label, spelling_key
+from ..models.base import DiscourseModel
 from ..models.bundled import is_bundle, load_bundle
 from ..models.families import family_of
 from ..models.storage import locate_model
 from ..tasks import CONNECTIVES, SEGMENTATION
 from .examples import without_overlap
-from .label_sets import label_settings
 from .recipes import Recipe
+
+Model = TypeVar("Model", bound=DiscourseModel)
 
 
 def read_documents(recipe: Recipe, corpus: str, split: str) -> list[Document]:
@@ -46,9 +52,11 @@ def read_data(recipe: Recipe) -> tuple[list[Document], list[Document]]:
     return without_overlap(train, dev + read_all(recipe, "test")), dev
 
 
-def build_model(model_class: Any, recipe: Recipe, train: list[Document]) -> tuple[Any, Any]:
+def build_model(
+    model_class: type[Model], recipe: Recipe, train: list[Document]
+) -> tuple[Model, Any]:
     """The model and its processor. Settings that the data implies need not be in the recipe."""
-    names = model_class.config_class.setting_names()
+    names = family_of(model_class).model.config_class.setting_names()
     processor_class = family_of(model_class).processor
     if unknown := recipe.processor.keys() - set(processor_class.setting_names()):
         raise ValueError(f"{processor_class.__name__} has no setting {unknown.pop()}.")
@@ -79,7 +87,7 @@ def build_model(model_class: Any, recipe: Recipe, train: list[Document]) -> tupl
     return model, processor
 
 
-def _trained_model(model_class: Any, recipe: Recipe) -> tuple[Any, Any]:
+def _trained_model(model_class: type[Model], recipe: Recipe) -> tuple[Model, Any]:
     location, options = locate_model(recipe.pretrained or ""), dict(recipe.backbone_kwargs)
     if is_bundle(Path(location)):
         model, processor = load_bundle(Path(location), backbone_kwargs=options, **recipe.model)
@@ -97,10 +105,37 @@ def _trained_model(model_class: Any, recipe: Recipe) -> tuple[Any, Any]:
     return model, processor
 
 
-def _own_labels(recipe: Recipe, train: list[Document]) -> dict[str, Any]:
-    labels = recipe.labels or ("own" if recipe.edition == 2023 else "unified")
-    if labels == "unified":
+def _own_labels(recipe: Recipe, train: list[Document]) -> Record:
+    """A classifier's classes, where corpora keep their own labels as in DISRPT 2023."""
+    kind = recipe.labels or ("own" if recipe.edition == 2023 else "unified")
+    if kind == "unified":
         return {}
-    dev = [read_documents(recipe, corpus, "dev") for corpus in recipe.siblings]
-    siblings = {documents[0].corpus or "": documents for documents in dev if documents}
-    return label_settings(train, siblings, merge=labels == "merged")
+    classes: dict[str, str] = {}
+
+    def class_of(label: str) -> str:
+        key, name = (spelling_key(label), label.lower()) if kind == "merged" else (label, label)
+        return classes.setdefault(key, name)
+
+    by_corpus = {}
+    for corpus in dict.fromkeys(document.corpus for document in train):
+        labels = own_inventory(_labels(d for d in train if d.corpus == corpus))
+        by_corpus[corpus or ""] = {class_of(label): label for label in labels}
+    names = sorted(classes.values())
+    for sibling in recipe.siblings:  # its dev documents show its spellings
+        documents = read_documents(recipe, sibling, "dev")
+        labels = [label for label, _ in Counter(_labels(documents)).most_common()]
+        if found := {name: label for name in names if (label := _nearest(name, labels))}:
+            by_corpus[documents[0].corpus or ""] = found
+    return {"relation_labels": names, "corpus_labels": by_corpus}
+
+
+def _labels(documents: Iterable[Document]) -> list[str]:
+    return [relation.label for document in documents for relation in document.relations]
+
+
+def _nearest(name: str, labels: Sequence[str]) -> str | None:
+    """The same label in another spelling, or else the first that belongs to the same of the 17."""
+    same = [label for label in labels if spelling_key(label) == spelling_key(name)]
+    if unified := resolve_label(name, "", RELATION_LABELS):
+        same += [label for label in labels if resolve_label(label, "", RELATION_LABELS) == unified]
+    return same[0] if same else None

@@ -53,7 +53,8 @@ def _ids(nodes: list[Node], origin: XmlOrigin) -> dict[Offsets, int]:
     leaves = [node for node in nodes if not node.children]
     ids = {_place(leaf): number for number, leaf in enumerate(leaves, start=1)}
     old = {int(key): place for key, place in origin.places.items() if key.isdecimal()}
-    kept = {place: number for number, place in old.items() if number > len(leaves)}
+    # Of groups that span the same units, the innermost is the node, and the others only wrap it.
+    kept = {place: number for number, place in reversed(old.items()) if number > len(leaves)}
     new = count(max([len(leaves), *old]) + 1)
     return ids | {
         _place(n): kept.get(_place(n)) or next(new) for n in reversed(nodes) if n.children

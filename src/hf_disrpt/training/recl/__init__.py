@@ -1,19 +1,17 @@
 """Rationale-Enhanced Curriculum Learning (HITS at DISRPT 2025), step by step.
 
 Each step takes the run that `read_run` gives. It skips what is done, and resumes what is not.
-
-Example:
-    >>> from hf_disrpt.training import recl
-    >>> run = recl.read_run("examples/recipes/recl-small.yaml", ["data=disrpt"])
-    >>> recl.train_stage1(run)
-    >>> hard_rows = recl.mine(run)
+`examples/recl/` has a script for each.
 """
 
+from collections.abc import Callable
+
+from ...files import Record
+from ..runs import run_script
 from .predicting import evaluate, mine
-from .recipe import read_run
-from .stages import merge_adapter, train_control, train_stage1, train_stage2
-from .steps import main, run_all
-from .teaching import read_batch, write_batch, write_rationales
+from .recipe import STAGES, Run, read_run
+from .stages import has_begun, merge_adapter, train_control, train_stage1, train_stage2
+from .teaching import count_rationales, read_batch, write_batch, write_rationales
 
 __all__ = [
     "evaluate",
@@ -29,3 +27,22 @@ __all__ = [
     "write_batch",
     "write_rationales",
 ]
+
+
+def run_all(run: Run) -> Record:
+    """Every step and the control. Returns the counts of rationales, and each stage's dev scores."""
+    run.refuse_processes("The whole chain")
+    train_stage1(run)
+    report: Record = {"rows": len(run.rows), "hard": len(mine(run))}
+    if run.method.rationale != "none":
+        # Once stage 2 has begun, later replies would not be the ones that it learns from.
+        step = count_rationales if has_begun(run, "stage2") else write_rationales
+        report["rationales"] = dict(step(run))
+    train_stage2(run)
+    train_control(run)
+    return report | {stage: evaluate(run, stage) for stage in STAGES}
+
+
+def main(step: Callable[[Run], object], description: str | None) -> None:
+    """Run a step on the recipe and overrides of the command line, and print what it returns."""
+    run_script(lambda path, overrides: print(step(read_run(path, overrides))), description)

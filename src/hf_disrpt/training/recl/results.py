@@ -4,16 +4,15 @@ from pathlib import Path
 
 from ...files import Record
 from ..journal import RATIONALE_FIELDS, Key, read_journal
-from ..resuming import check_settings
-from .recipe import Run
-from .rows import Row
+from ..runs import check_recipe
+from .recipe import Row, Run
 
 RATIONALES_FILE = "rationales.jsonl"
 
 
 def predictions_file(run: Run, stage: str, split: str) -> Path:
     """It lies in its stage's folder, so that deleting a stage deletes what that predicted."""
-    check_settings(run.settings[stage], run.folder / stage)
+    check_recipe(run.settings[stage], run.folder / stage)
     return run.folder / stage / f"{split}.jsonl"
 
 
@@ -26,9 +25,7 @@ def hard_rows(run: Run) -> list[Row]:
     """The train rows that stage 1 got wrong."""
     predicted = stored_predictions(run, "stage1", "train")
     if missing := sum(row.key not in predicted for row in run.rows):
-        raise ValueError(
-            f"{missing} train rows of {run.folder} have not been mined. Mine them first."
-        )
+        raise ValueError(f"{missing} train rows of {run.folder} have not been mined. Mine them.")
     return [row for row in run.rows if predicted[row.key] != row.label]
 
 
@@ -36,13 +33,8 @@ def stored_rationales(run: Run) -> dict[Key, Record]:
     path = run.folder / RATIONALES_FILE
     records = read_journal(path, RATIONALE_FIELDS)
     for key, pair, label in run.rows:
-        record = records.get(key)
-        if record and (record["unit1"], record["unit2"], record["label"]) != (
-            pair.unit1,
-            pair.unit2,
-            label,
-        ):
-            raise ValueError(
-                f"{path} is for other data: row {key.position} of {key.corpus} has changed."
-            )
+        now = {"unit1": pair.unit1, "unit2": pair.unit2, "label": label}
+        if key in records and records[key] | now != records[key]:
+            row = f"row {key.position} of {key.corpus}"
+            raise ValueError(f"{path} is for other data: {row} has changed.")
     return records
