@@ -6,7 +6,7 @@ Gold and prediction need only the same visible characters. Counts are pooled ove
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from ..document import Connective, Document, Span, as_connective
+from ..document import Connective, Document, Relation, Span, as_connective
 from ..labels import GUM_LABELS
 from ..nodes import Node, roots_of, satellite_of
 from ..tasks import ARGUMENTS, LINKS, SENTENCES, TREE
@@ -93,16 +93,16 @@ def _constituents(
             yield places((child.start_char, node.end_char)), kind, name
 
 
+def links_by_place(document: Document) -> dict[tuple[int, int, str], Relation]:
+    """A link is known by where its two units start, and its label. Interrupted units are one."""
+    places = Places(document)
+    relations = join_same_units(document.relations or links_from_tree(document))
+    whole = (r for r in relations if r.source and r.target)
+    return {(places(r.source[0])[0], places(r.target[0])[0], r.label): r for r in whole}
+
+
 def _link_scores(pairs: Pairs) -> Scores:
-    """A link is known by where its two units start. An interrupted unit counts as one."""
-
-    def links(document: Document) -> list[tuple[int, int, str]]:
-        places = Places(document)
-        relations = join_same_units(document.relations or links_from_tree(document))
-        whole = (r for r in relations if r.source and r.target)
-        return list({(places(r.source[0])[0], places(r.target[0])[0], r.label) for r in whole})
-
-    items = [(links(gold), links(predicted)) for gold, predicted in pairs]
+    items = [([*links_by_place(gold)], [*links_by_place(predicted)]) for gold, predicted in pairs]
     if not any(ours for ours, _ in items):
         raise ValueError("Gold has no relations.")
     return _compare(items, {"unlabelled": [0, 1], "labelled": [0, 1, 2]})

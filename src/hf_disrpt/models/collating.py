@@ -7,10 +7,10 @@ from typing import ClassVar, Generic, TypeVar
 from torch import Tensor
 from transformers import BatchFeature
 
-from ..document import Document
+from ..document import Document, as_connective
 from ..formats.tokens import labelled_tasks
 from ..registry import has_trees
-from ..tasks import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION
+from ..tasks import ARGUMENTS, ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, SENTENCES, TREE
 from ..trees import join_same_units
 from .base import DiscourseConfig
 from .processing import DiscourseProcessor
@@ -34,6 +34,7 @@ class Collator(Generic[Example]):
     sentence_dropout: float = 0.0
     subword_dropout: float = 0.0
     syntax_dropout: float = 0.0
+    only: Collection[str] = ()  # the tasks to train, if not all
 
     # Whether examples differ so much in length that batches must be dealt equal shares.
     needs_balancing: ClassVar[bool] = True
@@ -48,6 +49,10 @@ class Collator(Generic[Example]):
     def __call__(self, examples: Sequence[Example]) -> Batch:
         raise NotImplementedError
 
+    @property
+    def tasks(self) -> list[str]:
+        return [task for task in self.config.tasks if not self.only or task in self.only]
+
     def tasks_of(self, document: Document) -> list[str]:
         """The model's tasks that a document has labels for."""
         # In a connective corpus, a document without connectives is labelled too.
@@ -58,8 +63,11 @@ class Collator(Generic[Example]):
             CONNECTIVES: document.connectives or all_outside,
             RELATIONS: join_same_units(document.relations),
             ATTACHMENT: has_tree(document),
+            SENTENCES: document.sentences,
+            TREE: document.tree and document.tree.children,
+            ARGUMENTS: any(c.sense or c.arg2 for c in map(as_connective, document.connectives)),
         }
-        return [task for task in self.config.tasks if layers[task]]
+        return [task for task in self.tasks if layers[task]]
 
     def _record_tasks(self, documents: Sequence[Document]) -> None:
         self.connective_corpora = {
@@ -67,7 +75,7 @@ class Collator(Generic[Example]):
         }
         for document in documents:
             if not (tasks := self.tasks_of(document)):
-                wanted = f" for {self.config.tasks[0]}" if len(self.config.tasks) == 1 else ""
+                wanted = f" for {' or '.join(self.tasks)}" if len(self.tasks) < 4 else ""
                 raise ValueError(f"The train document {document.id!r} has no labels{wanted}.")
             record = self.config.trained_on.setdefault(document.corpus or "", [])
             record += [task for task in tasks if task not in record]

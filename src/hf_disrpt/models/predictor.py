@@ -67,7 +67,7 @@ class Predictor:
     @cached_property
     def _output(self) -> ModelOutput:
         with (
-            progress(None, "windows", total=len(self.inputs["input_ids"])) as bar,
+            progress(None, "windows", total=len(self.inputs.get("input_ids", ()))) as bar,
             ExitStack() as hooks,
         ):
 

@@ -29,6 +29,10 @@ class DiscourseTrainingArguments(TrainingArguments):
         default=0.0,
         metadata={"help": "The norm of FGM's perturbation of each encoder input; 0 turns it off."},
     )
+    train_only: list[str] = field(
+        default_factory=list,
+        metadata={"help": "Train only the parser's heads for these tasks, on stored word vectors."},
+    )
     int8_products: bool = field(
         default=False,
         metadata={"help": "Multiply with frozen weights in 8 bits: for LoRA on a CPU with VNNI."},
@@ -54,7 +58,7 @@ class DiscourseTrainingArguments(TrainingArguments):
         if args is None or isinstance(args, cls):
             return args or cls()
         extended = cls.__new__(cls)
-        vars(extended).update(vars(args))
+        vars(extended).update(vars(args), train_only=[])
         if args.metric_for_best_model == "loss":  # filled in by default, and never reported here
             extended.metric_for_best_model = None
         extended._settle()

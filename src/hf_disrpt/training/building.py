@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +17,8 @@ from ..labels import RELATION_LABELS, own_inventory, resolve_label, spelling_key
 from ..models.base import DiscourseModel
 from ..models.bundled import is_bundle, load_bundle
 from ..models.families import family_of
+from ..models.parser.modeling import EncoderForDiscourseParsing
+from ..models.parser.tree_targets import labels_in
 from ..models.storage import locate_model
 from ..tasks import CONNECTIVES, SEGMENTATION
 from .examples import without_overlap
@@ -72,8 +75,17 @@ def build_model(
         "task": CONNECTIVES if any(document.connectives for document in train) else SEGMENTATION,
         **(_own_labels(recipe, train) if "corpus_labels" in names else {}),
     }
+    labels = labels_in(train) if recipe.model.get("whole_parse") else {}
+    implied |= labels
     if recipe.pretrained:
-        model, processor = _trained_model(model_class, recipe)
+        settings = {name: value for name, value in recipe.model.items() if name != "whole_parse"}
+        model, processor = _trained_model(model_class, replace(recipe, model=settings))
+        if (
+            labels
+            and isinstance(model, EncoderForDiscourseParsing)
+            and not model.config.whole_parse
+        ):
+            model._add_whole_parse(**labels)
     else:
         processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
         model = model_class.from_backbones(

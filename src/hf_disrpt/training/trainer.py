@@ -2,6 +2,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -15,6 +16,7 @@ from ..document import Document
 from ..models.base import DiscourseModel
 from ..models.families import family_of
 from ..models.processing import DiscourseProcessor
+from ..tasks import LINKS, PARSE_TASKS, RELATIONS, TREE
 from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
 from .evaluation import fit_calibration, measure
@@ -22,6 +24,7 @@ from .examples import trainable_documents
 from .fgm import adversarial_step
 from .int8 import int8_products
 from .sampling import BalancedBatches
+from .word_states import StoredWordStates, freeze_all_but
 
 if TYPE_CHECKING:
     from peft import PeftConfig
@@ -80,14 +83,23 @@ class DiscourseTrainer(Trainer):
             getattr(encoder, "is_loaded_in_4bit", False) for encoder in model.get_encoders()
         ):
             raise ValueError("A 4-bit encoder can only be trained with LoRA. Pass peft_config.")
-        self._tasks, self._labels = model.config.tasks, model.config.label_inventory
+        only = args.train_only
+        self._tasks, self._labels = only or model.config.tasks, model.config.label_inventory
+        self._inputs: Any = processing_class
+        if only:
+            if peft_config is not None or args.fgm_epsilon or args.dataloader_num_workers:
+                raise ValueError("train_only takes no adapters, FGM or dataloader workers.")
+            freeze_all_but(model, only)
+            folder = Path(args.output_dir or ".", "word-states")
+            self._inputs = StoredWordStates(model, processing_class, folder)
         self._collator = family_of(model).collator(
-            processing_class,
+            self._inputs,
             model.config,
             hint_dropout=args.hint_dropout,
             sentence_dropout=args.sentence_dropout,
             subword_dropout=args.subword_dropout,
             syntax_dropout=args.syntax_dropout,
+            only=only,
         )
         examples = self._collator.examples(trainable_documents(train_dataset or [], self._labels))
         if peft_config is not None:
@@ -103,9 +115,14 @@ class DiscourseTrainer(Trainer):
         )
 
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
-        self.model.config.calibration = {}  # it was fitted to the weights as they were
+        self._clear_calibration()  # it was fitted to the weights as they were
         with int8_products(self.model) if self.args.int8_products else nullcontext():
             return super().train(*args, **kwargs)
+
+    def _clear_calibration(self) -> None:
+        stale = {*self._tasks, *([LINKS] if {TREE, RELATIONS} & {*self._tasks} else [])}
+        curves = self.model.config.calibration
+        self.model.config.calibration = {task: curves[task] for task in curves if task not in stale}
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Sampler | None:
         examples: Any = self.train_dataset if train_dataset is None else train_dataset
@@ -169,7 +186,7 @@ class DiscourseTrainer(Trainer):
     ) -> dict[str, float]:
         """The official measures by corpus and task, their means, and the mean of those."""
         gold = self._gold(eval_dataset)
-        metrics = self._metrics(gold, self._predict_all(gold), metric_key_prefix)
+        metrics = self._metrics(gold, self._layers(gold), metric_key_prefix)
         self.log(metrics)
         self.control = self.callback_handler.on_evaluate(
             self.args, self.state, self.control, metrics
@@ -184,9 +201,10 @@ class DiscourseTrainer(Trainer):
         """
         gold = self._gold(eval_dataset)
         given = list(map(self._predictor.as_plain_text, gold))
-        self.model.config.calibration = {}
-        predicted = [document for document, _ in self._predict_all(given)]
-        self.model.config.calibration, errors = fit_calibration(gold, predicted, self._tasks)
+        self._clear_calibration()
+        predicted = [document for document, _ in self._layers(given)]
+        curves, errors = fit_calibration(gold, predicted, self._parses(gold), self._tasks)
+        self.model.config.calibration |= curves
         return {f"eval_{name}": error for name, error in errors.items()}
 
     def _gold(self, eval_dataset: object) -> list[Document]:
@@ -214,21 +232,32 @@ class DiscourseTrainer(Trainer):
     def _metrics(
         self, gold: list[Document], layers: list[tuple[Document, Document]], prefix: str
     ) -> dict[str, float]:
-        return {f"{prefix}_{name}": x for name, x in measure(gold, layers, self._tasks).items()}
+        scores = measure(gold, layers, self._tasks, self._parses(gold))
+        return {f"{prefix}_{name}": x for name, x in scores.items()}
 
-    def _predict_all(self, gold: list[Document]) -> list[tuple[Document, Document]]:
+    def _layers(self, gold: list[Document]) -> list[tuple[Document, Document]]:
+        """The predictions for DISRPT's tasks, if any of those is being trained."""
+        return self._predict_all(gold) if set(self._tasks) - {*PARSE_TASKS} else []
+
+    def _parses(self, gold: list[Document]) -> list[Document]:
+        """Whole parses from the words alone, if the model has been trained for any part of one."""
+        if not any(self.model.config.knows(task) for task in self._tasks if task in PARSE_TASKS):
+            return []
+        return self._predict_all([Document(d.text, words=d.words) for d in gold], "parse")
+
+    def _predict_all(self, gold: list[Document], method: str = "predict_layers") -> list:
         from accelerate.utils import gather_object
 
         self.model.eval()
         batches = list(self._predictor.batches(gold))
-        found: list[tuple[int, tuple[Document, Document]]] = []
+        found: list[tuple[int, object]] = []
         for batch in batches[self.args.process_index :: self.args.world_size]:
             documents = [gold[index] for index in batch]
-            inputs = self._predictor.encode(self.model, self.processing_class, documents)
+            inputs = self._predictor.encode(self.model, self._inputs, documents)
             predictor = self._predictor(self.model, self.processing_class, documents, inputs)
             with torch.no_grad():
-                found += zip(batch, predictor.predict_layers(), strict=True)
-        return [layers for _, layers in sorted(gather_object(found))]
+                found += zip(batch, getattr(predictor, method)(), strict=True)
+        return [result for _, result in sorted(gather_object(found))]
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Checkpoints keep adapters apart, to resume from. Any other save merges them."""

@@ -9,15 +9,26 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ...document import Document
-from ...tasks import CONNECTIVES, SEGMENTATION, spans_to_tags
+from ...document import Document, paragraph_starts, sentence_starts
+from ...tasks import (
+    ARGUMENTS,
+    ATTACHMENT,
+    CONNECTIVES,
+    RELATIONS,
+    SEGMENTATION,
+    SENTENCES,
+    TREE,
+    spans_to_tags,
+)
 from ...trees import join_same_units, later_parts, listed_heads
 from ..collating import Batch, Collator, has_tree
 from ..layers.crf import TAGS
 from ..layers.losses import IGNORED
+from .argument_head import pack_arguments
 from .configuration import EncoderForDiscourseParsingConfig
 from .processing import EncoderForDiscourseParsingProcessor
-from .units import GRAPH_FEATURES, edu_units, pack_relations, pack_units
+from .tree_targets import pack_trees, tree_to_learn
+from .units import GRAPH_FEATURES, Units, edu_units, pack_relations, pack_units, word_flags
 
 
 class ParserCollator(Collator[Sequence[Document]]):
@@ -27,6 +38,14 @@ class ParserCollator(Collator[Sequence[Document]]):
     config: EncoderForDiscourseParsingConfig
 
     def examples(self, documents: Sequence[Document]) -> list[Sequence[Document]]:
+        if TREE in self.tasks:
+            # A tree from links has a guessed order of attachment, so a corpus's own come first.
+            real = {document.corpus for document in documents if document.tree}
+            documents = [
+                d if d.corpus in real else replace(d, tree=tree_to_learn(d)) for d in documents
+            ]
+        if self.only:
+            documents = list(filter(self.tasks_of, documents))
         self._record_tasks(documents)
         groups: dict[tuple[str, int], list[Document]] = {}
         copies: Counter[tuple[str, str | None]] = Counter()
@@ -40,27 +59,60 @@ class ParserCollator(Collator[Sequence[Document]]):
         return len(example[0].words)
 
     def __call__(self, examples: Sequence[Sequence[Document]]) -> Batch:
-        documents = []
+        gold, documents = [document for example in examples for document in example], []
         for example in examples:
-            hide = random.random() < self.sentence_dropout
+            hide = self.only or random.random() < self.sentence_dropout
             documents += [replace(doc, sentences=None) if hide else doc for doc in example]
         inputs = dict(self.processor(documents, corpora=self.config.corpora, training=True))
         inputs["corpus_ids"] *= torch.rand(len(documents)) >= self.hint_dropout
-        if (mask_id := self.processor.tokenizer.mask_token_id) is not None:
+        if (
+            "input_ids" in inputs
+            and (mask_id := self.processor.tokenizer.mask_token_id) is not None
+        ):
             hidden = torch.rand(inputs["core_mask"].shape) < self.subword_dropout
             inputs["input_ids"][hidden & inputs["core_mask"]] = mask_id
 
-        trees = [doc for doc in documents if has_tree(doc)]
+        batch: Batch = inputs | {"num_items_in_batch": inputs["word_index"].max() + 1}
+        for name, task in (("boundary_labels", SEGMENTATION), ("connective_labels", CONNECTIVES)):
+            batch[name] = self._tags(documents, task) if task in self.tasks else None
+        if ATTACHMENT in self.tasks:
+            heads = [self._heads(doc) for doc in documents if has_tree(doc)]
+            batch["edus"] = pack_units([edu_units(d) if has_tree(d) else [] for d in documents])
+            batch["attachment_labels"] = torch.cat(heads) if heads else None
+        if RELATIONS in self.tasks:
+            batch |= self._relations(documents)
+        if {SENTENCES, TREE, ARGUMENTS} & {*self.tasks}:
+            batch["whole_parse_labels"] = self._whole_parse(gold, documents)
+        return batch
+
+    def _whole_parse(self, gold: Sequence[Document], shown: Sequence[Document]) -> Units:
+        """Sentences are learnt only where the encoder is not shown them."""
+        starts = word_flags(gold, map(sentence_starts, gold))
+        is_hidden = torch.tensor([d.sentences is None and SENTENCES in self.tasks for d in shown])
+        # Text often comes without its paragraphs.
+        paragraphs = (
+            [] if random.random() < self.sentence_dropout else paragraph_starts(d) for d in gold
+        )
+        labels = {
+            "sentence_starts": starts,
+            "sentence_labels": starts.masked_fill(~is_hidden[:, None], IGNORED),
+            "paragraph_starts": word_flags(gold, paragraphs),
+        }
+        if TREE in self.tasks:
+            labels["edus"] = pack_units([edu_units(d) if d.tree else [] for d in gold])
+            labels |= pack_trees([d for d in gold if d.tree], self.config)
+        if ARGUMENTS in self.tasks:
+            own = [d if ARGUMENTS in self.tasks_of(d) else replace(d, connectives=[]) for d in gold]
+            labels |= pack_arguments(own, self.config.senses)
+        return Units(labels)
+
+    def _relations(self, documents: Sequence[Document]) -> Batch:
         relations = [join_same_units(document.relations) for document in documents]
         arguments, pairs, features = pack_relations(documents, relations)
         # So that the model can label a bare pair, which has no other relations around it.
         features[torch.rand(len(features)) < self.hint_dropout / 3, GRAPH_FEATURES] = 0
         rows = [relation for own in relations for relation in own]
-        return inputs | {
-            "boundary_labels": self._tags(documents, SEGMENTATION),
-            "connective_labels": self._tags(documents, CONNECTIVES),
-            "edus": pack_units([edu_units(doc) if has_tree(doc) else [] for doc in documents]),
-            "attachment_labels": torch.cat([self._heads(doc) for doc in trees]) if trees else None,
+        return {
             "arguments": arguments,
             "pairs": pairs,
             "pair_features": features,
@@ -68,7 +120,6 @@ class ParserCollator(Collator[Sequence[Document]]):
             "fine_labels": _numbers(
                 [(r.fine_label or "").lower() for r in rows], self.config.fine_labels
             ),
-            "num_items_in_batch": inputs["word_index"].max() + 1,
         }
 
     def _tags(self, documents: Sequence[Document], task: str) -> Tensor:

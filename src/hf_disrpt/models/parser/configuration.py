@@ -4,7 +4,8 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from ...labels import RELATION_LABELS
-from ...tasks import ATTACHMENT, TASKS
+from ...registry import current_name
+from ...tasks import ARGUMENTS, ATTACHMENT, SENTENCES, TASKS, TREE
 from ..base import DiscourseConfig
 
 # Each loss is a sum over its words, units or pairs, so that every label counts alike whatever is
@@ -15,7 +16,13 @@ LOSS_WEIGHTS = {
     "attachment": 1.5,
     "relation": 2.5,
     "fine": 1.5,
+    "sentence": 6.0,
+    "split": 1.5,
+    "node": 2.5,
+    "argument": 2.5,
+    "sense": 2.5,
 }
+DEFAULT_TREE_CORPUS = "eng.erst.gum"
 
 
 class EncoderForDiscourseParsingConfig(DiscourseConfig):
@@ -33,6 +40,9 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
         max_head_distance: How many units away, on either side, a unit looks for its head.
         connective_bias: Added to the logits of connectives when decoding. More finds more.
         loss_weights: The weight of each head's loss. A head that is left out keeps its default.
+        whole_parse: Add heads for sentences and, given the next two, for trees and arguments.
+        tree_labels: For each corpus, the classes of its nodes, as in "NS|causal|causal-cause".
+        senses: The senses that a connective can have.
     """
 
     model_type = "discourse-parser"
@@ -52,14 +62,34 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
     max_head_distance: int = 32
     connective_bias: float = 0.0
     loss_weights: dict[str, float] = field(default_factory=LOSS_WEIGHTS.copy)
+    whole_parse: bool = False
+    tree_labels: dict[str, list[str]] = field(default_factory=dict)
+    senses: list[str] = field(default_factory=list)
 
     @property
     def tasks(self) -> list[str]:
-        return [*TASKS, ATTACHMENT]
+        optional = {SENTENCES: True, TREE: self.tree_labels, ARGUMENTS: self.senses}
+        return [
+            *TASKS,
+            ATTACHMENT,
+            *(task for task in optional if self.whole_parse and optional[task]),
+        ]
 
     @property
     def label_inventory(self) -> list[str]:
         return self.relation_labels
+
+    def tree_classes(self) -> list[tuple[str, ...]]:
+        """Each nuclearity, label and fine label that a node can have, in the tree head's order."""
+        return sorted(
+            {tuple(name.split("|", 2)) for own in self.tree_labels.values() for name in own}
+        )
+
+    def tree_classes_of(self, corpus: str | None) -> list[bool]:
+        """Which of those a corpus uses. One that has trained no trees gets GUM's."""
+        names = (current_name(corpus or ""), DEFAULT_TREE_CORPUS, *self.tree_labels)
+        own = set(next(self.tree_labels[name] for name in names if name in self.tree_labels))
+        return ["|".join(parts) in own for parts in self.tree_classes()]
 
     def weight_of(self, loss: str) -> float:
         if unknown := self.loss_weights.keys() - LOSS_WEIGHTS.keys():

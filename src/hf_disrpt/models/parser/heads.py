@@ -54,6 +54,14 @@ class WordHead(nn.Module):
         return self.output(functional.gelu(hidden + self.hint(corpus_ids)[:, None])).float()
 
 
+def in_context(lstm: nn.LSTM, units: Tensor, documents: Tensor) -> Tensor:
+    """A BiLSTM's state for each unit of a batch, among the units of its own document."""
+    counts = documents.unique_consecutive(return_counts=True)[1]
+    rows = pad_sequence(list(units.split(counts.tolist())), batch_first=True)
+    mask = torch.arange(rows.shape[1], device=rows.device) < counts[:, None]
+    return read_both_ways(lstm, rows, mask)[mask]
+
+
 class UnitEncoder(nn.Module):
     """One vector a unit, from its edges and its words, in the context of the other units."""
 
@@ -81,10 +89,7 @@ class UnitEncoder(nn.Module):
         edges = [before, flat[members[starts]], flat[members[ends - 1]]]
         pooled = torch.cat([*edges, sums[:, :-1] / sums[:, -1:]], -1).to(words.dtype)
         own = self.project(pooled) + self.hint(corpus_ids)[units.documents]
-        counts = units.documents.unique_consecutive(return_counts=True)[1]
-        rows = pad_sequence(list(self.dropout(own).split(counts.tolist())), batch_first=True)
-        mask = torch.arange(rows.shape[1], device=rows.device) < counts[:, None]
-        context = read_both_ways(self.context, rows, mask)[mask]
+        context = in_context(self.context, self.dropout(own), units.documents)
         return self.dropout(self.norm(own + 2 * context))
 
 

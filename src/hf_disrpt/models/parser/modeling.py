@@ -1,19 +1,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers.utils import ModelOutput, can_return_tuple
 
-from ...tasks import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION
+from ...tasks import ARGUMENTS, ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, SENTENCES, TREE
 from ..backbones import embedding_width, encoder_from_config
 from ..base import DiscourseModel
 from ..layers.crf import TAGS, BioCRF, crf_loss
 from ..layers.losses import cross_entropy
 from ..layers.pooling import LayerMix, encode_subwords, place_words, pool_words
+from .argument_head import ArgumentHead, argument_losses
 from .configuration import EncoderForDiscourseParsingConfig
 from .heads import AttachmentHead, RelationHead, UnitEncoder, WordContext, WordHead
+from .tree_head import TreeHead, TreeUnits
 from .units import Units
 
 
@@ -29,6 +32,7 @@ class DiscourseParsingOutput(ModelOutput):
         same_unit_logits: The same shape, given `edus`.
         relation_logits: (pairs, labels), given `arguments` and `pairs`.
         word_states: (documents, words, width).
+        sentence_logits: (documents, words) for starting a sentence, with `whole_parse`.
     """
 
     loss: Tensor | None = None
@@ -38,10 +42,13 @@ class DiscourseParsingOutput(ModelOutput):
     same_unit_logits: Tensor | None = None
     relation_logits: Tensor | None = None
     word_states: Tensor | None = None
+    sentence_logits: Tensor | None = None
 
 
 class EncoderForDiscourseParsing(DiscourseModel):
     """Finds units, connectives, attachments and relation labels with one encoder pass.
+
+    With `whole_parse`, it also finds sentences, the RST tree, and senses and arguments.
 
     Example:
         >>> backbone = "FacebookAI/xlm-roberta-base"
@@ -53,6 +60,15 @@ class EncoderForDiscourseParsing(DiscourseModel):
 
     config: EncoderForDiscourseParsingConfig
     base_model_prefix = "parser"
+    heads_of: ClassVar[dict[str, tuple[str, ...]]] = {
+        SEGMENTATION: ("boundary_head",),
+        CONNECTIVES: ("connective_head", "crf"),
+        RELATIONS: ("relation_head",),
+        ATTACHMENT: ("attachment_head",),
+        SENTENCES: ("sentence_head",),
+        TREE: ("tree_head",),
+        ARGUMENTS: ("argument_head",),
+    }
 
     def __init__(self, config: EncoderForDiscourseParsingConfig) -> None:
         super().__init__(config)
@@ -70,18 +86,37 @@ class EncoderForDiscourseParsing(DiscourseModel):
         self.unit_encoder = UnitEncoder(config, width)
         self.attachment_head = AttachmentHead(config)
         self.relation_head = RelationHead(config)
+        self._build_optional_heads()
         self.post_init()
+
+    def _build_optional_heads(self) -> None:
+        config, width = self.config, self.encoder.config.hidden_size
+        if SENTENCES in config.tasks:
+            self.sentence_head = WordHead(config, width, 1)
+        if TREE in config.tasks:
+            self.tree_head = TreeHead(config, width)
+        if ARGUMENTS in config.tasks:
+            self.argument_head = ArgumentHead(config, width)
+
+    def _add_whole_parse(self, **labels: object) -> None:
+        """Give a trained parser new heads for a whole parse. `labels` are fields of its config."""
+        before = set(self.children())
+        self.config.update({"whole_parse": True, **labels})
+        self._build_optional_heads()
+        for head in self.children():
+            if head not in before:
+                head.to(self.device, self.dtype).apply(self._init_weights).train(self.training)
 
     @can_return_tuple
     def forward(
         self,
-        input_ids: Tensor,
-        attention_mask: Tensor,
-        subword_words: Tensor,
-        core_mask: Tensor,
-        sentence_marks: Tensor,
-        word_index: Tensor,
-        corpus_ids: Tensor,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        subword_words: Tensor | None = None,
+        core_mask: Tensor | None = None,
+        sentence_marks: Tensor | None = None,
+        word_index: Tensor | None = None,
+        corpus_ids: Tensor | None = None,
         edus: Units | None = None,
         arguments: Units | None = None,
         pairs: Tensor | None = None,
@@ -92,35 +127,37 @@ class EncoderForDiscourseParsing(DiscourseModel):
         relation_labels: Tensor | None = None,
         fine_labels: Tensor | None = None,
         num_items_in_batch: Tensor | int | None = None,
+        whole_parse_labels: Units | None = None,
+        word_states: Tensor | None = None,
     ) -> DiscourseParsingOutput:
-        """Takes what `EncoderForDiscourseParsingProcessor` gives. Any labels may be absent."""
-        states, owners = encode_subwords(
-            self.encoder,
-            input_ids,
-            attention_mask,
-            subword_words,
-            core_mask,
-            # In a CPU's backward pass an attention mask costs more than another call does.
-            min_ratio=0.5 if not input_ids.is_cpu else 1.0 if self.training else 0.85,
-            added=lambda rows, length: self.sentence_marks(sentence_marks[rows, :length]),
-            mix=self.layer_mix,
-        )
-        words = self.dropout(place_words(pool_words(self.norm(states), owners), word_index))
+        """Takes what `EncoderForDiscourseParsingProcessor` gives. Any labels may be absent.
 
-        tagged = self.word_context(words, word_index >= 0) if self.word_context else words
-        boundaries = self.boundary_head(tagged, self._hints(corpus_ids, SEGMENTATION))[..., 0]
-        connectives = self.connective_head(tagged, self._hints(corpus_ids, CONNECTIVES))
-        attachments = same_units = relations = None
+        The `word_states` of an earlier call can stand in for the first five inputs.
+        """
+        if word_index is None or corpus_ids is None:
+            raise TypeError("Pass all that the processor gives, as in model(**processor(text)).")
+        if is_encoded := word_states is not None:
+            words = self.dropout(word_states.to(self.dtype))
+        else:
+            windows = input_ids, attention_mask, subword_words, core_mask, sentence_marks
+            words = self.dropout(place_words(self._encode(*windows), word_index))  # type: ignore[arg-type]
+
+        boundaries = connectives = attachments = same_units = relations = sentences = None
         losses = {}
-        if boundary_labels is not None:
-            known = boundary_labels >= 0
-            losses["boundary"] = _binary_loss(boundaries[known], boundary_labels[known])
-        if connective_labels is not None:
-            # The second term makes the emissions probabilities, which give each span its score.
-            plain = cross_entropy(connectives, connective_labels)
-            losses["connective"] = (
-                crf_loss(self.crf, connectives, connective_labels, piece=24) + plain
-            ) / 2
+        # Where only other heads are trained, these would take most of a step.
+        has_tags = boundary_labels is not None or connective_labels is not None
+        if has_tags or not (is_encoded and self.training):
+            tagged = self.word_context(words, word_index >= 0) if self.word_context else words
+            boundaries = self.boundary_head(tagged, self._hints(corpus_ids, SEGMENTATION))[..., 0]
+            connectives = self.connective_head(tagged, self._hints(corpus_ids, CONNECTIVES))
+            if boundary_labels is not None:
+                known = boundary_labels >= 0
+                losses["boundary"] = _binary_loss(boundaries[known], boundary_labels[known])
+            if connective_labels is not None:
+                # The second term makes the emissions probabilities, which give spans their scores.
+                plain = cross_entropy(connectives, connective_labels)
+                chained = crf_loss(self.crf, connectives, connective_labels, piece=24)
+                losses["connective"] = (chained + plain) / 2
         if edus is not None and len(edus.sizes):
             attachments, same_units = self.attach(words, corpus_ids, edus)
             if attachment_labels is not None:
@@ -131,6 +168,11 @@ class EncoderForDiscourseParsing(DiscourseModel):
                 losses["relation"] = _label_loss(relations, relation_labels)
             if fine_labels is not None and self.config.fine_labels:
                 losses["fine"] = _label_loss(fine, fine_labels)
+        if self.config.whole_parse and (whole_parse_labels is not None or not self.training):
+            sentences = self.sentence_head(words, self._hints(corpus_ids, SENTENCES))[..., 0]
+            if whole_parse_labels is not None:
+                inputs = words, word_index >= 0, corpus_ids, sentences
+                losses |= self._whole_parse_losses(*inputs, whole_parse_labels)
         loss = None
         if losses:
             terms = [self.config.weight_of(name) * value for name, value in losses.items()]
@@ -138,8 +180,46 @@ class EncoderForDiscourseParsing(DiscourseModel):
                 num_items_in_batch = word_index.max() + 1
             loss = torch.stack(terms).sum() / num_items_in_batch
         return DiscourseParsingOutput(
-            loss, boundaries, connectives, attachments, same_units, relations, words
+            loss, boundaries, connectives, attachments, same_units, relations, words, sentences
         )
+
+    def _encode(
+        self, ids: Tensor, mask: Tensor, subword_words: Tensor, core_mask: Tensor, marks: Tensor
+    ) -> Tensor:
+        states, owners = encode_subwords(
+            self.encoder,
+            ids,
+            mask,
+            subword_words,
+            core_mask,
+            # In a CPU's backward pass an attention mask costs more than another call does.
+            min_ratio=0.5 if not ids.is_cpu else 1.0 if self.training else 0.85,
+            added=lambda rows, length: self.sentence_marks(marks[rows, :length]),
+            mix=self.layer_mix,
+        )
+        return pool_words(self.norm(states), owners)
+
+    def _whole_parse_losses(
+        self, words: Tensor, mask: Tensor, corpus_ids: Tensor, sentences: Tensor, gold: Units
+    ) -> dict[str, Tensor]:
+        known = gold.sentence_labels >= 0
+        losses = {"sentence": _binary_loss(sentences[known], gold.sentence_labels[known])}
+        # Where gold has no sentences, the other heads see the predicted ones.
+        starts = torch.where(gold.sentence_starts >= 0, gold.sentence_starts, sentences > 0)
+        breaks = torch.maximum(starts, 2 * gold.paragraph_starts) * mask
+        if "nodes" in gold and len(gold.nodes):
+            units = self.tree_units(words, corpus_ids, gold.edus, breaks)
+            losses |= self.tree_head.losses(units, gold)
+        if "places" in gold and len(gold.places):
+            losses |= argument_losses(*self.argument_head(words, mask, breaks, gold.places), gold)
+        return losses
+
+    def tree_units(
+        self, words: Tensor, corpus_ids: Tensor, edus: Units, breaks: Tensor
+    ) -> TreeUnits:
+        """What the tree head splits and labels, from the `word_states` of an earlier call."""
+        shared = self.unit_encoder(words, edus, self._hints(corpus_ids, ATTACHMENT))
+        return self.tree_head(words, shared, edus, breaks, self._hints(corpus_ids, TREE))
 
     def attach(self, words: Tensor, corpus_ids: Tensor, edus: Units) -> tuple[Tensor, Tensor]:
         """Attachment and same-unit logits, from the `word_states` of an earlier call."""

@@ -3,21 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import compress, pairwise
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ...document import SAME_UNIT, Document, Relation, Span
-from ...tasks import ATTACHMENT, RELATIONS, SEGMENTATION
-from ...trees import Forest
+from ...document import SAME_UNIT, Document, Relation, Span, sentence_starts, set_sentences
+from ...registry import has_trees
+from ...tasks import ARGUMENTS, ATTACHMENT, LINKS, RELATIONS, SEGMENTATION, SENTENCES, TREE
+from ...trees import Forest, join_same_units, links_from_tree
 from ..base import DiscourseModel
 from ..layers.calibration import calibrated
 from ..layers.crf import BioCRF
 from ..predictor import Answer, Predictor
 from ..processing import DiscourseProcessor
+from .argument_head import connective_places, with_arguments
 from .modeling import EncoderForDiscourseParsing
-from .units import edu_units, pack_relations, pack_units
+from .tree_decoding import Split, best_splits, classify, second_opinion, trees_of
+from .units import Units, edu_units, pack_relations, pack_units, word_flags
 
 
 class ParserPredictor(Predictor):
@@ -42,16 +46,112 @@ class ParserPredictor(Predictor):
         return logits + logits.new_tensor([0, bias, bias]), self.model.crf
 
     def parse(self) -> list[Document]:
-        documents = super().parse()
-        if all(map(self.model.config.knows, (ATTACHMENT, RELATIONS))):
-            trees = self._labelled(self._trees(documents), partial(self._answers, parsed=True))
-            for document, tree in zip(documents, trees, strict=True):
-                document.relations = tree
+        documents, knows = super().parse(), self.model.config.knows
+        if knows(SENTENCES):
+            self._add_sentences(documents)
+        if knows(ARGUMENTS) and any(document.connectives for document in documents):
+            self._add_arguments(documents)
+        is_graph = [not (knows(TREE) and has_trees(d.corpus)) for d in documents]
+        if not all(is_graph):
+            self._add_trees(documents)
+        if any(is_graph) and knows(ATTACHMENT) and knows(RELATIONS):
+            graphs = self._labelled(self._trees(documents), partial(self._answers, parsed=True))
+            for document, links in compress(zip(documents, graphs, strict=True), is_graph):
+                document.relations, document.tree = links, None
         return documents
+
+    def _add_sentences(self, documents: Sequence[Document]) -> None:
+        """A sentence starts only where a unit does, and always where a paragraph does."""
+        rows = zip(
+            documents, self._output["sentence_logits"].tolist(), self._paragraphs, strict=True
+        )
+        for document, logits, paragraphs in rows:
+            if document.sentences is None:
+                units, sure = (start for ((start, _),) in edu_units(document)), set(paragraphs)
+                set_sentences(
+                    document, sorted({0, *(n for n in units if logits[n] > 0 or n in sure)})
+                )
+
+    def _breaks(self, documents: Sequence[Document]) -> Tensor:
+        sentences = word_flags(documents, map(sentence_starts, documents))
+        breaks = torch.maximum(sentences, 2 * word_flags(documents, self._paragraphs))
+        return breaks.clamp(min=0).to(self.model.device)
+
+    def _add_arguments(self, documents: Sequence[Document]) -> None:
+        places, mask = connective_places(documents), self.inputs["word_index"] >= 0
+        pointers, logits = self.model.argument_head(
+            self._words[0], mask, self._breaks(documents), places.to(self.model.device)
+        )
+        senses = [self.model.config.senses[best] for best in logits.argmax(-1).tolist()]
+        for document, own in zip(
+            documents, with_arguments(documents, pointers.cpu(), senses), strict=True
+        ):
+            document.connectives = own
+
+    def _add_trees(self, documents: Sequence[Document]) -> None:
+        """Each document gets its tree, and that tree's links as its relations."""
+        config, head = self.model.config, self.model.tree_head
+        edus = pack_units(list(map(edu_units, documents))).to(self.model.device)
+        units = self.model.tree_units(*self._words, edus, self._breaks(documents))
+        splits, scores = list[Split](), list[float]()
+        if levels := best_splits(head, units, [len(document.edus) for document in documents]):
+            allowed = torch.tensor([config.tree_classes_of(d.corpus) for d in documents])
+            splits, log_probs = classify(head, units, levels, allowed.to(self.model.device))
+            by_label = self._label_log_probs(documents, splits)
+            labelled = second_opinion(head, splits, log_probs, by_label, config.relation_labels)
+            raw = torch.tensor(labelled) * self._attachment_scores(edus, splits)
+            scores = calibrated(raw, config.calibration.get(LINKS)).tolist()
+        for document, tree in zip(
+            documents, trees_of(documents, splits, head.classes, scores), strict=True
+        ):
+            document.tree = tree
+            document.relations = links_from_tree(document)
+
+    def _links(self, splits: Sequence[Split]) -> list[tuple[int, int]]:
+        """The dependent and the head of each split."""
+        pairs = ((s, self.model.tree_head.classes[s.best][0] == "SN") for s in splits)
+        return [
+            (s.left_head, s.right_head) if is_sn else (s.right_head, s.left_head)
+            for s, is_sn in pairs
+        ]
+
+    def _label_log_probs(self, documents: Sequence[Document], splits: Sequence[Split]) -> Tensor:
+        """(splits, labels): what the relation head, which has seen more corpora, makes of each."""
+        config, device = self.model.config, self.model.device
+        found = torch.zeros(len(splits), len(config.relation_labels))
+        edus = [edu for document in documents for edu in document.edus]
+        links, rows = [list[Relation]() for _ in documents], [list[int]() for _ in documents]
+        for row, (split, (unit, head)) in enumerate(zip(splits, self._links(splits), strict=True)):
+            is_part = self.model.tree_head.classes[split.best][1] == SAME_UNIT
+            links[split.document].append(
+                Relation((edus[unit],), (edus[head],), label=SAME_UNIT if is_part else "_")
+            )
+            rows[split.document] += [] if is_part else [row]
+        if config.knows(RELATIONS) and any(rows):
+            packed = pack_relations(documents, list(map(join_same_units, links)), parsed=True)
+            logits, _ = self.model.relate(
+                *self._words, packed[0].to(device), packed[1].to(device), packed[2].to(device)
+            )
+            found[[row for own in rows for row in own]] = logits.log_softmax(-1).cpu()
+        return found
+
+    def _attachment_scores(self, edus: Units, splits: Sequence[Split]) -> Tensor:
+        """How likely each link is, by its split and by the head that attaches single units."""
+        scores = torch.tensor([split.probability for split in splits])
+        if not self.model.config.knows(ATTACHMENT):
+            return scores
+        by_distance = self.model.attach(*self._words, edus)[0].softmax(-1).cpu()
+        unit, head = torch.tensor(self._links(splits)).T
+        reach = self.model.config.max_head_distance
+        column = torch.where((head - unit).abs() <= reach, reach + head - unit, reach)
+        return (scores * by_distance[unit, column].clamp(min=1e-3)).sqrt()
 
     def predict_layers(self) -> list[tuple[Document, Document]]:
         layers = zip(self.parse(), self.edus(), self._gold_relations(), strict=True)
-        return [(replace(tree, edus=edus, relations=rows), tree) for tree, edus, rows in layers]
+        return [
+            (replace(tree, edus=edus, relations=rows, tree=None), tree)
+            for tree, edus, rows in layers
+        ]
 
     def _answers(
         self, relations: Sequence[Sequence[Relation]], parsed: bool = False

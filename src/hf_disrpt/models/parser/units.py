@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor
 from transformers import BatchFeature
 
 from ...document import Document, Relation, sentence_starts
+from ..layers.losses import IGNORED
 
 Unit = tuple[tuple[int, int], ...]
 Units = BatchFeature
@@ -39,6 +40,16 @@ def pack_units(documents: Sequence[Sequence[Unit]]) -> Units:
         "documents": [n for n, units in enumerate(documents) for _ in units],
     }
     return Units({name: torch.tensor(values, dtype=torch.long) for name, values in columns.items()})
+
+
+def word_flags(documents: Sequence[Document], places: Iterable[Sequence[int] | None]) -> Tensor:
+    """(documents, words): 1 at each document's places, and -100 where those are not known."""
+    flags = torch.full((len(documents), max(len(d.words) for d in documents)), IGNORED)
+    for row, document, own in zip(flags, documents, places, strict=True):
+        if own is not None:
+            row[: len(document.words)] = 0
+            row[list(own)] = 1
+    return flags
 
 
 def edu_units(document: Document) -> list[Unit]:
