@@ -28,6 +28,7 @@ settings.load_profile("quick")
 
 def pytest_collection_finish():
     gc.freeze()  # or each collection of garbage would walk all that torch and transformers import
+    gc.set_threshold(50_000)  # the corpora make millions of small objects
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,8 @@ _FILE = re.compile(r"/(?:(dataset|space)s/)?([^/]+/[^/]+)/resolve/[^/]+/(.+)")
 class Hub(ThreadingHTTPServer):
     """`repos` maps (type, id) to files. A commit to an id in `refused` fails."""
 
+    request_queue_size = 64  # files are uploaded all at once
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.repos, self.blobs, self.refused, self.requests = {}, {}, set(), []

@@ -71,8 +71,13 @@ def test_every_label_is_defined():
 def bundles_loaded_once():
     """Loading takes seconds. Each caller gets a copy, because some pages train their model."""
     load = cache(bundled.load_bundle)
+
+    def copied(folder):
+        model, processor = load(folder)
+        return copy.deepcopy(model), copy.copy(processor)  # a tokenizer is slow to copy
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(bundled, "load_bundle", lambda folder: copy.deepcopy(load(folder)))
+        patch.setattr(bundled, "load_bundle", copied)
         yield
     load.cache_clear()
 

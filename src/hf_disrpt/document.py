@@ -119,7 +119,9 @@ class Document:
     def masked(self) -> bool:
         """Whether the text was replaced with underscores, as DISRPT does for licensed text."""
         # Masking leaves some words in clear, and real text can hold a few underscores.
-        return 2 * sum(set(form) == {"_"} for form in self.forms) > len(self.words)
+        if "_" not in self.text:
+            return False
+        return 2 * sum(bool(f) and not f.strip("_") for f in self.forms) > len(self.words)
 
     def span(self, start_char: int, end_char: int, score: float | None = None) -> Span:
         """The span between two character offsets."""

@@ -30,7 +30,8 @@ def to_spacy(document: Document, *, doc: Doc | None = None, vocab: Vocab | None 
 
     Example:
         >>> parse = pipeline()
-        >>> to_spacy(parse("We left because it rained.")).spans["connectives"]
+        >>> doc = to_spacy(parse("We left because it rained."))
+        >>> doc.spans["connectives"]
         [because]
     """
     require("spacy")

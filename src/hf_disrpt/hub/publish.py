@@ -192,7 +192,7 @@ def _call_hub(call: Callable[..., Result], **arguments: object) -> Result:
     try:
         return call(**arguments)
     except Exception as error:
-        cause = " ".join(str(error).split())
+        cause = " ".join(f"{error} {error.__cause__ or ''}".split())
         if token := get_token():  # a server or a proxy may quote the request
             cause = cause.replace(token, "[token]")
         raise OSError(
