@@ -80,11 +80,7 @@ def build_model(
     if recipe.pretrained:
         settings = {name: value for name, value in recipe.model.items() if name != "whole_parse"}
         model, processor = _trained_model(model_class, replace(recipe, model=settings))
-        if (
-            labels
-            and isinstance(model, EncoderForDiscourseParsing)
-            and not model.config.whole_parse
-        ):
+        if labels and isinstance(model, EncoderForDiscourseParsing):
             model._add_whole_parse(**labels)
     else:
         processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)

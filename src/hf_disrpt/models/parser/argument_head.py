@@ -10,6 +10,7 @@ from torch.nn import functional
 from ...document import Connective, Document, Span, as_connective
 from ..layers.losses import IGNORED
 from .configuration import EncoderForDiscourseParsingConfig as Config
+from .heads import shared_dropout
 from .units import Units
 
 # The words in which arguments are sought, before a connective's first word and from there on.
@@ -60,7 +61,9 @@ class ArgumentHead(nn.Module):
             inputs = functional.embedding(row + places, projected) + self.query(own)[:, None]
             inputs = (inputs + 4 * (marks + self.places.weight)) * exists[..., None]
             with torch.autocast(words.device.type, enabled=False):
-                states = self.context(self.dropout(inputs).to(self.pointers.weight.dtype))[0]
+                states = self.context(
+                    shared_dropout(self.dropout, inputs).to(self.query.weight.dtype)
+                )[0]
             logits = 4 * self.pointers(states).float().mT
             pointers.append(logits.masked_fill((is_own | ~exists)[:, None], -1e4))
             summary = functional.gelu(self.summary(states[:, BEFORE]))

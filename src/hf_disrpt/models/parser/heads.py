@@ -10,6 +10,11 @@ from .configuration import EncoderForDiscourseParsingConfig as Config
 from .units import FEATURE_VALUES, PAIR_FEATURES, Units
 
 
+def shared_dropout(dropout: nn.Dropout, rows: Tensor) -> Tensor:
+    """One mask for all the steps of a row. On a CPU, a mask for each takes as long as a layer."""
+    return rows * dropout(torch.ones_like(rows[:, :1])) if dropout.training else rows
+
+
 class Hint(nn.Embedding):
     """A vector for each corpus, to add to a hidden layer. Row 0 is for no hint."""
 

@@ -15,7 +15,7 @@ from ..layers.losses import cross_entropy
 from ..layers.pooling import LayerMix, encode_subwords, place_words, pool_words
 from .argument_head import ArgumentHead, argument_losses
 from .configuration import EncoderForDiscourseParsingConfig
-from .heads import AttachmentHead, RelationHead, UnitEncoder, WordContext, WordHead
+from .heads import AttachmentHead, RelationHead, UnitEncoder, WordContext, WordHead, shared_dropout
 from .tree_head import TreeHead, TreeUnits
 from .units import Units
 
@@ -86,26 +86,33 @@ class EncoderForDiscourseParsing(DiscourseModel):
         self.unit_encoder = UnitEncoder(config, width)
         self.attachment_head = AttachmentHead(config)
         self.relation_head = RelationHead(config)
-        self._build_optional_heads()
+        for task in config.tasks:
+            self._add_optional_head(task)
         self.post_init()
 
-    def _build_optional_heads(self) -> None:
+    def _add_optional_head(self, task: str) -> None:
         config, width = self.config, self.encoder.config.hidden_size
-        if SENTENCES in config.tasks:
+        if task == SENTENCES:
             self.sentence_head = WordHead(config, width, 1)
-        if TREE in config.tasks:
+        elif task == TREE:
             self.tree_head = TreeHead(config, width)
-        if ARGUMENTS in config.tasks:
+        elif task == ARGUMENTS:
             self.argument_head = ArgumentHead(config, width)
 
-    def _add_whole_parse(self, **labels: object) -> None:
-        """Give a trained parser new heads for a whole parse. `labels` are fields of its config."""
-        before = set(self.children())
-        self.config.update({"whole_parse": True, **labels})
-        self._build_optional_heads()
-        for head in self.children():
-            if head not in before:
-                head.to(self.device, self.dtype).apply(self._init_weights).train(self.training)
+    def _add_whole_parse(self, tree_labels: dict[str, list[str]], senses: list[str]) -> None:
+        """Give a trained parser new heads for the parts of a whole parse that it has not learnt."""
+        config = self.config
+        new = [task for task in (SENTENCES, TREE, ARGUMENTS) if not config.knows(task)]
+        config.whole_parse = True
+        config.tree_labels = tree_labels if TREE in new else config.tree_labels
+        config.senses = senses if ARGUMENTS in new else config.senses
+        for task in new:
+            (name,) = self.heads_of[task]
+            self._modules.pop(name, None)
+            if task in config.tasks:
+                self._add_optional_head(task)
+                head = self.get_submodule(name).to(self.device, self.dtype)
+                head.apply(self._init_weights).train(self.training)
 
     @can_return_tuple
     def forward(
@@ -137,7 +144,7 @@ class EncoderForDiscourseParsing(DiscourseModel):
         if word_index is None or corpus_ids is None:
             raise TypeError("Pass all that the processor gives, as in model(**processor(text)).")
         if is_encoded := word_states is not None:
-            words = self.dropout(word_states.to(self.dtype))
+            words = shared_dropout(self.dropout, word_states.to(self.dtype))
         else:
             windows = input_ids, attention_mask, subword_words, core_mask, sentence_marks
             words = self.dropout(place_words(self._encode(*windows), word_index))  # type: ignore[arg-type]

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...document import SAME_UNIT, Document, Relation, Span, sentence_starts, set_sentences
-from ...registry import has_trees
+from ...registry import current_name
 from ...tasks import ARGUMENTS, ATTACHMENT, LINKS, RELATIONS, SEGMENTATION, SENTENCES, TREE
 from ...trees import Forest, join_same_units, links_from_tree
 from ..base import DiscourseModel
@@ -51,7 +51,7 @@ class ParserPredictor(Predictor):
             self._add_sentences(documents)
         if knows(ARGUMENTS) and any(document.connectives for document in documents):
             self._add_arguments(documents)
-        is_graph = [not (knows(TREE) and has_trees(d.corpus)) for d in documents]
+        is_graph = [not knows(TREE) or self._is_dialogue(document) for document in documents]
         if not all(is_graph):
             self._add_trees(documents)
         if any(is_graph) and knows(ATTACHMENT) and knows(RELATIONS):
@@ -60,17 +60,28 @@ class ParserPredictor(Predictor):
                 document.relations, document.tree = links, None
         return documents
 
+    def _is_dialogue(self, document: Document) -> bool:
+        """Whether it follows an SDRT corpus that the model knows, whose links make no tree."""
+        name = current_name(document.corpus or "")
+        return name in self.model.config.corpora and ".sdrt." in name
+
     def _add_sentences(self, documents: Sequence[Document]) -> None:
         """A sentence starts only where a unit does, and always where a paragraph does."""
-        rows = zip(
-            documents, self._output["sentence_logits"].tolist(), self._paragraphs, strict=True
-        )
-        for document, logits, paragraphs in rows:
-            if document.sentences is None:
-                units, sure = (start for ((start, _),) in edu_units(document)), set(paragraphs)
-                set_sentences(
-                    document, sorted({0, *(n for n in units if logits[n] > 0 or n in sure)})
-                )
+        logits = self._output["sentence_logits"].tolist()
+        for document, given, own, paragraphs in zip(
+            documents, self.documents, logits, self._paragraphs, strict=True
+        ):
+            units = {
+                start: edu.score
+                for ((start, _),), edu in zip(edu_units(document), document.edus, strict=True)
+            }
+            if (starts := sentence_starts(document)) is None:
+                found = {n for n in units if own[n] > 0} | (units.keys() & {*paragraphs})
+                set_sentences(document, sorted({0, *found}))
+            elif not given.edus:  # known sentences end predicted units
+                units = dict.fromkeys(starts, 1.0) | units
+                edges = pairwise([*sorted(units), len(document.words)])
+                document.edus = [document.word_span(a, b, units[a]) for a, b in edges]
 
     def _breaks(self, documents: Sequence[Document]) -> Tensor:
         sentences = word_flags(documents, map(sentence_starts, documents))

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import torch
 
 from ...document import SAME_UNIT, Document
+from ...files import Record
 from ...labels import RELATION_LABELS
 from ...nodes import Node, nucleus_of, roots_of, satellite_of
 from ...trees import checked_tree, tree_from_links
@@ -42,7 +43,7 @@ def class_of(node: Node) -> tuple[str, str, str]:
     return kind, label, (label if label == SAME_UNIT else labelled.fine_label or label).lower()
 
 
-def labels_in(documents: Sequence[Document]) -> dict[str, object]:
+def labels_in(documents: Sequence[Document]) -> Record:
     """The `tree_labels` and `senses` of a config, from its train documents."""
     counts: dict[str, Counter[tuple[str, str, str]]] = {}
     for document in documents:
