@@ -66,8 +66,8 @@ def test_an_id_cannot_lead_out_of_the_folder(run, tmp_path):
     documents = [tree_document(SHAPE), tree_document(SHAPE)]
     documents[0].id, documents[1].id = "../../up", None
     write(documents, tmp_path / "a.jsonl")
-    run("convert", tmp_path / "a.jsonl", "-o", tmp_path / "out", "--format", "dis")
-    assert sorted(path.parent.name for path in tmp_path.rglob("*.dis")) == ["out", "out"]
+    run("convert", tmp_path / "a.jsonl", "-o", f"{tmp_path}/out.2/", "--format", "dis")
+    assert sorted(path.parent.name for path in tmp_path.rglob("*.dis")) == ["out.2", "out.2"]
 
 
 def test_no_input_and_no_good_output_is_replaced(run, tmp_path):

@@ -64,6 +64,16 @@ def test_outside_gum_the_class_is_disrpts_label():
     assert (parseval(gold, same), parseval(gold, other)) == ([1, 1, 1, 1], [1, 1, 0, 0])
 
 
+def test_a_stray_label_leaves_gums_classes_and_a_changed_label_counts():
+    gold, predicted = (
+        tree_document(("NS", "cause", ("NS", name, ("NS", "mode-means", "a", "b"), "c"), "d"))
+        for name in ("adversative-concession", "adversative-antithesis")
+    )
+    assert parseval(gold, predicted) == [1, 1, 1, 1]
+    predicted.tree.leaves()[1].label = "purpose"
+    assert parseval(gold, predicted) == [1, 1, 2 / 3, 2 / 3]
+
+
 def test_links_with_only_the_17_labels_are_scored_as_their_tree():
     gold = tree_document(GOLD)
     links = [replace(relation, fine_label=None) for relation in gold.relations]
@@ -127,9 +137,10 @@ def connected(sense, arg1, arg2=(14, 24), place=(11, 13), **more):
 def test_arguments(predicted, expected):
     gold = connected("Contingency.Cause.Result", (0, 10), other_senses=("Temporal.Synchronous",))
     scores = score(gold, predicted, task="arguments")
-    assert [
-        scores[k] for k in ("exact", "overlap", "overlap_without_sense", "connective")
-    ] == expected
+    keys = "exact_second_level", "overlap_second_level", "overlap_without_sense", "connective"
+    assert [scores[key] for key in keys] == expected
+    has_whole_sense = predicted.connectives[0].sense == "temporal.synchronous"
+    assert scores["exact"] == scores["overlap"] == has_whole_sense
 
 
 def test_another_text_is_refused_and_a_missing_document_is_named():
@@ -150,8 +161,9 @@ def test_the_command_takes_any_two_formats_as_files_or_folders(run, tmp_path):
         run("score", tmp_path / "gold", tmp_path / "a.jsonl", "--task", "tree", "--json").out
     )
     assert [scores[name] for name in MEASURES] == [0.8] * 4
+    assert "100.00" in run("score", *[tmp_path / "gold"] * 2, "--task", "segmentation").out
     files = tmp_path / "gold/a.rs3", tmp_path / "a.jsonl"
-    assert "80.00" in run("score", *files, "--html", tmp_path / "a.html").out.splitlines()[-1]
+    assert "80.00" in run("score", *files, "--html", tmp_path / "a.html").out.splitlines()[-3]
     assert "nuclearity" in (tmp_path / "a.html").read_text()
     assert "Gold has no sentences" in run("score", *files, "--task", "sentences", status=1).err
 

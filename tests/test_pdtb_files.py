@@ -109,3 +109,19 @@ def test_convert_finds_the_text_and_says_what_it_leaves_out(run, gold, tmp_path)
     other = (tmp_path / "raw").rename(tmp_path / "texts")
     err = run("convert", gold.parents[1], "--raw", other, "-o", tmp_path / "a.tok").err
     assert "senses and arguments (1)" in err and len(read(tmp_path / "a.tok")[0].connectives) == 2
+
+
+def test_offsets_that_count_an_emoji_twice_are_followed_and_wrong_ones_reported(tmp_path):
+    save(tmp_path / "a.txt", "Fun 😀😀 We left. However, it (really) rained.")
+    text = line("Explicit", "18..25", "9..16", "27..45", "Comparison.Contrast")
+    (document,) = read(save(tmp_path / "a.pipe", text))
+    assert document.connectives[0].text == "However" and "really" in document.forms
+    save(tmp_path / "a.txt", "Something wholly different, nevertheless sufficiently long.")
+    with pytest.warns(UserWarning, match="Is that the right text"):
+        read(tmp_path / "a.pipe")
+
+
+def test_an_explicit_line_without_its_connective_is_reported(gold):
+    with pytest.warns(UserWarning, match="line 1: the explicit connective has no offsets"):
+        (document,) = read(save(gold, PIPE.replace(at("If", "then"), "")))
+    assert (len(document.connectives), len(document.relations)) == (0, 2)

@@ -254,9 +254,38 @@ def test_an_rsd_file_with_several_documents_or_crossing_links_opens_whole(tmp_pa
         ("dis", DIS + ")", "line 8: expected a node"),
         ("dis", DIS.replace("Nucleus (span", "Satellite (span"), "node 1-3: .*one or more nuclei"),
         ("dis", DIS.replace("list", "joint", 1), "node 2-3: its nuclei differ"),
+        ("dis", DIS.replace(",_!)", ",)"), "line 2: expected a node"),
+        (
+            "dis",
+            DIS.replace("leaf 2", "leaf 3"),
+            "node 3: by the file's order, it holds the units 2",
+        ),
+        ("rsd", RSD.replace("we left", "#NAME?"), "line 2: the text is #NAME"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_broken_rsd_and_dis_files_are_named(tmp_path, kind, text, message):
     with pytest.raises(ValueError, match=rf"a\.{kind}, {message}"):
         read(save(tmp_path / f"a.{kind}", text))
+
+
+def test_a_file_written_in_its_own_format_keeps_its_layers(tmp_path):
+    spaced = read(save(tmp_path / "a.rsd", RSD.replace("we left", "we\u00a0 left")))
+    assert render(spaced, format="rsd") == RSD
+    assert (
+        render(read(save(tmp_path / "a.rs3", rs3(ARTICLE + LAYERS))), format="rs3").count(
+            "<signal "
+        )
+        == 2
+    )
+
+
+def test_a_spreadsheets_quoting_and_emptied_groups_change_nothing(tmp_path):
+    quoted = read(save(tmp_path / "a.rsd", RSD.replace("we left", '"we ""left"""')))
+    assert quoted[0].edus[1].text == 'we "left"'
+    write(of_units(['"a""b"', "c"]), tmp_path / "b.rsd")
+    assert read(tmp_path / "b.rsd")[0].text == '"a""b" c'
+    emptied = '<group id="30" type="span"/><group id="31" type="span" parent="30" relname="span"/>'
+    assert tree_in(tmp_path / "a.rs3", rs3(ARTICLE + emptied)) == tree_in(
+        tmp_path / "b.rs3", rs3(ARTICLE)
+    )

@@ -163,8 +163,12 @@ def tree_from_links(document: Document) -> Node | None:
         link = links.get(unit) or Link(head, "unknown")
         is_multi = link.is_multinuclear and head < unit
         fitted[unit] = replace(link, head=head, is_multinuclear=is_multi, order=abs(unit - head))
-    moved = [u for u in {*heads, *links} if u not in links or heads.get(u) != links[u].head]
-    if moved:
+    if headless := len(heads.keys() - links.keys()):
+        _warn(
+            document,
+            f"{headless} units without a head lie within the tree, and are attached as unknown",
+        )
+    if moved := [unit for unit, link in links.items() if heads.get(unit) != link.head]:
         _warn(
             document, f"a tree cannot hold crossing links, so {len(moved)} units got another head"
         )

@@ -1,5 +1,6 @@
 """Convert annotated files from one format to another, and say what is lost."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
         required=True,
         help="a file, or a folder together with --format",
     )
@@ -29,5 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     errors = Errors(partial(tell, "error"))
-    convert(gathered(ConvertJob, options), errors)
+    is_folder = options.output.endswith(("/", os.sep))
+    job = gathered(ConvertJob, options, output=Path(options.output), names_a_folder=is_folder)
+    convert(job, errors)
     return status_after(errors.count)

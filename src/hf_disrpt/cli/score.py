@@ -60,6 +60,9 @@ def run(options: Namespace) -> None:
         counts = [scores["gold_count"], scores["pred_count"]]
         rows = [[name, *counts, *values] for name, values in measures_of(scores).items()]
         print_table([scores["task"], "gold", "predicted", "precision", "recall", "F1"], rows)
+        classes = {"gum": ", with GUM's classes", "disrpt": ", with DISRPT's labels as classes"}
+        count = f"{scores['documents']:,} of {scores['gold_documents']:,} gold documents"
+        print(f"\n{count}{classes.get(scores.get('classes', ''), '')}")
     elif scores["task"] == RELATIONS:
         _print_relations(scores)
     else:

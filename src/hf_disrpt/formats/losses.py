@@ -33,9 +33,9 @@ _HOLDS = {
 
 def lost_layers(document: Document, kind: str) -> list[str]:
     """The names, for a message, of what writing the document in this format leaves out."""
-    own_kind, own = _of_its_file(document)
+    own_kinds, own = _of_its_file(document)
     lost = [name for name in _layers(document) if name not in _HOLDS[kind]]
-    if kind == own_kind:
+    if kind in own_kinds:
         return [name for name in lost if name != "syntax"]
     return list(dict.fromkeys([*lost, *own]))
 
@@ -58,16 +58,18 @@ def _layers(document: Document) -> Iterator[str]:
     return (name for name, is_there in layers.items() if is_there)
 
 
-def _of_its_file(document: Document) -> tuple[str, list[str]]:
-    """What only the format that a document was read from can hold, after that format's name."""
+def _of_its_file(document: Document) -> tuple[list[str], list[str]]:
+    """What only the format that a document was read from can hold, after such formats' names."""
     origin = document._origin
     if isinstance(origin, XmlOrigin):
         names = {"secedges": "secondary edges"}
-        return "rs4", [names.get(layer.tag, layer.tag) for layer in origin.layers if len(layer)]
+        return ["rs4", origin.kind], [
+            names.get(layer.tag, layer.tag) for layer in origin.layers if len(layer)
+        ]
     if isinstance(origin, RsdOrigin):
-        return "rsd", origin.layers
+        return ["rsd"], origin.layers
     if isinstance(origin, PipeOrigin):
-        return "pipe", ["EntRel and NoRel lines"] * bool(origin.lines_without_sense)
+        return [], origin.left_out
     if (block := source_lines(document)) and block.file.path.suffix.lower() == ".conllu":
-        return "conllu", ["CoNLL-U's other columns and comments"]
-    return "", []
+        return ["conllu"], ["CoNLL-U's other columns and comments"]
+    return [], []

@@ -2,10 +2,14 @@
 
 import re
 import warnings
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
+
+import regex
 
 from ..document import Connective, Document, Origin, Relation, Span
 from ..labels import label_of
@@ -17,15 +21,19 @@ _FIELDS = 34
 _TYPE, _CONNECTIVE, _ARG1, _ARG2 = 0, 1, 14, 20
 _SENSES = (8, 9, 11, 12)  # two for each of two connectives
 _RANGE = re.compile(r"([0-9]{1,9})\.\.([0-9]{1,9})")
+_MAX_MISFITS = 0.25  # annotators do take a space or miss a letter now and then
+_SPACED_LETTERS = regex.compile(
+    r"[\p{L}--[\p{Han}\p{Hira}\p{Kana}\p{Thai}\p{Laoo}\p{Khmr}]]{2}", regex.V1
+)
 _WITHOUT_SENSE = ("entrel", "norel")
 _TYPES = ("explicit", "implicit", "altlex", "altlexc", "hypophora", *_WITHOUT_SENSE)
 
 
 @dataclass
 class PipeOrigin(Origin):
-    """What a file has that is no discourse relation: its lines of type EntRel and NoRel."""
+    """The names of what a file has that a document does not keep."""
 
-    lines_without_sense: int
+    left_out: list[str]
 
 
 class _Line(NamedTuple):
@@ -59,17 +67,25 @@ def read_pipe(path: Path, encoding: str = "utf-8", raw: Path | None = None) -> l
             f"{path} has offsets into a raw text, which is neither {path.stem}.txt beside it nor "
             "in a folder named raw. Name that file with --raw, or raw=."
         )
-    text = _as_counted("".join(read_lines(raw, encoding)), lines)
+    text, lines, misfits = _as_counted("".join(read_lines(raw, encoding)), lines)
     document = Document(
         text, id=path.stem if path.suffix.lower() in (".pipe", ".txt") else path.name
     )
-    document._origin = PipeOrigin(sum(line.type in _WITHOUT_SENSE for line in lines))
+    left_out = {
+        "EntRel and NoRel lines": any(line.type in _WITHOUT_SENSE for line in lines),
+        "second senses without a connective": any(
+            x.senses[1:] for x in lines if x.type != "explicit"
+        ),
+    }
+    document._origin = PipeOrigin([name for name, is_there in left_out.items() if is_there])
     oddities: list[str] = []
     connectives: dict[tuple[object, ...], Connective] = {}
     for line in (line for line in lines if line.type not in _WITHOUT_SENSE):
         parts, arg1, arg2 = (_spans(document, own, line, oddities, path) for own in line.ranges)
         if not (arg1 and arg2):
             oddities.append(f"line {line.number}: an argument is missing")
+        if line.type == "explicit" and not parts:
+            oddities.append(f"line {line.number}: the explicit connective has no offsets")
         sense = next(iter(line.senses), None)
         document.relations.append(_relation(line, sense, arg1, arg2))
         if sense and not label_of(sense):
@@ -83,6 +99,9 @@ def read_pipe(path: Path, encoding: str = "utf-8", raw: Path | None = None) -> l
             known.sense, known.other_senses = next(iter(senses), None), tuple(senses)[1:]
     document.connectives = sorted(connectives.values(), key=lambda span: span.start_char)
     document.words = _words(document)
+    if misfits > _MAX_MISFITS:
+        message = f"{path}: {misfits:.0%} of its offsets fall inside a word or on a space of {raw}"
+        warnings.warn(f"{message}. Is that the right text?", stacklevel=3)
     if oddities:
         more = f" ({len(oddities)} such lines in all)" if len(oddities) > 1 else ""
         warnings.warn(f"{path}, {oddities[0]}{more}.", stacklevel=3)
@@ -109,22 +128,36 @@ def _line(text: str, path: Path, number: int) -> _Line:
     return _Line(number, kind, senses or ["Hypophora"] * (kind == "hypophora"), ranges)
 
 
-def _as_counted(text: str, lines: list[_Line]) -> str:
-    """Tools differ on whether a BOM and the CR of a CRLF count. The offsets show which did."""
-    ranges = [pair for line in lines for own in line.ranges for pair in own if pair[1] <= len(text)]
+def _as_counted(text: str, lines: list[_Line]) -> tuple[str, list[_Line], float]:
+    """The text and offsets that fit each other best, and the share of offsets that still do not.
 
-    def misfits(reading: str) -> int:
-        """How many spans start or end inside a word, on white space, or past the end."""
-        padded = f" {reading} ".ljust(max((end for _, end in ranges), default=0) + 2)
-        return sum(
-            padded[inner].isspace() or (padded[inner] + padded[outer]).isalnum()
-            for start, end in ranges
-            for inner, outer in ((start + 1, start), (end, end + 1))
-        )
+    Tools differ on whether a BOM and the CR of a CRLF count, and Java's count an emoji twice.
+    """
+    readings = []
+    for own in dict.fromkeys([text.removeprefix(BOM), text]):
+        for reading in dict.fromkeys([own.replace("\r\n", "\n"), own]):
+            readings += [(reading, lines), (reading, _from_utf16(reading, lines))]
+    return min(((*reading, _misfits(*reading)) for reading in readings), key=itemgetter(2))
 
-    without_bom = dict.fromkeys([text.removeprefix(BOM), text])
-    readings = dict.fromkeys(t for own in without_bom for t in (own.replace("\r\n", "\n"), own))
-    return min(readings, key=misfits)
+
+def _from_utf16(text: str, lines: list[_Line]) -> list[_Line]:
+    wide = [n + match.start() for n, match in enumerate(re.finditer("[^\0-\uffff]", text))]
+
+    def moved(ranges: list[Offsets]) -> list[Offsets]:
+        return [(a - bisect_left(wide, a), b - bisect_left(wide, b)) for a, b in ranges]
+
+    return [line._replace(ranges=list(map(moved, line.ranges))) for line in lines]
+
+
+def _misfits(text: str, lines: list[_Line]) -> float:
+    """The share of span edges that lie inside a word, on white space, or past the end."""
+    padded = f" {text} "
+    ranges = [pair for line in lines for own in line.ranges for pair in own]
+    edges = [edge for start, end in ranges for edge in ((start + 1, start), (end, end))]
+    return sum(
+        not padded[inner : inner + 1].strip() or bool(_SPACED_LETTERS.match(padded, edge))
+        for inner, edge in edges
+    ) / max(1, len(edges))
 
 
 def _spans(
@@ -155,7 +188,13 @@ def _relation(
 
 def _words(document: Document) -> list[Offsets]:
     """A connective is whole words, even where the annotator marked part of one."""
-    cuts = {edge for span in document.connectives for edge in (span.start_char, span.end_char)}
-    edges = sorted({0, len(document.text), *cuts})
-    pieces = annotated_words([document.text[a:b] for a, b in pairwise(edges)])
-    return [(at + a, at + b) for at, words in zip(edges, pieces, strict=False) for a, b in words]
+    cuts = sorted(
+        edge for span in document.connectives for edge in (span.start_char, span.end_char)
+    )
+    return [
+        piece
+        for start, end in annotated_words([document.text])[0]
+        for piece in pairwise(
+            sorted({start, end, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)]})
+        )
+    ]

@@ -90,8 +90,7 @@ def parse_row(file: RelsFile, number: int, line: str, values: list[str]) -> Row:
     if cells["dir"].strip() not in ("1>2", "1<2", "_"):
         raise FormatError(file.path, number, f"dir is {cells['dir']!r}, not 1>2, 1<2 or _.")
     for column in ("unit1_txt", "unit2_txt"):
-        if _FAILED_FORMULA.fullmatch(cells[column]):
-            raise FormatError(file.path, number, f"{column} is {cells[column]}. {_AS_TEXT}")
+        check_cell(column, cells[column], file.path, number)
 
     def parts(column: str, lowest: int) -> Parts:
         if cells[column].strip() == "_":
@@ -120,6 +119,11 @@ def parse_row(file: RelsFile, number: int, line: str, values: list[str]) -> Row:
     return Row(file, number, line, cells, units, sentences)
 
 
+def check_cell(name: str, text: str, path: Path, number: int) -> None:
+    if _FAILED_FORMULA.fullmatch(text):
+        raise FormatError(path, number, f"{name} is {text}. {_AS_TEXT}")
+
+
 def format_parts(parts: Parts) -> str:
     """A single word has a single number, unless that could be taken for a date."""
     texts = (str(b) if a + 1 == b < _FIRST_DATE_SERIAL else f"{a + 1}-{b}" for a, b in parts)
@@ -139,6 +143,16 @@ def as_plain_rows(lines: list[str], path: Path) -> list[str]:
     separator = max("\t,;|", key=lines[first].count)
     if separator == "\t" and not _is_quoted(lines[first:]):
         return lines
+    return _unquoted(lines, path, separator, first)
+
+
+def as_unquoted(lines: list[str], path: Path) -> list[str]:
+    """The same for a file with tabs and no header. Only a doubled quote shows that it is quoted."""
+    is_quoted = _is_quoted(lines) and any('""' in line for line in lines)
+    return _unquoted(lines, path, "\t", 0) if is_quoted else lines
+
+
+def _unquoted(lines: list[str], path: Path, separator: str, first: int) -> list[str]:
     plain = [line_end(line) for line in lines[:first]]
     for number, line in enumerate(lines[first:], start=first + 1):
         try:

@@ -28,11 +28,13 @@ class ConvertJob:
     format: str | None = None
     encoding: str = "utf-8"
     raw: Path | None = None
+    names_a_folder: bool = False  # the output was typed with a slash at its end
 
 
 def convert(job: ConvertJob, errors: Errors) -> None:
     """A bad file in a folder goes to `errors`, and the others are converted."""
-    is_folder = job.output.is_dir() or not (job.output.suffix or job.output.exists())
+    is_new_folder = not (job.output.suffix or job.output.exists())
+    is_folder = job.names_a_folder or job.output.is_dir() or is_new_folder
     kind = job.format or ("" if is_folder else format_of(job.output))
     if kind not in WRITERS:
         raise ValueError(

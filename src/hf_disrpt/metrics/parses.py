@@ -5,9 +5,10 @@ Gold and prediction need only the same visible characters. Counts are pooled ove
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 
-from ..document import Connective, Document, Span, as_connective
-from ..labels import GUM_LABELS
+from ..document import SAME_UNIT, Connective, Document, Span, as_connective
+from ..labels import GUM_LABELS, label_of
 from ..nodes import Node, roots_of, satellite_of
 from ..tasks import ARGUMENTS, LINKS, SENTENCES, TREE
 from ..trees import join_same_units, links_from_tree, tree_of
@@ -18,7 +19,6 @@ from .counts import Scores, ratio
 Pairs = Sequence[tuple[Document, Document]]
 
 _LEAST_OVERLAP = 0.7
-_SENSE_LEVELS = 2
 
 
 def score_parses(
@@ -27,7 +27,7 @@ def score_parses(
     pairs = [pair for pair in paired(gold, predicted) if not (skip_masked and pair[0].masked)]
     if not pairs:
         raise ValueError(f"There are no {'unmasked ' if skip_masked else ''}documents to score.")
-    return {**_SCORERS[task](pairs), "documents": len(pairs)}
+    return {**_SCORERS[task](pairs), "documents": len(pairs), "gold_documents": len(gold)}
 
 
 def _scores(correct: Mapping[str, int], gold: int, predicted: int) -> Scores:
@@ -60,13 +60,9 @@ def _tree_scores(pairs: Pairs) -> Scores:
     if not any(gold.edus and (gold.tree or gold.relations) for gold, _ in pairs):
         raise ValueError("Gold has no trees, and no links between units to build them from.")
     trees = [(tree_of(gold), tree_of(predicted)) for gold, predicted in pairs]
-    expected, found = (
-        {(n.fine_label or "").lower() for tree in side if tree for n in tree.walk() if n.label}
-        - {"same-unit"}
-        for side in zip(*trees, strict=True)
-    )
-    # A prediction with only DISRPT's labels cannot be held to GUM's classes.
-    is_gum = expected <= GUM_LABELS and bool(expected and found & GUM_LABELS)
+    # By most labels, so that a stray one changes nothing. A prediction with only DISRPT's labels
+    # cannot be held to GUM's classes.
+    is_gum = all(map(_follows_gum, zip(*trees, strict=True)))
     items = (
         (
             list(_constituents(ours, Places(g), is_gum)),
@@ -78,6 +74,11 @@ def _tree_scores(pairs: Pairs) -> Scores:
     return {**_compare(items, measures), "classes": "gum" if is_gum else "disrpt"}
 
 
+def _follows_gum(trees: Iterable[Node | None]) -> bool:
+    nodes = [n for tree in trees if tree for n in tree.walk() if n.label not in (None, SAME_UNIT)]
+    return 2 * sum((node.fine_label or "").lower() in GUM_LABELS for node in nodes) > len(nodes)
+
+
 def _constituents(
     tree: Node | None, places: Places, is_gum: bool
 ) -> Iterator[tuple[Offsets, str, str]]:
@@ -87,7 +88,7 @@ def _constituents(
         labelled = satellite or node.children[0]
         kind = "NN" if satellite is None else "SN" if satellite is node.children[0] else "NS"
         name, fine = (labelled.label or "").lower(), (labelled.fine_label or "").lower()
-        if is_gum and fine in GUM_LABELS and name != "same-unit":
+        if is_gum and fine in GUM_LABELS and label_of(fine) == name != SAME_UNIT:
             name = fine.partition("-")[0]
         for child in node.children[:-1]:
             yield places((child.start_char, node.end_char)), kind, name
@@ -126,7 +127,8 @@ def _argument_scores(pairs: Pairs) -> Scores:
     """A connective must match exactly. Any sense and any reading that gold gives it counts."""
     if not any(as_connective(c).arg1 for gold, _ in pairs for c in gold.connectives):
         raise ValueError("Gold has no connectives with arguments.")
-    names = ("exact", "overlap", "exact_without_sense", "overlap_without_sense", "connective")
+    endings = ("", "_second_level", "_without_sense")
+    names = [*(kind + end for end in endings for kind in ("exact", "overlap")), "connective"]
     correct, expected, found = dict.fromkeys(names, 0), 0, 0
     for gold, predicted in pairs:
         places = Places(gold), Places(predicted)
@@ -138,9 +140,8 @@ def _argument_scores(pairs: Pairs) -> Scores:
                 sides = (reading.arg1, guess.arg1), (reading.arg2, guess.arg2)
                 overlap = min(_overlap(a, b, *places) for a, b in sides)
                 levels = ["exact"] * (overlap == 1) + ["overlap"] * (overlap >= _LEAST_OVERLAP)
-                met.update(f"{level}_without_sense" for level in levels)
-                if guess.sense and _sense(guess.sense) in _senses(reading):
-                    met.update(levels)
+                right = _has_sense(reading, guess, 3), _has_sense(reading, guess, 2), True
+                met.update(level + end for level in levels for end in compress(endings, right))
             for name in met:
                 correct[name] += 1
     return _scores(correct, expected, found)
@@ -162,12 +163,12 @@ def _overlap(
     return ratio(2 * len(a & b), len(a) + len(b)) if a or b else 1.0
 
 
-def _sense(name: str) -> tuple[str, ...]:
-    return tuple(name.partition(";")[0].strip().lower().split(".")[:_SENSE_LEVELS])
-
-
-def _senses(connective: Connective) -> set[tuple[str, ...]]:
-    return set(map(_sense, [*(connective.sense or "").split(";"), *connective.other_senses]))
+def _has_sense(gold: Connective, predicted: Connective, depth: int) -> bool:
+    """Whether the predicted sense is any of gold's, to this depth or as deep as gold's goes."""
+    guess = (predicted.sense or "").partition(";")[0].strip().lower().split(".")
+    names = filter(None, [*(gold.sense or "").split(";"), *gold.other_senses])
+    senses = (name.strip().lower().split(".")[:depth] for name in names)
+    return any(guess[: len(sense)] == sense for sense in senses)
 
 
 _SCORERS: dict[str, Callable[[Pairs], Scores]] = {

@@ -23,7 +23,7 @@ from .parses import score_parses
 
 Source = PathLike | Document | Iterable[Document]
 
-_DISRPT_FORMATS = ("tok", "conllu", "rels")
+_FOLDER_FORMATS = ("tok", "conllu", "rels", *TREE_FORMATS)
 
 
 @dataclass(frozen=True)
@@ -173,11 +173,14 @@ def _score_folders(gold: Path, predicted: Path, task: str | None, options: _Opti
     files: dict[str, Scores] = {}
     groups: dict[tuple[str, str, str], dict[str, Scores]] = {}
     for ours, theirs in _matching_files(gold, predicted):
-        if task and (task == RELATIONS) != (format_of(ours) == "rels"):
+        is_tree = format_of(ours) in TREE_FORMATS  # which has both units and relations
+        if not task if is_tree else task and (task == RELATIONS) != (format_of(ours) == "rels"):
             continue
         # Only .conllu files have sentences, and the official scorer leaves the others as they are.
         leaves_out = options.no_boundary_edu and format_of(ours) == "conllu"
-        scores = _score_pair(ours, theirs, None, replace(options, no_boundary_edu=leaves_out))
+        scores = _score_pair(
+            ours, theirs, task if is_tree else None, replace(options, no_boundary_edu=leaves_out)
+        )
         if task in (None, scores["task"]):
             file = ours.relative_to(gold).as_posix()
             files[file] = groups.setdefault((scores["task"], *_kind(ours)), {})[file] = scores
@@ -197,7 +200,7 @@ def _kind(path: Path) -> tuple[str, str]:
 
 def _matching_files(gold: Path, predicted: Path) -> list[tuple[Path, Path]]:
     ours, theirs = (
-        [path for path in sorted(folder.rglob("*")) if format_of(path) in _DISRPT_FORMATS]
+        [path for path in sorted(folder.rglob("*")) if format_of(path) in _FOLDER_FORMATS]
         for folder in (gold, predicted)
     )
     if gold.resolve() in predicted.resolve().parents:  # or predictions would be their own gold

@@ -24,7 +24,7 @@ from .units import (
 _TOKEN = re.compile(
     r"""\s*(?:
         \(\s*(?P<role>Root|Nucleus|Satellite)\b
-      | \(\s*text\s+_!(?P<text>.*?)_!\s*\)
+      | \(\s*text\s+_!(?P<text>(?:(?!\(\s*(?:Nucleus|Satellite)\s*\(\s*(?:leaf|span)\s).)*?)_!\s*\)
         (?=(?:\s|//TT_ERR)*+\)(?:[\s)]|//TT_ERR)*+(?:\(\s*(?:Root|Nucleus|Satellite)\b|\Z))
       | \(\s*rel2par\s+(?P<name>[^\r\n]*?)\s*\)(?=\s*(?:\(\s*(?:text|prom|Nucleus|Satellite)\b))
       | \(\s*(?:span|leaf)\s+(?P<place>[\d\s]+)\)
@@ -55,6 +55,11 @@ def read_dis(path: Path, encoding: str = "utf-8") -> list[Document]:
         else:
             unit, leaf = next(leaves)
             branch = Branch(unit, unit + 1, leaf)
+        place = f"{branch.start + 1}-{branch.end}" if bracket.children else str(branch.end)
+        if bracket.place not in ("?", place):
+            raise TreeError(
+                path, bracket.place, f"by the file's order, it holds the units {place}."
+            )
         branches[id(bracket)] = branch._replace(name=bracket.name)
     return [finished(document, under_one_root([branches[id(root)].node for root in roots]), path)]
 

@@ -23,6 +23,7 @@ class XmlOrigin(Origin):
     """What a file has besides its tree. `places` has the characters of each node, by its id."""
 
     text: str
+    kind: str  # rs3 or rs4
     relations: set[tuple[str, str]]
     header: list[Element]
     layers: list[Element]  # secondary edges and signals
@@ -40,6 +41,7 @@ def read_rs3(path: Path, encoding: str = "utf-8") -> list[Document]:
     document = document_of_units(path, segments)
     origin = document._origin = XmlOrigin(
         document.text,
+        path.suffix.lower().removeprefix("."),
         {(rel.get("name", ""), rel.attrib["type"]) for rel in root.iterfind("header//rel[@type]")},
         [element for element in root.iterfind("header/*") if element.tag != "relations"],
         [element for element in body if element.tag not in ("segment", "group")],
@@ -90,13 +92,18 @@ def _elements(body: Element, path: Path) -> dict[str, Element]:
         first = elements.setdefault(key, element)
         if first is not element and (first.tag == "segment" or first.attrib != element.attrib):
             raise TreeError(path, key, "two nodes have this id.")
-    parents = {element.get("parent", "").strip() for element in elements.values()}
-    # The tools leave blank segments and emptied groups behind, attached to nothing.
-    return {
-        key: element
-        for key, element in elements.items()
-        if key in parents or _parent(element, elements) or is_visible("".join(element.itertext()))
-    }
+    # The tools leave blank segments behind, attached to nothing, and groups that hold no segment.
+    parents = {_parent(element, elements) for element in elements.values()}
+    used: set[str | None] = set()
+    for key, element in elements.items():
+        is_unit = (
+            key in parents or _parent(element, elements) or is_visible("".join(element.itertext()))
+        )
+        above: str | None = key
+        while element.tag == "segment" and is_unit and above in elements and above not in used:
+            used.add(above)
+            above = _parent(elements[above], elements)
+    return {key: element for key, element in elements.items() if key in used}
 
 
 def _parent(element: Element, elements: dict[str, Element]) -> str | None:

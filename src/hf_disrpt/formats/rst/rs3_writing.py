@@ -21,7 +21,7 @@ def format_rs3(documents: Iterable[Document], kind: str) -> Iterator[str]:
     nodes = [node for root in roots_of(tree) for node in root.walk()] if tree else []
     origin = document._origin
     if not isinstance(origin, XmlOrigin):
-        origin = XmlOrigin(document.text, set(), [], [])
+        origin = XmlOrigin(document.text, kind, set(), [], [])
     relations = origin.relations | {
         (name_of(satellite), "rst") if satellite else (name_of(node.children[0]), MULTINUC)
         for node in nodes
@@ -36,7 +36,7 @@ def format_rs3(documents: Iterable[Document], kind: str) -> Iterator[str]:
     ids = _ids(nodes, origin)
     multinuclear = {name for name, kind_of_relation in relations if kind_of_relation == MULTINUC}
     body.extend(_elements(nodes, texts, ids, multinuclear))
-    if kind == "rs4":
+    if kind in ("rs4", origin.kind):  # rstWeb saves signals in .rs3 too
         header.extend(copy.deepcopy(origin.header))
         is_same_text = " ".join(texts).split() == origin.text.split()  # signals count its words
         body.extend(_layers(document, origin, ids if is_same_text else {}))

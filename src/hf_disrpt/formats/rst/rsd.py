@@ -8,7 +8,8 @@ from pathlib import Path
 from ...document import Document, Origin
 from ...labels import is_multinuclear
 from ...trees import Forest, Link, assemble, projective, relations_of, unit_links
-from ..lines import FormatError, content, read_lines
+from ..lines import FormatError, content, printable, read_lines
+from ..rows import as_unquoted, check_cell
 from .units import (
     TreeError,
     document_of_units,
@@ -44,7 +45,7 @@ def read_rsd(path: Path, encoding: str = "utf-8") -> list[Document]:
     """Where the numbers start again from 1 after a blank line, so does another document."""
     blocks: list[list[list[str]]] = []
     after_blank = True
-    for number, line in enumerate(read_lines(path, encoding), start=1):
+    for number, line in enumerate(as_unquoted(read_lines(path, encoding), path), start=1):
         cells = [cell.strip() for cell in content(line).split("\t")]
         if not any(cells):
             after_blank = True
@@ -55,6 +56,7 @@ def read_rsd(path: Path, encoding: str = "utf-8") -> list[Document]:
             if not (cells[_ID].isdecimal() and cells[_HEAD].isdecimal()):
                 cause = f"the unit is {cells[_ID]!r} and its head {cells[_HEAD]!r}, not numbers."
                 raise FormatError(path, number, cause)
+            check_cell("the text", cells[_TEXT], path, number)
             if not blocks or (after_blank and cells[_ID] == "1"):
                 blocks.append([])
             blocks[-1].append([*cells, "_", "_"][:_COLUMNS])
@@ -103,8 +105,16 @@ def format_rsd(documents: Iterable[Document]) -> Iterator[str]:
     texts, links = unit_texts(document), unit_links(document)
     rows = document._origin.rows if isinstance(document._origin, RsdOrigin) else []
     # Secondary edges and signals count units and words, so they hold only while those do.
-    if [row[:_ORDER] for row in rows] != [[str(n), text] for n, text in enumerate(texts, start=1)]:
+    units = [(str(number), text) for number, text in enumerate(texts, start=1)]
+    if [(row[_ID], printable(row[_TEXT])) for row in rows] != units:
+        if layers := ", ".join(dict.fromkeys(RsdOrigin(rows).layers)):
+            message = f"Document {document.id!r}: its units or their numbers have changed"
+            warnings.warn(f"{message}, so these are left out: {layers}.", stacklevel=2)
         rows = [["_"] * _COLUMNS] * len(texts)
+    if (
+        as_unquoted(texts, Path()) != texts
+    ):  # the reader would take these quotes for a spreadsheet's
+        texts = ['"{}"'.format(text.replace('"', '""')) if '"' in text else text for text in texts]
     for unit, (text, row) in enumerate(zip(texts, rows, strict=True)):
         cells = [str(unit + 1), text, "0", *row[_ORDER + 1 : _HEAD], "0", "ROOT", *row[_SECONDARY:]]
         if link := links.get(unit):
