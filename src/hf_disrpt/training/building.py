@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 from transformers import AutoConfig, AutoModel, AutoProcessor
 
-from ..corpora.sources import find_source
+from ..corpora.sources import check_kind, find_source
 from ..corpora.splits import read_split
+from ..corpora.treebanks.rows import TREEBANK_KINDS
 from ..document import Document
 from ..files import Record
 from ..formats.rels import read_rels, with_relations
@@ -28,8 +29,13 @@ Model = TypeVar("Model", bound=DiscourseModel)
 
 
 def read_documents(recipe: Recipe, corpus: str, split: str) -> list[Document]:
-    source = find_source(corpus, recipe.edition, recipe.data)
-    documents = read_split(source, split)
+    name, _, kind = corpus.rpartition(".")
+    if kind not in TREEBANK_KINDS:  # as in eng.erst.gum.tree
+        name, kind = corpus, ""
+    source = find_source(name, recipe.edition, recipe.data, treebanks=bool(kind))
+    if kind:
+        check_kind(source, kind)
+    documents = read_split(source, split, kind or None)
     if split != "train":
         return documents
     if not documents:

@@ -26,7 +26,7 @@ from ..tasks import (
 )
 from ..trees import join_same_units
 
-_WHOLE_MEASURES = {SENTENCES: "f_score", TREE: "full", ARGUMENTS: "overlap"}
+_WHOLE_MEASURES = {SENTENCES: "f_score", TREE: "full", ARGUMENTS: "overlap_second_level"}
 
 
 def measure(

@@ -141,7 +141,11 @@ def _excerpt(document: Document, start: int, end: int) -> Document:
             (a - left, b - left) for a, b in document.sentences if left <= a < right
         ]
     excerpt.edus = list(moved(edu for edu in document.edus if left <= edu.start_char < right))
-    excerpt.connectives = list(map(as_connective, moved(filter(inside, document.connectives))))
+    for connective in map(as_connective, filter(inside, document.connectives)):
+        sides = connective.arg1, connective.arg2
+        arg1, arg2 = (moved(side) if side and all(map(inside, side)) else None for side in sides)
+        place = vars(moved([connective])[0])
+        excerpt.connectives.append(replace(connective, **place, arg1=arg1, arg2=arg2))
     excerpt.relations = [
         replace(relation, source=moved(relation.source), target=moved(relation.target))
         for relation in document.relations
