@@ -1,0 +1,128 @@
+"""Scores of whole parses of raw text, with no corpus hint, against the treebanks.
+
+python benchmarks/whole_parse.py --data DIR --model base
+"""
+
+import argparse
+import warnings
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from statistics import fmean
+
+import torch
+from icu4py.breakers import SentenceBreaker
+from raw_text import plain_text
+from tables import print_table
+
+import hf_disrpt
+from hf_disrpt import Document, score
+from hf_disrpt.document import set_sentences
+from hf_disrpt.metrics.alignment import Places
+from hf_disrpt.metrics.parses import links_by_place
+from hf_disrpt.models.layers.calibration import calibration_error
+from hf_disrpt.training.evaluation import link_outcomes
+
+TREEBANKS = ("eng.erst.gum", "deu.rst.pcc22", "rus.rst.rrt")
+MEASURES = ("span", "nuclearity", "relation", "full")
+CAUSAL = ("causal-cause", "causal-result")
+
+
+def parsed(parse, gold, change=str):
+    return parse([Document(change(plain_text(document)), id=document.id) for document in gold])
+
+
+def icu_sentences(document):
+    edges = [0, *accumulate(map(len, SentenceBreaker(document.text, "en")))]
+    sentences = [(a, b) for a, b in pairwise(edges) if document.text[a:b].strip()]
+    return Document(document.text, id=document.id, sentences=sentences)
+
+
+def as_transcript(document):
+    """In lower case, without punctuation or paragraphs."""
+    kept = [n for n, form in enumerate(document.forms) if any(map(str.isalnum, form))]
+    forms, starts = document.forms, [start for start, _ in document.sentences]
+    bare = Document.from_words([forms[n].lower() for n in kept], id=document.id)
+    sentence_of = [sum(start <= document.words[n][0] for start in starts) for n in kept]
+    set_sentences(bare, [0, *(n + 1 for n, (a, b) in enumerate(pairwise(sentence_of)) if a != b)])
+    return bare
+
+
+def cause_accuracy(gold, found):
+    """Of gold's causal pairs that are found as causal, how often the right side is the cause."""
+
+    def causes(document):
+        links = links_by_place(document).items()
+        return {
+            frozenset(key[:2]): key[CAUSAL.index(link.fine_label)]
+            for key, link in links
+            if link.fine_label in CAUSAL
+        }
+
+    pairs = zip(map(causes, gold), map(causes, found), strict=True)
+    right = [ours[key] == theirs[key] for ours, theirs in pairs for key in ours.keys() & theirs]
+    return fmean(right), len(right)
+
+
+def long_connective_recall(gold, found):
+    right = []
+    for ours, theirs in zip(gold, found, strict=True):
+        places, known = Places(ours), set(map(Places(theirs), theirs.connectives))
+        right += [places(span) in known for span in set(ours.connectives) if " " in span.text]
+    return fmean(right), len(right)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data")
+    parser.add_argument("--model", default="base")
+    parser.add_argument("--split", choices=["dev", "test"], default="test")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")  # the treebanks' defects are listed in the manual
+    parse = hf_disrpt.pipeline(model=options.model)
+
+    def read(name, kind):
+        return hf_disrpt.read_corpus(name, options.split, data=options.data, kind=kind)
+
+    gold = {name: read(name, "tree") for name in TREEBANKS}
+    found = {name: parsed(parse, documents) for name, documents in gold.items()}
+    trees = {name: score(gold[name], found[name], task="tree") for name in gold}
+    rows = [[name, *(100 * trees[name][key] for key in MEASURES)] for name in gold]
+    print_table("Trees", ["corpus", *MEASURES], rows)
+
+    gum, ours = gold["eng.erst.gum"], found["eng.erst.gum"]
+    by_id = {document.id: document for document in ours}
+    pdtb = read("eng.pdtb.gum", "arguments")
+    connected = [by_id[document.id] for document in pdtb]
+    arguments, transcripts = score(pdtb, connected, task="arguments"), list(map(as_transcript, gum))
+    outcomes = link_outcomes(gum, [replace(document, corpus=None) for document in ours])
+
+    def sentences(expected, predicted):
+        scores = score(expected, predicted, task="sentences")
+        return scores["f_score"], scores["gold_count"]
+
+    figures = {
+        "sentence F1": sentences(gum, ours),
+        "the same, by ICU's splitter": sentences(gum, list(map(icu_sentences, ours))),
+        "the same, in lower case without punctuation": sentences(
+            transcripts, parsed(parse, transcripts)
+        ),
+        **{
+            f"arguments: {key}": (arguments[key], arguments["gold_count"])
+            for key in ("connective", "overlap_second_level", "overlap", "exact")
+        },
+        "recall of connectives of several words": long_connective_recall(pdtb, connected),
+        "which side is the cause": cause_accuracy(gum, ours),
+        "calibration error of links": (calibration_error(*outcomes), len(outcomes[0])),
+        "links scored 0.7 to 0.9 that are right": accuracy_between(*outcomes, 0.7, 0.9),
+    }
+    rows = [[name, 100 * value, count] for name, (value, count) in figures.items()]
+    print_table("GUM", ["measure", "score", "of"], rows)
+
+
+def accuracy_between(scores, right, low, high):
+    chosen = right[torch.logical_and(scores >= low, scores <= high)]
+    return chosen.float().mean().item(), len(chosen)
+
+
+if __name__ == "__main__":
+    main()
