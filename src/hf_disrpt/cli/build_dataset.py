@@ -12,6 +12,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, help="default: disrpt2025 or disrpt2023")
     add_source_options(parser)
     parser.add_argument(
+        "--treebanks",
+        action="store_true",
+        help="download the treebanks too, for their trees and arguments; those in --data are "
+        "always built",
+    )
+    parser.add_argument(
         "--labels",
         choices=["unified", "own"],
         help="the 17 relation labels or each corpus's own (default: unified in 2025, own in 2023)",
@@ -31,6 +37,7 @@ def run(options: Namespace) -> None:
         data=options.data,
         revision=options.revision,
         unified_labels=options.labels and options.labels == "unified",
+        treebanks=options.treebanks,
     )
     print_table(
         ["config", *SPLITS], [[name, *map(rows.get, SPLITS)] for name, rows in counts.items()]

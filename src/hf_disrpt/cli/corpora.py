@@ -1,4 +1,4 @@
-"""List the DISRPT corpora."""
+"""List the DISRPT corpora, or the treebanks."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -11,13 +11,24 @@ from .printing import print_table
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_edition_option(parser)
+    parser.add_argument(
+        "--treebanks", action="store_true", help="list the corpora that the treebanks give instead"
+    )
     parser.add_argument("--json", action="store_true", help="print a list with one entry a corpus")
 
 
 def run(options: Namespace) -> None:
-    corpora = list_corpora(options.edition)
+    corpora = list_corpora(options.edition, treebanks=options.treebanks)
     if options.json:
         print(json.dumps([asdict(corpus) for corpus in corpora]))
+        return
+    if options.treebanks:
+        rows = [
+            [c.name, c.language, " ".join(t.kinds), " ".join(c.splits), t.folder, c.licence]
+            for c in corpora
+            if (t := c.treebank)
+        ]
+        print_table(["corpus", "language", "kinds", "splits", "treebank", "licence"], rows)
         return
     rows = [
         [c.name, c.language, " ".join(c.tasks), " ".join(c.splits), c.masked, c.licence]

@@ -66,10 +66,11 @@ def add_source_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--data",
         metavar="DIR",
-        help="an upstream clone, its data folder or a folder of editions "
+        help="an upstream clone, its data folder or a folder of editions; a folder of treebanks or "
+        "a clone of one; or a folder with disrpt/ and treebanks/ "
         "(default: DISRPT_DATA, or else download from GitHub)",
     )
-    parser.add_argument("--revision", help="the upstream commit, branch or tag to download")
+    parser.add_argument("--revision", help="the commit, branch or tag of DISRPT to download")
     add_edition_option(parser)
     parser.add_argument(
         "--corpus",

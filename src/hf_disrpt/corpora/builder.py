@@ -13,7 +13,8 @@ from ..formats.tokens import labelled_tasks, read_tokens
 from ..labels import RELATION_LABELS, own_inventory
 from ..tasks import WORD_TASKS
 from .records import TAG_NAMES, features, relation_records, token_records
-from .sources import KINDS, Source
+from .sources import Source, check_kind
+from .treebanks.rows import TREEBANK_KINDS, read_records
 
 # Raise this when the same files come to give other rows, so that caches are not reused.
 FORMAT_VERSION = 1
@@ -37,6 +38,8 @@ def files_with_rows(source: Source, kind: str) -> dict[str, Path]:
 class DisrptBuilder(GeneratorBasedBuilder):
     """Builds one config: a corpus's sentences (`conllu`), documents (`tok`) or pairs (`rels`).
 
+    A treebank also gives whole documents, with their `tree` or their connectives' `arguments`.
+
     The cache is keyed by the content of the files, so an edited file is read again.
     """
 
@@ -49,8 +52,7 @@ class DisrptBuilder(GeneratorBasedBuilder):
         unified_labels: bool | None = None,
         cache_dir: str | None = None,
     ) -> None:
-        if kind not in KINDS:
-            raise ValueError(f"The kind is one of {', '.join(KINDS)}, not {kind!r}.")
+        check_kind(source, kind)
         self.source, self.kind = source, kind
         self.files = files_with_rows(source, kind)
         if not self.files:
@@ -60,6 +62,8 @@ class DisrptBuilder(GeneratorBasedBuilder):
         self.unified = source.edition == 2025 if unified_labels is None else unified_labels
         self.task = "relations" if kind == "rels" else self._word_task()
         digest = hashlib.sha256(f"{self.task} {self.unified} {list(self.files)}".encode())
+        if len(source.credits()) > 1:  # the cache holds the licence too
+            digest.update(repr(source.known).encode())
         for path in self.files.values():
             digest.update(hashlib.sha256(path.read_bytes()).digest())
         super().__init__(
@@ -86,7 +90,7 @@ class DisrptBuilder(GeneratorBasedBuilder):
         else:
             rows = (row for path in self.files.values() for row in read_rows(path))
             labels = own_inventory(row.cells["label"] for row in rows)
-        known = self.source.known
+        known = self.source.credits()[-1] if self.kind in TREEBANK_KINDS else self.source.known
         return DatasetInfo(
             features=features(self.kind, labels),
             citation=known.credit if known else "",
@@ -99,6 +103,8 @@ class DisrptBuilder(GeneratorBasedBuilder):
     def _generate_examples(self, path: Path) -> Iterator[tuple[int, Record]]:
         if self.kind == "rels":
             records = relation_records(path, self.info.features["label"].names)
+        elif self.kind in TREEBANK_KINDS:
+            records = read_records(path)
         else:
             records = token_records(path, self.kind, self.task)
         for key, record in enumerate(records):

@@ -1,8 +1,9 @@
-"""Files from the organisers' GitHub repositories, kept in the cache of `datasets`."""
+"""Files from the organisers' and the treebanks' repositories, kept in the cache of `datasets`."""
 
 import hashlib
 import os
 import re
+import shutil
 import warnings
 from http import HTTPStatus
 from http.client import HTTPException
@@ -16,6 +17,32 @@ from ..files import PathLike, draft_of, write_text
 _UPSTREAM = "https://raw.githubusercontent.com/disrpt"
 # No commit is known to hold all of 2025 in its last state, so that edition follows the branch.
 _REVISIONS = {2023: "944b8c26264be60cd2d07e9ebd3adaf427540872", 2025: "HEAD"}
+_ADVICE = "Try again, or name a local copy with data=, --data or DISRPT_DATA."
+
+
+def cache_folder(cache_dir: PathLike | None) -> Path:
+    from datasets import config
+
+    downloads = Path(cache_dir, "downloads") if cache_dir else Path(config.DOWNLOADED_DATASETS_PATH)
+    return downloads.expanduser()
+
+
+def archive_url(repository: str, commit: str) -> str:
+    base = os.environ.get("DISRPT_URL", "https://github.com").rstrip("/")
+    return f"{base}/{repository}/archive/{commit}.zip"
+
+
+def download_archive(url: str, path: Path) -> None:
+    """In pieces, since a repository can be larger than memory. A cut one does not unpack."""
+    from datasets import config
+
+    try:
+        if config.HF_HUB_OFFLINE:
+            raise OSError("offline mode is on")
+        with urlopen(url, timeout=120) as response, path.open("wb") as file:
+            shutil.copyfileobj(response, file)
+    except (OSError, HTTPException) as error:
+        raise ConnectionError(f"Could not download {url} ({error}). {_ADVICE}") from error
 
 
 def download(
@@ -31,9 +58,8 @@ def download(
     revision = revision or _REVISIONS[edition]
     base = os.environ.get("DISRPT_URL", _UPSTREAM).rstrip("/")
     root = f"{base}/sharedtask{edition}/{quote(revision)}"
-    downloads = Path(cache_dir, "downloads") if cache_dir else Path(config.DOWNLOADED_DATASETS_PATH)
     key = hashlib.sha256(root.encode()).hexdigest()[:16]
-    path = downloads.expanduser() / "disrpt" / key / corpus / name
+    path = cache_folder(cache_dir) / "disrpt" / key / corpus / name
     # This records that upstream has answered, whether or not it had the file.
     stamp = path.with_name(f"{name}.etag")
     is_commit = re.fullmatch(r"[0-9a-f]{40}", revision)
@@ -46,8 +72,7 @@ def download(
         except (OSError, HTTPException) as error:
             problem = f"Could not download {url} ({error})."
             if not stamp.is_file():
-                advice = "Try again, or name a local copy with data=, --data or DISRPT_DATA."
-                raise ConnectionError(f"{problem} {advice}") from error
+                raise ConnectionError(f"{problem} {_ADVICE}") from error
             warnings.warn(f"{problem} The cache is used, and may be out of date.", stacklevel=2)
     return path if path.is_file() else None
 

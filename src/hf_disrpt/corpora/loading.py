@@ -10,7 +10,8 @@ from ..files import PathLike
 from ..registry import SPLITS, how_to_restore
 from .builder import DisrptBuilder
 from .relabelling import warn_of_changes
-from .sources import KINDS, find_source
+from .sources import ALL_KINDS, find_source
+from .treebanks.rows import TREEBANK_KINDS
 
 
 def load_corpus(
@@ -27,11 +28,13 @@ def load_corpus(
 
     Args:
         name: A corpus, a config such as "eng.erst.gum.rels", or the folder of your own corpus.
-        kind: A row is a sentence ("conllu"), a document ("tok") or a relation ("rels").
+        kind: A row is a sentence ("conllu"), a document ("tok") or a relation ("rels"). From a
+            treebank, it can be a document with its "tree", or with its connectives' "arguments".
         edition: 2025 or 2023.
-        data: An upstream clone, its `data` folder or a folder of editions. The default is
+        data: An upstream clone, its `data` folder or a folder of editions; a folder of treebanks,
+            or a clone of one; or a folder with `disrpt` and `treebanks`. The default is
             DISRPT_DATA. Without either, the files are downloaded from GitHub.
-        revision: The upstream commit, branch or tag to download.
+        revision: The commit, branch or tag of DISRPT to download. Each treebank's is fixed.
         unified_labels: Use the 17 relation labels rather than the corpus's own. By default, 2025
             does and 2023 does not.
         cache_dir: The default is the cache of `datasets`.
@@ -40,12 +43,19 @@ def load_corpus(
         >>> load_corpus("eng.erst.gum")["dev"].features["labels"].feature.names
         ['O', 'B-seg']
     """
-    if isinstance(name, str) and name.count(".") > 2 and name.rpartition(".")[2] in KINDS:
+    if isinstance(name, str) and name.count(".") > 2 and name.rpartition(".")[2] in ALL_KINDS:
         name, _, named_kind = name.rpartition(".")
         if kind not in ("conllu", named_kind):
             raise ValueError(f"The name asks for {named_kind}, but kind is {kind!r}.")
         kind = named_kind
-    source = find_source(name, edition, data, revision=revision, cache_dir=cache_dir)
+    source = find_source(
+        name,
+        edition,
+        data,
+        revision=revision,
+        cache_dir=cache_dir,
+        treebanks=kind in TREEBANK_KINDS,
+    )
     builder = DisrptBuilder(source, kind, unified_labels, str(cache_dir) if cache_dir else None)
     dataset = build(builder)
     if absent := [

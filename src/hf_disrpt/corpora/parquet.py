@@ -15,7 +15,7 @@ from ..progress import progress
 from ..registry import ALIASES_2025, list_corpora
 from .builder import FORMAT_VERSION, DisrptBuilder, config_name, files_with_rows
 from .loading import build, warn_of_masking
-from .sources import KINDS, Source, find_sources
+from .sources import Source, find_sources
 
 _MARK = "hf_disrpt_format"
 
@@ -23,21 +23,25 @@ _MARK = "hf_disrpt_format"
 def build_dataset(
     output: PathLike,
     *,
-    corpora: Sequence[str] = (),
+    corpora: Sequence[str | Source] = (),
     edition: int = 2025,
     data: PathLike | None = None,
     revision: str | None = None,
     unified_labels: bool | None = None,
     repo_id: str | None = None,
+    treebanks: bool = False,
 ) -> dict[str, dict[str, int]]:
     """Build the named corpora, or all that there are. Returns each config's rows by split.
 
+    Treebanks under `data` are built too. With `treebanks`, and no `data`, they are downloaded.
     File names hold a hash of their content, and the card that lists them is replaced last. So the
     cache of `datasets` cannot serve stale rows, and a failed build leaves the earlier one whole.
     """
     output = Path(output)
     earlier = _earlier_configs(output)
-    sources = find_sources(corpora, edition, data, revision)
+    sources = [corpus for corpus in corpora if isinstance(corpus, Source)]
+    if (names := [corpus for corpus in corpora if not isinstance(corpus, Source)]) or not sources:
+        sources += find_sources(names, edition, data, revision, treebanks=treebanks)
     configs, counts, absent = [], {}, []
     with scratch_in(output) as cache, draft_folder(output) as draft:
         for source in progress(sources, "corpora"):
@@ -48,7 +52,7 @@ def build_dataset(
                 counts[config_name(source.name, kind)] = dataset.num_rows
             absent += [
                 f"{source.name}_{split}.{kind}"
-                for kind in KINDS
+                for kind in source.kinds
                 for split in source.splits(kind)
                 if split not in datasets.get(kind, ())
             ]
@@ -80,7 +84,7 @@ def _earlier_configs(output: Path) -> list[Record]:
 
 
 def _build_corpus(source: Source, unified: bool | None, cache: str) -> dict[str, DatasetDict]:
-    kinds = [kind for kind in KINDS if files_with_rows(source, kind)]
+    kinds = [kind for kind in source.kinds if files_with_rows(source, kind)]
     if not kinds:
         raise FileNotFoundError(f"{source} has no file such as {source.name}_dev.conllu.")
     datasets = {
@@ -141,6 +145,7 @@ def _card(
             sources=sources,
             counts=counts,
             absent=absent,
+            has_treebanks=any(c.treebank for source in sources for c in source.credits()),
             aliased=any(source.name in ALIASES_2025.values() for source in sources),
         )
     )

@@ -15,6 +15,7 @@ from ..formats.rows import COLUMNS, RelsFile, parse_row
 from ..formats.tokens import read_tokens, source_lines, split_columns, tags_of
 from ..labels import resolve_label
 from ..tasks import CONNECTIVES, SEGMENTATION, set_spans
+from .treebanks.rows import TREEBANK_KINDS, document_of_record
 
 TAG_NAMES = {SEGMENTATION: ["O", "B-seg"], CONNECTIVES: ["O", "B-conn", "I-conn"]}
 _SYNTAX = {"lemmas": 2, "upos": 3, "xpos": 4, "feats": 5, "heads": 6, "deprels": 7}
@@ -22,6 +23,8 @@ _TEXT_COLUMNS = COLUMNS[1:-1]
 
 
 def features(kind: str, labels: Sequence[str]) -> Features:
+    if kind in TREEBANK_KINDS:
+        return _document_features(kind)
     text, number, label = Value("string"), Value("int32"), ClassLabel(names=list(labels))
     shared = {"corpus": text, "doc_id": text, "line": number, "masked": Value("bool")}
     if kind == "rels":
@@ -36,6 +39,22 @@ def features(kind: str, labels: Sequence[str]) -> Features:
             "labels": List(label),
         }
     )
+
+
+def _document_features(kind: str) -> Features:
+    """The fields of our JSON format, but for the scores."""
+    text, number = Value("string"), Value("int32")
+    offsets, place = List(List(number)), {"start_char": number, "end_char": number}
+    span, labels = {**place, "text": text}, {"label": text, "fine_label": text}
+    shared = {"corpus": text, "doc_id": text, "masked": Value("bool"), "text": text}
+    shared |= dict.fromkeys(("words", "sentences", "paragraphs"), offsets)
+    if kind == "tree":
+        node = {**place, "parent": number, "nuclearity": text, **labels}
+        return Features({**shared, "edus": List(span), "tree": List(node)})
+    meaning = {"sense": text, "other_senses": List(text), "arg1": offsets, "arg2": offsets}
+    link = {"source": offsets, "target": offsets, "directed": Value("bool"), **labels}
+    relation = {**link, "rel_type": text}
+    return Features({**shared, "connectives": List(span | meaning), "relations": List(relation)})
 
 
 def token_records(path: Path, kind: str, task: str) -> Iterator[Record]:
@@ -79,6 +98,8 @@ def relation_records(path: Path, labels: Sequence[str]) -> Iterator[Record]:
 def documents_of(dataset: Dataset) -> list[Document]:
     """The documents that the rows of a dataset come from, with the one layer that it labels."""
     columns = set(dataset.column_names)
+    if {"corpus", "doc_id", "text", "words"} <= columns and columns & {"tree", "connectives"}:
+        return list(map(document_of_record, dataset.to_list()))
     if not {"corpus", "doc_id"} <= columns or not columns & {"labels", "label"}:
         raise ValueError(f"Expected a dataset from load_corpus, not the columns {sorted(columns)}.")
     documents = []

@@ -2,8 +2,9 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
-from ..document import Document
+from ..document import Document, is_link
 from ..formats.rels import source_row
 from ..labels import RELATION_LABELS, resolve_label
 
@@ -29,7 +30,7 @@ def unify_labels(documents: Iterable[Document], inventory: Sequence[str] = RELAT
     """Bring relation labels into an inventory, in place. Warnings say what changed, by file."""
     changes: dict[object, list[Change]] = {}
     for document in documents:
-        for relation in document.relations:
+        for relation in filterfalse(is_link, document.relations):
             row = source_row(relation)
             # `orig_label` speaks only for a label that is still the file's.
             is_changed = row and row.cells["label"] != relation.label

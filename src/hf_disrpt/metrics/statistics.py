@@ -1,12 +1,12 @@
 """Corpus statistics and the baselines that need no model, as in the DISRPT 2023 overview."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..corpora.sources import Source
 from ..corpora.splits import read_split
-from ..document import Document
+from ..document import Document, is_link
 from ..formats.rels import type_of
 from ..formats.tokens import labelled_tasks, source_lines, tags_of
 from ..registry import SPLITS
@@ -24,7 +24,11 @@ def corpus_statistics(source: Source) -> Iterator[Scores]:
         documents = read_split(source, split)
         if not documents:
             continue
-        relations = [relation for document in documents for relation in document.relations]
+        texts = list(filter(source_lines, documents))
+        tasks = labelled_tasks(texts)
+        if treebank := source.treebank_for(split):
+            texts, tasks = documents, {treebank.corpus.tasks[0]}
+        relations = [r for document in documents for r in document.relations if not is_link(r)]
         labels = Counter(relation.label for relation in relations)
         types = Counter(map(type_of, relations))
         typed = types["implicit"] or types["explicit"]
@@ -33,7 +37,7 @@ def corpus_statistics(source: Source) -> Iterator[Scores]:
         yield {
             "corpus": source.name,
             "split": split,
-            **_token_figures(list(filter(source_lines, documents))),
+            **_token_figures(texts, tasks),
             "labels": len(labels) or None,
             "relations": len(relations) or None,
             "implicit": types["implicit"] if typed else None,
@@ -43,11 +47,8 @@ def corpus_statistics(source: Source) -> Iterator[Scores]:
         }
 
 
-def _token_figures(documents: Sequence[Document]) -> Scores:
-    tags = {
-        task: "".join(tags_of(document, task) for document in documents)
-        for task in labelled_tasks(documents)
-    }
+def _token_figures(documents: Sequence[Document], tasks: Iterable[str]) -> Scores:
+    tags = {task: "".join(tags_of(document, task) for document in documents) for task in tasks}
     sentences = sum(len(document.sentences or ()) for document in documents)
     f_score = errors = None
     if sentences and SEGMENTATION in tags:
