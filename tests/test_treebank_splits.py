@@ -60,7 +60,11 @@ def test_no_row_of_any_kind_is_in_another_split(folder, split_of, corpus, tmp_pa
     samples = {}
     for path in copy.annotated_files().values():
         samples.setdefault(split_of(corpus, name_of(path)), []).append(path)
-    for path in (p for own in samples.values() for p in sorted(own, key=os.path.getsize)[:2]):
+
+    def rank(path):  # Thai has relations only where it has arguments
+        return "without_args" in path.parts, path.stat().st_size
+
+    for path in (p for own in samples.values() for p in sorted(own, key=rank)[:2]):
         raw = Path(re.sub("/(gold|ann)/", "/raw/", path.as_posix()))
         for file in {path, raw}:
             link = tmp_path / "treebanks" / file.relative_to(folder)

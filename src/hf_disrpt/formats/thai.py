@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..document import Connective, Document, set_sentences
+from ..files import Record
 from .lines import FormatError, content, read_lines
 from .senses import runs_of, sense_relation
 
@@ -48,7 +49,7 @@ def read_thai(path: Path) -> list[Document]:
         head = words[members[0]]
         arg1, arg2 = (runs_of(document, arguments.get((n, head.key), ())) for n in "12")
         sense, *others = dict.fromkeys(words[member].sense for member in members)
-        meaning = {"sense": sense, "other_senses": tuple(others)}
+        meaning: Record = {"sense": sense, "other_senses": tuple(others)}
         document.connectives += [
             Connective(**vars(part) | meaning, arg1=arg1 or None, arg2=arg2 or None)
             for part in runs_of(document, members)

@@ -26,6 +26,8 @@ class Copy:
         self.treebank = _treebank_of(corpus)
         self.kinds = self.treebank.kinds
         self._paths: list[Path] | None = None
+        # One reading of a collection serves all its splits, each once: callers may change them.
+        self._unclaimed: dict[str, list[Document]] = {}
         self._converted: dict[str, list[Document]] = {}
         self._files: dict[tuple[str, str], Path] = {}
 
@@ -37,8 +39,12 @@ class Copy:
             expected = f"Their paths should end in {PATTERNS[name]} (a regular expression)."
             raise FileNotFoundError(f"{self}: no files of the corpus were found. {expected}")
         if name in COLLECTIONS:
-            every = (document for path in files.values() for document in COLLECTIONS[name](path))
-            documents = [d for d in every if split_of(name, str(d.id)) == split]
+            if split not in self._unclaimed:
+                self._unclaimed = {split: [] for split in self.corpus.splits}
+                for document in (d for path in files.values() for d in COLLECTIONS[name](path)):
+                    own = split_of(name, str(document.id))
+                    self._unclaimed.setdefault(own, []).append(document)
+            documents = self._unclaimed.pop(split)
         else:
             documents = list(self._read(self.files_of(split)))
         for document in documents:

@@ -42,7 +42,7 @@ def _record(document: Document, kind: str) -> Record:
 
 
 def document_of_record(record: Record) -> Document:
-    absent = {"sentences": None, "edus": [], "connectives": [], "relations": []}
+    absent: Record = {"sentences": None, "edus": [], "connectives": [], "relations": []}
     document = document_of({"version": JSON_VERSION, "id": record["doc_id"], **absent, **record})
     for item, relation in zip(record.get("relations", ()), document.relations, strict=True):
         relation._origin = TypedOrigin(item["rel_type"]) if item["rel_type"] else None
