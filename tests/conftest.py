@@ -101,3 +101,10 @@ def archive():
     if not ARCHIVE:
         pytest.skip("DISRPT_DATA does not name a folder of DISRPT editions")
     return Path(ARCHIVE)
+
+
+@pytest.fixture(scope="session")
+def treebank_folder():
+    if "DISRPT_TREEBANKS" not in os.environ:
+        pytest.skip("DISRPT_TREEBANKS does not name a folder of treebanks")
+    return Path(os.environ["DISRPT_TREEBANKS"])

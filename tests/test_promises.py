@@ -27,12 +27,12 @@ CLASSES = """Connective Node Document Relation Span
     EncoderForRelationClassificationProcessor GenerativeRelationClassifierProcessor"""
 FUNCTIONS = {
     "from_spacy": "doc",
-    "list_corpora": "edition",
+    "list_corpora": "edition treebanks",
     "load_corpus": "name kind edition data revision unified_labels cache_dir",
     "load_metric": "task kwargs",
     "pipeline": "task model backend kwargs",
     "read": "path encoding raw",
-    "read_corpus": "name split edition data revision",
+    "read_corpus": "name split edition data revision kind",
     "render": "documents format",
     "score": "gold predicted task no_boundary_edu skip_masked encoding unified_labels",
     "to_spacy": "document doc vocab",
@@ -46,9 +46,9 @@ FLAGS = {
     "predict": "-o --output --task --encoding --model --corpus --device --backend --dtype",
     "score": "--task --html --json --no-boundary-edu --skip-masked --encoding --labels",
     "convert": "-o --output --format --raw --encoding",
-    "corpora": "--edition --json",
+    "corpora": "--edition --json --treebanks",
     "stats": "--data --revision --edition --corpus --json",
-    "build-dataset": "-o --output --data --revision --edition --corpus --labels",
+    "build-dataset": "-o --output --data --revision --edition --corpus --labels --treebanks",
     "export": "--model -o --output",
     "publish": "--model --only --dry-run --private --data --revision --edition --corpus "
     "--any-licence --requirement",

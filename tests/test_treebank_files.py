@@ -1,6 +1,5 @@
 """Checks on the real treebanks, which are not part of the project."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -12,17 +11,10 @@ pytestmark = [pytest.mark.archive, pytest.mark.filterwarnings("ignore::UserWarni
 
 
 @pytest.fixture(scope="module")
-def folder():
-    if "DISRPT_TREEBANKS" not in os.environ:
-        pytest.skip("DISRPT_TREEBANKS does not name a folder of treebanks")
-    return Path(os.environ["DISRPT_TREEBANKS"])
-
-
-@pytest.fixture(scope="module")
-def files(folder):
+def files(treebank_folder):
     """The document of each RST and pipe file, or None if it is refused."""
     found = {}
-    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+    for path in sorted(filter(Path.is_file, treebank_folder.rglob("*"))):
         if input_format(path) in (*TREE_FORMATS, "pipe"):
             try:
                 (found[path],) = read(path)

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import re
 from pathlib import Path
 
@@ -21,16 +20,11 @@ each_corpus = pytest.mark.parametrize("corpus", CORPORA, ids=lambda corpus: corp
 
 
 @pytest.fixture(scope="module")
-def folder():
-    if "DISRPT_TREEBANKS" not in os.environ:
-        pytest.skip("DISRPT_TREEBANKS does not name a folder of treebanks")
-    return Path(os.environ["DISRPT_TREEBANKS"])
-
-
-@pytest.fixture(scope="module")
-def split_of(folder):
+def split_of(treebank_folder):
     """A document's split by the archive's own list, which the package does not read."""
-    rows = csv.DictReader((folder / "held-out.tsv").read_text("utf-8").splitlines(), delimiter="\t")
+    rows = csv.DictReader(
+        (treebank_folder / "held-out.tsv").read_text("utf-8").splitlines(), delimiter="\t"
+    )
     listed = {
         (row["source"], row["document"].split("/")[-1]): row["basis"] != "overlap" and row["split"]
         for row in rows
@@ -38,7 +32,7 @@ def split_of(folder):
 
     def find(corpus, name):
         name = re.sub(r"_part_\d+$|_[12]$" if "multi" in corpus.name else r"_part_\d+$", "", name)
-        return listed.get((corpus.treebank.folder, name), "train")
+        return listed.get((corpus.treebank.treebank_folder, name), "train")
 
     return find
 
@@ -46,17 +40,17 @@ def split_of(folder):
 @pytest.mark.parametrize(
     "corpus", [c for c in CORPORA if c.name not in COLLECTIONS], ids=lambda corpus: corpus.name
 )
-def test_every_file_is_in_the_split_of_its_original(folder, split_of, corpus):
-    copy = find_source(corpus.name, data=folder).treebank
+def test_every_file_is_in_the_split_of_its_original(treebank_folder, split_of, corpus):
+    copy = find_source(corpus.name, data=treebank_folder).treebank
     found = {name: split for split in corpus.splits for name in copy.files_of(split)}
     expected = {name: split_of(corpus, name) for name in copy.annotated_files()}
     assert found and found == {name: split for name, split in expected.items() if split}
 
 
 @each_corpus
-def test_no_row_of_any_kind_is_in_another_split(folder, split_of, corpus, tmp_path):
+def test_no_row_of_any_kind_is_in_another_split(treebank_folder, split_of, corpus, tmp_path):
     """On the two shortest documents of each split: all of them would take minutes."""
-    copy = find_source(corpus.name, data=folder).treebank
+    copy = find_source(corpus.name, data=treebank_folder).treebank
     samples = {}
     for path in copy.annotated_files().values():
         samples.setdefault(split_of(corpus, name_of(path)), []).append(path)
@@ -67,7 +61,7 @@ def test_no_row_of_any_kind_is_in_another_split(folder, split_of, corpus, tmp_pa
     for path in (p for own in samples.values() for p in sorted(own, key=rank)[:2]):
         raw = Path(re.sub("/(gold|ann)/", "/raw/", path.as_posix()))
         for file in {path, raw}:
-            link = tmp_path / "treebanks" / file.relative_to(folder)
+            link = tmp_path / "treebanks" / file.relative_to(treebank_folder)
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(file)
     for kind in corpus.treebank.kinds:
@@ -77,14 +71,14 @@ def test_no_row_of_any_kind_is_in_another_split(folder, split_of, corpus, tmp_pa
 
 
 @each_corpus
-def test_every_fine_label_and_sense_is_one_of_the_17(folder, corpus):
+def test_every_fine_label_and_sense_is_one_of_the_17(treebank_folder, corpus):
     pattern = {
         "deu.pdtb.pcc": r'pdtb3_sense="(.*?)"',
         "eng.sdrt.msdc": r'"type": "(.*?)"',
         "tha.pdtb.tdtb": r"_SENT\t([^\t]{2,})\t",
     }.get(corpus.name, r'relname="(.+?)(?:_[rm])?"')
     names = set()
-    for path in find_source(corpus.name, data=folder).treebank.annotated_files().values():
+    for path in find_source(corpus.name, data=treebank_folder).treebank.annotated_files().values():
         text = path.read_text("utf-8")
         if corpus.treebank.folder == "discoexplorer":
             names |= {relation["label"][1] for relation in json.loads(text)["relations"]}
@@ -97,7 +91,7 @@ def test_every_fine_label_and_sense_is_one_of_the_17(folder, corpus):
     assert len(names) > 10 and unknown <= {"", "span", "EntRel", "NoRel", "Undecided"}
 
 
-def test_the_mapping_is_that_of_disrpt(folder):
-    files = (json.loads(path.read_bytes()) for path in folder.glob("discoexplorer/*.json"))
+def test_the_mapping_is_that_of_disrpt(treebank_folder):
+    files = (json.loads(path.read_bytes()) for path in treebank_folder.glob("discoexplorer/*.json"))
     pairs = {tuple(relation["label"]) for file in files for relation in file["relations"]}
     assert pairs and {(label_of(fine), fine) for _, fine in pairs} == pairs
