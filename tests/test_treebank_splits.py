@@ -32,7 +32,7 @@ def split_of(treebank_folder):
 
     def find(corpus, name):
         name = re.sub(r"_part_\d+$|_[12]$" if "multi" in corpus.name else r"_part_\d+$", "", name)
-        return listed.get((corpus.treebank.treebank_folder, name), "train")
+        return listed.get((corpus.treebank.folder, name), "train")
 
     return find
 
