@@ -234,7 +234,8 @@ def _connective_record(connective: Connective) -> Record:
         "arg1": _offsets(connective.arg1),
         "arg2": _offsets(connective.arg2),
     }
-    others = list(record.pop("other_senses"))
+    del record["other_senses"]
+    others = list(connective.other_senses)
     return {**record, "other_senses": others} if others else record
 
 

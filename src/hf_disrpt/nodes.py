@@ -104,10 +104,10 @@ def flat(tree: Node) -> list[Record]:
 
 def from_flat(records: Sequence[Record], text: str) -> Node:
     """The reverse of `flat`. The nodes may come in any order."""
-    nodes = [
-        Node(r["start_char"], r["end_char"], document_text=text, **{n: r.get(n) for n in _FIELDS})
-        for r in records
-    ]
+    nodes = []
+    for record in records:
+        values: Record = {name: record.get(name) for name in _FIELDS}
+        nodes.append(Node(record["start_char"], record["end_char"], document_text=text, **values))
     for index in sorted(range(len(nodes)), key=lambda index: nodes[index].start_char):
         if (parent := records[index]["parent"]) is not None:
             if type(parent) is not int or not 0 <= parent < len(nodes):

@@ -77,7 +77,7 @@ def connective_of(document: Document, item: Record) -> Connective:
         for name in ("arg1", "arg2")
     )
     others = field_of(item, "other_senses", list | tuple) if "other_senses" in item else ()
-    details = {"sense": _name(item, "sense"), "other_senses": tuple(map(str, others))}
+    details: Record = {"sense": _name(item, "sense"), "other_senses": tuple(map(str, others))}
     return Connective(**vars(_span(document, item)) | details, arg1=arg1, arg2=arg2)
 
 

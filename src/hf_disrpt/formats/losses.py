@@ -52,7 +52,8 @@ def _layers(document: Document) -> Iterator[str]:
         "fine labels": any(relation.fine_label for relation in relations),
         "relation types": any(map(type_of, relations)),
         "trees": document.tree and document.tree.children,
-        "scores": any(x.score is not None for x in (*document.edus, *connectives, *relations)),
+        "scores": any(span.score is not None for span in (*document.edus, *connectives))
+        or any(relation.score is not None for relation in relations),
         "line breaks": "\n" in document.text.strip(),
     }
     return (name for name, is_there in layers.items() if is_there)

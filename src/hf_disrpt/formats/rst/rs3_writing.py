@@ -67,7 +67,7 @@ def _elements(
     elements, spare_ids = dict[int, Element](), count(max(ids.values(), default=0) + 1)
 
     def add(number: int, tag: str, **attributes: str) -> Element:
-        return elements.setdefault(number, Element(tag, id=str(number), **attributes))
+        return elements.setdefault(number, Element(tag, {"id": str(number), **attributes}))
 
     def attach(child: Element, parent: Element, name: str) -> None:
         child.attrib.update(parent=parent.attrib["id"], relname=name)
