@@ -41,8 +41,8 @@ def measure(
     """
     by_task = {task: dict[str, float]() for task in (*TASKS, ATTACHMENT, *_WHOLE_MEASURES)}
     for task, key in _WHOLE_MEASURES.items() if parses else ():
-        for name, (ours, theirs) in _labelled_for(task, gold, parses).items():
-            by_task[task][name] = score_parses(ours, theirs, task)[key]
+        for name, sides in _labelled_for(task, gold, parses).items():
+            by_task[task][name] = score_parses(*sides, task)[key]
     for corpus in dict.fromkeys(document.corpus for document in gold) if predictions else ():
         rows = [(g, *p) for g, p in zip(gold, predictions, strict=True) if g.corpus == corpus]
         ours, theirs, trees = zip(*rows, strict=True)

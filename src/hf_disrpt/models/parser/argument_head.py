@@ -93,7 +93,7 @@ def pack_arguments(documents: Sequence[Document], senses: Sequence[str]) -> Unit
     pointers, numbers = [], []
     for document in documents:
         for connective in map(as_connective, document.connectives):
-            own, row = range(*document.word_range(connective)), []
+            own, row = range(*document.word_range(connective)), list[int | None]()
             for side in (connective.arg1, connective.arg2):
                 ranges = (range(*document.word_range(span)) for span in side or ())
                 words = [word for words in ranges for word in words if word not in own]

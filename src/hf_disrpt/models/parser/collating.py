@@ -93,7 +93,7 @@ class ParserCollator(Collator[Sequence[Document]]):
         paragraphs = (
             [] if random.random() < self.sentence_dropout else paragraph_starts(d) for d in gold
         )
-        labels = {
+        labels: dict[str, Tensor | Units] = {
             "sentence_starts": starts,
             "sentence_labels": starts.masked_fill(~is_hidden[:, None], IGNORED),
             "paragraph_starts": word_flags(gold, paragraphs),

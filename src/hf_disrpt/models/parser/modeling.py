@@ -218,7 +218,8 @@ class EncoderForDiscourseParsing(DiscourseModel):
             units = self.tree_units(words, corpus_ids, gold.edus, breaks)
             losses |= self.tree_head.losses(units, gold)
         if "places" in gold and len(gold.places):
-            losses |= argument_losses(*self.argument_head(words, mask, breaks, gold.places), gold)
+            pointers, senses = self.argument_head(words, mask, breaks, gold.places)
+            losses |= argument_losses(pointers, senses, gold)
         return losses
 
     def tree_units(
