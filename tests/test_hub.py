@@ -120,7 +120,7 @@ def test_a_dry_run_lists_the_plan_and_what_is_left_out(tmp_path, capsys, monkeyp
     ]
     assert "would publish dataset someone/disrpt2025: eng.erst.gum" in lines
     assert any("model someone/disrpt-parser" in line for line in lines)
-    assert sum("space someone/disrpt_" in line for line in lines) == 3
+    assert sum("space someone/disrpt_" in line for line in lines) == 7
     assert main([*command, "--any-licence"]) == 0
     assert "eng.erst.gum, nld.rst.nldt, por.pdtb.crpc" in capsys.readouterr().out
     assert main(["publish", "some/one", "--dry-run", "--only", "metrics"]) == 1
@@ -147,7 +147,7 @@ def test_a_metric_says_where_the_package_comes_from(
     flag = ["--requirement", requirement] if requirement else []
     assert main(["publish", "someone", "--only", "metrics", *flag]) == 0
     monkeypatch.setitem(sys.modules, "hf_disrpt", None)
-    assert len(hub.repos) == 3
+    assert len(hub.repos) == 7
     for (_, repo_id), files in hub.repos.items():
         assert files.get("requirements.txt", b"").decode().strip() == (requirement or "")
         assert f"`pip install {expected}`" in files["README.md"].decode()

@@ -17,7 +17,7 @@ from ..files import write_text
 from ..formats.rels import read_rels
 from ..formats.tokens import read_tokens
 from ..metrics.evaluate_modules import MODULES
-from ..registry import Corpus, find_treebank
+from ..registry import Corpus
 from .cards import known_corpus
 from .export import export_model, find_models
 from .rationales import export_rationales, is_rationale_file, usable_rationales
@@ -92,8 +92,7 @@ def _rationale_upload(namespace: str, path: str, any_licence: bool) -> Generator
     records, left_out = usable_rationales(source), {}
     for corpus in [] if any_licence else sorted({record["corpus"] for record in records}):
         known = known_corpus(corpus)
-        # The rows do not say whether they quote DISRPT's files or the treebank's.
-        if reason := _licence_forbids(known) or _licence_forbids(find_treebank(corpus) or known):
+        if reason := _licence_forbids(known):
             left_out[corpus] = reason
         elif known and known.masked != "none":
             left_out[corpus] = "its rows may quote restored text, which may not be shared"
