@@ -67,6 +67,8 @@ def test_every_recipe_is_valid(path):
         assert recipe.model.keys() <= set(config.setting_names())
         config(**recipe.model)
         known = {corpus.name: corpus for corpus in hf_disrpt.list_corpora(recipe.edition)}
+        for corpus in hf_disrpt.list_corpora(recipe.edition, treebanks=True):
+            known |= {f"{corpus.name}.{kind}": corpus for kind in corpus.treebank.kinds}
         public = recipe.corpora.keys() - {"runs/model-labelled"}
         assert all("train" in known[name].splits for name in public)
         for name, sibling in recipe.siblings.items():
@@ -74,7 +76,8 @@ def test_every_recipe_is_valid(path):
         covered |= {*recipe.corpora, *recipe.siblings}
     if path.stem.endswith("paper"):
         tasks = {known[name].tasks[0] for name in covered}
-        assert covered == {name for name, corpus in known.items() if corpus.tasks[0] in tasks}
+        corpora = hf_disrpt.list_corpora(recipe.edition)
+        assert covered == {corpus.name for corpus in corpora if corpus.tasks[0] in tasks}
     else:
         assert "por.pdtb.crpc" not in covered  # its licence forbids derivatives
     with pytest.raises(ValueError, match="learning_rat"):
