@@ -117,6 +117,25 @@ def test_every_layout_of_the_data_folder_works(both, tmp_path, monkeypatch):
     assert [s.name for s in find_sources([], 2025, None)] == [GUM, "eng.pdtb.gum"]
 
 
+def test_own_files_are_never_taken_for_a_treebank(both, data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in (tmp_path / "rus.rst.rrg", both / "deu.rst.multi"):
+        for file in (data / TREES).iterdir():
+            save(folder / file.name.replace(TREES, folder.name), file.read_text())
+        for source in (find_source(folder), find_source(folder.name, data=both)):
+            assert (source.folder, source.known) == (folder, None)
+    assert find_source("rus.rst.rrg").folder == tmp_path / "rus.rst.rrg"
+    for name in ("1/mine.rs3", "2/mine.rs3", "annotations/notes1.txt"):
+        save(tmp_path / "private" / name, TREE)
+    with pytest.raises(FileNotFoundError, match="has no corpus"):
+        find_sources([], 2025, tmp_path / "private")
+
+
+def test_a_build_says_which_treebank_is_missing(both, tmp_path):
+    with pytest.warns(UserWarning, match="treebanks/gum"):
+        build_dataset(tmp_path / "built", corpora=[GUM], data=both / "disrpt", treebanks=True)
+
+
 def test_what_is_not_there_is_named(both, tmp_path):
     with pytest.raises(FileNotFoundError, match=r"only DISRPT's files.*treebanks/gum"):
         load_corpus(GUM, kind="tree", data=both / "disrpt")

@@ -90,7 +90,10 @@ class DisrptBuilder(GeneratorBasedBuilder):
         else:
             rows = (row for path in self.files.values() for row in read_rows(path))
             labels = own_inventory(row.cells["label"] for row in rows)
-        known = self.source.credits()[-1] if self.kind in TREEBANK_KINDS else self.source.known
+        credits, known = self.source.credits(), self.source.known
+        from_treebank = {bool(self.source.treebank_for(s, self.kind)) for s in self.files}
+        if credits and len(from_treebank) == 1:  # one set of files gives every row
+            known = credits[-1 if any(from_treebank) else 0]
         return DatasetInfo(
             features=features(self.kind, labels),
             citation=known.credit if known else "",

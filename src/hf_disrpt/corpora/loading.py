@@ -63,7 +63,11 @@ def load_corpus(
         for split in SPLITS
         if split in {*source.splits(kind), *source.files(kind)} - set(dataset)
     ]:
-        warnings.warn(f"{source} has no .{kind} data for {' and '.join(absent)}.", stacklevel=2)
+        treebank = source.treebank_for(absent[0], kind)
+        others = [other for other in treebank.kinds if other != kind] if treebank else []
+        advice = f" Its treebank gives the kinds {', '.join(others)}." if others else ""
+        message = f"{source} has no .{kind} data for {' and '.join(absent)}.{advice}"
+        warnings.warn(message, stacklevel=2)
     warn_of_masking(source.name, [dataset])
     return dataset
 

@@ -12,10 +12,11 @@ from huggingface_hub import DatasetCard, DatasetCardData
 from ..files import PathLike, Record, draft_folder, scratch_in, write_text
 from ..formats.templating import templates
 from ..progress import progress
-from ..registry import ALIASES_2025, list_corpora
+from ..registry import ALIASES_2025, find_treebank, list_corpora
 from .builder import FORMAT_VERSION, DisrptBuilder, config_name, files_with_rows
 from .loading import build, warn_of_masking
 from .sources import Source, find_sources
+from .treebanks.copies import how_to_get
 
 _MARK = "hf_disrpt_format"
 
@@ -42,6 +43,10 @@ def build_dataset(
     sources = [corpus for corpus in corpora if isinstance(corpus, Source)]
     if (names := [corpus for corpus in corpora if not isinstance(corpus, Source)]) or not sources:
         sources += find_sources(names, edition, data, revision, treebanks=treebanks)
+    for source in sources if treebanks else ():
+        corpus = find_treebank(source.name, edition)
+        if corpus and corpus.treebank and not {*corpus.treebank.kinds} <= {*source.kinds}:
+            warnings.warn(f"{source} has only DISRPT's files. {how_to_get(corpus)}", stacklevel=2)
     configs, counts, absent = [], {}, []
     with scratch_in(output) as cache, draft_folder(output) as draft:
         for source in progress(sources, "corpora"):

@@ -133,7 +133,10 @@ def find_source(
     known, corpus = find_corpus(str(name), edition), find_treebank(str(name), edition)
     if not (corpus and isinstance(name, str)) or (data and revision):
         return _disrpt_source(name, edition, data, revision, cache_dir)
-    if revision or (given := _given_folder(data)) is None:
+    given = None if revision else _given_folder(data)
+    if known is corpus and _is_own(name, given, edition):
+        return _disrpt_source(name, edition, data, revision, cache_dir)
+    if given is None:
         copy = Copy(corpus, None, cache_dir)
         if known is corpus:
             return _with_treebank(None, copy)
@@ -149,6 +152,17 @@ def find_source(
     disrpt = _disrpt_source(name, edition, data, revision, cache_dir)
     is_wanted = local and (treebanks or local.annotated_files())
     return _with_treebank(disrpt, local) if local and is_wanted else disrpt
+
+
+def _is_own(name: str, given: Path | None, edition: int) -> bool:
+    """Whether the user has DISRPT files of this name, which come before a treebank's."""
+    near = _corpora_in(_corpora_folder(given, edition)) if given else []
+    return name.lower() in map(str.lower, near) or _is_corpus(Path(name))
+
+
+def _in_disrpt(name: str, edition: int) -> Corpus | None:
+    known = find_corpus(name, edition)
+    return None if known and known.treebank else known
 
 
 def _with_treebank(disrpt: Source | None, copy: Copy) -> Source:
@@ -191,8 +205,8 @@ def _disrpt_source(
         folder = Path(name).expanduser().absolute()
         if not folder.is_dir():
             raise FileNotFoundError(f"{name}: no such folder.")
-        return Source(folder.name, edition, find_corpus(folder.name, edition), folder)
-    known = find_corpus(name, edition)
+        return Source(folder.name, edition, _in_disrpt(folder.name, edition), folder)
+    known = _in_disrpt(name, edition)
     if data and revision:
         raise ValueError("A revision is for downloads. Give data or revision, not both.")
     if revision or (given := _given_folder(data)) is None:
@@ -256,12 +270,16 @@ def _corpora_folder(root: Path, edition: int) -> Path:
 
     Any of these can be called `disrpt`, and lie beside `treebanks`.
     """
-    if (root / "disrpt").is_dir() and (root / "treebanks").is_dir():
-        root /= "disrpt"
+    folder = root
     for step in (str(edition), "data"):
-        if (root / step).is_dir():
-            root /= step
-    return root
+        if (folder / step).is_dir():
+            folder /= step
+    has_both = (root / "disrpt").is_dir() and (root / "treebanks").is_dir()
+    return (
+        _corpora_folder(root / "disrpt", edition)
+        if has_both and not _corpora_in(folder)
+        else folder
+    )
 
 
 def _check_edition_of(folder: Path, edition: int) -> None:
@@ -286,4 +304,5 @@ def _corpora_in(root: Path) -> list[str]:
 
 def _is_corpus(folder: Path) -> bool:
     names = {f"{folder.name}_{split}.{kind}".lower() for split in SPLITS for kind in KINDS}
-    return folder.is_dir() and any(path.name.lower() in names for path in folder.iterdir())
+    is_readable = os.access(folder, os.R_OK) and folder.is_dir()  # a disk's lost+found is not
+    return is_readable and any(path.name.lower() in names for path in folder.iterdir())

@@ -12,7 +12,7 @@ from ...formats.io import render
 from ...registry import Corpus, Treebank, list_corpora
 from ..download import cache_folder
 from .held_out import split_of
-from .patterns import INNER_ZIPS, PATTERNS, WANTED, ZIP, compiled, matching, name_of
+from .patterns import DISTINCTIVE, INNER_ZIPS, PATTERNS, WANTED, ZIP, compiled, matching, name_of
 from .reading import COLLECTIONS, Companions, read_document
 from .rows import TREEBANK_KINDS, format_records
 from .unpacking import downloaded, unpacked
@@ -118,7 +118,7 @@ def find_copy(
     if not has_corpora and not any(map(_is_any_treebank, folders)):
         paths = _paths_in(root)
         has_zip = corpus.name in INNER_ZIPS and matching(paths, INNER_ZIPS[corpus.name])
-        if has_zip or matching(paths, PATTERNS[corpus.name]):
+        if has_zip or matching(paths, DISTINCTIVE[corpus.name]):
             return Copy(corpus, root, cache_dir)
     return None
 

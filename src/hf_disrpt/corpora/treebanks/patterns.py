@@ -33,6 +33,11 @@ PATTERNS = {
     "zho.rst.gcdt": r"rs3/((train|dev|test)/)?gcdt_[^/]+\.rs3",
     "zho.rst.gcdt2": r"rs3/double/gcdt_[^/]+\.rs3",
 }
+# Anyone's files can fit these two patterns, so a folder of another name needs one that is theirs.
+DISTINCTIVE = PATTERNS | {
+    "deu.rst.multi": r"[12]/maz-\d+\.rs3",
+    "zho.pdtb.ted": r"ann[^/]*/\d+_w\.txt *",
+}
 GUM_RAW = rf"raw/(\d+/)?{_GUM}"
 GUM_SENTENCES = rf"dependencies/{_GUM}\.rsd"
 GUM_PARAGRAPHS = r"paragraphs\.tsv"
