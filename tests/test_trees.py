@@ -133,6 +133,9 @@ def test_a_broken_tree_in_json_is_refused(annotated, tmp_path, index, change, ca
 @pytest.mark.parametrize("kind", ["json", "rs3", "rsd", "dis"])
 def test_a_tree_over_other_units_is_not_written(annotated, kind):
     del annotated.edus[-1]
+    annotated.model = None
+    for node in annotated.tree.walk():
+        node.score = None  # a parser's tree would give way
     with pytest.raises(ValueError, match="Set its tree to None"):
         hf_disrpt.render(annotated, format=kind)
 

@@ -1,5 +1,6 @@
 """The parser's heads for sentences, trees and arguments."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import pairwise
 
@@ -212,3 +213,42 @@ def test_train_only_refuses_a_task_without_a_head(backbone, tmp_path):
             DiscourseTrainingArguments(tmp_path, train_only=["tree"]),
             processing_class=processor,
         )
+
+
+@pytest.mark.parametrize("has_classes", [True, False])
+def test_tuning_gives_up_trees_that_cannot_hold_the_new_links(backbone, tmp_path, has_classes):
+    documents = stories(TREES)
+    classes = labels_in(documents * 5)["tree_labels"][TREES] if has_classes else ["NN|mode|mode"]
+    model, processor = build_parser(backbone, whole_parse=True, tree_labels={"old": classes})
+    model.config.trained_on = {"old": model.config.tasks}
+    args = DiscourseTrainingArguments(tmp_path, max_steps=1, save_strategy="no", **QUIET)
+    with nullcontext() if has_classes else pytest.warns(UserWarning, match="links and no tree"):
+        trainer = DiscourseTrainer(model, args, processing_class=processor, train_dataset=documents)
+    trainer.train()
+    trainer.save_model(tmp_path / "tuned")
+    parsed = hf_disrpt.pipeline(model=tmp_path / "tuned", device="cpu")(documents[0])
+    assert parsed.relations and (parsed.tree is not None) == has_classes
+
+
+@pytest.mark.parametrize("kind", ["rs3", "rsd", "dis"])
+def test_corrected_labels_of_a_parse_are_written(whole, word_units, tmp_path, kind):
+    document = whole(word_units("we left so we hid"))
+    document.relations = [replace(relation, label="purpose") for relation in document.relations]
+    with pytest.warns(UserWarning, match="tree is left out"):
+        hf_disrpt.write([document], tmp_path / f"a.{kind}")
+    (written,) = hf_disrpt.read(tmp_path / f"a.{kind}")
+    assert [relation.label for relation in written.relations] == ["purpose"] * 4
+
+
+def test_corrected_units_of_a_parse_are_written_and_learnt(backbone, word_units, tmp_path):
+    parse = whole_parser(backbone)
+    document = parse(word_units("we left so we hid"))
+    first, second = document.edus = [document.span(0, 7), document.span(8, 17)]
+    document.relations = [hf_disrpt.Relation((second,), (first,), label="causal")]
+    args = DiscourseTrainingArguments(tmp_path, max_steps=1, save_strategy="no", **QUIET)
+    with pytest.warns(UserWarning, match="tree is left out"):
+        hf_disrpt.write([document], tmp_path / "a.jsonl")
+        parts = {"processing_class": parse.processor, "train_dataset": [document]}
+        DiscourseTrainer(parse.model, args, **parts).train()
+    (written,) = hf_disrpt.read(tmp_path / "a.jsonl")
+    assert (written.edus, written.tree) == (document.edus, None)

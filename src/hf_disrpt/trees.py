@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from heapq import merge
 from itertools import groupby
 
 from .document import SAME_UNIT, Document, Relation, Span, is_link
-from .labels import is_multinuclear
+from .labels import is_multinuclear, label_of
 from .nodes import (
     Node,
     check_tree,
@@ -105,8 +106,14 @@ def _links_among(document: Document) -> dict[int, Link]:
     for r in document.relations:
         unit, head = (index_of.get(s[0].start_char) if s else None for s in (r.source, r.target))
         if unit is not None and head is not None and forest.link(unit, head):
-            is_multi = head < unit and (not r.directed or is_multinuclear(r.fine_label or r.label))
-            links[unit] = Link(head, r.label, r.fine_label, is_multi, score=r.score)
+            # Whoever corrects a parser's label is unlikely to correct its fine label too.
+            is_stale = r.score is not None and label_of(r.fine_label or "") not in (
+                None,
+                r.label,
+            )
+            fine_label = None if is_stale else r.fine_label
+            is_multi = head < unit and (not r.directed or is_multinuclear(fine_label or r.label))
+            links[unit] = Link(head, r.label, fine_label, is_multi, score=r.score)
     if left_out := len(document.relations) - len(links):
         _warn(document, f"left out {left_out} relations that do not fit in a tree over its units")
     for part, first in later_parts(document).items():
@@ -143,6 +150,20 @@ def checked_tree(document: Document) -> Node | None:
     return document.tree
 
 
+def without_outdated_tree(document: Document, *, units_only: bool = False) -> Document:
+    """A parser's tree gives way once the units or relations beside it have been edited."""
+    tree = document.tree
+    if not tree or not (document.model or any(node.score is not None for node in tree.walk())):
+        return document
+    with suppress(ValueError):  # its leaves are not the units
+        held = {(r.source, r.target, r.label) for r in links_from_tree(document)}
+        given = {(r.source, r.target, r.label) for r in document.relations}
+        if units_only or not given or given == held:
+            return document
+    _warn(document, "its parsed tree is left out, as it no longer fits its units and relations")
+    return replace(document, tree=None)
+
+
 def links_from_tree(document: Document) -> list[Relation]:
     return relations_of(document, _links_in(document))
 
@@ -177,7 +198,7 @@ def tree_from_links(document: Document) -> Node | None:
 
 def tree_of(document: Document) -> Node | None:
     """The document's own tree, or else the one that its links give."""
-    return checked_tree(document) or tree_from_links(document)
+    return checked_tree(without_outdated_tree(document)) or tree_from_links(document)
 
 
 def assemble(document: Document, links: Mapping[int, Link], *, has_heights: bool) -> Node | None:

@@ -275,11 +275,9 @@ def _corpora_folder(root: Path, edition: int) -> Path:
         if (folder / step).is_dir():
             folder /= step
     has_both = (root / "disrpt").is_dir() and (root / "treebanks").is_dir()
-    return (
-        _corpora_folder(root / "disrpt", edition)
-        if has_both and not _corpora_in(folder)
-        else folder
-    )
+    if has_both and not _corpora_in(folder):
+        return _corpora_folder(root / "disrpt", edition)
+    return folder
 
 
 def _check_edition_of(folder: Path, edition: int) -> None:

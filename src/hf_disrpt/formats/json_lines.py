@@ -10,7 +10,7 @@ from pathlib import Path
 from ..document import JSON_VERSION, Connective, Document, Relation, Span
 from ..files import Record
 from ..nodes import NUCLEUS, SATELLITE, Node, check_tree, from_flat
-from ..trees import checked_tree
+from ..trees import checked_tree, without_outdated_tree
 from ..words import Offsets
 from .json_records import field_of, id_of, whole_records
 from .lines import FormatError, open_text
@@ -28,6 +28,7 @@ def format_json(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
         if document._origin is None and any(map(source_row, document.relations)):
             warnings.warn(_RENUMBERED, stacklevel=2)
+        document = without_outdated_tree(document, units_only=True)
         checked_tree(document)  # or the reader would refuse it
         line = json.dumps(document.to_dict(), ensure_ascii=False)
         yield _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"

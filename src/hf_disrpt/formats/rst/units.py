@@ -8,7 +8,7 @@ from pathlib import Path
 from ...document import Document
 from ...labels import label_of
 from ...nodes import Node
-from ...trees import Link, links_from_tree
+from ...trees import Link, links_from_tree, without_outdated_tree
 from ...words import annotated_words, is_visible
 from ..lines import printable
 
@@ -73,7 +73,7 @@ def only_document(documents: Iterable[Document], kind: str) -> Document:
             f"A .{kind} file holds exactly one document. Write each to its own file, as "
             f"`hf-disrpt convert IN -o FOLDER --format {kind}` does."
         )
-    if document.tree:
+    if (document := without_outdated_tree(document)).tree:
         held = {(r.source, r.target, r.label) for r in links_from_tree(document)}
         others = [r for r in document.relations if (r.source, r.target, r.label) not in held]
         if others:

@@ -1,6 +1,7 @@
 """Training batches: inputs, with labels for the layers that each corpus has."""
 
 import random
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -20,15 +21,17 @@ from ...tasks import (
     TREE,
     spans_to_tags,
 )
-from ...trees import join_same_units, later_parts, listed_heads
+from ...trees import join_same_units, later_parts, listed_heads, without_outdated_tree
 from ..collating import Batch, Collator, has_tree
 from ..layers.crf import TAGS
 from ..layers.losses import IGNORED
 from .argument_head import pack_arguments
 from .configuration import EncoderForDiscourseParsingConfig
 from .processing import EncoderForDiscourseParsingProcessor
-from .tree_targets import pack_trees, tree_to_learn
+from .tree_targets import learnable_share, pack_trees, tree_to_learn
 from .units import GRAPH_FEATURES, Units, edu_units, pack_relations, pack_units, word_flags
+
+_LEAST_LEARNABLE = 0.8  # of a new corpus's links, for tuning to keep the trees
 
 
 class ParserCollator(Collator[Sequence[Document]]):
@@ -40,10 +43,12 @@ class ParserCollator(Collator[Sequence[Document]]):
     def examples(self, documents: Sequence[Document]) -> list[Sequence[Document]]:
         if TREE in self.tasks:
             # A tree from links has a guessed order of attachment, so a corpus's own come first.
+            documents = list(map(without_outdated_tree, documents))
             real = {document.corpus for document in documents if document.tree}
             documents = [
                 d if d.corpus in real else replace(d, tree=tree_to_learn(d)) for d in documents
             ]
+            documents = documents if self.only else self._trees_or_links(documents)
         if self.only:
             documents = list(filter(self.tasks_of, documents))
         self._record_tasks(documents)
@@ -54,6 +59,25 @@ class ParserCollator(Collator[Sequence[Document]]):
             key = document.text, copies[document.text, document.corpus]
             groups.setdefault(key, []).append(document)
         return list(groups.values())
+
+    def _trees_or_links(self, documents: Sequence[Document]) -> Sequence[Document]:
+        """A parser gives up its trees rather than ignore the links that it is tuned on."""
+        config = self.config
+        new = [d for d in documents if has_tree(d) and d.corpus not in config.trained_on]
+        if not (new and config.trained_on and config.knows(TREE)):
+            return documents
+        if (share := learnable_share(new, config)) >= _LEAST_LEARNABLE:
+            return documents
+        warnings.warn(
+            f"The parser's trees can hold only {share:.0%} of the new links, so the tuned model "
+            "will give links and no tree.",
+            stacklevel=2,
+        )
+        config.trained_on = {
+            name: [task for task in tasks if task != TREE]
+            for name, tasks in config.trained_on.items()
+        }
+        return [replace(document, tree=None) for document in documents]
 
     def length(self, example: Sequence[Document]) -> int:
         return len(example[0].words)

@@ -32,7 +32,7 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
         encoder_config: The backbone's configuration.
         corpora: The corpora that the model knows as hints.
         relation_labels: The labels that it chooses from.
-        fine_labels: The corpora's own labels, which are learnt as a second target and never given.
+        fine_labels: The corpora's own labels, which the relation head learns as a second target.
         mix_layers: Read a learnt mix of every second encoder layer, rather than the last alone.
         word_context_size: The width, in each direction, of a BiLSTM over the words. 0 is none.
         head_size: The width of the heads' hidden layers and of unit vectors.

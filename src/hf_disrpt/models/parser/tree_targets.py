@@ -4,6 +4,7 @@ import random
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import torch
 
@@ -62,6 +63,15 @@ def labels_in(documents: Sequence[Document]) -> Record:
         "tree_labels": {corpus: own for corpus, own in classes.items() if own},
         "senses": sorted(name for name, n in senses.items() if name and n >= _LEAST_EXAMPLES),
     }
+
+
+def learnable_share(documents: Sequence[Document], config: Config) -> float:
+    """The share of the units' links that are in a tree, with a class that the model has."""
+    classes, learnable = config.tree_classes(), 0
+    for document in documents:
+        own = {name[:2] for name in compress(classes, config.tree_classes_of(document.corpus))}
+        learnable += sum(name[:2] in own for _, name in _binary_nodes(document.tree, 0))
+    return learnable / max(1, sum(len(document.edus) - 1 for document in documents))
 
 
 def pack_trees(documents: Sequence[Document], config: Config) -> Units:
