@@ -20,7 +20,14 @@ from ..predictor import Answer, Predictor
 from ..processing import DiscourseProcessor
 from .argument_head import connective_places, with_arguments
 from .modeling import EncoderForDiscourseParsing
-from .tree_decoding import Split, best_splits, classify, second_opinion, trees_of
+from .tree_decoding import (
+    Split,
+    best_splits,
+    classify,
+    link_probabilities,
+    second_opinion,
+    trees_of,
+)
 from .units import Units, edu_units, pack_relations, pack_units, word_flags
 
 
@@ -105,12 +112,16 @@ class ParserPredictor(Predictor):
         edus = pack_units(list(map(edu_units, documents))).to(self.model.device)
         units = self.model.tree_units(*self._words, edus, self._breaks(documents))
         splits, scores = list[Split](), list[float]()
-        if levels := best_splits(head, units, [len(document.edus) for document in documents]):
+        links = self._link_probabilities(edus, len(units.states))
+        if levels := best_splits(head, units, [len(d.edus) for d in documents], links):
             allowed = torch.tensor([config.tree_classes_of(d.corpus) for d in documents])
-            splits, log_probs = classify(head, units, levels, allowed.to(self.model.device))
+            splits, log_probs = classify(head, units, levels, allowed.to(self.model.device), links)
             by_label = self._label_log_probs(documents, splits)
             labelled = second_opinion(head, splits, log_probs, by_label, config.relation_labels)
-            raw = torch.tensor(labelled) * self._attachment_scores(edus, splits)
+            attached = torch.tensor([split.probability for split in splits])
+            if config.knows(ATTACHMENT):
+                attached = (attached * link_probabilities(links, self._links(splits)).cpu()).sqrt()
+            raw = torch.tensor(labelled) * attached
             scores = calibrated(raw, config.calibration.get(LINKS)).tolist()
         for document, tree in zip(
             documents, trees_of(documents, splits, head.classes, scores), strict=True
@@ -146,16 +157,11 @@ class ParserPredictor(Predictor):
             found[[row for own in rows for row in own]] = logits.log_softmax(-1).cpu()
         return found
 
-    def _attachment_scores(self, edus: Units, splits: Sequence[Split]) -> Tensor:
-        """How likely each link is, by its split and by the head that attaches single units."""
-        scores = torch.tensor([split.probability for split in splits])
+    def _link_probabilities(self, edus: Units, count: int) -> Tensor:
+        """What the attachment head makes of each unit's head. Zeros, if untrained, sway nothing."""
         if not self.model.config.knows(ATTACHMENT):
-            return scores
-        by_distance = self.model.attach(*self._words, edus)[0].softmax(-1).cpu()
-        unit, head = torch.tensor(self._links(splits)).T
-        reach = self.model.config.max_head_distance
-        column = torch.where((head - unit).abs() <= reach, reach + head - unit, reach)
-        return (scores * by_distance[unit, column].clamp(min=1e-3)).sqrt()
+            return torch.zeros(count, 1, device=self.model.device)
+        return self.model.attach(*self._words, edus)[0].float().softmax(-1)
 
     def predict_layers(self) -> list[tuple[Document, Document]]:
         layers = zip(self.parse(), self.edus(), self._gold_relations(), strict=True)

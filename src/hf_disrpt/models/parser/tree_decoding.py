@@ -11,7 +11,10 @@ from ...document import SAME_UNIT, Document
 from ...nodes import Node, of_nuclei, with_satellite
 from .tree_head import TreeHead, TreeUnits
 
-_SECOND_OPINION = 0.5  # the weight of the relation head beside the tree head
+# Weights beside the tree head's, chosen on dev data. The other heads have seen more corpora.
+_CROSSINGS = 0.5  # of the attachment head, in choosing a split
+_DIRECTION = 2.0  # of the attachment head, in choosing nuclearity
+_SECOND_OPINION = 2.0  # of the relation head, in choosing a label
 
 
 @dataclass
@@ -28,12 +31,34 @@ class Split:
     best: int = 0  # its class
 
 
-def best_splits(head: TreeHead, units: TreeUnits, counts: Sequence[int]) -> list[list[Split]]:
+def link_probabilities(links: Tensor, pairs: Sequence[tuple[int, int]]) -> Tensor:
+    """How likely each unit is to depend on its head. `links` is the attachment head's softmax."""
+    (unit, head), reach = torch.tensor(pairs, device=links.device).T, links.shape[1] // 2
+    column = torch.where((head - unit).abs() <= reach, reach + head - unit, reach)
+    return links[unit, column].clamp(min=1e-3)
+
+
+def _crossings(links: Tensor) -> Tensor:
+    """For each unit, how many links are expected to cross its start. Only one crosses a split."""
+    units = torch.arange(len(links), device=links.device)[:, None]
+    heads = units + torch.arange(links.shape[1], device=links.device) - links.shape[1] // 2
+    heads, steps = heads.clamp(0, len(links) - 1), links.new_zeros(len(links) + 1)
+    steps.index_add_(0, torch.minimum(units, heads).flatten() + 1, links.flatten())
+    steps.index_add_(0, torch.maximum(units, heads).flatten() + 1, -links.flatten())
+    return steps.cumsum(0)[:-1]
+
+
+def best_splits(
+    head: TreeHead, units: TreeUnits, counts: Sequence[int], links: Tensor
+) -> list[list[Split]]:
     """The likeliest split of each document, then of each half, and so on: one list a level."""
+    crossings = torch.cat([_crossings(own) for own in links.split(list(counts))])
     tables, levels = head.splits.tables(units.states), []
     spans = [(a, b, n) for n, (a, b) in enumerate(pairwise([0, *accumulate(counts)])) if b - a > 1]
     while spans:
         first, logits = head.split_logits(units, tables, units.before.new_tensor(spans)[:, :2])
+        places = first[:, None] + torch.arange(logits.shape[1], device=first.device)
+        logits = logits - _CROSSINGS * crossings[places.clamp(max=len(crossings) - 1)]
         scores, steps = logits.softmax(-1).max(-1)
         found = zip(spans, (first + steps).tolist(), scores.tolist(), strict=True)
         levels.append([Split(a, split, b, n, score) for (a, b, n), split, score in found])
@@ -43,19 +68,27 @@ def best_splits(head: TreeHead, units: TreeUnits, counts: Sequence[int]) -> list
 
 
 def classify(
-    head: TreeHead, units: TreeUnits, levels: Sequence[Sequence[Split]], allowed: Tensor
+    head: TreeHead,
+    units: TreeUnits,
+    levels: Sequence[Sequence[Split]],
+    allowed: Tensor,
+    links: Tensor,
 ) -> tuple[list[Split], Tensor]:
     """Give each split its class and main units. `allowed` (documents, classes) has the inventories.
 
     Returns the splits, children first, and their (splits, classes) log-probabilities.
     """
     tables, main, rows = head.nodes.tables(units.states), dict[tuple[int, int], int](), []
+    is_sn = allowed.new_tensor([kind == "SN" for kind, _, _ in head.classes])
     for level in reversed(levels):
         for s in level:
             s.left_head = main.get((s.start, s.split), s.start)
             s.right_head = main.get((s.split, s.end), s.split)
         places = [[s.start, s.split, s.end, s.left_head, s.right_head] for s in level]
         logits = head.node_logits(units, tables, units.before.new_tensor(places))
+        forward = link_probabilities(links, [(s.left_head, s.right_head) for s in level])
+        back = link_probabilities(links, [(s.right_head, s.left_head) for s in level])
+        logits = logits + _DIRECTION * (forward / back).log()[:, None] * is_sn
         own = allowed[[s.document for s in level]]
         rows.append(logits.masked_fill(~own, -torch.inf).log_softmax(-1).cpu())
         for s, best in zip(level, rows[-1].argmax(-1).tolist(), strict=True):
