@@ -47,7 +47,7 @@ FLOORS = {
 # each layer's mean, to be measured again when a model is retrained.
 MEAN_SCORES = {
     "mini": [0.9912, 0.9798, 0.6199],
-    "base": [0.9904, 0.9912, 0.6889],
+    "base": [0.9904, 0.9912, 0.5214],
     "disrpt-conn": [0.9566],
     "disrpt-seg-en": [0.9896],
 }
@@ -117,7 +117,8 @@ def test_a_bundled_model_agrees_with_a_labelled_text(load, name, least):
 @pytest.mark.parametrize("name", ["mini", "base"])
 def test_the_parsers_read_english_and_chinese(load, name):
     parse = load(name)
-    assert parse.model.config.calibration.keys() == {"segmentation", "connectives", "relations"}
+    calibrated = {"segmentation", "connectives", "relations", *(["links"] * (name == "base"))}
+    assert parse.model.config.calibration.keys() == calibrated
     document = parse("We stayed home because it rained. Although it was cold, nobody minded.")
     assert [edu.text for edu in document.edus] == [
         "We stayed home",
@@ -133,6 +134,18 @@ def test_the_parsers_read_english_and_chinese(load, name):
         "因为下雨，",
         "所以比赛取消了。",
     ]
+
+
+@pytest.mark.bundled
+def test_base_gives_a_whole_parse(load):
+    document = load("base")(labelled_text().text)
+    sentences = [document.text[start:end] for start, end in document.sentences]
+    assert sentences == re.split(r"(?<=\.) ", document.text)
+    assert document.relations == document.build_links() and len(document.relations) == 16
+    condition = next(span for span in document.connectives if span.text == "If")
+    assert condition.sense.startswith("Contingency.Condition")
+    arguments = [span.text for span in (*condition.arg1, *condition.arg2)]
+    assert arguments == ["the work may end sooner.", "the weather stays dry,"]
 
 
 @pytest.mark.bundled
