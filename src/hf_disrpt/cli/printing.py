@@ -1,6 +1,7 @@
 """Tables on standard output; warnings and errors on standard error."""
 
 import sys
+import threading
 from collections.abc import Sequence
 
 from tabulate import tabulate
@@ -12,7 +13,11 @@ from ..formats.lines import printable
 def tell(level: str, message: object) -> None:
     if isinstance(message, OSError) and message.strerror:
         message = ": ".join(filter(None, [str(message.filename or ""), f"{message.strerror}."]))
-    tqdm.write(f"hf-disrpt: {level}: {printable(str(message))}", file=sys.stderr)
+    line = f"hf-disrpt: {level}: {printable(str(message))}"
+    if threading.current_thread() is threading.main_thread():
+        tqdm.write(line, file=sys.stderr)
+    else:  # tqdm.write walks the open bars, which fails while an upload's threads open theirs
+        print(line, file=sys.stderr)
 
 
 def status_after(errors: int) -> int:
