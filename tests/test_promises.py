@@ -21,7 +21,7 @@ from hf_disrpt.training.recl.stages import require_trained
 
 MODELS = """EncoderForDiscourseParsing EncoderForDiscourseTagging EncoderForRelationClassification
     FusedEncoderCRFForConnectives GenerativeRelationClassifier MT5ForDiscourseSegmentation"""
-CLASSES = """Connective Node Document Relation Span
+CLASSES = """Block Connective Node Document Relation Span
     CurriculumSFTTrainer DiscourseTrainer WeightedSFTTrainer
     DiscourseTrainingArguments DiscourseTaggingProcessor EncoderForDiscourseParsingProcessor
     EncoderForRelationClassificationProcessor GenerativeRelationClassifierProcessor"""

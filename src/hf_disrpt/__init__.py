@@ -17,6 +17,7 @@ from .corpora.splits import read_corpus
 from .document import Connective, Document, Relation, Span
 from .formats.io import read, render, write
 from .formats.spacy import from_spacy, to_spacy
+from .layout import Block
 from .metrics.scoring import score
 from .nodes import Node
 from .registry import list_corpora
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
 __version__ = _version("hf-disrpt")
 
 __all__ = [
+    "Block",
     "Connective",
     "CurriculumSFTTrainer",
     "DiscourseTaggingProcessor",

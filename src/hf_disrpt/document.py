@@ -10,8 +10,9 @@ from itertools import pairwise
 from operator import itemgetter
 
 from .files import Record
+from .layout import KINDS, Block, find_blocks
 from .nodes import Node, flat
-from .words import BLANK_LINE, Offsets, split_words
+from .words import Offsets, check_text, split_words
 
 SAME_UNIT = "same-unit"
 JSON_VERSION = 1
@@ -89,6 +90,8 @@ class Document:
     not known. `corpus` names the guidelines that the labels follow; models take it as a hint.
     `syntax` has each word's part of speech and dependency relation, where a `.conllu` file does.
     `tree` is the RST tree over the units, where a file or a model gives one.
+    `blocks` has the paragraphs, headings and list items, in order, where a file or a caller gives
+    them; text outside them, such as code, is not parsed.
     `model` names the model that parsed the text.
 
     Example:
@@ -106,6 +109,7 @@ class Document:
     relations: list[Relation] = field(default_factory=list)
     corpus: str | None = field(default=None, compare=False)
     tree: Node | None = field(default=None, repr=False, kw_only=True)
+    blocks: list[Block] | None = field(default=None, repr=False, compare=False, kw_only=True)
     syntax: list[tuple[str, str]] | None = field(
         default=None, repr=False, compare=False, kw_only=True
     )
@@ -190,6 +194,7 @@ class Document:
 
         optional = {
             "syntax": None if self.syntax is None else list(map(list, self.syntax)),
+            "blocks": None if self.blocks is None else [dict(vars(b)) for b in self.blocks],
             "corpus": self.corpus,
             "model": self.model,
         }
@@ -242,7 +247,31 @@ def _connective_record(connective: Connective) -> Record:
 def with_words(document: str | Document) -> Document:
     if isinstance(document, str):
         document = Document(document)
-    return document if document.words else replace(document, words=split_words(document.text))
+    if document.words:
+        return document
+    text = check_text(document.text)
+    blocks = [Block(0, len(text))] if document.blocks is None else checked_blocks(document)
+    words = [
+        (block.start_char + start, block.start_char + end)
+        for block in blocks
+        for start, end in split_words(text[block.start_char : block.end_char])
+    ]
+    return replace(document, words=words)
+
+
+def blocks_of(document: Document) -> list[Block]:
+    """The blocks that were given, or else those that the text's own layout shows."""
+    return find_blocks(document.text) if document.blocks is None else checked_blocks(document)
+
+
+def checked_blocks(document: Document) -> list[Block]:
+    blocks = document.blocks or []
+    edges = [0, *(edge for b in blocks for edge in (b.start_char, b.end_char)), len(document.text)]
+    if edges != sorted(edges):
+        raise ValueError("the blocks overlap, are out of order or are not within the text.")
+    if unknown := {block.kind for block in blocks} - {*KINDS}:
+        raise ValueError(f"a block's kind is one of {', '.join(KINDS)}, not {unknown.pop()!r}.")
+    return blocks
 
 
 def sentence_starts(document: Document) -> list[int] | None:
@@ -257,14 +286,10 @@ def set_sentences(document: Document, starts: Iterable[int]) -> None:
 
 
 def paragraph_starts(document: Document) -> list[int]:
-    """The first word, and each word that follows a blank line."""
-    gaps = enumerate(pairwise(document.words), start=1)
-    later = [i for i, (a, b) in gaps if _is_break(document.text[a[1] : b[0]])]
-    return [0, *later] if document.words else []
-
-
-def _is_break(gap: str) -> bool:
-    return gap != " " and BLANK_LINE.search(gap) is not None
+    """The first word of each block."""
+    words, blocks = document.words, blocks_of(document)
+    starts = {bisect_right(words, block.start_char, key=itemgetter(1)) for block in blocks}
+    return sorted({0, *starts} - {len(words)})
 
 
 def is_link(relation: Relation) -> bool:

@@ -24,6 +24,22 @@ _CLITIC = regex.compile(
     rf"|(?<=(?:^|['’])(?:{_ELIDED})['’])(?=[aeiouyhàâæéèêëìîïòôœùû])",
     regex.IGNORECASE,
 )
+# Text typed without a space after the full stop, which ICU takes for one word.
+_CAPITALISED = r"\p{Lu}(?:\p{Ll}|['’]|$)"
+_RUN_ON = regex.compile(
+    rf"(?<=\p{{Ll}}{{2}})(?=\.{_CAPITALISED})|(?<=\p{{Ll}}{{2}}\.)(?={_CAPITALISED})"
+)
+EMOTICON = regex.compile(r"[:;=][-'^]?(?:\)+|\(+|[DPpO/\\|*\]\[])|<3|\^_*\^|-_-")
+CODE = regex.compile(r"`[^`\r\n]{1,200}`")
+_IN_ADDRESS = r"[^\s<>\"`()\[\]\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3000-\u303f\uff00-\uffef]"
+# What ICU would cut to pieces, although no reader does.
+_WHOLE = regex.compile(
+    rf"\b(?:(?:https?|ftp)://|www\.)(?:{_IN_ADDRESS}|\(\w*\))+(?<![.,;:!?'’”»*_])"
+    r"|(?<![\w.+-])[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
+    r"|(?<![\w.])v?\d+(?:\.\d+){2,}+[-+][A-Za-z0-9]+(?:\.\d+)*"  # 2.1.0-beta.3
+    r"|(?<!\S)\.\d+\b|\.{2,}|[!?]{2,}|-{2,}"
+    rf"|(?<!\S)(?:{EMOTICON.pattern})(?![^\s.,!?])"
+)
 _MARK = regex.compile(r"(?:^|\s|(\p{L}))(?:[,.،](?=\s|$)|[，。])")
 BLANK_LINE = regex.compile(r"(?>\r\n|\r|\n)[^\S\r\n]*[\r\n]|\u2029")
 
@@ -52,21 +68,28 @@ def split_words(text: str) -> list[Offsets]:
     """Offsets of the words and punctuation marks. Together they hold every visible character."""
     check_text(text)
     words: list[Offsets] = []
-    offset = 0
+    done = 0
+    for whole in _WHOLE.finditer(text):
+        words += [*_icu_words(text[done : whole.start()], done), whole.span()]
+        done = whole.end()
+    return [*words, *_icu_words(text[done:], done)]
+
+
+def _icu_words(text: str, offset: int) -> Iterator[Offsets]:
     # ICU's own offsets count UTF-16 units and drift after an emoji, so add up the lengths.
-    for piece in WordBreaker(text, "und"):
+    for piece in WordBreaker(text, "und") if text.strip() else ():
         if piece.isalnum():  # as most are
-            words.append((offset, offset + len(piece)))
+            yield offset, offset + len(piece)
         elif piece != " ":
-            words += _words_in(piece, offset)
+            yield from _words_in(piece, offset)
         offset += len(piece)
-    return words
 
 
 def _words_in(piece: str, offset: int) -> Iterator[Offsets]:
     for chunk in _CHUNK.finditer(piece):
         if is_visible(chunk[0]):
-            cuts = [0, *(cut.start() for cut in _CLITIC.finditer(chunk[0])), len(chunk[0])]
+            found = (cut.start() for kind in (_CLITIC, _RUN_ON) for cut in kind.finditer(chunk[0]))
+            cuts = sorted({0, *found, len(chunk[0])})
             start = offset + chunk.start()
             yield from ((start + left, start + right) for left, right in pairwise(cuts))
 

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from ..document import JSON_VERSION, Connective, Document, Relation, Span
+from ..document import JSON_VERSION, Connective, Document, Relation, Span, checked_blocks
 from ..files import Record
+from ..layout import Block
 from ..nodes import NUCLEUS, SATELLITE, Node, check_tree, from_flat
 from ..trees import checked_tree, without_outdated_tree
 from ..words import Offsets
@@ -60,6 +61,9 @@ def document_of(record: Record) -> Document:
         document.sentences = _ranges(document, record, "sentences")
     if record.get("syntax") is not None:
         document.syntax = [(str(pos), str(link)) for pos, link in field_of(record, "syntax", list)]
+    if record.get("blocks") is not None:
+        document.blocks = [_block(document, item) for item in field_of(record, "blocks", list)]
+        checked_blocks(document)
     document.edus = [_span(document, item) for item in field_of(record, "edus", list)]
     document.connectives = [
         connective_of(document, item) for item in field_of(record, "connectives", list)
@@ -80,6 +84,11 @@ def connective_of(document: Document, item: Record) -> Connective:
     others = field_of(item, "other_senses", list | tuple) if "other_senses" in item else ()
     details: Record = {"sense": _name(item, "sense"), "other_senses": tuple(map(str, others))}
     return Connective(**vars(_span(document, item)) | details, arg1=arg1, arg2=arg2)
+
+
+def _block(document: Document, item: Record) -> Block:
+    place = _offsets(document, [item["start_char"], item["end_char"]])
+    return Block(*place, field_of(item, "kind", str), field_of(item, "level", int | None))
 
 
 def _tree(document: Document, items: list[Record]) -> Node:

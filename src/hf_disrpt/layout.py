@@ -1,0 +1,130 @@
+"""The paragraphs, headings and list items of a text, and the marks that only lay it out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import regex
+
+from .words import BLANK_LINE, CODE, Offsets, is_visible
+
+PARAGRAPH, HEADING, ITEM = KINDS = "paragraph", "heading", "item"
+
+_LINE = regex.compile(r"\S[^\r\n\u2028\u2029]*")
+_BULLET = r"[-*+•◦▪▫‣⁃●○■□►▶➢→·✓✔–]\s+(?:\[[ xX]\]\s+)?|[•◦▪‣●■]"
+_NUMBER = r"(?:\(?(?:\d{1,3}(?:\.\d{1,2})*|[a-z]|[ivx]{2,4})[.)]|\d{1,2}(?:\.\d{1,2})+)\s+"
+_MARKER = regex.compile(
+    rf"(?:>\s*)*(?:(?P<hashes>#{{1,6}})\s+|(?P<bullet>{_BULLET})|(?P<number>{_NUMBER}))?"
+)
+_TIME = r"[\[(]?\d{1,2}:\d\d(?::\d\d)?(?:\s?[AaPp][Mm])?[\])]?\s*"
+_NAME = r"[\[@]?\p{L}[\w.'-]{0,20}(?: [\p{Lu}\d][\w.'-]{0,20}){0,2}\]?"
+_SPEAKER = regex.compile(rf"(?:{_TIME})?(?:<[^<>\s]{{1,30}}>\s|{_NAME}\s?(?:{_TIME})?(?::\s|：))")
+_RULE = regex.compile(r"([-=*_])(?:\s*\1){2,}\s*")
+_ENDING = regex.compile(r"[\p{Sentence_Terminal}:：…][\p{Pe}\p{Pf}\"'*_]*\s*$", regex.REVERSE)
+# Each pattern's group `m` is the markup.
+_INLINE = regex.compile(
+    rf"{CODE.pattern}(*SKIP)(*FAIL)"
+    r"|(?<![\w*])(?P<m>(\*{1,3}|_{1,3}|~~))(?=[^\s*_])"
+    r"|(?<=[^\s*_])(?P<m>\*{1,3}|_{1,3}|~~)(?![\w*])"
+    r"|(?P<m>!?\[)(?=[^\[\]]{0,300}\]\()"
+    r"|(?P<m>\]\((?:[^()\s]|\([^()\s]{0,100}\)){0,2000}(?: \"[^\"]{0,300}\")?\))"
+    r"|(?P<m></?(?:[biu]|em|strong|su[bp]|br|span|mark|kbd|a)(?: [^<>]{0,300})?/?>)"
+    r"|(?P<m>\[\^\w{1,20}\])|(?<=^[ >]{0,9})(?P<m>>)"
+    # The number of a footnote, as in "It was signed in secret.7 Nobody knew."
+    r"|(?<=\p{Ll}{4}[.!?][\"”’)]?)(?P<m>\d{1,3}|[⁰¹²³⁴-⁹]+)(?=\s+[\p{Lu}\p{Pi}\"]|\s*\Z)",
+    regex.MULTILINE,
+)
+_WRAPPED = 120  # nobody wraps text at a greater width
+
+
+@dataclass
+class Block:
+    """A paragraph, a heading or a list item. No unit or sentence crosses its edges.
+
+    A heading has a `level`, which is 1 for the highest.
+    """
+
+    start_char: int
+    end_char: int
+    kind: str = PARAGRAPH
+    level: int | None = None
+
+
+def line_blocks(text: str) -> list[Block]:
+    """A block for each line, as in a list or a chat."""
+    return [_block(text, line, line) for line in _lines(text)]
+
+
+def find_blocks(text: str) -> list[Block]:
+    """The blocks of plain text, in which a line break may be only that of a wrapped line."""
+    blocks = []
+    for lines in _paragraphs(text):
+        edges = [0, *_block_starts([text[a:b] for a, b in lines]), len(lines)]
+        blocks += [_block(text, lines[a], lines[b - 1]) for a, b in pairwise(edges)]
+    return blocks
+
+
+def _lines(text: str) -> list[Offsets]:
+    lines = (line for line in _LINE.finditer(text) if is_visible(line[0]))
+    return [(line.start(), line.start() + len(line[0].rstrip())) for line in lines]
+
+
+def _paragraphs(text: str) -> Iterator[list[Offsets]]:
+    lines: list[Offsets] = []
+    for line in _lines(text):
+        if lines and BLANK_LINE.search(text, lines[-1][1], line[0]):
+            yield lines
+            lines = []
+        lines.append(line)
+    if lines:
+        yield lines
+
+
+def _block_starts(lines: list[str]) -> Iterator[int]:
+    """Which of a paragraph's later lines begin a block of their own."""
+    marks = [_MARKER.match(line) for line in lines]
+    # A wrapped line can happen to start with a dash, a number or "Note:", but seldom do two.
+    kinds = [
+        mark.lastgroup or ("speaker" if _SPEAKER.match(line) else None)
+        for mark, line in zip(marks, lines, strict=True)
+    ]
+    repeated = {kind for kind in set(kinds) if kinds.count(kind) > 1}
+    for number, (before, line) in enumerate(pairwise(lines), start=1):
+        has_ended = _ENDING.match(before) is not None
+        if not _RULE.fullmatch(line) and (
+            "hashes" in (kinds[number - 1], kinds[number])
+            or (kinds[number] and (has_ended or kinds[number] in repeated))
+            or (has_ended and len(before) > _WRAPPED)
+            or _RULE.fullmatch(before)
+        ):
+            yield number
+
+
+def _block(text: str, first: Offsets, last: Offsets) -> Block:
+    mark = _MARKER.match(text, *first)
+    if mark["hashes"]:
+        return Block(first[0], last[1], HEADING, len(mark["hashes"]))
+    if first != last and (rule := _RULE.fullmatch(text, *last)) and rule[1] in "=-":
+        return Block(first[0], last[1], HEADING, 1 + (rule[1] == "-"))
+    return Block(first[0], last[1], ITEM if mark.lastgroup else PARAGRAPH)
+
+
+def early_breaks(text: str) -> list[int]:
+    """Where a line starts although the one before it had room, as after a title."""
+    starts = []
+    for lines in _paragraphs(text):
+        width = max(end - start for start, end in lines)
+        starts += [
+            after
+            for (start, end), (after, _) in pairwise(lines)
+            if end - start < 0.6 * width or width < 35 or end - start > _WRAPPED
+        ]
+    return starts
+
+
+def markup_in(text: str, block: Block) -> list[Offsets]:
+    """A block's bullet or number, its marks of emphasis, its links' targets and the like."""
+    own = text[block.start_char : block.end_char]
+    found = [_MARKER.match(own).span(), *(mark.span("m") for mark in _INLINE.finditer(own))]
+    found += [line for line in _lines(own)[-1:] if _RULE.fullmatch(own, *line)]
+    return [(block.start_char + a, block.start_char + b) for a, b in found if a < b]
