@@ -189,6 +189,21 @@ class Document:
         """New relations from `tree`: a link from each unit but the root's to its head."""
         return import_module(".trees", __package__).links_from_tree(self)
 
+    def find(
+        self, *, label: str | Iterable[str] | None = None, min_score: float | None = None
+    ) -> list[Relation]:
+        """The relations that have one of these labels or fine labels, and at least this score.
+
+        A relation without a score, as in an annotated file, counts as certain.
+
+        Example:
+            >>> document = pipeline()("We stayed home because it rained.")
+            >>> [relation.source[0].text for relation in document.find(label="causal")]
+            ['because it rained.']
+        """
+        search = import_module(".uses.search", __package__)
+        return search.find(self, label=label, min_score=min_score)
+
     def to_dict(self) -> Record:
         """The object of our JSON format, as plain lists and dicts."""
 
