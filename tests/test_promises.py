@@ -28,6 +28,7 @@ CLASSES = """Block Connective Node Document Relation Span
 FUNCTIONS = {
     "from_spacy": "doc",
     "list_corpora": "edition treebanks",
+    "load": "model corpus device backend dtype",
     "load_corpus": "name kind edition data revision unified_labels cache_dir",
     "load_metric": "task kwargs",
     "pipeline": "task model backend kwargs",

@@ -17,6 +17,7 @@ from .corpora.splits import read_corpus
 from .document import Connective, Document, Relation, Span
 from .formats.io import read, render, write
 from .formats.spacy import from_spacy, to_spacy
+from .inference.loading import load
 from .layout import Block
 from .metrics.scoring import score
 from .nodes import Node
@@ -82,6 +83,7 @@ __all__ = [
     "WeightedSFTTrainer",
     "from_spacy",
     "list_corpora",
+    "load",
     "load_corpus",
     "load_metric",
     "pipeline",
