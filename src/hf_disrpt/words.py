@@ -30,7 +30,7 @@ _RUN_ON = regex.compile(
     rf"(?<=\p{{Ll}}{{2}})(?=\.{_CAPITALISED})|(?<=\p{{Ll}}{{2}}\.)(?={_CAPITALISED})"
 )
 EMOTICON = regex.compile(r"[:;=][-'^]?(?:\)+|\(+|[DPpO/\\|*\]\[])|<3|\^_*\^|-_-")
-CODE = regex.compile(r"`[^`\r\n]{1,200}`")
+CODE = regex.compile(r"(?<![\w`])`(?!\s)[^`\r\n]{1,200}(?<!\s)`")
 _IN_ADDRESS = r"[^\s<>\"`()\[\]\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3000-\u303f\uff00-\uffef]"
 # What ICU would cut to pieces, although no reader does.
 _WHOLE = regex.compile(

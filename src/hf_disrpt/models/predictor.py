@@ -12,6 +12,7 @@ from transformers.utils import ModelOutput
 
 from ..document import Connective, Document, Relation, Span, as_connective, paragraph_starts
 from ..inference.batching import length_groups
+from ..inference.reading import with_layout
 from ..progress import progress
 from ..tasks import CONNECTIVES, SEGMENTATION, tags_to_ranges
 from ..trees import join_same_units, with_labels
@@ -93,12 +94,15 @@ class Predictor:
         """
         emissions, crf = self._emissions(task)
         emissions = emissions.to("cpu", copy=True)
-        rows = [row for row, starts in enumerate(self._paragraphs) for _ in starts]
-        starts = [start for starts in self._paragraphs for start in starts]
-        if task == SEGMENTATION:
-            emissions[rows, starts, BEGIN] += 1e4
-        else:
-            emissions[rows, starts, INSIDE] = -1e30
+        for row, document, paragraphs in zip(
+            emissions, self.documents, self._paragraphs, strict=True
+        ):
+            if task == SEGMENTATION:
+                own = row[: len(document.words)]
+                logits = with_layout(document, (own[:, BEGIN] - own[:, 0]).float().numpy())
+                own[:, BEGIN] = own[:, 0] + own.new_tensor(logits)
+            else:
+                row[paragraphs, INSIDE] = -1e30
         mask = self.inputs["word_index"].cpu() >= 0
         tags = emissions.argmax(-1) if crf is None else crf.decode(emissions, mask)
         scored = tags.new_full(tags.shape, BEGIN) if task == SEGMENTATION else tags

@@ -14,6 +14,7 @@ from transformers import BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 
 from ..document import Document, with_words
 from ..files import PathLike
+from ..inference.reading import in_usual_case
 from ..inference.windows import cut_windows
 from .backbones import Backbones, backbone_list, load_tokenizer
 from .base import SHIM_NAME, NoCopiedCode
@@ -200,7 +201,7 @@ def encode_windows(
     size = window - len(before) - len(after)
     if size <= overlap:
         raise ValueError(f"A window of {window} subwords has no room for an overlap of {overlap}.")
-    pieces = split_subwords(tokenizer, [form for forms in texts for form in forms])
+    pieces = split_subwords(tokenizer, [form for forms in texts for form in in_usual_case(forms)])
     counts = np.fromiter(map(len, pieces), np.int64)
     ids, words = np.fromiter(chain.from_iterable(pieces), np.int64), np.arange(len(pieces))
     words = words.repeat(counts)

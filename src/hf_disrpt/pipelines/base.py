@@ -13,9 +13,10 @@ from typing import Any, ClassVar
 
 from transformers import Pipeline
 
-from ..document import Document, with_words
+from ..document import Document
 from ..files import Record
 from ..inference.batching import chunks
+from ..inference.reading import with_markup, without_markup
 from ..models.families import family_of
 from ..models.onednn import fast_inference
 from ..models.predictor import Predictor
@@ -162,7 +163,8 @@ class DiscoursePipeline(Pipeline):
     def preprocess(
         self, input_: list[Document], corpus: Any = None, processor: Any = None, **_: object
     ) -> Record:
-        documents = [with_words(d if corpus is None else replace(d, corpus=corpus)) for d in input_]
+        given = [d if corpus is None else replace(d, corpus=corpus) for d in input_]
+        documents = list(map(without_markup, given))
         hints = {name: self._known_name(name) for name in {d.corpus for d in documents}}
         hinted = [replace(document, corpus=hints[document.corpus]) for document in documents]
         processor = processor or self.processor
@@ -170,7 +172,7 @@ class DiscoursePipeline(Pipeline):
             (batch, self._predictor.encode(self.model, processor, [hinted[i] for i in batch]))
             for batch in self._predictor.batches(documents)
         ]
-        return {"documents": documents, "batches": batches}
+        return {"given": given, "documents": documents, "batches": batches}
 
     def _known_name(self, corpus: str | None) -> str | None:
         if current_name(corpus or "") in self._other_corpora:
@@ -196,7 +198,7 @@ class DiscoursePipeline(Pipeline):
             own = [documents[index] for index in batch]
             predictor = self._predictor(self.model, self.processor, own, inputs)
             found.update(zip(batch, (answer or self._answer)(predictor), strict=True))
-        return {"documents": documents, "found": found}
+        return {"given": input_tensors["given"], "documents": documents, "found": found}
 
     def _answer(self, predictor: Predictor) -> list[Document]:
         raise NotImplementedError
@@ -208,7 +210,8 @@ class DiscoursePipeline(Pipeline):
             or replace(d, edus=[], connectives=[], relations=[], tree=None)
             for index, d in enumerate(model_outputs["documents"])
         )
-        return [replace(document, model=self.model_name) for document in results]
+        whole = map(with_markup, results, model_outputs["given"])
+        return [replace(document, model=self.model_name) for document in whole]
 
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: object) -> None:
         """Write a self-contained folder, for `pipeline(model=...)` and the Auto classes."""

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...document import SAME_UNIT, Document, Relation, Span, sentence_starts, set_sentences
+from ...inference.reading import with_layout
 from ...registry import current_name
 from ...tasks import ARGUMENTS, ATTACHMENT, LINKS, RELATIONS, SEGMENTATION, SENTENCES, TREE
 from ...trees import Forest, join_same_units, links_from_tree
@@ -74,17 +75,15 @@ class ParserPredictor(Predictor):
 
     def _add_sentences(self, documents: Sequence[Document]) -> None:
         """A sentence starts only where a unit does, and always where a paragraph does."""
-        logits = self._output["sentence_logits"].tolist()
-        for document, given, own, paragraphs in zip(
-            documents, self.documents, logits, self._paragraphs, strict=True
-        ):
+        logits = self._output["sentence_logits"].cpu().numpy()
+        for document, given, row in zip(documents, self.documents, logits, strict=True):
             units = {
                 start: edu.score
                 for ((start, _),), edu in zip(edu_units(document), document.edus, strict=True)
             }
             if (starts := sentence_starts(document)) is None:
-                found = {n for n in units if own[n] > 0} | (units.keys() & {*paragraphs})
-                set_sentences(document, sorted({0, *found}))
+                own = with_layout(document, row[: len(document.words)])
+                set_sentences(document, sorted({0, *(n for n in units if own[n] > 0)}))
             elif not given.edus:  # known sentences end predicted units
                 units = dict.fromkeys(starts, 1.0) | units
                 edges = pairwise([*sorted(units), len(document.words)])
