@@ -41,8 +41,9 @@ FUNCTIONS = {
 }
 RECL = """evaluate main merge_adapter mine read_batch read_run run_all train_control train_stage1
     train_stage2 write_batch write_rationales"""
+INPUTS = "--text --text-field --lines --encoding"
 FLAGS = {
-    "parse": "--text --text-field --encoding --format -o --output --resume --batch-size "
+    "parse": f"{INPUTS} --format -o --output --resume --batch-size "
     "--model --corpus --device --backend --dtype",
     "predict": "-o --output --task --encoding --model --corpus --device --backend --dtype",
     "score": "--task --html --json --no-boundary-edu --skip-masked --encoding --labels",

@@ -11,27 +11,13 @@ from ..inference.options import ModelOptions, launched_rank
 from ..jobs.collection import Chunks
 from ..jobs.inputs import Errors, shared_corpus
 from ..jobs.parsing import ParseJob, run_job
-from .options import add_encoding_option, add_model_options, gathered, limit_kernel_caches
+from .inputs import add_input_options
+from .options import add_model_options, gathered, limit_kernel_caches
 from .printing import status_after, tell
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "files",
-        nargs="*",
-        metavar="FILE",
-        help="text (one document), .jsonl (one a line), .tok, .conllu, a folder of those, "
-        "or - for standard input",
-    )
-    parser.add_argument(
-        "--text", action="append", default=[], help="parse this text, before any files"
-    )
-    parser.add_argument(
-        "--text-field",
-        metavar="NAME",
-        help="read JSON Lines, and parse this field (for .jsonl the default is text)",
-    )
-    add_encoding_option(parser)
+    add_input_options(parser)
     parser.add_argument(
         "--format", choices=WRITERS, help="default: by the output's extension, or text"
     )

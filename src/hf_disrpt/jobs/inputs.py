@@ -2,8 +2,9 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
@@ -13,12 +14,24 @@ from ..formats.folders import walk
 from ..formats.io import TREE_FORMATS, format_of, read
 from ..formats.json_records import field_of, id_of, json_records
 from ..formats.lines import BOM, FormatError, checked, numbered_lines, open_text
+from ..layout import Block, line_blocks
 from ..registry import corpus_of
 from ..words import MAX_CHARACTERS, check_text
 
 Report = Callable[[Exception], object]
 
 _TEXT = ("text", "md")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """The flags that say what to read, which all commands over raw text share."""
+
+    files: Sequence[str] = ()
+    text: Sequence[str] = ()
+    text_field: str | None = None
+    lines: bool = False
+    encoding: str = "utf-8"
 
 
 @dataclass
@@ -43,26 +56,58 @@ def shared_corpus(names: Collection[str]) -> str | None:
     return corpora.pop() if len(corpora) == 1 else None
 
 
-def read_inputs(
-    names: Collection[str],
-    report: Report,
-    *,
-    skip: Collection[Path] = (),
-    text_field: str | None = None,
-    encoding: str = "utf-8",
-) -> Iterator[Document]:
-    """The documents of each file or folder; "-" is standard input.
+def input_names(inputs: Inputs) -> Sequence[str]:
+    """The files and folders to read, once they prove to be there. "-" is standard input."""
+    if not inputs.files and not inputs.text:
+        if sys.stdin.isatty():
+            raise ValueError('Nothing to parse. Give a file, or --text "Some text."')
+        return ["-"]
+    for name in inputs.files:
+        if format_of(name) == "rels":
+            raise ValueError(f"{name}: to label the rows of a .rels file, use predict.")
+        if " " in name and name.endswith((".", "?", "!")) and not Path(name[:100]).exists():
+            raise ValueError("That looks like a text, not a file. Put --text before it.")
+        if name != "-":
+            Path(name).stat()  # so that a slip in the last name does not show hours later
+    return inputs.files
 
-    A bad one goes to `report` instead. `skip` has resolved paths to leave out of folders.
+
+def read_inputs(inputs: Inputs, report: Report, skip: Collection[Path] = ()) -> Iterator[Document]:
+    """The documents of each text, file and folder. A bad one goes to `report` instead.
+
+    `skip` has resolved paths to leave out of folders.
     """
+    texts = [Document(check_text(text)) for text in inputs.text]
+    documents = chain(texts, _in_files(inputs, report, skip))
+    return map(_by_lines, documents) if inputs.lines else documents
+
+
+def _by_lines(document: Document) -> Document:
+    if document.words:  # a file of words keeps its own units
+        return document
+    blocks = []
+    for block in [Block(0, len(document.text))] if document.blocks is None else document.blocks:
+        start = block.start_char
+        lines = line_blocks(document.text[start : block.end_char])
+        if len(lines) > 1 or document.blocks is None:
+            blocks += [
+                Block(start + b.start_char, start + b.end_char, b.kind, b.level) for b in lines
+            ]
+        else:
+            blocks.append(block)
+    return replace(document, blocks=blocks)
+
+
+def _in_files(inputs: Inputs, report: Report, skip: Collection[Path]) -> Iterator[Document]:
+    names = input_names(inputs)
     # Where all inputs are named as text, `text_field` can only be meant for them.
     is_mixed = any(format_of(name) not in _TEXT for name in names)
     for name in names:
         is_folder = name != "-" and Path(name).is_dir()
         for file in _files_in(name, skip, report) if is_folder else [name]:
-            field = None if is_mixed and format_of(file) in _TEXT else text_field
+            field = None if is_mixed and format_of(file) in _TEXT else inputs.text_field
             try:
-                yield from _documents(file, report, field, encoding)
+                yield from _documents(file, report, field, inputs.encoding)
             except (ValueError, OSError) as error:
                 report(error)
 

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -13,31 +13,33 @@ from ..formats.io import WRITERS, format_of
 from ..inference.batching import chunks
 from ..inference.options import ModelOptions
 from ..progress import progress
-from ..words import check_text, is_visible
+from ..words import is_visible
 from .collection import Chunks, Parse, partial_folder, write_collection
-from .inputs import Errors, is_read_in_folders, read_inputs
+from .inputs import Errors, Inputs, input_names, is_read_in_folders, read_inputs
+
+Writer = Callable[[Iterable[Document]], Iterable[str]]
 
 
 @dataclass(frozen=True)
-class ParseJob:
+class ParseJob(Inputs):
     """The flags of `hf-disrpt parse`."""
 
     model: ModelOptions
-    files: Sequence[str] = ()
-    text: Sequence[str] = ()
-    text_field: str | None = None
-    encoding: str = "utf-8"
     format: str | None = None
     output: Path | None = None
     resume: bool = False
 
 
-def run_job(job: ParseJob, parse: Parse, errors: Errors) -> None:
-    """Bad records go to `errors`. `parse` is called last, since a model takes seconds to load."""
-    output, names = job.output, _input_names(job)
-    kind = job.format or format_of(output or "")
+def run_job(job: ParseJob, parse: Parse, errors: Errors, writer: Writer | None = None) -> None:
+    """Bad records go to `errors`. `parse` is called last, since a model takes seconds to load.
+
+    A command that gives something other than the parses brings its own `writer`.
+    """
+    output, names = job.output, input_names(job)
+    kind = "" if writer else job.format or format_of(output or "")
     if kind not in ("", "md", *WRITERS):
         raise ValueError(f"No format goes with .{kind}. Give --format: {', '.join(WRITERS)}.")
+    writer = writer or WRITERS.get(kind, WRITERS["text"])
     is_resumable = output and kind == "json" and (output.is_file() or not output.exists())
     if job.resume and not is_resumable:
         raise ValueError("--resume needs a file of JSON output, such as -o parsed.jsonl.")
@@ -46,13 +48,7 @@ def run_job(job: ParseJob, parse: Parse, errors: Errors) -> None:
         check_output(output, [path for path in inputs if not (job.resume and path.is_dir())])
 
     skip = [output.resolve(), partial_folder(output)] if output else []
-    documents = chain(
-        [Document(check_text(text)) for text in job.text],
-        read_inputs(
-            names, errors.report, skip=skip, text_field=job.text_field, encoding=job.encoding
-        ),
-    )
-    pieces = chunks(documents, job.model.batch_size)
+    pieces = chunks(read_inputs(job, errors.report, skip), job.model.batch_size)
     if output and output.is_file() and output.stat().st_size and not job.resume:
         pieces = _has_text(pieces, output)
     if not (first := list(islice(pieces, 1))):
@@ -68,9 +64,9 @@ def run_job(job: ParseJob, parse: Parse, errors: Errors) -> None:
     if output and is_resumable:
         write_collection(pieces, shown, output, job.model, resume=job.resume)
     elif output:
-        write_text(WRITERS.get(kind, WRITERS["text"])(shown(pieces)), output)
+        write_text(writer(shown(pieces)), output)
     else:
-        for text in WRITERS.get(kind, WRITERS["text"])(shown(pieces)):
+        for text in writer(shown(pieces)):
             sys.stdout.write(text)
             sys.stdout.flush()
 
@@ -83,21 +79,6 @@ def _has_text(pieces: Chunks, output: Path | None) -> Chunks:
             return chain(blank, [piece], pieces)
         blank.append(piece)
     raise ValueError(f"The input has no text to parse, so {output} is kept as it was.")
-
-
-def _input_names(job: ParseJob) -> Sequence[str]:
-    if not job.files and not job.text:
-        if sys.stdin.isatty():
-            raise ValueError('Nothing to parse. Give a file, or --text "Some text."')
-        return ["-"]
-    for name in job.files:
-        if format_of(name) == "rels":
-            raise ValueError(f"{name}: to label the rows of a .rels file, use predict.")
-        if " " in name and name.endswith((".", "?", "!")) and not Path(name[:100]).exists():
-            raise ValueError("That looks like a text, not a file. Put --text before it.")
-        if name != "-":
-            Path(name).stat()  # so that a slip in the last name does not show hours later
-    return job.files
 
 
 def check_output(output: Path, inputs: Iterable[Path]) -> None:
