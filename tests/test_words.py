@@ -23,6 +23,9 @@ def forms(text):
         ("aujourd'hui O'Hara ma'am Boston'a zo'n", "aujourd'hui O'Hara ma'am Boston'a zo'n"),
         ("n'y L'œuvre qu'aujourd'hui dell'Ìtalia", "n' y L' œuvre qu' aujourd'hui dell' Ìtalia"),
         ("stayed\nhome", "stayed home"),
+        ("It was cold.We left.I paid at b.com", "It was cold . We left . I paid at b.com"),
+        ("(http://a.org/?c=(e)), x.y@a.org.", "( http://a.org/?c=(e) ) , x.y@a.org ."),
+        ("v2.1.0-beta.3 gave .25... why?! :-(", "v2.1.0-beta.3 gave .25 ... why ?! :-("),
     ],
 )
 def test_words(text, expected):

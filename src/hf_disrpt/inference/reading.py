@@ -106,5 +106,7 @@ def _joined_words(text: str, firsts: Sequence[int]) -> Iterator[tuple[int, int, 
     """Ranges of words that start no unit, each with the word that starts one in their place."""
     for match in _JOINED.finditer(text):
         first, last = bisect_left(firsts, match.start()), bisect_left(firsts, match.end())
+        if match["opening"]:  # counted from the first mark that is a word, since markup is not
+            first = bisect_left(firsts, match.start() - 1) + 1
         if first < last:
             yield first, last, {"opening": first - 1, "closing": last}.get(match.lastgroup or "")

@@ -33,6 +33,10 @@ class DiscourseTrainingArguments(TrainingArguments):
         default_factory=list,
         metadata={"help": "Train only the parser's heads for these tasks, on stored word vectors."},
     )
+    teacher: str | None = field(
+        default=None,
+        metadata={"help": "A trained parser whose scores are learnt too. It needs train_only."},
+    )
     int8_products: bool = field(
         default=False,
         metadata={"help": "Multiply with frozen weights in 8 bits: for LoRA on a CPU with VNNI."},

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,8 +23,9 @@ from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.parser.tree_targets import labels_in
 from ..models.storage import locate_model
 from ..tasks import CONNECTIVES, SEGMENTATION
-from .examples import without_overlap
+from .examples import some_of, without_overlap
 from .recipes import Recipe
+from .roughening import roughened
 
 Model = TypeVar("Model", bound=DiscourseModel)
 
@@ -54,15 +56,20 @@ def read_all(recipe: Recipe, split: str) -> list[Document]:
 
 def read_data(recipe: Recipe) -> tuple[list[Document], list[Document]]:
     """The train and dev documents. Test files are opened only to keep their text out of train."""
-    train: list[Document] = []
+    dev = {corpus: read_documents(recipe, corpus, "dev") for corpus in recipe.corpora}
+    train, rough = list[Document](), list[Document]()
     for corpus, repeats in recipe.corpora.items():
-        train += read_documents(recipe, corpus, "train") * repeats
-    dev = read_all(recipe, "dev")
-    return without_overlap(train, dev + read_all(recipe, "test")), dev
+        own = read_documents(recipe, corpus, "train")
+        train += some_of(own, recipe.max_words.get(corpus)) * repeats
+        rough += some_of(own, recipe.roughened_words.get(corpus, 0))
+    held_out = [*chain(*dev.values()), *read_all(recipe, "test")]
+    train, rough = (without_overlap(own, held_out) if own else [] for own in (train, rough))
+    train += [roughened(document) for document in rough if not document.masked]
+    return train, [d for own in dev.values() for d in some_of(own, recipe.max_dev_words)]
 
 
 def build_model(
-    model_class: type[Model], recipe: Recipe, train: list[Document]
+    model_class: type[Model], recipe: Recipe, train: list[Document], teacher: str | None = None
 ) -> tuple[Model, Any]:
     """The model and its processor. Settings that the data implies need not be in the recipe."""
     names = family_of(model_class).model.config_class.setting_names()
@@ -82,6 +89,9 @@ def build_model(
         **(_own_labels(recipe, train) if "corpus_labels" in names else {}),
     }
     labels = labels_in(train) if recipe.model.get("whole_parse") else {}
+    if teacher and labels:  # a student needs its teacher's classes
+        known = EncoderForDiscourseParsing.from_pretrained(teacher).config
+        labels = {name: getattr(known, name) for name in labels}
     implied |= labels
     if recipe.pretrained:
         settings = {name: value for name, value in recipe.model.items() if name != "whole_parse"}

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
+from zlib import crc32
 
 from datasets import Dataset
 
@@ -48,6 +49,15 @@ def trainable_documents(data: object, labels: Sequence[str] | None) -> list[Docu
     if labels is not None:
         unify_labels(kept, labels)
     return kept
+
+
+def some_of(documents: list[Document], words: int | None) -> list[Document]:
+    """A fixed sample with about so many words. A larger sample holds any smaller one."""
+    if words is None:
+        return documents
+    mixed = sorted(documents, key=lambda document: crc32(str(document.id).encode()))
+    before = accumulate((len(document.words) for document in mixed), initial=0)
+    return [document for document, count in zip(mixed, before, strict=False) if count < words]
 
 
 def without_overlap(train: Iterable[Document], held_out: Iterable[Document]) -> list[Document]:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 # OmegaConf takes `${` for a reference. This noncharacter goes between the two, so they stay text.
 _GUARD = "\ufdd0"
 _OTHER_START = {"backbone": "pretrained", "pretrained": "backbone"}
+_BY_CORPUS = ("corpora", "siblings", "max_words", "roughened_words")
 # The group of each corpus, by the name of a grouping. One model is trained for each group.
 _GROUPINGS: dict[str, Callable[[str], str]] = {
     "all": lambda corpus: "",
@@ -49,6 +50,9 @@ class Recipe:
         pretrained: Instead, a trained model to tune: a bundled name, a folder or a Hub id.
         siblings: For each corpus that has no train split, the corpus whose model it uses.
         also_trains_on: In a group, corpora that it learns from but that use another group's model.
+        max_words: For any of the corpora, about how many of its train words to use.
+        roughened_words: For any of them, how many words to add as transcripts, chat and the like.
+        max_dev_words: About how many dev words of each corpus to evaluate on.
         data: The folder of corpora, as for `load_corpus`.
         edition: 2025 or 2023.
         rels_from_2023: Corpora whose train relations are taken from the 2023 edition.
@@ -81,6 +85,9 @@ class Recipe:
     frozen_layers: int = 0
     patience: int | None = None
     also_trains_on: list[str] = field(default_factory=list)
+    max_words: dict[str, int] = field(default_factory=dict)
+    roughened_words: dict[str, int] = field(default_factory=dict)
+    max_dev_words: int | None = None
 
     def __post_init__(self) -> None:
         known = {name for family in FAMILIES.values() for name in family.processor.setting_names()}
@@ -94,6 +101,9 @@ class Recipe:
             raise ValueError("load_in_4bit needs `lora`.")
         if self.pretrained and (self.load_in_4bit or self.labels):
             raise ValueError("A pretrained model keeps its precision and its labels.")
+        for name, count in [*self.max_words.items(), *self.roughened_words.items()]:
+            if type(count) is not int or count < 1:
+                raise ValueError(f"{name} needs a whole number of words, not {count!r}.")
         self.peft_config()
 
     def peft_config(self) -> "LoraConfig | None":
@@ -129,6 +139,9 @@ def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
     groups = _groups(corpora, chosen.get("grouping", "all"), by_group)
     # An override may narrow the corpora, so these are checked against the file's own as well.
     listed = written.get("corpora") or {}
+    named = {name for key in ("max_words", "roughened_words") for name in chosen.get(key) or {}}
+    if strays := named - {*corpora, *listed}:
+        raise ValueError(f"{path}: it counts words of {strays.pop()}, which is not in `corpora`.")
     if strays := set(siblings.values()) - {*corpora, *listed}:
         raise ValueError(f"{path}: the sibling {strays.pop()} is not one of its corpora.")
     known = {*groups, *_groups(listed, written.get("grouping", "all"), by_group)}
@@ -180,7 +193,7 @@ def settings_of(
             if not equals:
                 raise ValueError(f"An override is written key=value, not {override!r}.")
             outer, _, corpus = key.partition(".")
-            if corpus and outer in ("corpora", "siblings"):  # the dots of a name are not levels
+            if corpus and outer in _BY_CORPUS:  # the dots of a name are not levels
                 key = outer + "." + re.sub(r"[.\[\]]", r"\\\g<0>", corpus)
             ((_, value),) = OmegaConf.from_dotlist([f"value={text}"]).items_ex(resolve=False)
             OmegaConf.update(merged, key, value, merge=False)
@@ -207,7 +220,7 @@ def check_essentials(settings: Record, path: str | Path) -> None:
 
 
 def _check_mappings(settings: Record) -> None:
-    for name in ("groups", "siblings", "backbone_kwargs", "model", "processor", "lora"):
+    for name in ("groups", *_BY_CORPUS, "backbone_kwargs", "model", "processor", "lora"):
         if not isinstance(settings.get(name) or {}, dict):
             raise ValueError(f"{name} takes keys and values, as in `{name}: {{key: value}}`.")
 

@@ -121,7 +121,7 @@ def build_trainer(
 ) -> DiscourseTrainer:
     train, dev = read_data(recipe)
     set_seed(args.seed)
-    model, processor = build_model(model_class, recipe, train)
+    model, processor = build_model(model_class, recipe, train, args.teacher)
     trainer = DiscourseTrainer(
         model,
         args,

@@ -19,6 +19,7 @@ from ..models.processing import DiscourseProcessor
 from ..tasks import LINKS, PARSE_TASKS, RELATIONS, TREE
 from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
+from .distilling import Teacher
 from .evaluation import fit_calibration, measure
 from .examples import trainable_documents
 from .fgm import adversarial_step
@@ -92,6 +93,10 @@ class DiscourseTrainer(Trainer):
             freeze_all_but(model, only)
             folder = Path(args.output_dir or ".", "word-states")
             self._inputs = StoredWordStates(model, processing_class, folder)
+            if args.teacher:
+                self._inputs = Teacher(args.teacher, self._inputs, folder)
+        elif args.teacher:
+            raise ValueError("A teacher needs train_only.")
         self._collator = family_of(model).collator(
             self._inputs,
             model.config,
@@ -154,6 +159,15 @@ class DiscourseTrainer(Trainer):
         if not self.args.fgm_epsilon:
             return step()
         return adversarial_step(step, self.model.embedding_tables(), self.args.fgm_epsilon)
+
+    def compute_loss(self, model: nn.Module, inputs: dict, *args: Any, **kwargs: Any) -> Any:
+        if (states := inputs.pop("teacher_states", None)) is None:
+            return super().compute_loss(model, inputs, *args, **kwargs)
+        loss, output = super().compute_loss(model, inputs, return_outputs=True, **kwargs)
+        # The base class scales its loss in the same way.
+        processes = self.args.world_size if self.args.average_tokens_across_devices else 1
+        soft = self._inputs.loss(output, inputs, states) * processes / kwargs["num_items_in_batch"]
+        return (loss + soft) / 2
 
     def create_optimizer(self, model: object = None) -> torch.optim.Optimizer:
         """New heads learn faster than the pretrained encoder."""

@@ -23,6 +23,9 @@ def freeze_all_but(model: DiscourseModel, tasks: Collection[str]) -> None:
     if unknown := set(tasks) - set(model.config.tasks):
         raise ValueError(f"train_only takes {', '.join(model.config.tasks)}, not {min(unknown)}.")
     heads = {name for task in tasks for name in model.heads_of[task]}
+    # A layer that several heads read may change only if they all change with it.
+    fixed = {task for task in model.config.tasks if task not in tasks}
+    heads |= {name for name, readers in model.shared_by.items() if fixed.isdisjoint(readers)}
     frozen = {name for name in model.state_dict() if name.partition(".")[0] not in heads}
     for name, weight in model.named_parameters():
         weight.requires_grad_(name not in frozen)

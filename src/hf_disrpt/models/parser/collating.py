@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ...document import Document, paragraph_starts, sentence_starts
+from ...document import Document, as_connective, paragraph_starts, sentence_starts
+from ...registry import INCOMPLETE_CONNECTIVES
 from ...tasks import (
     ARGUMENTS,
     ATTACHMENT,
@@ -39,6 +40,9 @@ class ParserCollator(Collator[Sequence[Document]]):
 
     processor: EncoderForDiscourseParsingProcessor
     config: EncoderForDiscourseParsingConfig
+    _has_complete = (
+        False  # whether it trains on a corpus's own connectives, where DISRPT lacks some
+    )
 
     def examples(self, documents: Sequence[Document]) -> list[Sequence[Document]]:
         if TREE in self.tasks:
@@ -52,6 +56,7 @@ class ParserCollator(Collator[Sequence[Document]]):
         if self.only:
             documents = list(filter(self.tasks_of, documents))
         self._record_tasks(documents)
+        self._has_complete = any(map(_is_complete, documents))
         groups: dict[tuple[str, int], list[Document]] = {}
         copies: Counter[tuple[str, str | None]] = Counter()
         for document in documents:
@@ -99,6 +104,8 @@ class ParserCollator(Collator[Sequence[Document]]):
         batch: Batch = inputs | {"num_items_in_batch": inputs["word_index"].max() + 1}
         for name, task in (("boundary_labels", SEGMENTATION), ("connective_labels", CONNECTIVES)):
             batch[name] = self._tags(documents, task) if task in self.tasks else None
+        if isinstance(tags := batch["connective_labels"], Tensor) and self._has_complete:
+            _settle_incomplete(documents, inputs["corpus_ids"], tags)
         if ATTACHMENT in self.tasks:
             heads = [self._heads(doc) for doc in documents if has_tree(doc)]
             batch["edus"] = pack_units([edu_units(d) if has_tree(d) else [] for d in documents])
@@ -168,6 +175,21 @@ class ParserCollator(Collator[Sequence[Document]]):
         for edu in [*heads, *(headless if len(headless) == 1 else ())]:
             labels[edu, reach] = not labels[edu].any()
         return labels
+
+
+def _is_complete(document: Document) -> bool:
+    """Only a corpus's own files have senses."""
+    senses = (as_connective(span).sense for span in document.connectives)
+    return document.corpus in INCOMPLETE_CONNECTIVES and any(senses)
+
+
+def _settle_incomplete(documents: Sequence[Document], hints: Tensor, tags: Tensor) -> None:
+    """Where DISRPT's files leave out connectives, only the corpus hint may teach that."""
+    for row, document in enumerate(documents):
+        if _is_complete(document):
+            hints[row] = 0
+        elif document.corpus in INCOMPLETE_CONNECTIVES and not hints[row]:
+            tags[row] = IGNORED
 
 
 def _numbers(labels: Iterable[str], inventory: Sequence[str]) -> Tensor:

@@ -33,6 +33,7 @@ class DiscourseParsingOutput(ModelOutput):
         relation_logits: (pairs, labels), given `arguments` and `pairs`.
         word_states: (documents, words, width).
         sentence_logits: (documents, words) for starting a sentence, with `whole_parse`.
+        scored_logits: Given labels, each loss's (rows, classes) logits, for a student to learn.
     """
 
     loss: Tensor | None = None
@@ -43,6 +44,7 @@ class DiscourseParsingOutput(ModelOutput):
     relation_logits: Tensor | None = None
     word_states: Tensor | None = None
     sentence_logits: Tensor | None = None
+    scored_logits: dict[str, Tensor] | None = None
 
 
 class EncoderForDiscourseParsing(DiscourseModel):
@@ -68,6 +70,10 @@ class EncoderForDiscourseParsing(DiscourseModel):
         SENTENCES: ("sentence_head",),
         TREE: ("tree_head",),
         ARGUMENTS: ("argument_head",),
+    }
+    shared_by: ClassVar[dict[str, tuple[str, ...]]] = {
+        "word_context": (SEGMENTATION, CONNECTIVES, SENTENCES),
+        "unit_encoder": (RELATIONS, ATTACHMENT, TREE),
     }
 
     def __init__(self, config: EncoderForDiscourseParsingConfig) -> None:
@@ -150,45 +156,52 @@ class EncoderForDiscourseParsing(DiscourseModel):
             words = self.dropout(place_words(self._encode(*windows), word_index))  # type: ignore[arg-type]
 
         boundaries = connectives = attachments = same_units = relations = sentences = None
-        losses = {}
+        losses, scored, mask = {}, {}, word_index >= 0
         # Where only other heads are trained, these would take most of a step.
         has_tags = boundary_labels is not None or connective_labels is not None
-        if has_tags or not (is_encoded and self.training):
-            tagged = self.word_context(words, word_index >= 0) if self.word_context else words
+        tagged = self.word_context(words, mask) if self.word_context else words
+        if has_tags or not is_encoded or (whole_parse_labels is None and not self.training):
             boundaries = self.boundary_head(tagged, self._hints(corpus_ids, SEGMENTATION))[..., 0]
             connectives = self.connective_head(tagged, self._hints(corpus_ids, CONNECTIVES))
             if boundary_labels is not None:
                 known = boundary_labels >= 0
                 losses["boundary"] = _binary_loss(boundaries[known], boundary_labels[known])
+                scored["boundary"] = _two_classes(boundaries[mask])
             if connective_labels is not None:
                 # The second term makes the emissions probabilities, which give spans their scores.
                 plain = cross_entropy(connectives, connective_labels)
                 chained = crf_loss(self.crf, connectives, connective_labels, piece=24)
-                losses["connective"] = (chained + plain) / 2
+                losses["connective"], scored["connective"] = (
+                    (chained + plain) / 2,
+                    connectives[mask],
+                )
         if edus is not None and len(edus.sizes):
             attachments, same_units = self.attach(words, corpus_ids, edus)
             if attachment_labels is not None:
                 losses["attachment"] = _attachment_loss(attachments, same_units, attachment_labels)
+                scored["attachment"] = attachments
         if arguments is not None and pairs is not None and len(pairs):
             relations, fine = self.relate(words, corpus_ids, arguments, pairs, pair_features)
             if relation_labels is not None:
                 losses["relation"] = _label_loss(relations, relation_labels)
+                scored["relation"] = relations
             if fine_labels is not None and self.config.fine_labels:
                 losses["fine"] = _label_loss(fine, fine_labels)
         if self.config.whole_parse and (whole_parse_labels is not None or not self.training):
-            sentences = self.sentence_head(words, self._hints(corpus_ids, SENTENCES))[..., 0]
+            sentences = self.sentence_head(tagged, self._hints(corpus_ids, SENTENCES))[..., 0]
             if whole_parse_labels is not None:
-                inputs = words, word_index >= 0, corpus_ids, sentences
-                losses |= self._whole_parse_losses(*inputs, whole_parse_labels)
+                more = self._whole_parse_losses(
+                    words, mask, corpus_ids, sentences, whole_parse_labels
+                )
+                losses, scored = losses | more[0], scored | more[1]
         loss = None
         if losses:
             terms = [self.config.weight_of(name) * value for name, value in losses.items()]
             if num_items_in_batch is None:
                 num_items_in_batch = word_index.max() + 1
             loss = torch.stack(terms).sum() / num_items_in_batch
-        return DiscourseParsingOutput(
-            loss, boundaries, connectives, attachments, same_units, relations, words, sentences
-        )
+        logits = boundaries, connectives, attachments, same_units, relations
+        return DiscourseParsingOutput(loss, *logits, words, sentences, scored or None)
 
     def _encode(
         self, ids: Tensor, mask: Tensor, subword_words: Tensor, core_mask: Tensor, marks: Tensor
@@ -208,19 +221,23 @@ class EncoderForDiscourseParsing(DiscourseModel):
 
     def _whole_parse_losses(
         self, words: Tensor, mask: Tensor, corpus_ids: Tensor, sentences: Tensor, gold: Units
-    ) -> dict[str, Tensor]:
+    ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+        """The losses, and the logits that they score."""
         known = gold.sentence_labels >= 0
         losses = {"sentence": _binary_loss(sentences[known], gold.sentence_labels[known])}
+        scored = {"sentence": _two_classes(sentences[mask])}
         # Where gold has no sentences, the other heads see the predicted ones.
         starts = torch.where(gold.sentence_starts >= 0, gold.sentence_starts, sentences > 0)
         breaks = torch.maximum(starts, 2 * gold.paragraph_starts) * mask
         if "nodes" in gold and len(gold.nodes):
             units = self.tree_units(words, corpus_ids, gold.edus, breaks)
-            losses |= self.tree_head.losses(units, gold)
+            for name, (loss, logits) in self.tree_head.losses(units, gold).items():
+                losses[name], scored[name] = loss, logits
         if "places" in gold and len(gold.places):
             pointers, senses = self.argument_head(words, mask, breaks, gold.places)
             losses |= argument_losses(pointers, senses, gold)
-        return losses
+            scored |= {"argument": pointers.flatten(0, 1), "sense": senses}
+        return losses, scored
 
     def tree_units(
         self, words: Tensor, corpus_ids: Tensor, edus: Units, breaks: Tensor
@@ -253,6 +270,10 @@ class EncoderForDiscourseParsing(DiscourseModel):
         """A corpus is a hint only for the tasks that it labels."""
         known = [self.config.knows(task, corpus) for corpus in self.config.corpora]
         return corpus_ids * corpus_ids.new_tensor([0, *known])[corpus_ids]
+
+
+def _two_classes(logits: Tensor) -> Tensor:
+    return functional.pad(logits[:, None], (1, 0))
 
 
 def _binary_loss(logits: Tensor, labels: Tensor) -> Tensor:

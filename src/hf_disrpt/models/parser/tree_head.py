@@ -151,16 +151,15 @@ class TreeHead(nn.Module):
         is_same = crosses.new_tensor([label == SAME_UNIT for _, label, _ in self.classes])
         return logits.masked_fill(crosses[:, None] & is_same, -1e4)
 
-    def losses(self, units: TreeUnits, trees: Units) -> dict[str, Tensor]:
-        """Summed losses. `trees` is what `pack_trees` gives."""
+    def losses(self, units: TreeUnits, trees: Units) -> dict[str, tuple[Tensor, Tensor]]:
+        """Summed losses, each with its logits. `trees` is what `pack_trees` gives."""
         logits = self.node_logits(units, self.nodes.tables(units.states), trees.nodes)
         log_probs = logits.masked_fill(~trees.allowed, -torch.inf).log_softmax(-1)
         known = trees.right.any(1)
         right = log_probs[known].masked_fill(~trees.right[known], -torch.inf).logsumexp(-1)
-        losses = {"node": -right.sum()}
+        losses = {"node": (-right.sum(), log_probs)}
         if len(trees.spans):
             first, logits = self.split_logits(units, self.splits.tables(units.states), trees.spans)
-            losses["split"] = functional.cross_entropy(
-                logits, trees.splits - first, reduction="sum"
-            )
+            loss = functional.cross_entropy(logits, trees.splits - first, reduction="sum")
+            losses["split"] = loss, logits
         return losses
