@@ -46,6 +46,16 @@ def tree_document(*shapes):
     return document
 
 
+def deep_document(count):
+    """Each unit elaborates on the one before it."""
+    document = of_units([f"u{number}." for number in range(count)])
+    *leaves, document.tree = leaves_of(document)
+    for leaf in reversed(leaves):
+        document.tree = joined("NS", "elaboration-additional", [leaf, document.tree])
+    document.relations = document.build_links()
+    return document
+
+
 SHAPES = st.recursive(
     UNITS.map(" ".join),
     lambda shape: (

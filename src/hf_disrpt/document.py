@@ -8,11 +8,17 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from importlib import import_module
 from itertools import pairwise
 from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from .files import Record
 from .layout import KINDS, Block, find_blocks
 from .nodes import Node, flat
 from .words import Offsets, check_text, split_words
+
+if TYPE_CHECKING:
+    from .uses.chunks import Chunk
+    from .uses.lengths import Tokenizer
+    from .uses.summary import Summary
 
 SAME_UNIT = "same-unit"
 JSON_VERSION = 1
@@ -197,12 +203,47 @@ class Document:
         A relation without a score, as in an annotated file, counts as certain.
 
         Example:
-            >>> document = pipeline()("We stayed home because it rained.")
+            >>> document = load()("We stayed home because it rained.")
             >>> [relation.source[0].text for relation in document.find(label="causal")]
             ['because it rained.']
         """
         search = import_module(".uses.search", __package__)
         return search.find(self, label=label, min_score=min_score)
+
+    def chunks(
+        self,
+        max_words: int | None = None,
+        *,
+        max_tokens: int | None = None,
+        tokenizer: Tokenizer | None = None,
+        overlap: int = 0,
+    ) -> list[Chunk]:
+        """All the text in pieces, cut where the fewest relations are severed, and at headings.
+
+        Each has `text`, `start_char`, `end_char` and the `headings` above it.
+
+        Args:
+            max_words: The limit, in words between white space. The default is 200.
+            max_tokens: The limit in the tokens of `tokenizer` instead, special tokens included.
+            tokenizer: A Hub id or a folder, an object with `encode`, or a function that counts.
+            overlap: How many words or tokens a chunk may repeat from the one before it.
+
+        Example:
+            >>> document = load()("We stayed home because it rained. Nobody minded at all.")
+            >>> [chunk.text for chunk in document.chunks(max_words=8)]
+            ['We stayed home because it rained.', 'Nobody minded at all.']
+        """
+        chunks = import_module(".uses.chunks", __package__)
+        return chunks.Chunker(max_words, max_tokens, tokenizer, overlap)(self)
+
+    def summary(self, max_words: int = 100) -> Summary:
+        """The most nuclear clauses that fit, in order, as a string whose `spans` are their units.
+
+        Example:
+            >>> load()("We stayed home because it rained.").summary(max_words=4)
+            'We stayed home'
+        """
+        return import_module(".uses.summary", __package__).summarize(self, max_words)
 
     def to_dict(self) -> Record:
         """The object of our JSON format, as plain lists and dicts."""
