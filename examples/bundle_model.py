@@ -1,6 +1,9 @@
 """Store a trained model compactly, as the bundled ones are. `--model FOLDER` loads the result.
 
 python examples/bundle_model.py runs/parser-base-trees/final src/hf_disrpt/pretrained/base
+
+A self-contained bundle holds its encoder and tokenizer too. Over such a bundle, a model with the
+same encoder replaces only the heads.
 """
 
 import argparse
@@ -14,10 +17,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("output", type=Path)
+    parser.add_argument("--self-contained", action="store_true", help="pack the encoder as well")
     options = parser.parse_args()
 
     loaded = hf_disrpt.pipeline(model=options.model, device="cpu")
-    save_bundle(loaded.model, loaded.processor, options.output)
+    save_bundle(
+        loaded.model, loaded.processor, options.output, self_contained=options.self_contained
+    )
 
 
 if __name__ == "__main__":

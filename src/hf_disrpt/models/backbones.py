@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -23,6 +24,7 @@ from transformers.utils import is_bitsandbytes_available, logging
 
 from ..extras import require
 from ..files import PathLike
+from .packed_encoder import is_packed, unpacked_state
 
 AutoClass = type[
     AutoModel | AutoModelForTextEncoding | AutoModelForCausalLM | AutoModelForSeq2SeqLM
@@ -64,8 +66,8 @@ def _load(
     load_in_4bit: bool = False,
     **kwargs: Any,
 ) -> PreTrainedModel:
-    auto_class = class_for(AutoConfig.from_pretrained(name, **hub_options(kwargs)))
-    options = {"dtype": torch.float32, **kwargs}
+    config = AutoConfig.from_pretrained(name, **hub_options(kwargs))
+    auto_class, options = class_for(config), {"dtype": torch.float32, **kwargs}
     if load_in_4bit:
         if not is_bitsandbytes_available():
             raise ImportError("4-bit loading needs bitsandbytes. Run: pip install bitsandbytes")
@@ -75,7 +77,10 @@ def _load(
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # the load report would list the language-model head as a problem
     try:
-        loaded: Any = auto_class.from_pretrained(name, output_loading_info=True, **options)
+        if is_packed(name):
+            loaded: Any = _load_packed(auto_class, name, **options)
+        else:
+            loaded = auto_class.from_pretrained(name, output_loading_info=True, **options)
     except TypeError as error:
         raise ValueError(f"{name} does not take these backbone_kwargs: {error}") from error
     finally:
@@ -84,6 +89,16 @@ def _load(
     if missing := sorted(key for key in info["missing_keys"] if not key.startswith("pooler.")):
         warnings.warn(f"{name} lacks {len(missing)} weights, such as {missing[0]}.", stacklevel=2)
     return backbone
+
+
+def _load_packed(auto_class: AutoClass, name: str, **options: Any) -> object:
+    config, options = AutoConfig.from_pretrained(name, return_unused_kwargs=True, **options)
+    # An Auto class loads only from files.
+    model_class = auto_class._model_mapping[type(config)]
+    state = unpacked_state(Path(name))
+    return model_class.from_pretrained(
+        None, config=config, state_dict=state, output_loading_info=True, **options
+    )
 
 
 def embedding_width(encoder: PreTrainedModel) -> int:

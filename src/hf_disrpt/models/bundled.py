@@ -1,8 +1,10 @@
-"""The weights that ship in the package: only what training changed, over a public backbone.
+"""The weights that ship in the package: only what training changed, over a backbone.
 
 A matrix is stored as its difference from the backbone's (or from zero, in a head): as two factors
 if it has low rank, as LoRA leaves it, and otherwise in one byte a weight with a scale for each row.
 Vectors are stored whole. Frozen tensors are not stored.
+
+The backbone is a public one, or in a self-contained bundle the trained encoder itself.
 """
 
 from __future__ import annotations
@@ -17,24 +19,30 @@ from typing import TYPE_CHECKING, Any
 import torch
 from huggingface_hub import hf_hub_download, snapshot_download
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
+from safetensors.torch import save
 from torch import Tensor
 from transformers.utils import logging
 
-from ..files import PathLike, draft_folder, read_record, write_record
+from ..files import PathLike, Record, draft_folder, read_record, write_record
+from ..inference.bundles import (
+    DESCRIPTION,
+    ENCODER,
+    FOLDER,
+    WEIGHTS,
+    bundled_names,
+    is_bundle,
+    read_description,
+    read_weights,
+)
+from ..inference.packing import STORAGE_STEPS, unpacked
 from .backbones import HUB_OPTIONS, hub_options
+from .packed_encoder import save_packed, unpacked_state
 
 if TYPE_CHECKING:
     from .base import DiscourseModel
     from .processing import DiscourseProcessor
 
-FOLDER = Path(__file__).parent.parent / "pretrained"
-
-_VERSION = 1
-_DESCRIPTION, _WEIGHTS = "bundle.json", "weights.safetensors"
 _JSON_FILES = ("*config.json", "tokenizer.json", "tokenizer_*/*.json", "special_tokens_map.json")
-# Fewer steps than a byte can hold: the scores stay, and wheels and git compress the rest away.
-_STEPS = 31
 _BACKBONE_FILES = [
     "config.json",
     "model.safetensors",
@@ -45,15 +53,44 @@ _BACKBONE_FILES = [
 _MAX_RANK = 64
 
 
-def bundled_names() -> list[str]:
-    return sorted(path.parent.name for path in FOLDER.glob(f"*/{_DESCRIPTION}"))
+def save_bundle(
+    model: DiscourseModel,
+    processor: DiscourseProcessor,
+    folder: Path,
+    *,
+    self_contained: bool = False,
+) -> None:
+    """Over a self-contained bundle, only the heads are written, unless that option is given."""
+    with draft_folder(folder) as draft:
+        state = model.state_dict()
+        if self_contained or (folder / ENCODER).is_dir():
+            version, backbones = 2, [_own_backbone(model, processor, folder, draft, self_contained)]
+            changes = {name: weight for name, weight in state.items() if not model.in_encoder(name)}
+        else:
+            version, (backbones, base) = 1, _public_backbones(model, processor)
+            differences = ((name, weight - base.get(name, 0)) for name, weight in state.items())
+            changes = {name: x for name, x in differences if name not in base or x.any()}
+        stored = {
+            name + suffix: part.contiguous()
+            for name, change in changes.items()
+            for suffix, part in _packed(change).items()
+        }
+        (draft / WEIGHTS).write_bytes(weights := save(stored))
+        description = {
+            "version": version,
+            "model_type": model.config.model_type,
+            "weights_sha256": hashlib.sha256(weights).hexdigest(),
+            "backbones": backbones,
+            "config": {name: getattr(model.config, name) for name in model.config.setting_names()},
+            "processor": processor.settings(),
+        }
+        write_record(description, draft / DESCRIPTION)
 
 
-def is_bundle(folder: Path) -> bool:
-    return (folder / _DESCRIPTION).is_file()
-
-
-def save_bundle(model: DiscourseModel, processor: DiscourseProcessor, folder: Path) -> None:
+def _public_backbones(
+    model: DiscourseModel, processor: DiscourseProcessor
+) -> tuple[list[Record], dict[str, Tensor]]:
+    """Their descriptions, and their weights."""
     backbones, base = [], dict[str, Tensor]()
     parts = zip(model.encoder_names, model.get_encoders(), processor.tokenizers, strict=True)
     for prefix, trained, tokenizer in parts:
@@ -64,23 +101,24 @@ def save_bundle(model: DiscourseModel, processor: DiscourseProcessor, folder: Pa
         revision = None if snapshot == name else Path(snapshot).name
         fingerprint = _fingerprint(encoder.state_dict(), tokenizer.get_vocab())
         backbones.append({"name": name, "revision": revision, "fingerprint": fingerprint})
-    stored: dict[str, Tensor] = {}
-    for name, weight in model.state_dict().items():
-        change = weight - base.get(name, 0)
-        if name not in base or change.any():
-            stored |= {name + suffix: part.contiguous() for suffix, part in _packed(change).items()}
-    weights = save(stored)
-    description = {
-        "version": _VERSION,
-        "model_type": model.config.model_type,
-        "weights_sha256": hashlib.sha256(weights).hexdigest(),
-        "backbones": backbones,
-        "config": {name: getattr(model.config, name) for name in model.config.setting_names()},
-        "processor": processor.settings(),
-    }
-    with draft_folder(folder) as draft:
-        (draft / _WEIGHTS).write_bytes(weights)
-        write_record(description, draft / _DESCRIPTION)
+    return backbones, base
+
+
+def _own_backbone(
+    model: DiscourseModel, processor: DiscourseProcessor, folder: Path, draft: Path, anew: bool
+) -> Record:
+    """Pack the encoder into `draft`, or else make sure that it is the one in `folder`."""
+    if model.config.model_type != "discourse-parser":
+        raise ValueError("Only a parser can be bundled with its encoder.")
+    (encoder,), vocabulary = model.get_encoders(), processor.tokenizer.get_vocab()
+    if anew:
+        save_packed(encoder, processor.tokenizer, draft / ENCODER)
+        fingerprint = _fingerprint(unpacked_state(draft / ENCODER), vocabulary)
+        return {"name": encoder.config.name_or_path, "revision": None, "fingerprint": fingerprint}
+    (backbone,) = read_description(folder)["backbones"]
+    if _fingerprint(encoder.state_dict(), vocabulary) != backbone["fingerprint"]:
+        raise ValueError(f"{folder} holds another encoder. To replace it, add --self-contained.")
+    return backbone
 
 
 def _packed(change: Tensor) -> dict[str, Tensor]:
@@ -92,14 +130,8 @@ def _packed(change: Tensor) -> dict[str, Tensor]:
     if 0 < rank < len(values):
         roots = values[:rank].sqrt()
         return {"": (left[:, :rank] * roots).half(), ".right": (right[:, :rank] * roots).T.half()}
-    scale = (change.abs().amax(-1, keepdim=True) / _STEPS).half().clamp(min=1e-6)
+    scale = (change.abs().amax(-1, keepdim=True) / STORAGE_STEPS).half().clamp(min=1e-6)
     return {"": (change / scale).round().to(torch.int8), ".scale": scale}
-
-
-def _unpacked(stored: dict[str, Tensor], name: str) -> Tensor:
-    if f"{name}.right" in stored:
-        return stored[name].float() @ stored[f"{name}.right"].float()
-    return stored[name].float() * stored.get(f"{name}.scale", 1)
 
 
 def load_bundle(folder: Path, **options: Any) -> tuple[DiscourseModel, DiscourseProcessor]:
@@ -129,15 +161,16 @@ class Bundle:
     def __init__(self, folder: Path, **hub: object) -> None:
         from .families import FAMILIES  # whose classes load bundles through this module
 
-        self.folder, self.description = folder, read_record(folder / _DESCRIPTION, version=_VERSION)
-        if lost := {"model_type", "backbones", "config", "processor"} - self.description.keys():
-            raise OSError(f"{folder / _DESCRIPTION} is damaged: it lacks {min(lost)}.")
+        self.folder, self.description = folder, read_description(folder)
         if self.description["model_type"] not in FAMILIES:
             raise OSError(f"{folder} is in a newer format. Upgrade hf-disrpt.")
         self.family = FAMILIES[self.description["model_type"]]
         self.backbones = self.description["backbones"]
         self.snapshots = [
-            _fetch(b["name"], hub | {"revision": b["revision"]}) for b in self.backbones
+            _fetch(b["name"], hub | {"revision": b["revision"]})
+            if self.description["version"] == 1
+            else str(folder / ENCODER)
+            for b in self.backbones
         ]
 
     def processor(self, **settings: object) -> DiscourseProcessor:
@@ -152,7 +185,7 @@ class Bundle:
         device_map: str | torch.device | None = None,
         **options: object,
     ) -> tuple[DiscourseModel, DiscourseProcessor]:
-        stored, processor = self._weights(), self.processor()
+        stored, processor = read_weights(self.folder, self.description), self.processor()
         if "attn_implementation" in options:
             options["backbone_kwargs"] = {"attn_implementation": options.pop("attn_implementation")}
         with no_loading_bar(), naming_damage(*self.snapshots):
@@ -167,7 +200,7 @@ class Bundle:
                 )
         for name, weight in model.named_parameters():
             if name in stored:
-                if (change := _unpacked(stored, name)).shape != weight.shape:
+                if (change := torch.from_numpy(unpacked(stored, name))).shape != weight.shape:
                     raise OSError(f"Weight {name} of {self.folder} does not fit these settings.")
                 weight.data = change.add_(weight.data) if model.in_encoder(name) else change
             elif not model.in_encoder(name):
@@ -179,14 +212,6 @@ class Bundle:
         if device_map == "auto":
             device_map = torch.accelerator.current_accelerator(check_available=True)
         return model if device_map is None else model.to(device_map), processor
-
-    def _weights(self) -> dict[str, Tensor]:
-        path = self.folder / _WEIGHTS
-        found = hashlib.sha256(path.read_bytes()).hexdigest()
-        if found != self.description.get("weights_sha256", found):  # the first bundles have none
-            raise OSError(f"{path} is damaged: its checksum is not the one in {_DESCRIPTION}.")
-        with naming_damage(self.folder):
-            return load_file(path)
 
 
 @contextmanager

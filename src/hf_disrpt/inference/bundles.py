@@ -1,0 +1,55 @@
+"""Finding and reading a bundle's files. `models/bundled.py` writes them."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from ..files import Record, read_record
+
+FOLDER = Path(__file__).parent.parent / "pretrained"
+
+DESCRIPTION, WEIGHTS = "bundle.json", "weights.safetensors"
+# Version 1 lies over public backbones. Version 2 holds its encoder and tokenizer, in this folder.
+ENCODER = "encoder"
+LAYERS, TABLE = "layers.safetensors", "embeddings.safetensors"
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.parent.name for path in FOLDER.glob(f"*/{DESCRIPTION}"))
+
+
+def is_bundle(folder: Path) -> bool:
+    return (folder / DESCRIPTION).is_file()
+
+
+def read_description(folder: Path) -> Record:
+    description = read_record(folder / DESCRIPTION)
+    if lost := {"version", "model_type", "backbones", "config", "processor"} - description.keys():
+        raise OSError(f"{folder / DESCRIPTION} is damaged: it lacks {min(lost)}.")
+    if description["version"] not in (1, 2):
+        raise OSError(f"{folder / DESCRIPTION} is in a newer format. Upgrade hf-disrpt.")
+    return description
+
+
+def read_weights(folder: Path, description: Record) -> dict[str, np.ndarray]:
+    """The heads, and in version 1 what training changed in the backbones."""
+    path = folder / WEIGHTS
+    found = hashlib.sha256(path.read_bytes()).hexdigest()
+    if found != description.get("weights_sha256", found):  # the first bundles have none
+        raise OSError(f"{path} is damaged: its checksum is not the one in {DESCRIPTION}.")
+    return read_tensors(path)
+
+
+def read_encoder(folder: Path) -> dict[str, np.ndarray]:
+    """The packed tensors in the encoder's folder of a self-contained bundle."""
+    return read_tensors(folder / LAYERS) | read_tensors(folder / TABLE)
+
+
+def read_tensors(path: Path) -> dict[str, np.ndarray]:
+    try:
+        return load_file(path)
+    except SafetensorError as error:
+        raise OSError(f"{path} is damaged: {error}.") from None

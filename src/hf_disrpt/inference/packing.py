@@ -1,0 +1,65 @@
+"""How a bundle stores a tensor in few bytes. Both runtimes read it through this module.
+
+A tensor's parts have its name and a suffix. There are four forms:
+
+- whole, with no other part;
+- one byte a weight, with a `.scale` for each row;
+- two factors, of which the second is `.right`;
+- an embedding table, whose first rows have a byte a weight and whose `.rare` rows half a byte.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+Arrays = Mapping[str, np.ndarray]
+
+# Seven bits, since processors without VNNI overflow when they multiply by eight.
+PRODUCT_STEPS = 64
+# Fewer steps than a byte can hold: the scores stay, and wheels and git compress the rest away.
+STORAGE_STEPS = 31
+
+_COMMON_ROWS = 40_000  # a vocabulary lists its subwords from the commonest down
+_RARE_STEP = 0.35  # in standard deviations: near the best for 16 levels of a normal distribution
+
+
+def in_bytes(matrix: np.ndarray, steps: int) -> dict[str, np.ndarray]:
+    """The parts of a matrix, by suffix, with `steps` values on either side of zero."""
+    scale = np.maximum(np.abs(matrix).max(-1, keepdims=True) / np.float32(steps), 1e-12)
+    return {"": np.rint(matrix / scale).astype(np.int8), ".scale": scale}
+
+
+def packed_table(table: np.ndarray) -> dict[str, np.ndarray]:
+    """The parts of an embedding table. Its columns hardly correlate, so low rank does not work."""
+    parts, rare = in_bytes(table[:_COMMON_ROWS], STORAGE_STEPS), table[_COMMON_ROWS:]
+    scale = np.maximum(_RARE_STEP * np.sqrt(np.square(rare).mean(-1, keepdims=True)), 1e-12)
+    levels = np.clip(np.floor(rare / scale) + 8, 0, 15).astype(np.uint8)
+    return parts | {".rare": levels[:, ::2] << 4 | levels[:, 1::2], ".rare_scale": scale}
+
+
+def unpacked(stored: Arrays, name: str) -> np.ndarray:
+    """A whole tensor, in float32."""
+    if f"{name}.rare" in stored:
+        ids = np.arange(len(stored[name]) + len(stored[f"{name}.rare"]))
+        table = np.empty((len(ids), stored[name].shape[1]), np.float32)
+        for block in np.array_split(ids, 256):  # which stay in the processor's cache
+            table[block] = table_rows(stored, name, block)
+        return table
+    values = stored[name].astype(np.float32, copy=False)
+    if f"{name}.right" in stored:
+        return values @ stored[f"{name}.right"].astype(np.float32)
+    return values * stored[f"{name}.scale"] if f"{name}.scale" in stored else values
+
+
+def table_rows(stored: Arrays, name: str, ids: np.ndarray) -> np.ndarray:
+    """Some rows of an embedding table, without unpacking the others."""
+    common = stored[name]
+    if f"{name}.rare" not in stored:
+        return common[ids].astype(np.float32, copy=False)
+    rows, is_rare = np.empty((*ids.shape, common.shape[1]), np.float32), ids >= len(common)
+    first, rest = ids[~is_rare], ids[is_rare] - len(common)
+    rows[~is_rare] = common[first] * stored[f"{name}.scale"][first]
+    pairs, scale = stored[f"{name}.rare"][rest], stored[f"{name}.rare_scale"][rest]
+    rows[is_rare, ::2] = ((pairs >> 4) - np.float32(7.5)) * scale
+    rows[is_rare, 1::2] = ((pairs & 15) - np.float32(7.5)) * scale
+    return rows
