@@ -1,13 +1,17 @@
 import json
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from random_trees import TREES as ANY_TREE
+from random_trees import deep_document, tree_document
 from samples import CLAUSES, TREES, save, stories, story
 
-from hf_disrpt import Document, Relation, read, render, write
+from hf_disrpt import Connective, Document, Relation, read, render, write
 from hf_disrpt.document import with_words
+from hf_disrpt.formats.legend import MEANINGS
 
 VERSION_1 = (
     '{"version": 1, "id": 7, "text": "Go if 😀", "words": [[0, 2], [3, 5], [6, 7]], '
@@ -90,23 +94,60 @@ def test_text_view(tmp_path):
     ]
 
 
+def test_the_text_view_draws_a_tree():
+    reason = ("NS", "causal-cause", "a", "b")
+    document = tree_document(("SN", "context-background", reason, ("NN", "list", "c", "d", "e")))
+    assert render(document, format="text").splitlines()[1:] == [
+        "1  -> 3 frame        ┬S┬N a",
+        "2  -> 1 causal       │ └S b",
+        "3                    └N┬N c",
+        "4  -> 3 conjunction    ├N d",
+        "5  -> 3 conjunction    └N e",
+    ]
+    lines = render(deep_document(1500), format="text").splitlines()
+    assert max(map(len, lines)) < 90 and lines[-1].endswith("…S u1499.")
+
+
+@given(ANY_TREE)
+def test_the_page_draws_every_node(document):
+    nodes = list(document.tree.walk())
+    classes = Page(render(document)).classes
+    assert classes.count("node") == (len(nodes) if document.tree.children else 0)
+    assert classes.count("satellite") == sum(node.nuclearity == "satellite" for node in nodes)
+
+
+def test_what_is_not_a_tree_is_not_drawn_as_one():
+    document = tree_document(("NN", "joint-list", "a", "b", "c"))
+    del document.edus[0]
+    with pytest.warns(UserWarning, match="not over its units, and is not drawn"):
+        classes = Page(render(document)).classes
+    assert (classes.count("node"), classes.count("arc")) == (0, 2)
+
+
+def test_the_legend_defines_labels_as_the_manual_does():
+    manual = (Path(__file__).parent.parent / "docs/concepts.md").read_text("utf-8")
+    assert len(MEANINGS) == 18
+    assert all(f"| `{label}` | {meaning} |" in manual for label, meaning in MEANINGS.items())
+
+
 def test_the_page_has_units_connectives_and_arcs():
     document = story("a", CLAUSES[:2])
     document.connectives = [document.word_span(2, 3)]
     for html in (render(document), document._repr_html_()):
         page = Page(html)
         assert (page.classes.count("unit"), page.classes.count("arc")) == (4, 3)
-        assert page.tags.count("mark") == 1
+        assert (page.classes.count("node"), html.count("<mark data-at")) == (7, 2)
         assert "http" not in html
 
 
 def test_users_text_stays_text():
     nasty = '<script>"{{ 7 }}"</script>\x1b[2J'
     document = with_words(Document(nasty, id=nasty))
-    document.edus = document.connectives = [document.word_span(0, 2), document.word_span(2, 5)]
+    document.edus = [document.word_span(0, 2), document.word_span(2, 5)]
     document.relations = [Relation((document.edus[1],), (document.edus[0],), label=nasty)]
+    document.connectives = [Connective(0, 1, "<", sense=nasty, arg1=(document.edus[1],))]
     page = Page(render(document))
-    assert "script" not in page.tags and '"{{ 7 }}"</script>' in page.text
+    assert page.tags.count("script") == 1 and '"{{ 7 }}"</script>' in page.text
     assert all("\x1b" not in render(document, format=kind) for kind in ("html", "text", "json"))
 
 

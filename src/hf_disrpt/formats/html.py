@@ -1,40 +1,85 @@
-"""One self-contained HTML page: units in rows, connectives marked, relations as arcs."""
+"""One self-contained HTML page: the tree, then units in rows with their relations as arcs."""
 
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from ..document import Document
+from ..clauses import ranked_clauses
+from ..document import Document, as_connective
 from ..files import Record
 from ..labels import RELATION_LABELS
+from ..trees import Forest, projective
+from .diagram import boxes_of
+from .legend import MEANINGS
 from .templating import templates
-from .views import ViewRow, view_rows
+from .views import ViewRow, view_rows, with_fitting_tree
 
 _MAX_LANES = 14
+_DOUBTFUL = 0.5  # a link that scores less is more likely wrong than right
 
 
 def format_html(documents: Iterable[Document]) -> Iterator[str]:
-    return templates().get_template("page.html").generate(documents=map(_layout, documents))
+    return templates().get_template("page.html").generate(_context(documents))
 
 
 def render_fragment(documents: Iterable[Document]) -> str:
     """The view without a page around it, for notebooks."""
-    return templates().get_template("documents.html").render(documents=map(_layout, documents))
+    return templates().get_template("documents.html").render(_context(documents))
+
+
+def _context(documents: Iterable[Document]) -> Record:
+    legend: dict[str, set[str]] = {}  # the labels and their fine labels, complete by the page's end
+
+    def layouts() -> Iterator[Record]:
+        for document in documents:
+            yield (layout := _layout(document))
+            for link in (*document.relations, *(box.node for box in layout["boxes"])):
+                if link.label:
+                    legend.setdefault(link.label, set()).add(link.fine_label or link.label)
+
+    shared = {"hue": _hue, "doubtful": _DOUBTFUL, "meanings": MEANINGS}
+    return {"documents": layouts(), "legend": legend, **shared}
 
 
 def _layout(document: Document) -> Record:
-    rows = view_rows(document)
+    document = with_fitting_tree(document)
+    document = replace(document, connectives=list(map(as_connective, document.connectives)))
+    arguments = [s for c in document.connectives for s in (*(c.arg1 or ()), *(c.arg2 or ()))]
+    cuts = [edge for s in (*arguments, *document.edus) for edge in (s.start_char, s.end_char)]
+    rows = view_rows(document, cuts)
     arcs = _arcs(rows)
+    tree, heads = document.tree, _only_heads(document)
+    if not tree and heads and projective(heads, len(document.edus)) == heads:
+        tree = document.build_tree()
+    clauses = ranked_clauses(document) if tree or heads else []
     directions = [unicodedata.bidirectional(character) for character in document.text[:2000]]
     right_to_left = directions.count("R") + directions.count("AL") > directions.count("L")
     return {
         "id": document.id,
         "direction": "rtl" if right_to_left else "ltr",
         "rows": rows,
-        "hue": _hue,
         "arcs": arcs,
         "lanes": max((arc["lane"] for arc in arcs), default=0),
+        "boxes": boxes_of(tree, rows) if tree and tree.children else [],
+        "last_step": len(clauses),
+        "steps": {
+            document.edus[unit].start_char: step
+            for step, clause in enumerate(clauses, start=1)
+            for unit in clause.units
+        },
     }
+
+
+def _only_heads(document: Document) -> dict[int, int]:
+    """Each unit's head, if the relations join all units in one tree. A PDTB file's do not."""
+    index_of = {(edu,): index for index, edu in enumerate(document.edus)}
+    forest = Forest(len(document.edus))
+    for relation in document.relations:
+        unit, head = index_of.get(relation.source), index_of.get(relation.target)
+        if unit is None or head is None or not relation.directed or not forest.link(unit, head):
+            return {}
+    return forest.heads if len(forest.heads) == len(document.edus) - 1 else {}
 
 
 def _arcs(rows: list[ViewRow]) -> list[Record]:
@@ -46,10 +91,8 @@ def _arcs(rows: list[ViewRow]) -> list[Record]:
         lane = min(_MAX_LANES, max(taken[top:bottom]) + 1)
         taken[top:bottom] = [lane] * (bottom - top)
         arrow = ("up" if link.head < row else "down") if link.relation.directed else ""
-        label = link.relation.label
-        arcs.append(
-            {"top": top + 1, "bottom": bottom + 1, "lane": lane, "arrow": arrow, "label": label}
-        )
+        place = {"top": top + 1, "bottom": bottom + 1, "lane": lane}
+        arcs.append({**place, "arrow": arrow, "relation": link.relation})
     return arcs
 
 

@@ -1,13 +1,19 @@
 """A document as numbered rows with links between them, for the text and HTML views."""
 
+import warnings
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from operator import attrgetter
 
 from ..document import Document, Relation, Span
+from ..nodes import NUCLEUS, Node
+from ..trees import checked_tree, without_outdated_tree
 from ..words import is_visible
 from .lines import printable
+
+_MAX_LEVELS = 24  # of a tree in a terminal
 
 
 @dataclass
@@ -19,16 +25,41 @@ class Link:
 
 
 @dataclass
-class ViewRow:
-    """A unit's text in pieces; a piece that is a connective comes with its span."""
+class Piece:
+    """Some of a row's text, with the connective that it is part of, if any."""
 
-    pieces: list[tuple[str, Span | None]] = field(default_factory=list)
+    start: int
+    text: str
+    connective: Span | None
+
+
+@dataclass
+class ViewRow:
+    """A unit's text in pieces, with what follows it up to the next unit."""
+
+    start: int
+    pieces: list[Piece] = field(default_factory=list)
     score: float | None = None
     links: list[Link] = field(default_factory=list)
 
 
-def view_rows(document: Document) -> list[ViewRow]:
-    """A row for each unit, and for each argument that starts elsewhere. No text is left out."""
+def with_fitting_tree(document: Document) -> Document:
+    """A view is how people find what is wrong with a document, so it never refuses one."""
+    document = without_outdated_tree(document)
+    try:
+        checked_tree(document)
+    except ValueError:
+        message = f"Document {document.id!r}: its tree is malformed or not over its units"
+        warnings.warn(f"{message}, and is not drawn.", stacklevel=2)
+        return replace(document, tree=None)
+    return document
+
+
+def view_rows(document: Document, cuts: Iterable[int] = ()) -> list[ViewRow]:
+    """A row for each unit, and for each argument that starts elsewhere. No text is left out.
+
+    A new piece starts at each of `cuts`.
+    """
     text = document.text
     if not text.strip():
         return []
@@ -40,23 +71,26 @@ def view_rows(document: Document) -> list[ViewRow]:
     if len(starts) > 1 and not is_visible(text[: starts[1]]):
         del starts[0]
     scores = {edu.start_char: edu.score for edu in document.edus}
-    rows = [ViewRow(score=scores.get(start)) for start in starts]
-
-    def row_at(offset: int) -> int:
-        return max(0, bisect_right(starts, offset) - 1)
-
+    rows = [ViewRow(start, score=scores.get(start)) for start in starts]
     connectives = sorted(document.connectives, key=lambda span: span.start_char)
     openings = [span.start_char for span in connectives]
     edges = {*starts, *openings, *(span.end_char for span in connectives), len(text)}
-    for start, end in pairwise(sorted(edges)):
+    for start, end in pairwise(sorted(edges.union(cuts))):
         last = bisect_right(openings, start) - 1
         connective = connectives[last] if last >= 0 and start < connectives[last].end_char else None
-        rows[row_at(start)].pieces.append((printable(text[start:end]), connective))
+        rows[row_at(rows, start)].pieces.append(
+            Piece(start, printable(text[start:end]), connective)
+        )
     for relation in document.relations:
         if present := relation.source or relation.target:
             source, target = present[0], (relation.target or present)[0]
-            rows[row_at(source.start_char)].links.append(Link(relation, row_at(target.start_char)))
+            link = Link(relation, row_at(rows, target.start_char))
+            rows[row_at(rows, source.start_char)].links.append(link)
     return rows
+
+
+def row_at(rows: Sequence[ViewRow], offset: int) -> int:
+    return max(0, bisect_right(rows, offset, key=attrgetter("start")) - 1)
 
 
 def format_text(documents: Iterable[Document]) -> Iterator[str]:
@@ -65,13 +99,36 @@ def format_text(documents: Iterable[Document]) -> Iterator[str]:
             yield "\n"
         if document.id is not None:
             yield f"# {printable(str(document.id))}\n"
-        rows = view_rows(document)
+        rows, tree = view_rows(document), with_fitting_tree(document).tree
+        branches = _branches(tree) if tree and tree.children else {}
         links = [", ".join(map(_describe, row.links)) for row in rows]
         # The text comes last, so that wide and right-to-left scripts cannot upset the columns.
         digits, width = len(str(len(rows))), min(32, max(map(len, links), default=0))
         for index, (row, link) in enumerate(zip(rows, links, strict=True), start=1):
-            text = "".join(f"[{piece}]" if span else piece for piece, span in row.pieces).strip()
+            text = "".join(f"[{p.text}]" if p.connective else p.text for p in row.pieces).strip()
+            text = branches.get(row.start, "") + text
             yield "  ".join(filter(None, [f"{index:>{digits}}", link.ljust(width), text])) + "\n"
+
+
+def _branches(tree: Node) -> dict[int, str]:
+    """What is drawn before each unit. A node lies on the line of its first unit."""
+    # With each node come what is drawn up to it on its own line, and on the lines below.
+    lines, waiting = {}, [(tree, "", "")]
+    while waiting:
+        node, own, below = waiting.pop()
+        if not node.children:
+            lines[node.start_char] = f"{own} "
+        for child in node.children:
+            is_first, is_last = child is node.children[0], child is node.children[-1]
+            role = "N" if child.nuclearity == NUCLEUS else "S"
+            if len(below) >= 2 * _MAX_LEVELS:
+                waiting.append(
+                    (child, f"{(own if is_first else below)[: len(below)]}…{role}", below)
+                )
+            else:
+                fork = f"{own}┬" if is_first else below + ("└" if is_last else "├")
+                waiting.append((child, fork + role, below + ("  " if is_last else "│ ")))
+    return lines
 
 
 def _describe(link: Link) -> str:

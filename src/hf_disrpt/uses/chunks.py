@@ -129,12 +129,14 @@ def _sections(document: Document) -> dict[int, list[str]]:
     """Where the text and each of its headings start, with the headings that then hold."""
     sections: dict[int, list[str]] = {0: []}
     above: dict[int, str] = {}
-    for block in blocks_of(document):
+    for before, block in pairwise([Block(0, 0), *blocks_of(document)]):
         if block.kind == HEADING:
             level = block.level or 1
             above = {higher: title for higher, title in above.items() if higher < level}
             above[level] = _title(document.text, block)
-            sections[block.start_char] = list(above.values())
+            # Markup on a heading's line, such as "<h1>", goes with the heading.
+            line = document.text.rfind("\n", before.end_char, block.start_char) + 1
+            sections[line or before.end_char] = list(above.values())
     return sections
 
 
