@@ -59,11 +59,11 @@ def parsed_texts(monkeypatch):
 
 
 def test_a_folder_is_read_in_order_and_other_files_are_named(run, tmp_path):
-    for name in ("b.TXT", "a/z.md", "a.txt", ".hidden.txt", "notes.docx"):
+    for name in ("b.TXT", "a/z.md", "a.txt", ".hidden.txt", "notes.png"):
         save(tmp_path / "in" / name, name)
     save(tmp_path / "in/c.jsonl", '{"ID": "x", "Text": "typed so"}')
     output = tmp_path / "in/out.jsonl"
-    assert "left out 1 files, such as notes.docx" in run("parse", tmp_path / "in", "-o", output).err
+    assert "left out 1 files, such as notes.png" in run("parse", tmp_path / "in", "-o", output).err
     assert [d.text for d in read(output)] == ["a.txt", "b.TXT", "typed so", "a/z.md"]
     assert [d.id for d in read(output)][1:3] == [str(tmp_path / "in/b.TXT"), "x"]
     assert "also an input" in run("parse", tmp_path / "in", "-o", output, status=1).err
@@ -110,11 +110,11 @@ def test_a_named_file_obeys_the_text_field_whatever_its_extension(run, tmp_path)
     path = save(tmp_path / "a.txt", '{"body": "we left"}')
     found = json.loads(run("parse", path, "--text-field", "body", "--format", "json").out)
     assert found["text"] == "we left"
-    assert "one plain text" in run("parse", save(tmp_path / "a.csv", "id,text")).err
+    assert "one plain text" in run("parse", save(tmp_path / "a.tex", "id,text")).err
 
 
 def test_slips_on_the_command_line_are_named(run, posts, tmp_path):
-    assert "No format goes with .csv" in run("parse", posts, "-o", tmp_path / "a.csv", status=1).err
+    assert "No format goes with .pdf" in run("parse", posts, "-o", tmp_path / "a.pdf", status=1).err
     assert "Put --text before it" in run("parse", "We left early.", status=1).err
 
 

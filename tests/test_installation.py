@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.parent
 WITHOUT_EXTRAS = """
 import sys
 extras = "accelerate bitsandbytes omegaconf onnx onnxruntime onnxscript openai peft sentencepiece"
-extras += " spacy trl"
+extras += " mammoth openpyxl pypdfium2 spacy trl"
 sys.modules.update(dict.fromkeys(extras.split()))
 import hf_disrpt
 from hf_disrpt.cli.main import main

@@ -32,18 +32,19 @@ FUNCTIONS = {
     "load_corpus": "name kind edition data revision unified_labels cache_dir",
     "load_metric": "task kwargs",
     "pipeline": "task model backend kwargs",
-    "read": "path encoding raw",
+    "read": "path encoding raw text_field id_field sheet header_row",
     "read_corpus": "name split edition data revision kind",
     "render": "documents format",
     "score": "gold predicted task no_boundary_edu skip_masked encoding unified_labels",
     "to_spacy": "document doc vocab",
+    "to_table": "documents table",
     "write": "documents path",
 }
 RECL = """evaluate main merge_adapter mine read_batch read_run run_all train_control train_stage1
     train_stage2 write_batch write_rationales"""
-INPUTS = "--text --text-field --lines --encoding"
+INPUTS = "--text --text-field --id-field --sheet --header-row --lines --encoding"
 FLAGS = {
-    "parse": f"{INPUTS} --format -o --output --resume --batch-size "
+    "parse": f"{INPUTS} --table --label --min-score --format -o --output --resume --batch-size "
     "--model --corpus --device --backend --dtype",
     "predict": "-o --output --task --encoding --model --corpus --device --backend --dtype",
     "score": "--task --html --json --no-boundary-edu --skip-masked --encoding --labels",

@@ -22,6 +22,7 @@ from .layout import Block
 from .metrics.scoring import score
 from .nodes import Node
 from .registry import list_corpora
+from .uses.tables import to_table
 
 if TYPE_CHECKING:
     from .corpora.loading import load_corpus
@@ -92,6 +93,7 @@ __all__ = [
     "render",
     "score",
     "to_spacy",
+    "to_table",
     "write",
 ]
 

@@ -11,8 +11,8 @@ def add_input_options(parser: ArgumentParser) -> None:
         "files",
         nargs="*",
         metavar="FILE",
-        help="text (one document), .jsonl (one a line), .tok, .conllu, a folder of those, "
-        "or - for standard input",
+        help="a document (.txt, .md, .html, .docx, .pdf, .srt, .vtt); a file with one in each row "
+        "(.csv, .tsv, .xlsx, .parquet, .jsonl); .tok or .conllu; a folder; or - for standard input",
     )
     parser.add_argument(
         "--text", action="append", default=[], help="parse this text, before any files"
@@ -20,7 +20,17 @@ def add_input_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--text-field",
         metavar="NAME",
-        help="read JSON Lines, and parse this field (for .jsonl the default is text)",
+        help="the column of a table, or field of JSON Lines, that has the texts (default: text)",
+    )
+    parser.add_argument("--id-field", metavar="NAME", help="the one that has ids (default: id)")
+    parser.add_argument(
+        "--sheet", metavar="NAME", help="the sheet of a workbook (default: the one with the texts)"
+    )
+    parser.add_argument(
+        "--header-row",
+        type=int,
+        metavar="N",
+        help="the row with a table's column names (default: the first with the text field)",
     )
     parser.add_argument(
         "--lines",

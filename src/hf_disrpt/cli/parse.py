@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from ..document import Document
-from ..formats.io import WRITERS
 from ..inference.options import ModelOptions, launched_rank
 from ..jobs.collection import Chunks
 from ..jobs.inputs import Errors, shared_corpus
+from ..jobs.outputs import FORMATS
 from ..jobs.parsing import ParseJob, run_job
+from ..uses.tables import TABLES
 from .inputs import add_input_options
 from .options import add_model_options, gathered, limit_kernel_caches
 from .printing import status_after, tell
@@ -19,9 +20,26 @@ from .printing import status_after, tell
 def add_arguments(parser: ArgumentParser) -> None:
     add_input_options(parser)
     parser.add_argument(
-        "--format", choices=WRITERS, help="default: by the output's extension, or text"
+        "--format", choices=FORMATS, help="default: by the output's extension, or text"
     )
     parser.add_argument("-o", "--output", type=Path, help="default: standard output")
+    parser.add_argument(
+        "--table",
+        choices=TABLES,
+        help="what each row of a table holds (default: documents, or relations with a filter)",
+    )
+    parser.add_argument(
+        "--label",
+        action="extend",
+        type=lambda names: names.split(","),
+        help="give only the relations with this label or fine label; may be repeated",
+    )
+    parser.add_argument(
+        "--min-score",
+        type=float,
+        metavar="P",
+        help="give only the relations with at least this score",
+    )
     parser.add_argument(
         "--resume", action="store_true", help="go on where a run with JSON output was stopped"
     )

@@ -19,7 +19,8 @@ def walk(
     """The files that are not hidden, in order. `skip` has resolved paths to leave out."""
 
     def wanted(parent: str, names: list[str]) -> list[str]:
-        shown = (name for name in names if not name.startswith("."))
+        # Word and Excel keep a hidden "~$" file beside each one that is open.
+        shown = (name for name in names if not name.startswith((".", "~$")))
         return sorted(name for name in shown if Path(parent, name).resolve() not in skip)
 
     for parent, folders, files in os.walk(folder, onerror=report):

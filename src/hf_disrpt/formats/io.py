@@ -11,12 +11,14 @@ from ..registry import masking_notice
 from .html import format_html
 from .json_lines import format_json, read_json
 from .pdtb import raw_text_of, read_pipe
+from .prose.reading import PROSE_FORMATS, read_prose
 from .rels import format_rels, read_rels
 from .rst.dis import format_dis, read_dis
 from .rst.rs3 import read_rs3
 from .rst.rs3_writing import format_rs3
 from .rst.rsd import format_rsd, read_rsd
 from .rst.units import format_edus
+from .table_reading import TABLE_FORMATS, Fields, table_documents
 from .token_writing import format_tokens
 from .tokens import read_tokens
 from .views import format_text
@@ -46,7 +48,15 @@ WRITERS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
     "edus": format_edus,
 }
 TREE_FORMATS = ("rs3", "rs4", "rsd", "dis")  # a file of these holds one document
-_OTHER_EXTENSIONS = {"jsonl": "json", "ndjson": "json", "txt": "text", "htm": "html"}
+_OTHER_EXTENSIONS = {
+    "jsonl": "json",
+    "ndjson": "json",
+    "txt": "text",
+    "htm": "html",
+    "xhtml": "html",
+    "markdown": "md",
+    "xlsm": "xlsx",
+}
 
 
 def format_of(path: PathLike) -> str:
@@ -60,13 +70,26 @@ def input_format(path: PathLike) -> str:
     return "pipe" if kind not in READERS and raw_text_of(Path(path)) else kind
 
 
-def read(path: PathLike, *, encoding: str = "utf-8", raw: PathLike | None = None) -> list[Document]:
+def read(
+    path: PathLike,
+    *,
+    encoding: str = "utf-8",
+    raw: PathLike | None = None,
+    text_field: str | None = None,
+    id_field: str | None = None,
+    sheet: str | None = None,
+    header_row: int | None = None,
+) -> list[Document]:
     """Read the documents of a file, in the format that its extension names.
 
-    That is `.tok`, `.conllu`, `.rels`, `.json`, `.jsonl`, `.rs3`, `.rs4`, `.rsd`, `.dis` or PDTB's
-    `.pipe`. `raw` names the text of a PDTB file, where that is not in a `raw` folder beside it.
-    Labels stay as the file spells them. A `.rels` file gives documents that hold the words its
-    rows quote. A broken file raises a `ValueError` with its name, the place and the cause.
+    Annotated files are `.tok`, `.conllu`, `.rels`, `.json`, `.jsonl`, `.rs3`, `.rs4`, `.rsd`,
+    `.dis` and PDTB's `.pipe`. `raw` names the text of a PDTB file, where that is not in a `raw`
+    folder beside it. Labels stay as the file spells them. A `.rels` file gives documents that hold
+    the words its rows quote.
+
+    A `.txt`, `.md`, `.html`, `.docx`, `.pdf`, `.srt` or `.vtt` file is one document to parse. A
+    `.csv`, `.tsv`, `.xlsx` or `.parquet` file has one a row, and the last four options are for
+    those. A broken file raises a `ValueError` with its name, the place and the cause.
 
     Example:
         >>> write(Document.from_pair("We left", "because it rained."), "pair.rels")
@@ -75,13 +98,29 @@ def read(path: PathLike, *, encoding: str = "utf-8", raw: PathLike | None = None
     """
     if raw is not None:
         return read_pipe(Path(path), encoding, Path(raw))
-    if (kind := input_format(path)) not in READERS:
-        kinds = ", ".join(f".{name}" for name in READERS)
+    if (kind := input_format(path)) in PROSE_FORMATS:
+        return [read_prose(Path(path), kind, encoding)]
+    if kind in TABLE_FORMATS:
+        fields = Fields(
+            text_field=text_field, id_field=id_field, sheet=sheet, header_row=header_row
+        )
+        rows = table_documents(Path(path), kind, fields, encoding)
+        return [_or_raise(row) for row in rows]
+    if kind not in READERS:
+        kinds = ", ".join(
+            f".{name}" for name in (*READERS, "txt", *PROSE_FORMATS[1:], *TABLE_FORMATS)
+        )
         raise ValueError(f"{path}: read takes {kinds}, and PDTB files with their raw text.")
     documents = READERS[kind](Path(path), encoding=encoding)
     if notice := masking_notice(documents, path):
         warnings.warn(notice, stacklevel=2)
     return documents
+
+
+def _or_raise(row: Document | ValueError) -> Document:
+    if isinstance(row, ValueError):
+        raise row
+    return row
 
 
 def write(documents: Document | Iterable[Document], path: PathLike) -> None:
@@ -91,7 +130,7 @@ def write(documents: Document | Iterable[Document], path: PathLike) -> None:
     """
     if format_of(path) not in WRITERS:
         kinds = ".tok, .conllu, .rels, .json(l), .html, .txt, .rs3, .rs4, .rsd, .dis and .edus"
-        raise ValueError(f"{path}: write takes {kinds}.")
+        raise ValueError(f"{path}: write takes {kinds}. For a table, use to_table.")
     write_text(WRITERS[format_of(path)](as_list(documents)), path)
 
 

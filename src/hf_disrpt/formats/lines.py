@@ -10,9 +10,14 @@ from typing import BinaryIO, TextIO
 import regex
 
 from ..files import PathLike
+from ..words import MAX_CHARACTERS
 
 BOM = "\ufeff"
 MAX_LINE_CHARACTERS = 64_000_000  # room for the longest document, as one line of our JSON
+TOO_LONG = (
+    f"the text is longer than the limit of {MAX_CHARACTERS:,} characters. "
+    "Split it into several documents."
+)
 
 # Bytes that could not be decoded, and NUL, which is half of each letter in UTF-16.
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
@@ -75,6 +80,17 @@ def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
     with open_text(path, encoding) as file:
         lines = numbered_lines(file, path)
         return [checked(line, path, number, encoding) for number, line in lines]
+
+
+def read_text(source: Path | BinaryIO, encoding: str) -> str:
+    """A file or standard input as the text of one document. A BOM is no part of that."""
+    name, lines, size = source if isinstance(source, Path) else "standard input", [], 0
+    with open_text(source, encoding) as file:
+        for number, line in numbered_lines(file, name):
+            if (size := size + len(line)) > MAX_CHARACTERS:
+                raise FormatError(name, number, TOO_LONG)
+            lines.append(checked(line, name, number, encoding))
+    return "".join(lines).removeprefix(BOM)
 
 
 def content(line: str) -> str:

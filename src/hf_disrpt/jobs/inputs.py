@@ -1,4 +1,4 @@
-"""What `parse` reads, as a stream: text files, JSON Lines, token files and folders of them."""
+"""What `parse` reads, as a stream: documents, tables, JSON Lines, token files and folders."""
 
 import sys
 import warnings
@@ -9,27 +9,28 @@ from pathlib import Path
 from typing import TextIO
 
 from ..document import Document
-from ..files import Record
 from ..formats.folders import walk
 from ..formats.io import TREE_FORMATS, format_of, read
 from ..formats.json_records import field_of, id_of, json_records
-from ..formats.lines import BOM, FormatError, checked, numbered_lines, open_text
+from ..formats.lines import FormatError, open_text, read_text
+from ..formats.prose.reading import PROSE_FORMATS, read_prose
+from ..formats.table_reading import TABLE_FORMATS, CellsOrigin, Fields, key_of, table_documents
 from ..layout import Block, line_blocks
 from ..registry import corpus_of
-from ..words import MAX_CHARACTERS, check_text
+from ..words import check_text
 
 Report = Callable[[Exception], object]
 
 _TEXT = ("text", "md")
+_SAVE_AS = {"doc": "docx", "odt": "docx", "rtf": "docx", "xls": "xlsx", "ods": "xlsx"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Inputs:
+class Inputs(Fields):
     """The flags that say what to read, which all commands over raw text share."""
 
     files: Sequence[str] = ()
     text: Sequence[str] = ()
-    text_field: str | None = None
     lines: bool = False
     encoding: str = "utf-8"
 
@@ -46,8 +47,10 @@ class Errors:
         self.show(error)
 
 
-def is_read_in_folders(path: Path) -> bool:
-    return format_of(path) in (*_TEXT, "json", "tok", "conllu")
+def is_read_in_folders(path: Path, text_field: str | None) -> bool:
+    """The tables in a folder are often not its texts, so they must be asked for."""
+    tables = TABLE_FORMATS if text_field else ()
+    return format_of(path) in (*PROSE_FORMATS, *tables, "json", "tok", "conllu")
 
 
 def shared_corpus(names: Collection[str]) -> str | None:
@@ -104,81 +107,85 @@ def _in_files(inputs: Inputs, report: Report, skip: Collection[Path]) -> Iterato
     is_mixed = any(format_of(name) not in _TEXT for name in names)
     for name in names:
         is_folder = name != "-" and Path(name).is_dir()
-        for file in _files_in(name, skip, report) if is_folder else [name]:
-            field = None if is_mixed and format_of(file) in _TEXT else inputs.text_field
+        for file in _files_in(name, inputs, skip, report) if is_folder else [name]:
+            own = (
+                replace(inputs, text_field=None)
+                if is_mixed and format_of(file) in _TEXT
+                else inputs
+            )
             try:
-                yield from _documents(file, report, field, inputs.encoding)
+                for found in _documents(file, own):
+                    if isinstance(found, Document):
+                        yield found
+                    else:
+                        report(found)
+            except ImportError as error:
+                report(ImportError(f"{file}: {error}"))
             except (ValueError, OSError) as error:
                 report(error)
 
 
-def _files_in(folder: str, skip: Collection[Path], report: Report) -> Iterator[str]:
+def _files_in(folder: str, inputs: Inputs, skip: Collection[Path], report: Report) -> Iterator[str]:
     found, others = 0, []
     for path in walk(Path(folder), report, skip):
-        if is_read_in_folders(path):
+        if is_read_in_folders(path, inputs.text_field):
             found += 1
             yield str(path)
         else:
             others.append(path.name)
-    kinds = ".txt, .md, .jsonl, .json, .tok or .conllu"
+    kinds = ".txt, .md, .html, .docx, .pdf, .srt, .vtt, .jsonl, .json, .tok or .conllu"
+    has_tables = any(format_of(name) in TABLE_FORMATS for name in others)
+    advice = " To read its tables, give --text-field." if has_tables else ""
     if not found:
-        report(FileNotFoundError(f"{folder} has no {kinds} files."))
+        report(FileNotFoundError(f"{folder} has no {kinds} files.{advice}"))
     elif others:
         message = f"{folder}: left out {len(others)} files, such as {others[0]}"
-        warnings.warn(f"{message}, that are not {kinds}.", stacklevel=2)
+        warnings.warn(f"{message}, that are not {kinds}.{advice}", stacklevel=2)
 
 
-def _documents(
-    name: str, report: Report, text_field: str | None, encoding: str
-) -> Iterator[Document]:
-    kind, source = format_of(name), "standard input" if name == "-" else name
+def _documents(name: str, inputs: Inputs) -> Iterator[Document | ValueError]:
+    """A bad record gives an error in its place."""
+    kind, encoding = format_of(name), inputs.encoding
+    source = sys.stdin.buffer if name == "-" else Path(name)
+    if kind in _SAVE_AS:
+        raise ValueError(f"{name}: .{kind} files cannot be read. Save it as .{_SAVE_AS[kind]}.")
     if kind in ("tok", "conllu", *TREE_FORMATS):
         for document in read(name, encoding=encoding):
             try:
                 check_text(document.text)
             except ValueError as error:
-                report(ValueError(f"{name}, document {document.id}: {error}"))
+                yield ValueError(f"{name}, document {document.id}: {error}")
             else:
                 yield document
-        return
-    with open_text(sys.stdin.buffer if name == "-" else Path(name), encoding) as file:
-        if kind == "json" or text_field:
-            yield from _records(file, source, text_field or "text", report)
-        else:
-            text = _whole_text(file, source)
-            if kind not in ("", *_TEXT):
-                warnings.warn(f"{name} is read as one plain text, with any markup.", stacklevel=2)
-            yield Document(text, id=None if name == "-" else name)
+    elif kind in TABLE_FORMATS:
+        yield from table_documents(Path(name), kind, inputs, encoding)
+    elif kind in PROSE_FORMATS and not (inputs.text_field and kind in _TEXT):
+        yield replace(read_prose(Path(name), kind, encoding), id=name)
+    elif kind == "json" or inputs.text_field:
+        with open_text(source, encoding) as file:
+            yield from _records(file, "standard input" if name == "-" else name, inputs)
+    else:
+        text = read_text(source, encoding)
+        if kind:
+            warnings.warn(f"{name} is read as one plain text, with any markup.", stacklevel=2)
+        yield Document(text, id=None if name == "-" else name)
 
 
-def _whole_text(file: TextIO, name: str) -> str:
-    lines, size = [], 0
-    for number, line in numbered_lines(file, name):
-        if (size := size + len(line)) > MAX_CHARACTERS:
-            cause = f"the text is longer than the limit of {MAX_CHARACTERS:,} characters."
-            raise FormatError(name, number, f"{cause} Split it into several documents.")
-        lines.append(checked(line, name, number, file.encoding))
-    return "".join(lines).removeprefix(BOM)
-
-
-def _records(file: TextIO, name: str, text_field: str, report: Report) -> Iterator[Document]:
+def _records(file: TextIO, name: str, fields: Fields) -> Iterator[Document | ValueError]:
+    field, has_ids = fields.text_field or "text", False
     for line, record in json_records(file, name):
         if isinstance(record, FormatError):
-            report(record)
-        elif (key := _key(record, text_field)) not in record:
-            cause = f"no field {text_field!r} among {list(record)[:20]}. Name it with --text-field."
-            report(FormatError(name, line, cause))
+            yield record
+        elif (key := key_of(record, field)) not in record:
+            cause = f"no field {field!r} among {list(record)[:20]}. Name it with --text-field."
+            yield FormatError(name, line, cause)
         else:
+            id_key = key_of(record, fields.id_field or "id")
+            has_ids |= id_key in record
             try:
                 text = check_text(field_of(record, key, str))
-                document = Document(text, id=id_of(record, _key(record, "id")))
+                yield Document(text, id=id_of(record, id_key), _origin=CellsOrigin(record))
             except ValueError as error:
-                report(FormatError(name, line, str(error)))
-            else:
-                yield document
-
-
-def _key(record: Record, name: str) -> str:
-    """The name as this record spells it, unless several of its fields could be meant."""
-    alike = [key for key in record if key.strip().lower() == name.lower()]
-    return alike[0] if len(alike) == 1 else name
+                yield FormatError(name, line, str(error))
+    if fields.id_field and not has_ids:
+        warnings.warn(f"No record of {name} has the field {fields.id_field!r}.", stacklevel=2)

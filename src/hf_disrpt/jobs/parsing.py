@@ -2,31 +2,28 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
 from ..document import Document
-from ..files import check_writable, write_text
-from ..formats.io import WRITERS, format_of
+from ..files import check_writable
+from ..formats.table_reading import TABLE_FORMATS
 from ..inference.batching import chunks
 from ..inference.options import ModelOptions
 from ..progress import progress
 from ..words import is_visible
 from .collection import Chunks, Parse, partial_folder, write_collection
 from .inputs import Errors, Inputs, input_names, is_read_in_folders, read_inputs
-
-Writer = Callable[[Iterable[Document]], Iterable[str]]
+from .outputs import Outputs, Writer, saver
 
 
 @dataclass(frozen=True)
-class ParseJob(Inputs):
+class ParseJob(Inputs, Outputs):
     """The flags of `hf-disrpt parse`."""
 
     model: ModelOptions
-    format: str | None = None
-    output: Path | None = None
     resume: bool = False
 
 
@@ -35,17 +32,17 @@ def run_job(job: ParseJob, parse: Parse, errors: Errors, writer: Writer | None =
 
     A command that gives something other than the parses brings its own `writer`.
     """
-    output, names = job.output, input_names(job)
-    kind = "" if writer else job.format or format_of(output or "")
-    if kind not in ("", "md", *WRITERS):
-        raise ValueError(f"No format goes with .{kind}. Give --format: {', '.join(WRITERS)}.")
-    writer = writer or WRITERS.get(kind, WRITERS["text"])
-    is_resumable = output and kind == "json" and (output.is_file() or not output.exists())
+    output, names, save = job.output, input_names(job), saver(job, writer)
+    is_whole_json = job.kind == "json" and not (writer or job.is_search)
+    is_resumable = output and is_whole_json and (output.is_file() or not output.exists())
     if job.resume and not is_resumable:
-        raise ValueError("--resume needs a file of JSON output, such as -o parsed.jsonl.")
+        raise ValueError(
+            "--resume needs a file of JSON output without filters, as -o parsed.jsonl."
+        )
     if output:
         inputs = [Path("/dev/stdin" if name == "-" else name) for name in names]
-        check_output(output, [path for path in inputs if not (job.resume and path.is_dir())])
+        inputs = [path for path in inputs if not (job.resume and path.is_dir())]
+        check_output(output, inputs, job.text_field)
 
     skip = [output.resolve(), partial_folder(output)] if output else []
     pieces = chunks(read_inputs(job, errors.report, skip), job.model.batch_size)
@@ -58,17 +55,14 @@ def run_job(job: ParseJob, parse: Parse, errors: Errors, writer: Writer | None =
     pieces = chain(first, pieces)
 
     def shown(rest: Chunks) -> Iterable[Document]:
-        shares_the_screen = not output and sys.stdout.isatty()
+        # A table is printed only once the bar is gone.
+        shares_the_screen = not output and sys.stdout.isatty() and job.kind not in TABLE_FORMATS
         return parse(rest) if shares_the_screen else progress(parse(rest), "documents")
 
     if output and is_resumable:
         write_collection(pieces, shown, output, job.model, resume=job.resume)
-    elif output:
-        write_text(writer(shown(pieces)), output)
     else:
-        for text in writer(shown(pieces)):
-            sys.stdout.write(text)
-            sys.stdout.flush()
+        save(shown(pieces))
 
 
 def _has_text(pieces: Chunks, output: Path | None) -> Chunks:
@@ -81,7 +75,7 @@ def _has_text(pieces: Chunks, output: Path | None) -> Chunks:
     raise ValueError(f"The input has no text to parse, so {output} is kept as it was.")
 
 
-def check_output(output: Path, inputs: Iterable[Path]) -> None:
+def check_output(output: Path, inputs: Iterable[Path], text_field: str | None = None) -> None:
     """Refuse an output that cannot be written, or that is also an input."""
     if output.is_dir():
         raise ValueError(f"{output} is a folder. Name the file to write.")
@@ -89,5 +83,5 @@ def check_output(output: Path, inputs: Iterable[Path]) -> None:
     for path in filter(Path.exists, inputs if output.is_file() else []):
         if output.samefile(path):
             raise ValueError(f"{output} is also an input. Write to another file.")
-        if path.resolve() in output.resolve().parents and is_read_in_folders(output):
+        if path.resolve() in output.resolve().parents and is_read_in_folders(output, text_field):
             raise ValueError(f"{output} is also an input, as a file of {path}. Write to another.")

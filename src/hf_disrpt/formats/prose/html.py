@@ -1,0 +1,133 @@
+"""The text of an HTML page, as a browser shows it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from lxml import etree
+
+from ...document import Document
+from ...layout import HEADING, ITEM, PARAGRAPH
+from ...words import BLANK_LINE
+from ..lines import BOM, read_lines
+from ..sizes import MAX_MARKUP_BYTES, check_size
+from .pieces import Piece, document_of
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_BLOCKS = {
+    *_HEADINGS, "address", "article", "aside", "blockquote", "body", "caption", "center", "dd",
+    "details", "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form",
+    "header", "hgroup", "hr", "legend", "li", "main", "menu", "nav", "ol", "p", "pre", "section",
+    "summary", "table", "td", "th", "tr", "ul",
+}  # fmt: skip
+_UNSEEN = {
+    "annotation", "audio", "button", "canvas", "datalist", "iframe", "noembed", "noframes", "rp",
+    "rt", "script", "select", "style", "svg", "template", "title", "video", "xml",
+}  # fmt: skip
+_HIDING_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_FURNITURE = ("nav", "footer", "navigation", "contentinfo")  # tags, and their roles
+_SPACE = re.compile(r"[ \t\r\n\f]+")
+
+
+def read_html(path: Path, encoding: str) -> Document:
+    check_size(path, MAX_MARKUP_BYTES)
+    return document_of(pieces_of("".join(read_lines(path, encoding)), path), path)
+
+
+def pieces_of(page: str, path: Path) -> Iterator[Piece]:
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
+    # Browsers show what follows these tags too.
+    page = re.sub(r"(?i)</(?:body|html)\s*>", "", page.removeprefix(BOM))
+    root = etree.fromstring(page.encode(), parser)
+    if fatal := parser.error_log.filter_from_fatals():
+        raise ValueError(f"{path}, line {fatal[0].line}: {fatal[0].message.partition(',')[0]}.")
+    if root is not None:
+        yield from _blocks_in(root)
+
+
+def _blocks_in(root: etree._Element) -> Iterator[Piece]:
+    texts: list[str] = []
+    kinds: list[tuple[str | None, int | None]] = [(PARAGRAPH, None)]  # of each open block
+    for event, element, text in _walk(root):
+        tag = element.tag
+        if event == "text":
+            texts.append(text)
+        elif tag in _BLOCKS:
+            if own := _tidied("".join(texts)):
+                yield from (Piece(part.strip(), *kinds[-1]) for part in BLANK_LINE.split(own))
+            texts = []
+            if event == "whole":
+                yield Piece(text, None)
+            elif event == "end":
+                kinds.pop()
+            elif not kinds[-1][0] or tag in _FURNITURE or element.get("role") in _FURNITURE:
+                kinds.append((None, None))
+            elif tag in _HEADINGS:
+                kinds.append((HEADING, int(tag[1])))
+            else:
+                kinds.append((ITEM, None) if tag == "li" else kinds[-1])
+
+
+def _walk(root: etree._Element) -> Iterator[tuple[str, etree._Element, str]]:
+    """Each element's start and end, and the text between. Code and tables come whole."""
+    walker = etree.iterwalk(root, events=("start", "end"))
+    skipped = None
+    for event, element in walker:
+        if event == "end":
+            if element is not skipped:
+                yield "end", element, ""
+            if element is not root:
+                yield "text", element, _SPACE.sub(" ", element.tail or "")
+        elif _is_hidden(element) or element.tag == "pre" or _is_data_table(element):
+            walker.skip_subtree()
+            if not _is_hidden(skipped := element):
+                yield "whole", element, _code(element) if element.tag == "pre" else _table(element)
+        else:
+            yield "start", element, ""
+            yield (
+                "text",
+                element,
+                "\n" if element.tag == "br" else _SPACE.sub(" ", element.text or ""),
+            )
+
+
+def _is_hidden(element: etree._Element) -> bool:
+    # Some pages hide their whole body until a script has run.
+    return element.tag in _UNSEEN or (
+        element.tag not in ("html", "body")
+        and (
+            element.get("hidden") is not None
+            or bool(_HIDING_STYLE.search(element.get("style", "")))
+        )
+    )
+
+
+def _is_data_table(element: etree._Element) -> bool:
+    """Emails and old pages use tables to lay out their prose."""
+    return (
+        element.tag == "table"
+        and element.get("role") != "presentation"
+        and next(element.iterdescendants("table", *_HEADINGS), None) is None
+        and any(len(row) > 1 for row in element.iter("tr"))
+    )
+
+
+def _code(element: etree._Element) -> str:
+    for line_break in element.iter("br"):
+        line_break.text = "\n"
+    return "".join(element.itertext()).strip("\r\n")
+
+
+def _table(table: etree._Element) -> str:
+    """A line for each row, with tabs between its cells."""
+
+    def text_of(cell: etree._Element) -> str:
+        texts = (text or " " * (e.tag in _BLOCKS) for _, e, text in _walk(cell))
+        return " ".join("".join(texts).split())
+
+    rows = (row if row.tag == "tr" else [row] for row in table.iter("caption", "tr"))
+    return "\n".join("\t".join(map(text_of, row)) for row in rows)
+
+
+def _tidied(text: str) -> str:
+    return re.sub(r" ?\n ?", "\n", re.sub(r" {2,}", " ", text)).strip()

@@ -1,0 +1,87 @@
+"""Subtitles, in `.srt` and `.vtt` files. A sentence runs on from one cue to the next."""
+
+import html
+import io
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import regex
+import webvtt
+
+from ...document import Document
+from ..lines import BOM, read_lines
+from ..sizes import MAX_MARKUP_BYTES, check_size, read_as
+from .pieces import Piece, document_of, has_ended
+
+_PAUSE = 2000  # milliseconds; after a sentence, this starts a paragraph
+_TIMES = regex.compile(r"\d[\d:.,]*\s*-+>\s*\d+:")
+_TAG = regex.compile(r"</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}")
+_VOICE = regex.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
+_NAME = r"\p{Lu}[\w.'’-]{0,20}(?: [\p{Lu}\d(#][\w.'’)-]{0,20}){0,3}"
+_TURN = regex.compile(
+    rf"(?P<mark>(?:>>+|[-–—](?!\d))\s*)?(?:(?P<name>{_NAME}|\p{{Han}}{{1,6}})(?::\s+|:$|：))?"
+)
+_SOUND = regex.compile(r"\[[^\[\]]*\]|\([^()\p{Ll}]*\)|[♪♫\s]+")
+
+
+def read_subtitles(path: Path, encoding: str) -> Document:
+    check_size(path, MAX_MARKUP_BYTES)
+    kind = path.suffix.lower().removeprefix(".")
+    lines = [line.removeprefix(BOM).rstrip("\r\n") for line in read_lines(path, encoding)]
+    # The first cue is looked for at the very top. In WebVTT, a line of spaces is part of a cue.
+    text = "\n".join(line.strip() for line in lines) if kind == "srt" else "\n".join(lines)
+    if not text.strip():
+        return Document("", blocks=[])
+    with read_as(path, f"{kind.upper()} subtitles"):
+        cues = webvtt.from_buffer(io.StringIO(text.lstrip() + "\n\n"), format=kind).captions
+    timed = sum(bool(_TIMES.match(a.strip()) and b.strip()) for a, b in pairwise(lines))
+    if (lost := timed - len(cues)) > 0:  # the library passes over them
+        warnings.warn(
+            f"{path}: left out {lost} cues without a number or valid times.", stacklevel=2
+        )
+    return document_of(_paragraphs(cues), path)
+
+
+def _paragraphs(cues: Sequence[webvtt.Caption]) -> Iterator[Piece]:
+    texts, shown, speaker = list[str](), "", ""
+    lines = list(_lines(cues))
+    names = Counter(_TURN.match(line)["name"] for line, _, _ in lines)
+    for line, voice, after_pause in lines:
+        turn = _TURN.match(line)
+        # Within a sentence, "Paris: " names no speaker, unless it starts other lines too.
+        is_open = bool(texts) and not has_ended(texts[-1])
+        name = turn["name"] or ""
+        if voice or (is_open and not (turn["mark"] or name.isupper() or names[name] > 1)):
+            name = ""
+        line = line[turn.end() if name else len(turn["mark"] or "") :]
+        name = name or voice
+        is_new_turn = bool(turn["mark"]) or name not in ("", speaker)
+        is_sound = _SOUND.fullmatch(line)
+        if is_new_turn or is_sound or (after_pause and not is_open):
+            yield Piece(" ".join(texts), speaker=shown)
+            texts, shown = [], ""
+        if is_new_turn:
+            speaker, shown = name, name and f"{name}: "
+        if is_sound:
+            yield Piece(line, None, speaker=shown)
+        elif line:
+            texts.append(line)
+    yield Piece(" ".join(texts), speaker=shown)
+
+
+def _lines(cues: Sequence[webvtt.Caption]) -> Iterator[tuple[str, str, bool]]:
+    """Each line's text, its voice if it names one, and whether a pause comes before it."""
+    # Automatic captions, which time each word, scroll: a cue repeats the line before it.
+    is_scrolling = any("><c>" in cue.raw_text for cue in cues)
+    last, end = "", 0
+    for cue in cues:
+        pause, end = cue.start_time.in_milliseconds() - end, cue.end_time.in_milliseconds()
+        parts = _VOICE.split(cue.raw_text)
+        for voice, part in zip(["", *parts[1::2]], parts[::2], strict=True):
+            for line in html.unescape(_TAG.sub("", part)).splitlines():
+                if (line := line.strip()) and not (is_scrolling and line == last):
+                    yield line, html.unescape(voice).strip(), pause >= _PAUSE
+                    last, pause = line, 0

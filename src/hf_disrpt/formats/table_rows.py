@@ -1,0 +1,118 @@
+"""The rows of CSV, Excel and Parquet files, as a stream of cells."""
+
+from __future__ import annotations
+
+import csv
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..extras import require
+from .lines import BOM, MAX_LINE_CHARACTERS, FormatError, checked, numbered_lines, open_text
+from .sizes import check_archive, read_as
+
+if TYPE_CHECKING:
+    from openpyxl import Workbook
+
+Row = tuple[int, Sequence[object]]  # its line or row number, and its cells
+Rows = Callable[[], Iterator[Row]]  # from the top, each time that it is called
+
+SEPARATORS = ",;\t|"
+NO_SEPARATOR = "\0"  # which no text file has
+
+
+def csv_rows(path: Path, encoding: str, separator: str, *, strict: bool = True) -> Iterator[Row]:
+    """With `strict`, broken quoting is an error. Without, it is passed over as Excel does."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    reader = csv.reader(_lines(path, encoding), delimiter=separator, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        advice = 'A cell with a quotation mark must be in quotes, and have its own doubled ("").'
+        raise FormatError(path, line, f"the quoting is broken ({error}). {advice}") from None
+
+
+def whole_csv_rows(path: Path, encoding: str, separator: str) -> Iterator[Row]:
+    """The same, after a quick pass, so that a broken file is refused before any of it is parsed."""
+    try:
+        deque(csv_rows(path, encoding, separator), maxlen=0)
+    except FormatError:
+        # Many programs write tabs between cells and never quote. Then each line is a whole row.
+        if (
+            separator != "\t"
+            or len({n.count("\t") for n in _lines(path, encoding) if n.strip()}) > 1
+        ):
+            raise
+        lines = enumerate(_lines(path, encoding), start=1)
+        return ((number, line.rstrip("\r\n").split("\t")) for number, line in lines)
+    return csv_rows(path, encoding, separator)
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    with open_text(path, encoding) as file:
+        for number, line in numbered_lines(file, path):
+            line = checked(line, path, number, encoding)
+            yield line.removeprefix(BOM) if number == 1 else line
+
+
+@contextmanager
+def excel_sheets(path: Path) -> Iterator[dict[str, Rows]]:
+    require("documents", "openpyxl")
+    from openpyxl import load_workbook
+
+    check_archive(path, "an Excel workbook")
+    with ExitStack() as stack:
+
+        @cache
+        def book(results: bool) -> Workbook:
+            with read_as(path, "an Excel workbook"), warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # they are about styles and other such things
+                opened = load_workbook(path, read_only=True, data_only=results, keep_links=False)
+            return stack.enter_context(closing(opened))
+
+        yield {s.title: partial(_sheet_rows, path, book, s.title) for s in book(False).worksheets}
+
+
+def _sheet_rows(path: Path, book: Callable[[bool], Workbook], name: str) -> Iterator[Row]:
+    """A formula gives its stored result. Text that a script saved as a formula has none."""
+    from openpyxl.utils.escape import unescape
+
+    def rows(results: bool) -> Iterator[Sequence]:
+        sheet = book(results)[name]
+        sheet.reset_dimensions()  # some programs state them wrongly, and rows would be lost
+        yield from sheet.iter_rows()
+
+    results, done = rows(True), 0
+    with read_as(path, "an Excel workbook"):
+        for number, cells in enumerate(rows(False), start=1):
+            if any(cell.data_type == "f" for cell in cells):
+                stored, done = next(islice(results, number - done - 1, None)), number
+                cells = [
+                    cell if result.value is None and result.data_type == "n" else result
+                    for cell, result in zip(cells, stored, strict=True)
+                ]
+            yield (
+                number,
+                [unescape(c.value) if isinstance(c.value, str) else c.value for c in cells],
+            )
+
+
+def parquet_rows(path: Path) -> Iterator[Row]:
+    """The names of the columns come first, as row 0."""
+    from pyarrow.parquet import ParquetFile
+
+    with read_as(path, "a Parquet file"), ParquetFile(path, buffer_size=1 << 20) as file:
+        yield 0, file.schema_arrow.names
+        batches = file.iter_batches(batch_size=64, use_threads=False)
+        rows: Iterable[Sequence[object]] = (
+            row for b in batches for row in zip(*(c.to_pylist() for c in b.columns), strict=True)
+        )
+        yield from enumerate(rows, start=1)

@@ -1,0 +1,312 @@
+"""Spreadsheets in, and tables of results out."""
+
+import csv
+import io
+import json
+from datetime import datetime
+
+import pyarrow
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook, load_workbook
+from prose_samples import by_rule, parse_by_rule
+from pyarrow import parquet
+from samples import save
+
+from hf_disrpt import Connective, Document, Relation, read, to_table
+
+HEADER = ["Student", "Essay", "Grade"]
+ROWS = [["007", 'We left because it rained,\n"hard"; so.', "A"], ["b", "", "B"], ["", "Café", "C"]]
+EXPECTED = [("007", ROWS[0][1]), ("b", ""), (3, "Café")]
+FIELDS = {"text_field": "essay", "id_field": "student"}
+
+
+def as_csv(rows, **dialect):
+    file = io.StringIO()
+    csv.writer(file, **dialect).writerows(rows)
+    return file.getvalue()
+
+
+def save_table(path, rows, **sheets):
+    if path.suffix == ".xlsx":
+        book = Workbook()
+        for sheet, own in [
+            (book.active, rows),
+            *((book.create_sheet(n), r) for n, r in sheets.items()),
+        ]:
+            for row in own:
+                sheet.append(row)
+        book.save(path)
+    elif path.suffix == ".parquet":
+        parquet.write_table(pyarrow.table([*zip(*rows[1:], strict=True)], names=rows[0]), path)
+    else:
+        save(path, as_csv(rows, delimiter="\t" if path.suffix == ".tsv" else ","))
+    return path
+
+
+def load_table(path):
+    if path.suffix == ".parquet":
+        return parquet.read_table(path).to_pylist()
+    if path.suffix == ".xlsx":
+        header, *rows = load_workbook(path, data_only=True).active.values
+        return [dict(zip(header, row, strict=True)) for row in rows]
+    return list(csv.DictReader(io.StringIO(path.read_bytes().decode(), newline="")))
+
+
+def pairs(path, **fields):
+    return [(document.id, document.text) for document in read(path, **fields)]
+
+
+@pytest.mark.parametrize("kind", ["csv", "tsv", "xlsx", "parquet"])
+def test_each_row_is_a_document_and_rows_never_shift(tmp_path, kind):
+    rows = [HEADER, ROWS[0], ["", " ", ""], *ROWS[1:]]
+    assert pairs(save_table(tmp_path / f"a.{kind}", rows), **FIELDS) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "above", [[], [["sep=;"]], [["Essay"], []], [["Class 4, spring", "", ""], ["Saved", "today"]]]
+)
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_a_table_is_read_as_spreadsheets_save_it(tmp_path, above, separator):
+    rows = [*above, [" STUDENT", "Essay ", "Grade", ""], [], *ROWS, ["", "", "", ""]]
+    path = save(tmp_path / "a.CSV", "\ufeff" + as_csv(rows, delimiter=separator))
+    assert pairs(path, **FIELDS) == EXPECTED
+
+
+CELLS = st.text(st.sampled_from('ab ,;|\t"\r\n'), max_size=8).map(lambda text: f"{text}x")
+
+
+@given(
+    texts=st.lists(CELLS, min_size=1, max_size=5),
+    separator=st.sampled_from(",;\t"),
+    alone=st.booleans(),
+)
+def test_any_text_comes_back_as_it_was_saved(tmp_path_factory, texts, separator, alone):
+    rows = [[text] if alone else [text, "note"] for text in ["text", *texts]]
+    path = save(tmp_path_factory.getbasetemp() / "any.csv", as_csv(rows, delimiter=separator))
+    assert pairs(path) == list(enumerate(texts, start=1))
+
+
+def test_tabs_without_quoting_keep_their_quotation_marks(tmp_path):
+    path = save(tmp_path / "a.tsv", 'id\ttext\na\t"Go," she said.\nb\t"Open\n')
+    assert pairs(path) == [("a", '"Go," she said.'), ("b", '"Open')]
+
+
+def test_the_further_headers_of_a_survey_are_not_answers(tmp_path):
+    rows = [
+        ["id", "Q1"],
+        ["Response ID", "Why?"],
+        ['{"ImportId":"r"}', '{"ImportId":"q"}'],
+        ["a", "So"],
+    ]
+    assert pairs(save_table(tmp_path / "a.csv", rows), text_field="Q1") == [("a", "So")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "settled"),
+    [
+        (
+            "id;essay\n1;So",
+            r"no column 'text' among \['id', 'essay'\].*--text-field",
+            {"text_field": "essay"},
+        ),
+        ("text,text\nNo,So", r"2 columns .*'text.2'.*--text-field", {"text_field": "text.2"}),
+        ("kind,essay\ntext,No\nid,text\n1,So", "add --header-row 2", {"header_row": 3}),
+    ],
+)
+def test_an_ambiguous_table_names_the_flag_that_settles_it(tmp_path, text, message, settled):
+    path = save(tmp_path / "a.csv", text)
+    with pytest.raises(ValueError, match=message):
+        read(path)
+    assert [document.text for document in read(path, **settled)] == ["So"]
+
+
+def test_the_sheet_is_the_one_with_the_texts(tmp_path):
+    path = save_table(
+        tmp_path / "a.xlsx", [["About"]], May=[["text"], ["a"]], June=[["text", "x"], [7, "b"]]
+    )
+    assert pairs(path, text_field="x") == [(1, "b")]
+    with pytest.raises(ValueError, match=r"\['May', 'June'\].*--sheet"):
+        read(path)
+    assert pairs(path, sheet="june") == [(1, "7")]
+
+
+def test_text_that_a_script_saved_as_a_formula_is_not_lost(tmp_path):
+    path = save_table(tmp_path / "a.xlsx", [["id", "text"], [5, "a_x000D_\nb"], [6, "=so what"]])
+    assert pairs(path) == [(5, "a\r\nb"), (6, "=so what")]
+
+
+def test_a_bad_row_is_named_and_the_others_keep_their_numbers(tmp_path):
+    path = save(tmp_path / "a.csv", 'note,text\na,"One\nline more"\nb,Two, unquoted\nc,Three')
+    (message,) = parse_by_rule(path, "-o", tmp_path / "out.csv")
+    assert "a.csv, line 4: the row has 3 cells" in message
+    assert [row["id"] for row in load_table(tmp_path / "out.csv")] == ["1", "3"]
+
+
+@pytest.mark.parametrize(
+    ("end", "cause"), [(b'"open\nc,d', "quoting is broken"), (b"\xe9", "--encoding")]
+)
+def test_a_broken_file_is_refused_whole_and_the_old_output_stays(tmp_path, end, cause):
+    (tmp_path / "a.csv").write_bytes(b"id,text\n" + b"a,fine\n" * 99 + b"b," + end)
+    with pytest.raises(ValueError, match=f"line 101: .*{cause}"):
+        read(tmp_path / "a.csv")
+    with pytest.raises(ValueError, match="kept as it was"):
+        parse_by_rule(tmp_path / "a.csv", "-o", save(tmp_path / "out.csv", "old"))
+
+
+def test_tables_in_a_folder_are_read_only_when_the_text_field_is_given(tmp_path):
+    save(tmp_path / "in/a.txt", "Plain"), save(tmp_path / "in/b.csv", "text,age\nRow,9")
+    with pytest.warns(UserWarning, match=r"such as b\.csv.*give --text-field"):
+        parse_by_rule(tmp_path / "in", "-o", tmp_path / "1.csv")
+    parse_by_rule(tmp_path / "in", "--text-field", "text", "-o", tmp_path / "2.parquet")
+    assert len(load_table(tmp_path / "1.csv")) == 1
+    found = [(row["id"], row["age"]) for row in load_table(tmp_path / "2.parquet")]
+    assert found == [(str(tmp_path / "in/a.txt"), None), ("1", "9")]
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])
+def test_the_documents_table_keeps_the_input_and_never_holds_a_formula(tmp_path, kind):
+    rows = [
+        ["id", "essay", "model", "=x"],
+        ["a", "=We left because it rained.", "B2", "-5"],
+        ["b", "", "@c", ""],
+    ]
+    output = tmp_path / f"out.{kind}"
+    parse_by_rule(save_table(tmp_path / "a.csv", rows), "--text-field", "essay", "-o", output)
+    first, second = load_table(output)
+    mark = "'" if kind == "csv" else ""
+    assert list(first)[:5] == ["id", "essay", "input_model", f"{mark}=x", "words"]
+    assert list(first.values())[:4] == ["a", mark + rows[1][1], "B2", "-5"]
+    assert (second["id"], second["input_model"], second["model"]) == ("b", f"{mark}@c", "rules")
+    numbers = ["words", "units", "causal_count", "causal_rate", "explicit_share", "tree_depth"]
+    assert [float(first[name]) for name in numbers] == [5, 2, 1, 200, 1, 1]
+    assert int(second["units"]) == 0 and not second["causal_rate"]
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "parquet"])
+def test_other_columns_keep_their_types_and_mixed_ones_become_text(tmp_path, kind):
+    day, output = datetime(2024, 5, 1, 9), tmp_path / f"out.{kind}"
+    rows = [["text", "day", "mark", "mixed"], ["a", day, 1, 2], ["b", None, 1.5, "n/a"]]
+    parse_by_rule(save_table(tmp_path / "a.xlsx", rows), "-o", output)
+    found = [[row[name] for name in rows[0]] for row in load_table(output)]
+    assert found == [["a", day, 1, "2"], ["b", None, 1.5, "n/a"]]
+
+
+def test_what_excel_cannot_hold_is_warned_of(tmp_path, monkeypatch):
+    monkeypatch.setattr("hf_disrpt.formats.table_writing.MAX_EXCEL_ROWS", 3)
+    texts = ["--text", "a\x01\fb", "--text", "b", "--text", "c" * 40_000]
+    with pytest.warns(UserWarning) as caught:
+        parse_by_rule(*texts, "--table", "units", "-o", tmp_path / "a.xlsx")
+    assert "so it has 2" in str(caught[0].message) and "1 cells are cut" in str(caught[1].message)
+    found = [[row[2][:7] for row in sheet.values] for sheet in load_workbook(tmp_path / "a.xlsx")]
+    assert found == [["text", "a\\x01\nb", "b"], ["text", "ccccccc"]]
+
+
+def test_the_other_fields_of_json_lines_are_columns_too(tmp_path):
+    path = save(tmp_path / "a.jsonl", '{"key": "k", "id": 4, "text": "So", "tags": ["é"]}')
+    parse_by_rule(path, "--id-field", "key", "-o", tmp_path / "out.csv")
+    (row,) = load_table(tmp_path / "out.csv")
+    assert (row["id"], row["input_id"], row["tags"]) == ("k", "4", '["é"]')
+
+
+def parsed(text, links, **connectives):
+    """Units are apart by "|". A link is (source, target, label, fine label)."""
+    document = Document(text.replace("|", " "), model="m")
+    start = 0
+    for part in text.split("|"):
+        document.edus.append(document.span(start, start + len(part)))
+        start += len(part) + 1
+    units = [(edu,) for edu in document.edus]
+    document.relations = [
+        Relation(units[a], units[b], True, label, 0.5, fine_label=fine)
+        for a, b, label, fine in links
+    ]
+    for word, (sense, *arguments) in connectives.items():
+        start, (arg1, arg2) = text.index(word), (n if n is None else units[n] for n in arguments)
+        place = start, start + len(word), word
+        document.connectives.append(Connective(*place, sense=sense, arg1=arg1, arg2=arg2))
+    return document
+
+
+REASON, RESULT = "Contingency.Cause.Reason", "Contingency.Cause.Result"
+
+
+@pytest.mark.parametrize(
+    ("text", "link", "connectives"),
+    [
+        ("we left|because rain", (1, 0, "causal", "causal-cause"), {}),
+        ("rain|so we left", (1, 0, "causal", "causal-result"), {}),
+        ("because rain|we left", (0, 1, "causal", None), {"because": (REASON, 1, 0)}),
+        ("rain|so we left", (0, 1, "causal", None), {"so": (RESULT, 0, 1)}),
+        ("rain|so we left", (1, 0, "causal", None), {"so": (RESULT, None, None)}),
+    ],
+)
+def test_the_cause_comes_from_the_fine_label_or_the_sense(text, link, connectives):
+    (row,) = to_table(parsed(text, [link], **connectives), "relations")
+    assert row["cause"].endswith("rain") and row["effect"].endswith("we left")
+    assert (row["explicit"], row["connective"]) == (
+        bool(connectives),
+        next(iter(connectives), None),
+    )
+
+
+def test_a_connective_signals_one_relation_and_an_interrupted_unit_is_whole():
+    links = [(1, 0, "elaboration", None), (2, 0, "same-unit", None), (3, 2, "causal", None)]
+    text = "The boat,|old and slow,|stayed|since it blew"
+    document = parsed(
+        text, [*links], since=(REASON, 2, 3), **{"and": ("Expansion.Conjunction", 1, 1)}
+    )
+    rows = to_table(document, "relations")
+    assert [(row["target"], row["connective"], row["cause"]) for row in rows] == [
+        ("The boat, … stayed", None, None),
+        ("The boat, … stayed", "since", "since it blew"),
+    ]
+    assert [row["head"] for row in to_table(document, "units")] == [None, 1, 1, 3]
+    assert [row["arg1"] for row in to_table(document, "connectives")] == ["stayed", "old and slow,"]
+    (row,) = to_table(document, "documents")
+    assert (row["relations"], row["explicit_share"], row["mean_unit_length"]) == (2, 0.5, 9 / 4)
+    assert (row["sense_cause_count"], row["sense_contrast_count"], row["model"]) == (1, 0, "m")
+
+
+def test_what_a_model_does_not_find_is_unknown_and_markup_is_no_word():
+    (row,) = to_table(by_rule(Document("1. Go because [it](http://a.org) rains.")), "documents")
+    assert (row["words"], row["sentences"], row["sense_cause_count"]) == (4, None, None)
+
+
+@pytest.mark.parametrize("table", ["documents", "units", "relations", "connectives"])
+def test_pandas_and_datasets_take_every_table(table):
+    from datasets import Dataset
+    from pandas import DataFrame
+
+    documents = [by_rule(Document("Go because it rains.", id=name)) for name in ("a", None)]
+    rows = to_table(iter(documents), table)
+    assert set(DataFrame(rows)["id"]) == set(Dataset.from_list(rows)["id"]) == {"a", "2"}
+
+
+def test_filters_choose_relations_in_every_format(tmp_path, capsys):
+    text = ["--text", "Note\n\nWe left because it rained."]
+    parse_by_rule(*text, "--label", "condition,Causal")
+    assert capsys.readouterr().out == "1: causal (0.90): because it rained. -> We left\n"
+    parse_by_rule(*text, "--min-score", 0.7, "--format", "json")
+    assert [r["label"] for r in json.loads(capsys.readouterr().out)["relations"]] == ["causal"]
+    parse_by_rule(*text, "--label", "frame", "-o", tmp_path / "a.csv")
+    assert [row["source"] for row in load_table(tmp_path / "a.csv")] == ["We left"]
+    parse_by_rule(*text, "--label", "purpose", "--table", "relations")
+    assert capsys.readouterr().out.startswith("id,label,fine_label,source,target,")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--table units --format html", "--table is for csv"),
+        ("--format xlsx", "needs a file"),
+        ("--label causal --table units", "choose relations"),
+        ("--label causal --format rs3", "choose relations"),
+        ("--min-score 70", "from 0 to 1"),
+        ("--label causal -o a.jsonl --resume", "without filters"),
+    ],
+)
+def test_flags_that_do_not_go_together_are_refused(flags, message):
+    with pytest.raises(ValueError, match=message):
+        parse_by_rule("--text", "So", *flags.split())
