@@ -1,10 +1,18 @@
 """One invented article in every format, and a stand-in for the parser that needs no model."""
 
+import csv
+import io
 import re
 import textwrap
 from dataclasses import replace
 from html import escape
 from itertools import pairwise
+from pathlib import Path
+
+import pyarrow
+from openpyxl import Workbook
+from pyarrow import parquet
+from samples import save
 
 from hf_disrpt import Connective, Relation
 from hf_disrpt.cli.main import build_parser
@@ -112,6 +120,38 @@ def save_article(path):
     else:
         (save_word if path.suffix == ".docx" else save_pdf)(path)
     return path
+
+
+def as_csv(rows, **dialect):
+    file = io.StringIO()
+    csv.writer(file, **dialect).writerows(rows)
+    return file.getvalue()
+
+
+def save_table(path, rows, **sheets):
+    if path.suffix == ".xlsx":
+        book = Workbook()
+        for sheet, own in [
+            (book.active, rows),
+            *((book.create_sheet(n), r) for n, r in sheets.items()),
+        ]:
+            for row in own:
+                sheet.append(row)
+        book.save(path)
+    elif path.suffix == ".parquet":
+        parquet.write_table(pyarrow.table([*zip(*rows[1:], strict=True)], names=rows[0]), path)
+    else:
+        save(path, as_csv(rows, delimiter="\t" if path.suffix == ".tsv" else ","))
+    return path
+
+
+def save_guide_files():
+    """The files that the manual's guides take for granted."""
+    for name in ("article.md", "article.docx", "reports/may.pdf", "reports/june.html"):
+        save_article(Path(name))
+    save(Path("chat.txt"), "are you coming\nno because it rains\n")
+    for name in ("essays.csv", "essays.xlsx"):
+        save_table(Path(name), [["student", "essay", "grade"], ["Ana", as_text(), "B"]])
 
 
 def by_rule(document):

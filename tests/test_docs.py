@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from datasets import Dataset
+from prose_samples import save_guide_files
 from samples import CONNECTIVES, TREES, stories
 from tiny import QUIET, save_backbone
 
@@ -24,6 +25,7 @@ ROOT = Path(__file__).parent.parent
 README, WALKTHROUGH = ROOT / "README.md", ROOT / "docs/walkthrough.md"
 PAGES = [README, *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("model_cards/*"))]
 PAGES += sorted(ROOT.glob("examples/*/README.md"))
+GUIDES = [ROOT / f"docs/{name}.md" for name in ("documents", "tables")]
 
 
 def blocks(page, language=r"\w+"):
@@ -111,6 +113,8 @@ def given(page, request, data, tmp_path, monkeypatch):
         copy_corpus(data / TREES, corpus)
     shutil.copytree(data / "eng.erst.gum", tmp_path, dirs_exist_ok=True)
     monkeypatch.setenv("DISRPT_DATA", str(data))
+    if page in GUIDES:
+        save_guide_files()
     if page.stem == "training":
         save_tiny_xlmr()
     if page.stem == "data":
@@ -134,6 +138,15 @@ def test_python_examples_run_and_give_what_their_comments_say(page, given):
     names = {"hf_disrpt": hf_disrpt, **given}
     for _, block in blocks(page, "python"):
         run_python(block, names)
+
+
+@pytest.mark.bundled
+@pytest.mark.usefixtures("bundles_loaded_once", "given")
+@pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.stem)
+def test_the_commands_of_a_guide_run(page):
+    for program, *arguments in commands(page):
+        assert program == "hf-disrpt" and main(arguments) == 0
+        assert "-o" not in arguments or Path(arguments[arguments.index("-o") + 1]).stat().st_size
 
 
 @pytest.mark.bundled

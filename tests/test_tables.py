@@ -5,12 +5,11 @@ import io
 import json
 from datetime import datetime
 
-import pyarrow
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from openpyxl import Workbook, load_workbook
-from prose_samples import by_rule, parse_by_rule
+from openpyxl import load_workbook
+from prose_samples import as_csv, by_rule, parse_by_rule, save_table
 from pyarrow import parquet
 from samples import save
 
@@ -20,29 +19,6 @@ HEADER = ["Student", "Essay", "Grade"]
 ROWS = [["007", 'We left because it rained,\n"hard"; so.', "A"], ["b", "", "B"], ["", "Café", "C"]]
 EXPECTED = [("007", ROWS[0][1]), ("b", ""), (3, "Café")]
 FIELDS = {"text_field": "essay", "id_field": "student"}
-
-
-def as_csv(rows, **dialect):
-    file = io.StringIO()
-    csv.writer(file, **dialect).writerows(rows)
-    return file.getvalue()
-
-
-def save_table(path, rows, **sheets):
-    if path.suffix == ".xlsx":
-        book = Workbook()
-        for sheet, own in [
-            (book.active, rows),
-            *((book.create_sheet(n), r) for n, r in sheets.items()),
-        ]:
-            for row in own:
-                sheet.append(row)
-        book.save(path)
-    elif path.suffix == ".parquet":
-        parquet.write_table(pyarrow.table([*zip(*rows[1:], strict=True)], names=rows[0]), path)
-    else:
-        save(path, as_csv(rows, delimiter="\t" if path.suffix == ".tsv" else ","))
-    return path
 
 
 def load_table(path):

@@ -172,10 +172,8 @@ def _documents(
                 for index, (name, cell) in enumerate(zip_longest(names, cells), start=1)
                 if name or _is_filled(cell)
             }
-            own = record.get(id_key)
-            own = own if type(own) in (int, float) or not _is_filled(own) else str(own).strip()
-            text = check_text(_text(record[text_key]))
-            yield Document(text, id=own if _is_filled(own) else count, _origin=CellsOrigin(record))
+            text, name = check_text(_text(record[text_key])), _id(record.get(id_key), count)
+            yield Document(text, id=name, _origin=CellsOrigin(record))
         except ValueError as error:
             yield ValueError(f"{path}, {place} {number}: {error}")
 
@@ -200,6 +198,14 @@ def _names(cells: Sequence[object]) -> list[str]:
             seen[name] += 1
             names[index] = f"{name}.{seen[name]}"
     return names
+
+
+def _id(cell: object, number: int) -> str | int:
+    if not _is_filled(cell):
+        return number
+    if isinstance(cell, float) and cell.is_integer():  # as pandas stores a column with gaps
+        return int(cell)
+    return cell if type(cell) is int else str(cell).strip()
 
 
 def _text(cell: object) -> str:

@@ -72,7 +72,7 @@ def _as(kind: type | None, value: object) -> object:
 
 def format_csv(rows: Iterable[Record], known: Columns, kind: str = "csv") -> Iterator[str]:
     with uniform(rows, known) as (columns, whole):
-        for cells in chain([columns.keys()], (row.values() for row in whole)):
+        for cells in chain([list(columns)], (list(row.values()) for row in whole)):
             line = io.StringIO()
             csv.writer(line, "excel-tab" if kind == "tsv" else "excel").writerow(map(_inert, cells))
             yield line.getvalue()

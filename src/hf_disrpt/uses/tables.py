@@ -17,7 +17,7 @@ Choose = Callable[[Document], Sequence[Relation]]
 _GAP = " … "
 _SPAN: Columns = {"text": str, "start_char": int, "end_char": int, "score": float}
 _TABLES: dict[str, Columns] = {
-    "documents": MEASURES,
+    "documents": {**MEASURES},
     "units": {"unit": int, **_SPAN, "head": int, "label": str, "fine_label": str},
     "relations": {
         **dict.fromkeys(["label", "fine_label", "source", "target"], str),
