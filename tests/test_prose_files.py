@@ -268,6 +268,13 @@ def test_input_past_a_limit_is_refused(tmp_path, name, text, message):
         read(save(tmp_path / name, text))
 
 
+def test_a_word_file_that_is_too_long_is_refused_before_it_is_converted(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:  # which no converter would take
+        archive.writestr("word/document.xml", f"<w:t>{'we left ' * 250_001}")
+    with pytest.raises(ValueError, match="limit of 2,000,000 characters"):
+        read(tmp_path / "a.docx")
+
+
 def test_with_lines_no_unit_crosses_a_line_and_code_stays_out(tmp_path, capsys):
     path = save(tmp_path / "a.md", "hi\nlate again\n\n```\ncode\n```")
     parse_by_rule("--text", "milk\r\neggs", path, "--lines", "--format", "json")

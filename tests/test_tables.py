@@ -69,6 +69,15 @@ def test_tabs_without_quoting_keep_their_quotation_marks(tmp_path):
     assert pairs(path) == [("a", '"Go," she said.'), ("b", '"Open')]
 
 
+def test_a_space_after_each_separator_is_no_part_of_the_text(tmp_path):
+    assert pairs(save(tmp_path / "a.csv", 'id, text\na, "So, go"')) == [("a", "So, go")]
+
+
+def test_a_line_break_outside_quotes_is_warned_of(tmp_path):
+    with pytest.warns(UserWarning, match="line 3 is the first row with fewer cells"):
+        read(save(tmp_path / "a.csv", "id,text\na,We left\nat noon\nb,So"))
+
+
 def test_the_further_headers_of_a_survey_are_not_answers(tmp_path):
     rows = [
         ["id", "Q1"],
@@ -83,8 +92,8 @@ def test_the_further_headers_of_a_survey_are_not_answers(tmp_path):
     ("text", "message", "settled"),
     [
         (
-            "id;essay\n1;So",
-            r"no column 'text' among \['id', 'essay'\].*--text-field",
+            "Spring\nid;essay;note\n1;So;a, b, c, d",
+            r"no column 'text' among \['id', 'essay', 'note'\].*--text-field",
             {"text_field": "essay"},
         ),
         ("text,text\nNo,So", r"2 columns .*'text.2'.*--text-field", {"text_field": "text.2"}),
@@ -139,6 +148,7 @@ def test_tables_in_a_folder_are_read_only_when_the_text_field_is_given(tmp_path)
     assert len(load_table(tmp_path / "1.csv")) == 1
     found = [(row["id"], row["age"]) for row in load_table(tmp_path / "2.parquet")]
     assert found == [(str(tmp_path / "in/a.txt"), None), ("1", "9")]
+    assert load_table(tmp_path / "2.parquet")[1]["file"] == str(tmp_path / "in/b.csv")
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])

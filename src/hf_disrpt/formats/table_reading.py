@@ -1,11 +1,12 @@
 """Tables with one document a row."""
 
 import math
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice, takewhile, zip_longest
+from itertools import chain, islice, pairwise, takewhile, zip_longest
 from pathlib import Path
 
 from ..document import Document, Origin
@@ -90,6 +91,8 @@ def table_documents(
         )
         if len(header.cells) == 1:  # a comma in a lone column is part of the text
             separator = "\t" if kind == "tsv" else NO_SEPARATOR
+        elif all(str(cell).startswith(" ") for cell in header.cells[1:]):
+            separator += " "
         rows = _below(whole_csv_rows(path, encoding, separator), header)
         yield from _documents(rows, header, fields, path, "line")
 
@@ -108,13 +111,13 @@ def _headers(readings: Mapping[str, Rows], fields: Fields, path: Path) -> dict[s
     for name, rows in readings.items():
         top = [_Header(*row) for row in islice(rows(), fields.header_row or MAX_TITLE_ROWS)]
         top = [row for row in top if fields.header_row in (None, row.number)]
-        likeliest += [row for row in top if row.width][:4]
+        likeliest += _likeliest([row for row in top if row.width])
         if header := _header_among(top, field):
             found[name] = header
     if not likeliest:
         raise ValueError(f"{path} has no header with the names of its columns.")
     if not found:
-        best = max(likeliest, key=lambda row: sum(0 < len(_plain(c)) < 40 for c in row.cells))
+        best = min(likeliest, key=lambda row: (row.width == 1, row.number))
         raise _no_column(path, field, _names(best.cells), "--text-field")
     if not (sure := {name: header for name, header in found.items() if not header.is_doubtful}):
         number = next(iter(found.values())).number
@@ -124,6 +127,12 @@ def _headers(readings: Mapping[str, Rows], fields: Fields, path: Path) -> dict[s
             "texts with --text-field."
         )
     return sure
+
+
+def _likeliest(rows: Sequence[_Header]) -> list[_Header]:
+    """For a message only: the first row that has several cells, and as many as the next."""
+    alike = (a for a, b in pairwise(rows[:6]) if a.width > 1 and len(a.cells) == len(b.cells))
+    return list(islice(chain(alike, rows), 1))
 
 
 def _header_among(rows: Sequence[_Header], field: str) -> _Header | None:
@@ -162,7 +171,13 @@ def _documents(
     id_key = key_of(names, "id")
     if fields.id_field:
         id_key = _column(header, fields.id_field, path, "--id-field")
+    # A workbook does not store the empty cells at the end of a row.
+    needed = max(n for n, name in enumerate(names, start=1) if name) if place == "line" else 0
     for count, (number, cells) in enumerate(rows, start=1):
+        if len(cells) < needed:
+            found = f"{path}, line {number} is the first row with fewer cells than the header"
+            warnings.warn(f"{found}. A cell with a line break must be in quotes.", stacklevel=2)
+            needed = 0
         try:
             if place == "line" and any(map(_is_filled, cells[len(names) :])):
                 cause = f"the row has {len(cells)} cells, and the header has {len(names)}."

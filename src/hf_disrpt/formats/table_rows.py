@@ -27,9 +27,10 @@ NO_SEPARATOR = "\0"  # which no text file has
 
 
 def csv_rows(path: Path, encoding: str, separator: str, *, strict: bool = True) -> Iterator[Row]:
-    """With `strict`, broken quoting is an error. Without, it is passed over as Excel does."""
+    """With `strict`, broken quoting is an error. A separator may have a space after it."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    reader = csv.reader(_lines(path, encoding), delimiter=separator, strict=strict)
+    lines, is_spaced = _lines(path, encoding), separator.endswith(" ")
+    reader = csv.reader(lines, delimiter=separator[0], skipinitialspace=is_spaced, strict=strict)
     line = 1
     try:
         for cells in reader:
@@ -46,10 +47,8 @@ def whole_csv_rows(path: Path, encoding: str, separator: str) -> Iterator[Row]:
         deque(csv_rows(path, encoding, separator), maxlen=0)
     except FormatError:
         # Many programs write tabs between cells and never quote. Then each line is a whole row.
-        if (
-            separator != "\t"
-            or len({n.count("\t") for n in _lines(path, encoding) if n.strip()}) > 1
-        ):
+        widths = (line.count("\t") for line in _lines(path, encoding) if line.strip())
+        if separator != "\t" or len(set(widths)) > 1:
             raise
         lines = enumerate(_lines(path, encoding), start=1)
         return ((number, line.rstrip("\r\n").split("\t")) for number, line in lines)

@@ -14,7 +14,14 @@ from ..formats.io import TREE_FORMATS, format_of, read
 from ..formats.json_records import field_of, id_of, json_records
 from ..formats.lines import FormatError, open_text, read_text
 from ..formats.prose.reading import PROSE_FORMATS, read_prose
-from ..formats.table_reading import TABLE_FORMATS, CellsOrigin, Fields, key_of, table_documents
+from ..formats.table_reading import (
+    TABLE_FORMATS,
+    CellsOrigin,
+    Fields,
+    cells_of,
+    key_of,
+    table_documents,
+)
 from ..layout import Block, line_blocks
 from ..registry import corpus_of
 from ..words import check_text
@@ -108,17 +115,16 @@ def _in_files(inputs: Inputs, report: Report, skip: Collection[Path]) -> Iterato
     for name in names:
         is_folder = name != "-" and Path(name).is_dir()
         for file in _files_in(name, inputs, skip, report) if is_folder else [name]:
-            own = (
-                replace(inputs, text_field=None)
-                if is_mixed and format_of(file) in _TEXT
-                else inputs
-            )
+            is_plain = is_mixed and format_of(file) in _TEXT
+            own = replace(inputs, text_field=None) if is_plain else inputs
             try:
                 for found in _documents(file, own):
-                    if isinstance(found, Document):
-                        yield found
-                    else:
+                    if isinstance(found, ValueError):
                         report(found)
+                        continue
+                    if (is_folder or len(names) > 1) and (cells := cells_of(found)):
+                        cells.setdefault("file", file)  # each file numbers its rows from 1
+                    yield found
             except ImportError as error:
                 report(ImportError(f"{file}: {error}"))
             except (ValueError, OSError) as error:

@@ -21,7 +21,7 @@ _BLOCKS = {
     "summary", "table", "td", "th", "tr", "ul",
 }  # fmt: skip
 _UNSEEN = {
-    "annotation", "audio", "button", "canvas", "datalist", "iframe", "noembed", "noframes", "rp",
+    "annotation", "audio", "canvas", "datalist", "iframe", "noembed", "noframes", "rp",
     "rt", "script", "select", "style", "svg", "template", "title", "video", "xml",
 }  # fmt: skip
 _HIDING_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
@@ -96,7 +96,7 @@ def _is_hidden(element: etree._Element) -> bool:
     return element.tag in _UNSEEN or (
         element.tag not in ("html", "body")
         and (
-            element.get("hidden") is not None
+            element.get("hidden") not in (None, "until-found")
             or bool(_HIDING_STYLE.search(element.get("style", "")))
         )
     )

@@ -20,7 +20,7 @@ _PAUSE = 2000  # milliseconds; after a sentence, this starts a paragraph
 _TIMES = regex.compile(r"\d[\d:.,]*\s*-+>\s*\d+:")
 _TAG = regex.compile(r"</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}")
 _VOICE = regex.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
-_NAME = r"\p{Lu}[\w.'’-]{0,20}(?: [\p{Lu}\d(#][\w.'’)-]{0,20}){0,3}"
+_NAME = r"\p{Lu}[\w.'’-]{0,20}(?:\s[\p{Lu}\d(#][\w.'’)-]{0,20}){0,3}"
 _TURN = regex.compile(
     rf"(?P<mark>(?:>>+|[-–—](?!\d))\s*)?(?:(?P<name>{_NAME}|\p{{Han}}{{1,6}})(?::\s+|:$|：))?"
 )
