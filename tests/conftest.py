@@ -76,7 +76,8 @@ def private_caches(tmp_path, monkeypatch):
 @pytest.fixture
 def run(capsys, model_folder):
     def call(command, *arguments, status=0):
-        model = ["--model", model_folder] if command in ("parse", "predict") else []
+        takes_model = command in ("parse", "predict", "chunk", "summarize")
+        model = ["--model", model_folder] if takes_model else []
         assert main([command, *map(str, [*model, *arguments])]) == status
         return capsys.readouterr()
 

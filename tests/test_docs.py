@@ -25,7 +25,9 @@ ROOT = Path(__file__).parent.parent
 README, WALKTHROUGH = ROOT / "README.md", ROOT / "docs/walkthrough.md"
 PAGES = [README, *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("model_cards/*"))]
 PAGES += sorted(ROOT.glob("examples/*/README.md"))
-GUIDES = [ROOT / f"docs/{name}.md" for name in ("documents", "tables")]
+GUIDES = [
+    ROOT / f"docs/{name}.md" for name in ("documents", "tables", "chunks", "summaries", "view")
+]
 
 
 def blocks(page, language=r"\w+"):
@@ -145,6 +147,8 @@ def test_python_examples_run_and_give_what_their_comments_say(page, given):
 @pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.stem)
 def test_the_commands_of_a_guide_run(page):
     for program, *arguments in commands(page):
+        if program == "python":  # a benchmark, which needs the corpora
+            continue
         assert program == "hf-disrpt" and main(arguments) == 0
         assert "-o" not in arguments or Path(arguments[arguments.index("-o") + 1]).stat().st_size
 

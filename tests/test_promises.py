@@ -46,6 +46,10 @@ INPUTS = "--text --text-field --id-field --sheet --header-row --lines --encoding
 FLAGS = {
     "parse": f"{INPUTS} --table --label --min-score --format -o --output --resume --batch-size "
     "--model --corpus --device --backend --dtype",
+    "chunk": f"{INPUTS} --max-words --max-tokens --tokenizer --overlap --format -o --output "
+    "--model --corpus --device --backend --dtype",
+    "summarize": f"{INPUTS} --max-words --format -o --output "
+    "--model --corpus --device --backend --dtype",
     "predict": "-o --output --task --encoding --model --corpus --device --backend --dtype",
     "score": "--task --html --json --no-boundary-edu --skip-masked --encoding --labels",
     "convert": "-o --output --format --raw --encoding",

@@ -8,11 +8,25 @@ import warnings
 from collections.abc import Sequence
 
 from .. import __version__
-from . import build_dataset, convert, corpora, export, parse, predict, publish, score, stats
+from . import (
+    build_dataset,
+    chunk,
+    convert,
+    corpora,
+    export,
+    parse,
+    predict,
+    publish,
+    score,
+    stats,
+    summarize,
+)
 from .printing import tell
 
 _COMMANDS = {
     "parse": parse,
+    "chunk": chunk,
+    "summarize": summarize,
     "predict": predict,
     "score": score,
     "convert": convert,

@@ -44,6 +44,12 @@ def add_encoding_option(parser: ArgumentParser) -> None:
     )
 
 
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("must be a whole number, at least 1")
+    return int(text)
+
+
 def _encoding(name: str) -> str:
     try:
         "a".encode(name)

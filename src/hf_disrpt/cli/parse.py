@@ -1,6 +1,6 @@
 """Find the units, connectives and relations in raw text."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -9,11 +9,11 @@ from ..document import Document
 from ..inference.options import ModelOptions, launched_rank
 from ..jobs.collection import Chunks
 from ..jobs.inputs import Errors, shared_corpus
-from ..jobs.outputs import FORMATS
+from ..jobs.outputs import FORMATS, Writer
 from ..jobs.parsing import ParseJob, run_job
 from ..uses.tables import TABLES
 from .inputs import add_input_options
-from .options import add_model_options, gathered, limit_kernel_caches
+from .options import add_model_options, gathered, limit_kernel_caches, positive
 from .printing import status_after, tell
 
 
@@ -45,20 +45,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--batch-size",
-        type=_positive,
+        type=positive,
         metavar="N",
         help="documents to take at a time (default: about 32,000 characters)",
     )
     add_model_options(parser)
 
 
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError("must be a whole number, at least 1")
-    return int(text)
-
-
-def run(options: Namespace) -> int:
+def run(options: Namespace, writer: Writer | None = None) -> int:
     limit_kernel_caches()
     job = gathered(ParseJob, options, model=gathered(ModelOptions, options))
     errors = Errors(partial(tell, "error"))
@@ -71,5 +65,5 @@ def run(options: Namespace) -> int:
     if launched_rank():  # only the first process reads and writes
         list(parse(iter(())))
     else:
-        run_job(job, parse, errors)
+        run_job(job, parse, errors, writer)
     return status_after(errors.count)

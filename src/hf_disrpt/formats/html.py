@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..clauses import ranked_clauses
-from ..document import Document, as_connective
+from ..document import Document, Span, as_connective
 from ..files import Record
 from ..labels import RELATION_LABELS
 from ..trees import Forest, projective
@@ -73,7 +73,7 @@ def _layout(document: Document) -> Record:
 
 def _only_heads(document: Document) -> dict[int, int]:
     """Each unit's head, if the relations join all units in one tree. A PDTB file's do not."""
-    index_of = {(edu,): index for index, edu in enumerate(document.edus)}
+    index_of: dict[tuple[Span, ...], int] = {(edu,): n for n, edu in enumerate(document.edus)}
     forest = Forest(len(document.edus))
     for relation in document.relations:
         unit, head = index_of.get(relation.source), index_of.get(relation.target)

@@ -31,8 +31,12 @@ def format_json(documents: Iterable[Document]) -> Iterator[str]:
             warnings.warn(_RENUMBERED, stacklevel=2)
         document = without_outdated_tree(document, units_only=True)
         checked_tree(document)  # or the reader would refuse it
-        line = json.dumps(document.to_dict(), ensure_ascii=False)
-        yield _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
+        yield json_line(document.to_dict())
+
+
+def json_line(record: Record) -> str:
+    line = json.dumps(record, ensure_ascii=False)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
 
 
 def read_json(path: Path, encoding: str = "utf-8") -> list[Document]:

@@ -4,8 +4,7 @@ import warnings
 from itertools import groupby, pairwise
 
 from ..clauses import ranked_clauses, sentence_numbers
-from ..document import Document, Span
-from ..words import is_visible
+from ..document import Document, Span, blocks_of
 from .lengths import check_count, count_words
 
 _FULL = 0.9  # what little room is left after this would go to asides, only because they are short
@@ -20,7 +19,7 @@ class Summary(str):
 def summarize(document: Document, max_words: int) -> Summary:
     """See `Document.summary`."""
     check_count("max_words", max_words)
-    if not document.edus and document.blocks is None and is_visible(document.text):
+    if not document.edus and blocks_of(document):
         raise ValueError(f"Document {document.id!r} has no units to choose from. Parse it first.")
     units, sentence = _chosen(document, max_words), sentence_numbers(document)
     if document.edus and not units:

@@ -36,7 +36,10 @@ _HEADING_TAG = re.compile(r"<[hH]([1-6])")
 
 
 def read_markdown(path: Path, encoding: str) -> Document:
-    text = read_text(path, encoding)
+    return markdown_document(read_text(path, encoding), path)
+
+
+def markdown_document(text: str, path: Path | str = "the Markdown") -> Document:
     starts = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
     front = found[0] if (found := _FRONT_MATTER.match(text)) else ""
     body = "\n" * len(_LINE_END.findall(front)) + text[len(front) :]
