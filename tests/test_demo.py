@@ -27,9 +27,10 @@ def test_the_demo_parses_in_a_browser_and_keeps_text_as_text(model_folder):
             page.goto(url, timeout=120_000)
             page.get_by_label("Text").fill("zebra <img src=x onerror=document.title=1> ${7*7}")
             page.get_by_role("button", name="Parse").click()
-            expect(page.locator("#view")).to_contain_text("zebra", timeout=60_000)
-            assert page.locator("#view img").count() == 0 and page.title() == "hf-disrpt"
-            assert "49" not in page.locator("#view .text").all_inner_texts()
+            view = page.frame_locator("#view iframe")
+            expect(view.locator(".live .units")).to_contain_text("zebra", timeout=60_000)
+            assert view.locator("img").count() == 0 and page.title() == "hf-disrpt"
+            assert "49" not in view.locator(".text").all_inner_texts()
             page.get_by_label("Text").fill("a" * 20_001)
             page.get_by_role("button", name="Parse").click()
             expect(page.get_by_text("takes 20,000 characters")).to_be_visible(timeout=60_000)

@@ -3,6 +3,7 @@
 pip install gradio && python examples/demo/app.py [MODEL]
 """
 
+import html
 import os
 import sys
 
@@ -25,7 +26,12 @@ def build(model: str | None = None) -> gr.Blocks:
         if len(text) > MAX_CHARACTERS:
             raise gr.Error(f"This demo takes {MAX_CHARACTERS:,} characters.", print_exception=False)
         document = parse(text)
-        return document._repr_html_(), hf_disrpt.render(document, format="json")
+        # The view's script runs only in a page of its own.
+        page = html.escape(hf_disrpt.render(document))
+        frame = (
+            f'<iframe sandbox="allow-scripts" width="100%" height="700" srcdoc="{page}"></iframe>'
+        )
+        return frame, hf_disrpt.render(document, format="json")
 
     with gr.Blocks(title="hf-disrpt", analytics_enabled=False) as demo:
         gr.Markdown("# hf-disrpt\nDiscourse units, connectives and relations, in many languages.")
