@@ -72,6 +72,7 @@ def test_the_cut_follows_the_tree_or_the_links():
 
 def test_an_overlap_starts_with_a_unit():
     document = tree_document(("NS", "causal-cause", "a b c", "d e ."), "f g h i .")
+    assert texts(document, max_words=11, overlap=4) == [document.text]
     assert texts(document, max_words=10, overlap=4) == ["a b c d e .", "d e . f g h i ."]
 
 

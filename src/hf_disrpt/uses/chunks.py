@@ -62,11 +62,9 @@ class Chunker:
             return []
         words, sizes = self._measured(text, words)
         costs = cut_costs(document, words, sizes, self.room)
-        firsts = [bisect_left(words, (start,)) for start in sections]
+        ranges = pairwise([*(bisect_left(words, (start,)) for start in sections), len(words)])
         chunks = []
-        for headings, section in zip(
-            sections.values(), pairwise([*firsts, len(words)]), strict=True
-        ):
+        for headings, section in zip(sections.values(), ranges, strict=True):
             earliest = section[0]
             for first, end in self._runs(text, words, costs, sizes, section):
                 repeated = self._overlap_start(costs, sizes, earliest, first)
@@ -93,7 +91,9 @@ class Chunker:
     def _runs(
         self, text: str, words: list[Offsets], costs: list[float], sizes: Sizes, section: Offsets
     ) -> Iterator[Offsets]:
-        waiting = cheapest_cuts(costs, sizes, *section, self.room)[::-1]
+        # A section that fits whole needs no room for an overlap.
+        fits = section[0] < section[1] and sizes.of(*section) <= self.room + self.overlap
+        waiting = [section] if fits else cheapest_cuts(costs, sizes, *section, self.room)[::-1]
         while waiting:
             first, end = waiting.pop()
             if (excess := self._excess(text, words, first, end)) > 0:
