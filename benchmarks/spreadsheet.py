@@ -40,7 +40,7 @@ def main():
     options = parser.parse_args()
 
     gum = read_corpus("eng.erst.gum", "dev", data=options.data, kind="tok")
-    words = cycle(word for document in gum for word in plain_text(document).split())
+    words = cycle(word for d in gum if not d.masked for word in plain_text(d).split())
     texts = [" ".join(islice(words, WORDS_IN_A_ROW)) for _ in range(options.rows)]
     with TemporaryDirectory() as name:
         folder = Path(name)
