@@ -11,16 +11,16 @@ from statistics import fmean
 
 import torch
 from icu4py.breakers import SentenceBreaker
-from raw_text import plain_text
+from raw_text import plain_text, raw_f1
 from tables import print_table
 
 import hf_disrpt
 from hf_disrpt import Document, score
-from hf_disrpt.document import set_sentences
 from hf_disrpt.metrics.alignment import Places
 from hf_disrpt.metrics.parses import links_by_place
 from hf_disrpt.models.layers.calibration import calibration_error
 from hf_disrpt.training.evaluation import link_outcomes
+from hf_disrpt.training.roughening import as_transcript
 
 TREEBANKS = ("eng.erst.gum", "deu.rst.pcc22", "rus.rst.rrt")
 MEASURES = ("span", "nuclearity", "relation", "full")
@@ -31,20 +31,15 @@ def parsed(parse, gold, change=str):
     return parse([Document(change(plain_text(document)), id=document.id) for document in gold])
 
 
+def in_capitals(text):
+    """Without changing its length, as "ß" would."""
+    return "".join(letter.upper()[0] for letter in text)
+
+
 def icu_sentences(document):
     edges = [0, *accumulate(map(len, SentenceBreaker(document.text, "en")))]
     sentences = [(a, b) for a, b in pairwise(edges) if document.text[a:b].strip()]
     return Document(document.text, id=document.id, sentences=sentences)
-
-
-def as_transcript(document):
-    """In lower case, without punctuation or paragraphs."""
-    kept = [n for n, form in enumerate(document.forms) if any(map(str.isalnum, form))]
-    forms, starts = document.forms, [start for start, _ in document.sentences]
-    bare = Document.from_words([forms[n].lower() for n in kept], id=document.id)
-    sentence_of = [sum(start <= document.words[n][0] for start in starts) for n in kept]
-    set_sentences(bare, [0, *(n + 1 for n, (a, b) in enumerate(pairwise(sentence_of)) if a != b)])
-    return bare
 
 
 def cause_accuracy(gold, found):
@@ -100,7 +95,12 @@ def main():
         scores = score(expected, predicted, task="sentences")
         return scores["f_score"], scores["gold_count"]
 
+    def units(predicted):
+        return raw_f1(gum, predicted, "segmentation"), sum(len(d.edus) for d in gum)
+
     figures = {
+        "unit F1": units(ours),
+        "the same, in upper case": units(parsed(parse, gum, in_capitals)),
         "sentence F1": sentences(gum, ours),
         "the same, by ICU's splitter": sentences(gum, list(map(icu_sentences, ours))),
         "the same, in lower case without punctuation": sentences(
