@@ -14,7 +14,7 @@ from transformers import BatchFeature
 
 import hf_disrpt
 from hf_disrpt import Document
-from hf_disrpt.models import onednn, onnx_encoder
+from hf_disrpt.models import onnx_encoder
 from hf_disrpt.models.parser.collating import ParserCollator
 
 DOCUMENTS = [story(n, CLAUSES[n:] * (1 + n % 2)) for n in range(6)]
@@ -173,25 +173,6 @@ def test_half_precision_is_close(load, kind, device, dtype):
 @pytest.mark.parametrize("kind", [pytest.param(kind, marks=ON_GPU) for kind in KINDS])
 def test_a_gpu_gives_what_the_cpu_does(load, kind):
     assert_alike(load(kind, device="cuda")(DOCUMENTS), load(kind)(DOCUMENTS), tolerance=1e-2)
-
-
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="no oneDNN")
-def test_onednn_gives_the_same_parses_and_can_be_switched_off(parse, monkeypatch):
-    calls, product = [], torch.ops.mkldnn._linear_pointwise
-    monkeypatch.setattr(onednn, "_gains", lambda: True)
-    monkeypatch.setattr(onednn, "_MIN_PRODUCTS", 1)
-    monkeypatch.setattr(
-        torch.ops.mkldnn, "_linear_pointwise", lambda *x: calls.append(x) or product(*x)
-    )
-    monkeypatch.setenv("DISRPT_ONEDNN", "0")
-    expected = parse(DOCUMENTS)
-    monkeypatch.delenv("DISRPT_ONEDNN")
-    with monkeypatch.context() as patch:
-        patch.setattr(torch.backends.mkldnn, "enabled", False)
-        assert_alike(parse(DOCUMENTS), expected)
-    assert not calls
-    assert_alike(parse(DOCUMENTS), expected)
-    assert calls
 
 
 def test_a_used_model_can_be_pickled_only_because_its_hooks_are_dropped(load):

@@ -1,5 +1,6 @@
 import itertools
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -7,13 +8,14 @@ from hypothesis import strategies as st
 from tiny import build_tokenizer
 
 from hf_disrpt.inference.batching import length_groups
+from hf_disrpt.inference.decoding.links import best_tree
+from hf_disrpt.inference.decoding.scores import calibrated
 from hf_disrpt.inference.windows import cut_windows
 from hf_disrpt.models.layers.bilstm import read_both_ways
-from hf_disrpt.models.layers.calibration import calibrated, calibration_error, fit_curve
+from hf_disrpt.models.layers.calibration import calibration_error, fit_curve
 from hf_disrpt.models.layers.crf import BEGIN, INSIDE, OUTSIDE, BioCRF, _ConstrainedChain, crf_loss
 from hf_disrpt.models.layers.pooling import place_words, pool_words
-from hf_disrpt.models.parser.predictor import best_tree
-from hf_disrpt.models.processing import encode_windows, split_subwords
+from hf_disrpt.models.processing import subwords_of
 
 
 def random_crf(seed):
@@ -92,9 +94,9 @@ def test_cores_tile_the_text_and_have_context(length, stride, overlap):
 def test_every_subword_of_every_word_counts_once(architecture, training):
     tokenizer = build_tokenizer(architecture)
     forms = ["We", "\u200b", "left", "", "\u00ad", tokenizer.sep_token, "x" * 50, *["it"] * 40]
-    pieces = split_subwords(tokenizer, forms)
+    pieces = subwords_of(tokenizer).split(forms)
     assert all(pieces) and tokenizer.sep_token_id not in pieces[5]
-    inputs = encode_windows(tokenizer, [forms], window=16, overlap=4, shuffle_cuts=training)
+    inputs = subwords_of(tokenizer).windows([forms], window=16, overlap=4, shuffle_cuts=training)
     core = inputs["core_mask"]
     assert core.shape[1] <= 16
     found = zip(
@@ -114,7 +116,7 @@ def test_a_word_is_the_mean_of_its_subwords():
 @given(st.integers(1, 40), st.integers(1, 3), st.integers(0, 1000))
 def test_any_probabilities_give_one_tree(count, reach, seed):
     torch.manual_seed(seed)
-    heads = best_tree(torch.randn(count, 2 * reach + 1).mul(5).softmax(-1))
+    heads = best_tree(torch.randn(count, 2 * reach + 1).mul(5).softmax(-1).numpy())
     (root,) = set(range(count)) - heads.keys()
     for unit in range(count):
         for _ in range(count):
@@ -123,18 +125,18 @@ def test_any_probabilities_give_one_tree(count, reach, seed):
 
 
 def test_a_cycle_loses_its_weakest_link():
-    assert best_tree(torch.tensor([[0, 0.4, 0.6], [0.9, 0, 0.1], [0.8, 0.2, 0]])) == {1: 0, 2: 1}
+    assert best_tree(np.array([[0, 0.4, 0.6], [0.9, 0, 0.1], [0.8, 0.2, 0]])) == {1: 0, 2: 1}
 
 
 def test_platt_scaling_finds_a_known_curve():
     torch.manual_seed(0)
     scores = (3 * torch.randn(20_000)).sigmoid()
-    right = torch.rand(20_000) < calibrated(scores, [0.5, -1.0])
+    right = torch.rand(20_000) < torch.tensor(calibrated(scores.numpy(), [0.5, -1.0]))
     curve = fit_curve(scores, right)
     assert curve == pytest.approx([0.5, -1.0], abs=0.05)
-    assert calibration_error(calibrated(scores, curve), right) < 0.02
+    assert calibration_error(torch.tensor(calibrated(scores.numpy(), curve)), right) < 0.02
     assert calibration_error(scores, right) > 0.15
-    assert calibrated(torch.tensor([0.0, 1.0]), curve).tolist() == [0, 1]
+    assert calibrated(np.array([0.0, 1.0]), curve).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("layers", [1, 2])

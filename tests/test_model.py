@@ -14,11 +14,11 @@ from transformers import AutoModel, AutoProcessor
 
 import hf_disrpt
 from hf_disrpt import Document, EncoderForDiscourseParsing, Relation
+from hf_disrpt.inference.decoding.units import GRAPH_FEATURES, pack_relations
 from hf_disrpt.models.bundled import load_bundle, save_bundle
 from hf_disrpt.models.layers import bilstm
 from hf_disrpt.models.parser.collating import ParserCollator
 from hf_disrpt.models.parser.predictor import ParserPredictor
-from hf_disrpt.models.parser.units import GRAPH_FEATURES, pack_relations
 
 TEXT = "We left because it rained. " * 12
 CLASSIFY = "discourse-relation-classification"

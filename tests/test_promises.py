@@ -45,18 +45,18 @@ RECL = """evaluate main merge_adapter mine read_batch read_run run_all train_con
 INPUTS = "--text --text-field --id-field --sheet --header-row --lines --encoding"
 FLAGS = {
     "parse": f"{INPUTS} --table --label --min-score --format -o --output --resume --batch-size "
-    "--model --corpus --device --backend --dtype",
+    "--model --corpus --device --backend --dtype --workers",
     "chunk": f"{INPUTS} --max-words --max-tokens --tokenizer --overlap --format -o --output "
-    "--model --corpus --device --backend --dtype",
+    "--model --corpus --device --backend --dtype --workers",
     "summarize": f"{INPUTS} --max-words --format -o --output "
-    "--model --corpus --device --backend --dtype",
+    "--model --corpus --device --backend --dtype --workers",
     "predict": "-o --output --task --encoding --model --corpus --device --backend --dtype",
     "score": "--task --html --json --no-boundary-edu --skip-masked --encoding --labels",
     "convert": "-o --output --format --raw --encoding",
     "corpora": "--edition --json --treebanks",
     "stats": "--data --revision --edition --corpus --json",
     "build-dataset": "-o --output --data --revision --edition --corpus --labels --treebanks",
-    "export": "--model -o --output",
+    "export": "--model -o --output --onnx",
     "publish": "--model --only --dry-run --private --data --revision --edition --corpus "
     "--any-licence --requirement",
 }

@@ -14,9 +14,8 @@ from tiny import QUIET, build_parser
 
 import hf_disrpt
 from hf_disrpt import Connective, DiscourseTrainer, DiscourseTrainingArguments, Document
+from hf_disrpt.inference.decoding.trees import Split, trees_of
 from hf_disrpt.labels import label_of
-from hf_disrpt.models.parser import tree_head
-from hf_disrpt.models.parser.tree_decoding import Split, trees_of
 from hf_disrpt.models.parser.tree_targets import _binary_nodes, labels_in
 from hf_disrpt.nodes import check_tree, roots_of
 
@@ -133,7 +132,7 @@ def test_no_unit_crosses_a_given_sentence(backbone):
 def test_a_long_text_gets_one_tree_for_work_that_grows_with_its_length(
     backbone, word_units, monkeypatch
 ):
-    monkeypatch.setattr(tree_head, "MAX_SPAN", 8)
+    monkeypatch.setattr("hf_disrpt.inference.decoding.trees.MAX_SPAN", 8)
     parse, candidates = whole_parser(backbone), []
 
     def prefer_the_first_split(module, inputs, output):
@@ -153,7 +152,9 @@ def test_a_trees_targets_decode_to_an_equal_tree(document):
         classes = sorted({name for _, name in nodes})
         splits = [Split(*places[:3], 0, 1.0, best=classes.index(name)) for places, name in nodes]
         (tree,) = trees_of([document], splits, classes, [1.0] * len(splits))
-        assert hf_disrpt.score(document, replace(document, tree=tree), task="tree")["full"] == 1
+        decoded = replace(document, tree=tree)
+        decoded.relations = decoded.build_links()
+        assert hf_disrpt.score(document, decoded, task="tree")["full"] == 1
 
 
 def test_new_heads_learn_from_stored_word_vectors_and_leave_the_rest(backbone, tmp_path):

@@ -17,7 +17,6 @@ from .corpora.splits import read_corpus
 from .document import Connective, Document, Relation, Span
 from .formats.io import read, render, write
 from .formats.spacy import from_spacy, to_spacy
-from .inference.loading import load
 from .layout import Block
 from .metrics.scoring import score
 from .nodes import Node
@@ -26,6 +25,7 @@ from .uses.tables import to_table
 
 if TYPE_CHECKING:
     from .corpora.loading import load_corpus
+    from .inference.loading import load
     from .metrics.evaluate_modules import load_metric
     from .models.parser.configuration import EncoderForDiscourseParsingConfig
     from .models.parser.modeling import EncoderForDiscourseParsing
@@ -97,7 +97,7 @@ __all__ = [
     "write",
 ]
 
-# These need torch or datasets, which take seconds to load, so they are imported on first use.
+# These need torch, datasets or numpy, which are slow to load, so they are imported on first use.
 _LAZY = {
     "DiscourseTrainer": ".training.trainer",
     "DiscourseTrainingArguments": ".training.arguments",
@@ -119,6 +119,7 @@ _LAZY = {
     "GenerativeRelationClassifierProcessor": ".models.relations.generative_processing",
     "CurriculumSFTTrainer": ".training.sft.curriculum",
     "WeightedSFTTrainer": ".training.sft.weighted",
+    "load": ".inference.loading",
     "load_corpus": ".corpora.loading",
     "load_metric": ".metrics.evaluate_modules",
     "pipeline": ".pipelines.loading",

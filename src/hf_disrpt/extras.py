@@ -5,7 +5,7 @@ from importlib.util import find_spec
 _MODULES = {
     "train": ("accelerate", "omegaconf", "openai", "peft", "trl"),
     "documents": ("mammoth", "openpyxl", "pypdfium2"),
-    "onnx": ("onnx", "onnxruntime", "onnxscript"),
+    "onnx": ("onnx", "onnxscript"),
     "spacy": ("spacy",),
 }
 

@@ -9,6 +9,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, required=True, help="the folder that gets one folder a model"
     )
+    parser.add_argument(
+        "--onnx", action="store_true", help="add the graphs with which a parser runs without torch"
+    )
 
 
 def add_models_argument(parser: ArgumentParser) -> None:
@@ -20,5 +23,6 @@ def add_models_argument(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     from ..hub.export import export_models
 
-    for folder in export_models([*options.models, *options.model], options.output):
+    models = [*options.models, *options.model]
+    for folder in export_models(models, options.output, onnx=options.onnx):
         print(folder)

@@ -26,15 +26,29 @@ def add_model_options(parser: ArgumentParser) -> None:
         "gives the general answer",
     )
     parser.add_argument(
-        "--device", help="such as cpu, cuda or mps (default: a GPU if there is one)"
+        "--device",
+        help="such as cpu, cuda or mps (default: the CPU for onnx, and for torch a GPU if there "
+        "is one)",
     )
     parser.add_argument(
-        "--backend", choices=["torch", "onnx"], default="torch", help="what runs the encoder"
+        "--backend",
+        choices=["torch", "onnx"],
+        help="what runs the model (default: onnx for mini and ONNX exports, and otherwise torch)",
     )
     parser.add_argument(
         "--dtype",
         choices=["float32", "bfloat16", "float16", "int8"],
-        help="a lower precision is faster on some hardware; int8 needs --backend onnx",
+        help="a lower precision is faster on some hardware; int8 needs the onnx backend",
+    )
+
+
+def add_workers_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--workers",
+        type=positive,
+        default=1,
+        metavar="N",
+        help="processes that share the documents and the cores (default: 1)",
     )
 
 

@@ -11,9 +11,10 @@ from ..jobs.collection import Chunks
 from ..jobs.inputs import Errors, shared_corpus
 from ..jobs.outputs import FORMATS, Writer
 from ..jobs.parsing import ParseJob, run_job
+from ..jobs.workers import parse_chunks
 from ..uses.tables import TABLES
 from .inputs import add_input_options
-from .options import add_model_options, gathered, limit_kernel_caches, positive
+from .options import add_model_options, add_workers_option, gathered, limit_kernel_caches, positive
 from .printing import status_after, tell
 
 
@@ -50,6 +51,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="documents to take at a time (default: about 32,000 characters)",
     )
     add_model_options(parser)
+    add_workers_option(parser)
 
 
 def run(options: Namespace, writer: Writer | None = None) -> int:
@@ -58,8 +60,6 @@ def run(options: Namespace, writer: Writer | None = None) -> int:
     errors = Errors(partial(tell, "error"))
 
     def parse(chunks: Chunks) -> Iterable[Document]:
-        from ..pipelines.launching import parse_chunks
-
         return parse_chunks(chunks, job.model, shared_corpus(job.files))
 
     if launched_rank():  # only the first process reads and writes

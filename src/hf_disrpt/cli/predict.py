@@ -1,11 +1,13 @@
 """Write a .tok, .conllu or .rels file again, with predicted labels."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
+from ..inference.loading import load_parser
 from ..inference.options import ModelOptions
 from ..jobs.parsing import check_output
-from ..jobs.prediction import Labeller, predict_file
+from ..jobs.prediction import predict_file
 from ..tasks import TASKS
 from .options import add_encoding_option, add_model_options, gathered, limit_kernel_caches
 
@@ -22,13 +24,8 @@ def run(options: Namespace) -> None:
     limit_kernel_caches()
     check_output(options.output, [options.file])
 
-    def load(corpus: str | None) -> Labeller:
-        from ..pipelines.launching import load_pipeline
-
-        return load_pipeline(gathered(ModelOptions, options), corpus)
-
     predict_file(
-        load,
+        partial(load_parser, gathered(ModelOptions, options)),
         options.file,
         options.output,
         corpus=options.corpus,

@@ -7,8 +7,8 @@ from huggingface_hub import CardData, ModelCard, ModelCardData
 
 from ..files import read_record
 from ..formats.templating import templates
+from ..inference.storage import SCORES_FILE
 from ..models import bundled
-from ..models.storage import SCORES_FILE
 from ..pipelines.base import DiscoursePipeline
 from ..registry import Corpus, find_corpus
 

@@ -8,8 +8,10 @@ from pathlib import Path
 from huggingface_hub import ModelCard
 
 from ..files import draft_folder, write_text
+from ..inference.runtime.folder import has_graphs
+from ..inference.storage import SCORES_FILE, locate_model, read_routes
 from ..models import bundled
-from ..models.storage import SCORES_FILE, locate_model, read_routes
+from ..models.onnx_export import add_graphs
 from ..pipelines.loading import pipeline
 from .cards import MARK, is_hub_id, model_card
 from .rationales import export_rationales, is_rationale_file, usable_rationales
@@ -47,8 +49,8 @@ def _plain(name: str) -> str:
     return "-".join(re.findall(r"\w+(?:\.\w+)*", name, re.ASCII)) or "model"
 
 
-def export_models(models: Sequence[str], output: Path) -> list[Path]:
-    found = find_models(models)
+def export_models(models: Sequence[str], output: Path, *, onnx: bool = False) -> list[Path]:
+    found = find_models(models or ([*_REPOSITORIES] if onnx else []))  # the parsers
     for name in found:
         _check_replaceable(output / name)
     for name, source in found.items():
@@ -56,7 +58,7 @@ def export_models(models: Sequence[str], output: Path) -> list[Path]:
         if is_rationale_file(source):
             export_rationales(usable_rationales(source), output / name, repo_id)
         else:
-            export_model(source, output / name, repo_id)
+            export_model(source, output / name, repo_id, onnx=onnx)
     return [output / name for name in found]
 
 
@@ -68,12 +70,15 @@ def _check_replaceable(folder: Path) -> None:
         raise FileExistsError(f"{folder} is not an earlier export. Choose another output folder.")
 
 
-def export_model(source: Path, folder: Path, repo_id: str) -> None:
+def export_model(source: Path, folder: Path, repo_id: str, *, onnx: bool = False) -> None:
     """Files are moved into place only once all are written. Others there, such as .git, stay."""
+    onnx = onnx or has_graphs(folder)  # or an earlier export's graphs would meet other weights
     loaded = pipeline(model=source, device="cpu")
     names = [encoder.config.name_or_path for encoder in loaded.model.get_encoders()]
     loaded.model.name_backbones([name if is_hub_id(name) else "" for name in names])
     with draft_folder(folder) as draft:
+        if onnx:
+            add_graphs(loaded.model.float(), loaded.processor, draft)
         with bundled.no_loading_bar():
             loaded.save_pretrained(draft)
         write_text([model_card(loaded, source, repo_id)], draft / "README.md")

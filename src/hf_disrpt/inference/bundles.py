@@ -1,11 +1,12 @@
 """Finding and reading a bundle's files. `models/bundled.py` writes them."""
 
 import hashlib
+import json
+import mmap
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
+from safetensors import SafetensorError, safe_open
 
 from ..files import Record, read_record
 
@@ -15,6 +16,8 @@ DESCRIPTION, WEIGHTS = "bundle.json", "weights.safetensors"
 # Version 1 lies over public backbones. Version 2 holds its encoder and tokenizer, in this folder.
 ENCODER = "encoder"
 LAYERS, TABLE = "layers.safetensors", "embeddings.safetensors"
+
+_DTYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U8": "u1"}
 
 
 def bundled_names() -> list[str]:
@@ -48,8 +51,23 @@ def read_encoder(folder: Path) -> dict[str, np.ndarray]:
     return read_tensors(folder / LAYERS) | read_tensors(folder / TABLE)
 
 
-def read_tensors(path: Path) -> dict[str, np.ndarray]:
+def tensor_names(path: Path) -> list[str]:
     try:
-        return load_file(path)
+        return safe_open(path, "numpy").keys()
     except SafetensorError as error:
         raise OSError(f"{path} is damaged: {error}.") from None
+
+
+def read_tensors(path: Path) -> dict[str, np.ndarray]:
+    """Views of the file. The library would copy every row of a table, where a text needs few."""
+    names, tensors = tensor_names(path), {}
+    with path.open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))[file.tell() :]
+    for name in names:
+        entry = header[name]
+        if entry["dtype"] not in _DTYPES:
+            raise OSError(f"{path} holds {entry['dtype']} numbers, which only torch can read.")
+        values = np.frombuffer(data[slice(*entry["data_offsets"])], _DTYPES[entry["dtype"]])
+        tensors[name] = values.reshape(entry["shape"])
+    return tensors

@@ -1,7 +1,10 @@
-from collections.abc import Callable
+"""Choosing a model's runtime."""
+
 from importlib import import_module
 
 from ..files import PathLike
+from .calling import Parser
+from .options import ModelOptions
 
 
 def load(
@@ -11,15 +14,31 @@ def load(
     device: str | int | None = None,
     backend: str | None = None,
     dtype: str | None = None,
-) -> Callable:
+) -> Parser:
     """A discourse parser, ready to call. It takes and gives what `pipeline()` does.
+
+    The default model and ONNX exports run on the CPU, without importing torch. For any other
+    model, device or setting, the result is the `pipeline`.
+
+    Args:
+        model: A bundled name (the default is "mini"), a folder or a Hub id.
+        corpus: The corpus whose guidelines to follow, unless a call names another.
+        device: Any that torch knows, such as "cuda".
+        backend: "onnx" or "torch". The default is "onnx" for a model that needs no torch.
+        dtype: "int8" or "float32" for onnx, and "float32", "bfloat16" or "float16" for torch.
 
     Example:
         >>> parse = load()
         >>> parse("We stayed home because it rained.").connectives[0].text
         'because'
     """
-    pipeline = import_module("..pipelines.loading", __package__).pipeline
-    return pipeline(
-        model=model, corpus=corpus, device=device, backend=backend or "torch", dtype=dtype
-    )
+    return load_parser(ModelOptions(model or "mini", corpus, device, backend, dtype), corpus)
+
+
+def load_parser(options: ModelOptions, corpus: str | None) -> Parser:
+    """`corpus` chooses among the models of a grouped run. Only the options' own is a hint."""
+    if options.needs_torch:
+        return import_module("..pipelines.launching", __package__).load_pipeline(options, corpus)
+    from .runtime.parser import OnnxParser
+
+    return OnnxParser(options.model, options.corpus, options.dtype)

@@ -2,18 +2,45 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
+
+from ..files import PathLike
+from .bundles import FOLDER, bundled_names
+from .runtime.folder import has_graphs
 
 
 @dataclass(frozen=True)
 class ModelOptions:
     """The flags of the same names. `batch_size` counts documents."""
 
-    model: str = "mini"
+    model: PathLike = "mini"
     corpus: str | None = None
-    device: str | None = None
-    backend: str = "torch"
+    device: str | int | None = None
+    backend: str | None = None
     dtype: str | None = None
     batch_size: int | None = None
+    workers: int = 1
+
+    @property
+    def needs_torch(self) -> bool:
+        folder = FOLDER / self.model if self.model in bundled_names() else Path(self.model)
+        return not (
+            has_graphs(folder.expanduser())
+            and self.backend in (None, "onnx")
+            and str(self.device) in ("None", "cpu", "-1")
+            and self.dtype in (None, "float32", "int8")
+        )
+
+    @property
+    def chosen_backend(self) -> str:
+        return self.backend or ("torch" if self.needs_torch else "onnx")
+
+
+def thread_count() -> int:
+    """`OMP_NUM_THREADS`, which torchrun and Ray set too, or else the cores that may be used."""
+    if (given := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(given):
+        return int(given)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def launched_rank() -> int | None:

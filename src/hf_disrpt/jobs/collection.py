@@ -43,8 +43,8 @@ def write_collection(
     except Timeout:
         raise OSError(f"Another process is writing {output}.") from None
     stored = folder / _STORED
-    settings = {name: getattr(model, name) for name in ("model", "corpus", "backend", "dtype")}
-    settings["version"] = _VERSION
+    settings = {name: getattr(model, name) for name in ("model", "corpus", "dtype")}
+    settings |= {"backend": model.chosen_backend, "version": _VERSION}
     is_worth_keeping = stored.is_file() and stored.stat().st_size > 0
     try:
         with lock, naming(output):

@@ -12,6 +12,7 @@ from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel, initialization
 
 from ..files import PathLike
+from ..inference.settings import Settings
 from .backbones import Backbones, backbone_list, is_t5, load_encoder
 from .bundled import find_bundle, naming_damage
 from .layers.crf import BioCRF
@@ -36,7 +37,7 @@ class NoCopiedCode:
 _BACKBONE_FIELD = re.compile("(encoder|text)_config")
 
 
-class DiscourseConfig(NoCopiedCode, PreTrainedConfig):
+class DiscourseConfig(Settings, NoCopiedCode, PreTrainedConfig):
     """The settings of every model. `DiscourseTrainer` fills in the first two.
 
     Args:
@@ -72,20 +73,9 @@ class DiscourseConfig(NoCopiedCode, PreTrainedConfig):
         return cls(**settings)
 
     @property
-    def tasks(self) -> list[str]:
-        """What the model has heads for. A tagger or a classifier does one task."""
-        return [self.task]
-
-    @property
     def label_inventory(self) -> list[str] | None:
         """The labels that relations are brought into for training, or None to leave them."""
         return None
-
-    def knows(self, task: str, corpus: str | None = None) -> bool:
-        """Whether a task was trained, at all or by one corpus. With no record, all tasks count."""
-        records = self.trained_on.items()
-        trained = (task in tasks and corpus in (None, name) for name, tasks in records)
-        return task in self.tasks and (not records or any(trained))
 
     def save_pretrained(self, save_directory: PathLike, *args: Any, **kwargs: Any) -> None:
         model, processor = self.public_names

@@ -61,9 +61,12 @@ def save_bundle(
     self_contained: bool = False,
 ) -> None:
     """Over a self-contained bundle, only the heads are written, unless that option is given."""
+    from .onnx_export import add_graphs  # which needs the classes that import this module
+
     with draft_folder(folder) as draft:
         state = model.state_dict()
         if self_contained or (folder / ENCODER).is_dir():
+            add_graphs(model, processor, draft)
             version, backbones = 2, [_own_backbone(model, processor, folder, draft, self_contained)]
             changes = {name: weight for name, weight in state.items() if not model.in_encoder(name)}
         else:
@@ -108,8 +111,6 @@ def _own_backbone(
     model: DiscourseModel, processor: DiscourseProcessor, folder: Path, draft: Path, anew: bool
 ) -> Record:
     """Pack the encoder into `draft`, or else make sure that it is the one in `folder`."""
-    if model.config.model_type != "discourse-parser":
-        raise ValueError("Only a parser can be bundled with its encoder.")
     (encoder,), vocabulary = model.get_encoders(), processor.tokenizer.get_vocab()
     if anew:
         save_packed(encoder, processor.tokenizer, draft / ENCODER)
@@ -200,7 +201,7 @@ class Bundle:
                 )
         for name, weight in model.named_parameters():
             if name in stored:
-                if (change := torch.from_numpy(unpacked(stored, name))).shape != weight.shape:
+                if (change := torch.tensor(unpacked(stored, name))).shape != weight.shape:
                     raise OSError(f"Weight {name} of {self.folder} does not fit these settings.")
                 weight.data = change.add_(weight.data) if model.in_encoder(name) else change
             elif not model.in_encoder(name):

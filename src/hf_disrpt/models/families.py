@@ -8,7 +8,7 @@ from .parser.collating import ParserCollator
 from .parser.modeling import EncoderForDiscourseParsing
 from .parser.predictor import ParserPredictor
 from .parser.processing import EncoderForDiscourseParsingProcessor
-from .predictor import Predictor
+from .predictor import ModelPredictor
 from .processing import DiscourseProcessor
 from .relations.collating import PairCollator
 from .relations.encoder import EncoderForRelationClassification
@@ -28,7 +28,7 @@ class Family(NamedTuple):
     model: type[DiscourseModel]
     processor: type[DiscourseProcessor]
     collator: type[Collator]
-    predictor: type[Predictor]
+    predictor: type[ModelPredictor]
 
 
 _PARSER = EncoderForDiscourseParsingProcessor, ParserCollator, ParserPredictor

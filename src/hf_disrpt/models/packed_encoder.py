@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors.numpy import save
 from torch import Tensor, nn
@@ -20,7 +21,8 @@ def is_packed(name: str) -> bool:
 def unpacked_state(folder: Path) -> dict[str, Tensor]:
     stored = read_encoder(folder)
     names = (name for name in stored if name.rpartition(".")[0] not in stored)
-    return {name: torch.from_numpy(unpacked(stored, name)) for name in names}
+    # A tensor that is stored whole is a view of its file, which may be replaced.
+    return {name: torch.from_numpy(np.require(unpacked(stored, name), None, "O")) for name in names}
 
 
 def save_packed(encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, folder: Path) -> None:

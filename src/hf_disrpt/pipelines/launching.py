@@ -1,4 +1,4 @@
-"""Running a pipeline for a command, in one process or in those of `torchrun`.
+"""Choosing a pipeline's device, and sharing a collection among the processes of `torchrun`.
 
 The first process reads and writes everything, so the machines need no common disk.
 """
@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial
-from itertools import chain, islice
+from itertools import islice
 
 import torch
 from torch import distributed
@@ -24,40 +23,34 @@ Parse = Callable[[list[Document]], list[Document]]
 
 def load_pipeline(options: ModelOptions, corpus: str | None) -> DiscoursePipeline:
     """`corpus` chooses among the models of a grouped run. Only the options' own is a hint."""
-    name = options.device
-    device = int(name) if name and name.isdecimal() else name
-    may_use_cuda = options.backend == "torch" and torch.cuda.is_available()
+    name, backend = options.device, options.chosen_backend
+    device = int(name) if isinstance(name, str) and name.isdecimal() else name
+    may_use_cuda = backend == "torch" and torch.cuda.is_available()
     if device in (None, "cuda") and may_use_cuda and "LOCAL_RANK" in os.environ:
         device = int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count()
     try:
-        torch.zeros(1, device=device)
+        torch.zeros(1, device="cpu" if device == -1 else device)
     except (RuntimeError, AssertionError, ImportError) as error:
         raise ValueError(f"Cannot use the device {device}: {str(error).splitlines()[0]}") from None
     loaded = pipeline(
         model=options.model,
         device=device,
         corpus=options.corpus or corpus,
-        backend=options.backend,
+        backend=backend,
         dtype=options.dtype,
     )
     loaded._preprocess_params = {"corpus": options.corpus}
     return loaded
 
 
-def parse_chunks(
-    chunks: Iterable[list[Document]], options: ModelOptions, corpus: str | None
-) -> Iterator[Document]:
+def on_own_device(options: ModelOptions) -> ModelOptions:
+    """Launched processes take a GPU each, even for a model that otherwise needs no torch."""
+    is_open = options.device is None and options.backend is None and options.dtype != "int8"
+    return replace(options, device="cuda") if is_open and torch.cuda.is_available() else options
+
+
+def parse_launched(parse: Parse, chunks: Iterable[list[Document]]) -> Iterator[Document]:
     """The results in order. Any process but the first parses what that sends, and gives none."""
-    loaded = load_pipeline(options, corpus)
-    if loaded.task == "discourse-relation-classification":
-        raise ValueError("This model only labels given relations. Use predict, with a .rels file.")
-    if loaded.task != "discourse-parsing":  # a tagger would pass a file's labels off as its own
-        chunks = (
-            [replace(d, edus=[], connectives=[], tree=None) for d in chunk] for chunk in chunks
-        )
-    parse = partial(loaded, batch_size=options.batch_size)
-    if launched_rank() is None:
-        return parse(chain.from_iterable(chunks))
     if not launched_rank():
         return _share(parse, chunks)
     with _processes():

@@ -8,12 +8,12 @@ import transformers
 
 from ..extras import require
 from ..files import PathLike
+from ..inference.storage import locate_model, read_routes
 from ..models import bundled
 from ..models.backbones import hub_options
 from ..models.base import DiscourseModel
 from ..models.families import FAMILIES
 from ..models.onnx_encoder import use_onnx
-from ..models.storage import locate_model, read_routes
 from ..registry import current_name
 from .base import DiscoursePipeline
 from .tasks import PIPELINES, task_for

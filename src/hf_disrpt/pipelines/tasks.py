@@ -1,12 +1,10 @@
 """The pipeline of each task."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
 from ..document import Document
-from ..models.predictor import Predictor
-from ..tasks import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, TASKS
+from ..tasks import CONNECTIVES, RELATIONS, SEGMENTATION
 from .base import DiscoursePipeline, LayerPipeline
 
 
@@ -20,14 +18,7 @@ class DiscourseParsingPipeline(DiscoursePipeline):
         super().__init__(*args, **kwargs)
         if getattr(self.model.config, "task", None) == RELATIONS:
             raise ValueError("This model only labels given relations, so it cannot parse.")
-        if untrained := [
-            task for task in (*TASKS, ATTACHMENT) if not self.model.config.knows(task)
-        ]:
-            message = f"This model was not trained for {' or '.join(untrained)}"
-            warnings.warn(f"{message}, so a parse leaves out what depends on that.", stacklevel=2)
-
-    def _answer(self, predictor: Predictor) -> list[Document]:
-        return predictor.parse()
+        self._warn_if_untrained()
 
 
 class DiscourseSegmentationPipeline(LayerPipeline):

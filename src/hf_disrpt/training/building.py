@@ -15,13 +15,13 @@ from ..corpora.treebanks.rows import TREEBANK_KINDS
 from ..document import Document
 from ..files import Record
 from ..formats.rels import read_rels, with_relations
+from ..inference.storage import locate_model
 from ..labels import RELATION_LABELS, own_inventory, resolve_label, spelling_key
 from ..models.base import DiscourseModel
 from ..models.bundled import is_bundle, load_bundle
 from ..models.families import family_of
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.parser.tree_targets import labels_in
-from ..models.storage import locate_model
 from ..tasks import CONNECTIVES, SEGMENTATION
 from .examples import some_of, without_overlap
 from .recipes import Recipe

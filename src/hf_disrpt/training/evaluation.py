@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from ..document import Document, as_connective
+from ..inference.decoding.scores import calibrated
 from ..metrics.documents import attachment_scores, score_documents
 from ..metrics.parses import links_by_place, score_parses
-from ..models.layers.calibration import calibrated, calibration_error, fit_curve
+from ..models.layers.calibration import calibration_error, fit_curve
 from ..models.parser.tree_targets import tree_to_learn
 from ..registry import has_trees
 from ..tasks import (
@@ -148,6 +149,6 @@ def fit_calibration(
         if len(scores):
             curves[task] = fit_curve(scores, right)
             errors[f"{task}_uncalibrated_error"] = calibration_error(scores, right)
-            fitted = calibrated(scores, curves[task])
+            fitted = torch.from_numpy(calibrated(scores.numpy(), curves[task]))
             errors[f"{task}_calibration_error"] = calibration_error(fitted, right)
     return curves, errors

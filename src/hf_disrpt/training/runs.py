@@ -12,9 +12,9 @@ from transformers import EarlyStoppingCallback, set_seed
 from yaml import YAMLError
 
 from ..files import Record, read_record, write_record
+from ..inference.storage import SCORES_FILE, read_routes, save_routes
 from ..models.base import DiscourseModel
 from ..models.relations.classifier import RelationClassifier
-from ..models.storage import SCORES_FILE, read_routes, save_routes
 from ..resuming import check_settings
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments

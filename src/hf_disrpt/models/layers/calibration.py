@@ -1,18 +1,11 @@
 """Platt scaling: a rising curve from a model's probability to how often it is right."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 _BINS = 10
 _PULL = 2.0  # towards no change, so that a few examples cannot bend the curve far
-
-
-def calibrated(scores: Tensor, curve: Sequence[float] | None) -> Tensor:
-    """`curve` is a slope and an intercept for the logits. Scores of 0 and 1 stay as they are."""
-    return scores if curve is None else (curve[0] * scores.logit() + curve[1]).sigmoid()
 
 
 def fit_curve(scores: Tensor, right: Tensor) -> list[float]:

@@ -2,15 +2,10 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from torchcrf import CRF
 
-from ...inference.batching import length_groups
-
-TAGS = "OBI"
-OUTSIDE, BEGIN, INSIDE = range(3)
-_NEVER = -1e30
-_MAX_BATCH_WORDS = 2**18
+from ...inference.decoding.tags import BEGIN, INSIDE, NEVER, OUTSIDE, TAGS, best_tags
+from .arrays import as_array
 
 
 class BioCRF(nn.Module):
@@ -29,38 +24,11 @@ class BioCRF(nn.Module):
         return -chain(emissions.float(), tags.masked_fill(~mask, OUTSIDE), mask)
 
     def decode(self, emissions: Tensor, mask: Tensor) -> Tensor:
-        """The best tags: (batch, words), with O under padding.
-
-        pytorch-crf takes one Python step a word. But most words are outside on any best path, so
-        only the stretches between them are decoded, as one batch.
-        """
-        chain = _ConstrainedChain(self.transitions.float().to(emissions.device))
-        emissions = emissions.float().masked_fill(~mask[..., None], 0)
-        is_open = mask & ~self._surely_outside(emissions)
-        edges = functional.pad(is_open, (1, 1)).int().diff()
-        (rows, starts), (_, ends) = (edges == 1).nonzero().T, (edges == -1).nonzero().T
-        # The transitions from the O before a stretch and to the O after it still count.
-        emissions[rows, starts] += (starts > 0)[:, None] * chain.transitions[OUTSIDE]
-        has_next = (ends < mask.sum(1)[rows])[:, None]
-        emissions[rows, ends - 1] += has_next * chain.transitions[:, OUTSIDE]
-        tags, lengths = torch.zeros_like(mask, dtype=torch.long), (ends - starts).tolist()
-        for group in length_groups(lengths, min_ratio=0.1, max_padded_size=_MAX_BATCH_WORDS):
-            steps = torch.arange(lengths[group[0]], device=mask.device)
-            inside = steps < (ends - starts)[group, None]
-            words = (starts[group, None] + steps) * inside
-            own = rows[group, None].expand_as(words)
-            paths = chain.decode(emissions[own, words], inside)
-            tags[own[inside], words[inside]] = tags.new_tensor([t for path in paths for t in path])
+        """The best tags: (batch, words), with O under padding."""
+        tags, transitions = torch.zeros_like(mask, dtype=torch.long), as_array(self.transitions)
+        for row, own, length in zip(tags, as_array(emissions), mask.sum(1).tolist(), strict=True):
+            row[:length] = torch.from_numpy(best_tags(own[:length], transitions))
         return tags
-
-    def _surely_outside(self, emissions: Tensor) -> Tensor:
-        """Where O gains more than three transitions can lose, with the next I becoming a B."""
-        at_stake = 3 * (self.transitions.max() - self.transitions.min()).item()
-        gain = emissions[..., OUTSIDE] - emissions[..., BEGIN:].amax(-1)
-        if emissions.shape[-1] > INSIDE:
-            to_begin = (emissions[:, 1:, INSIDE] - emissions[:, 1:, BEGIN]).clamp(min=0)
-            gain = gain - functional.pad(to_begin, (0, 1))
-        return gain > at_stake
 
 
 class _ConstrainedChain(CRF):
@@ -76,7 +44,7 @@ class _ConstrainedChain(CRF):
         self.transitions = transitions.clone()
         self.start_transitions, self.end_transitions = transitions.new_zeros(2, self.num_tags)
         if self.num_tags > INSIDE:
-            self.transitions[OUTSIDE, INSIDE] = self.start_transitions[INSIDE] = _NEVER
+            self.transitions[OUTSIDE, INSIDE] = self.start_transitions[INSIDE] = NEVER
 
 
 def crf_loss(crf: BioCRF, emissions: Tensor, tags: Tensor, *, piece: int | None = None) -> Tensor:

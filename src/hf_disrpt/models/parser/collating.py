@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ...document import Document, as_connective, paragraph_starts, sentence_starts
+from ...inference.decoding.units import GRAPH_FEATURES, edu_units
 from ...registry import INCOMPLETE_CONNECTIVES
 from ...tasks import (
     ARGUMENTS,
@@ -30,7 +31,7 @@ from .argument_head import pack_arguments
 from .configuration import EncoderForDiscourseParsingConfig
 from .processing import EncoderForDiscourseParsingProcessor
 from .tree_targets import learnable_share, pack_trees, tree_to_learn
-from .units import GRAPH_FEATURES, Units, edu_units, pack_relations, pack_units, word_flags
+from .units import Units, pack_relations, pack_units, word_flags
 
 _LEAST_LEARNABLE = 0.8  # of a new corpus's links, for tuning to keep the trees
 

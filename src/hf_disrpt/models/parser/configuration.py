@@ -3,9 +3,8 @@ from dataclasses import field
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
+from ...inference.settings import ParserSettings
 from ...labels import RELATION_LABELS
-from ...registry import current_name
-from ...tasks import ARGUMENTS, ATTACHMENT, SENTENCES, TASKS, TREE
 from ..base import DiscourseConfig
 
 # Each loss is a sum over its words, units or pairs, so that every label counts alike whatever is
@@ -22,10 +21,9 @@ LOSS_WEIGHTS = {
     "argument": 2.5,
     "sense": 2.5,
 }
-DEFAULT_TREE_CORPUS = "eng.erst.gum"
 
 
-class EncoderForDiscourseParsingConfig(DiscourseConfig):
+class EncoderForDiscourseParsingConfig(ParserSettings, DiscourseConfig):
     """The settings of `EncoderForDiscourseParsing`.
 
     Args:
@@ -67,29 +65,8 @@ class EncoderForDiscourseParsingConfig(DiscourseConfig):
     senses: list[str] = field(default_factory=list)
 
     @property
-    def tasks(self) -> list[str]:
-        optional = {SENTENCES: True, TREE: self.tree_labels, ARGUMENTS: self.senses}
-        return [
-            *TASKS,
-            ATTACHMENT,
-            *(task for task in optional if self.whole_parse and optional[task]),
-        ]
-
-    @property
     def label_inventory(self) -> list[str]:
         return self.relation_labels
-
-    def tree_classes(self) -> list[tuple[str, ...]]:
-        """Each nuclearity, label and fine label that a node can have, in the tree head's order."""
-        return sorted(
-            {tuple(name.split("|", 2)) for own in self.tree_labels.values() for name in own}
-        )
-
-    def tree_classes_of(self, corpus: str | None) -> list[bool]:
-        """Which of those a corpus uses. One that has trained no trees gets GUM's."""
-        names = (current_name(corpus or ""), DEFAULT_TREE_CORPUS, *self.tree_labels)
-        own = set(next(self.tree_labels[name] for name in names if name in self.tree_labels))
-        return ["|".join(parts) in own for parts in self.tree_classes()]
 
     def weight_of(self, loss: str) -> float:
         if unknown := self.loss_weights.keys() - LOSS_WEIGHTS.keys():

@@ -5,9 +5,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from ...inference.decoding.units import FEATURE_VALUES, PAIR_FEATURES
 from ..layers.bilstm import read_both_ways
 from .configuration import EncoderForDiscourseParsingConfig as Config
-from .units import FEATURE_VALUES, PAIR_FEATURES, Units
+from .units import Units
 
 
 def shared_dropout(dropout: nn.Dropout, rows: Tensor) -> Tensor:

@@ -267,9 +267,7 @@ class EncoderForDiscourseParsing(DiscourseModel):
         return logits.tensor_split([len(self.config.relation_labels)], -1)
 
     def _hints(self, corpus_ids: Tensor, task: str) -> Tensor:
-        """A corpus is a hint only for the tasks that it labels."""
-        known = [self.config.knows(task, corpus) for corpus in self.config.corpora]
-        return corpus_ids * corpus_ids.new_tensor([0, *known])[corpus_ids]
+        return corpus_ids.new_tensor(self.config.hints_for(task))[corpus_ids]
 
 
 def _two_classes(logits: Tensor) -> Tensor:

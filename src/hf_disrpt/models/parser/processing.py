@@ -1,19 +1,12 @@
 from collections.abc import Sequence
+from functools import partial
 from typing import Unpack
 
-import torch
-from torch.nn.utils.rnn import pad_sequence
 from transformers import BatchFeature, PreTrainedTokenizerBase
 
-from ...document import Document, sentence_starts
-from ..processing import (
-    DiscourseProcessor,
-    Texts,
-    TokenizerOptions,
-    encode_windows,
-)
-
-UNKNOWN, INSIDE_SENTENCE, SENTENCE_START = range(3)
+from ...inference.subwords import parser_inputs
+from ..layers.arrays import as_tensors
+from ..processing import DiscourseProcessor, Texts, TokenizerOptions, subwords_of
 
 
 class EncoderForDiscourseParsingProcessor(DiscourseProcessor):
@@ -52,32 +45,7 @@ class EncoderForDiscourseParsingProcessor(DiscourseProcessor):
             training: Cut windows at random places, with no overlap.
             **options: A tokenizer's usual keywords, such as `padding` and `is_split_into_words`.
         """
-        first_word: dict[tuple[tuple[str, ...], tuple[int, ...]], int] = {}
-        marks: list[int] = []
-        places, hints = [], []
-        for document in self._documents(documents, options):
-            text = tuple(document.forms), tuple(_sentence_marks(document))
-            if text not in first_word:
-                first_word[text] = len(marks)
-                marks += text[1]
-            places.append(first_word[text] + torch.arange(len(document.words)))
-            hints.append(corpora.index(document.corpus) + 1 if document.corpus in corpora else 0)
-        inputs = encode_windows(
-            self.tokenizer,
-            [forms for forms, _ in first_word],
-            window=self.window,
-            overlap=self.overlap,
-            shuffle_cuts=training,
-        )
-        inputs["sentence_marks"] = torch.tensor([*marks, UNKNOWN])[inputs["subword_words"]]
-        inputs["word_index"] = pad_sequence(places, batch_first=True, padding_value=-1)
-        inputs["corpus_ids"] = torch.tensor(hints)
-        return self._padded(inputs, options, self.window)
-
-
-def _sentence_marks(document: Document) -> list[int]:
-    starts = sentence_starts(document)
-    marks = [UNKNOWN if starts is None else INSIDE_SENTENCE] * len(document.words)
-    for index in starts or []:
-        marks[index] = SENTENCE_START
-    return marks
+        sizes = {"window": self.window, "overlap": self.overlap}
+        windows = partial(subwords_of(self.tokenizer).windows, **sizes, shuffle_cuts=training)
+        inputs = parser_inputs(self._documents(documents, options), corpora, windows)
+        return self._padded(as_tensors(inputs), options, self.window)

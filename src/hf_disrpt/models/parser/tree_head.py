@@ -11,16 +11,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ...document import SAME_UNIT
+from ...inference.decoding.trees import BREAKS, BUCKETS, MAX_SPAN, NUCLEARITIES, split_candidates
 from .configuration import EncoderForDiscourseParsingConfig as Config
 from .heads import Hint, in_context
 from .units import Units
-
-NUCLEARITIES = ("NS", "SN", "NN")
-# A longer span splits within its first so many units, so that a book costs linear time.
-MAX_SPAN = 400
-
-_BUCKETS = 10
-_BREAKS = 4  # before a unit: none, a sentence's, a paragraph's, or the start or end of the text
 
 
 class TreeUnits(NamedTuple):
@@ -43,7 +37,7 @@ class Halves(nn.Module):
         self.units, self.hidden = units, hidden
         self.project = nn.Linear(size, (units + 3) * hidden)
         self.weigh = nn.Linear(size, 1)
-        self.features = nn.Embedding(9 * _BUCKETS, hidden)
+        self.features = nn.Embedding(9 * BUCKETS, hidden)
         self.dropout = nn.Dropout(dropout)
         self.output = nn.Linear(hidden, outputs)
 
@@ -72,9 +66,9 @@ class Halves(nn.Module):
         )
         hidden = hidden + left[0] + right[1] + left[2] * right[2]
         inside = [units.counts[b] - units.counts[a + 1] for a, b in ((start, split), (split, end))]
-        sizes = (1 + torch.cat(inside, -1)).log2().mul(1.5).long().clamp(max=_BUCKETS - 1)
+        sizes = (1 + torch.cat(inside, -1)).log2().mul(1.5).long().clamp(max=BUCKETS - 1)
         breaks = torch.stack([units.before[start], units.before[split], units.after[end - 1]], -1)
-        features = torch.cat([sizes, breaks], -1) + torch.arange(9, device=places.device) * _BUCKETS
+        features = torch.cat([sizes, breaks], -1) + torch.arange(9, device=places.device) * BUCKETS
         # Adam moves each weight at about the same pace, which is too slow for a lone vector.
         hidden = hidden + 3 * functional.embedding_bag(features, self.features.weight, mode="sum")
         return self.output(self.dropout(functional.gelu(hidden)).to(units.states.dtype)).float()
@@ -87,7 +81,7 @@ class TreeHead(nn.Module):
         self.labels = sorted({label for _, label, _ in self.classes})
         self.edges = nn.Linear(3 * width, size)
         self.shared = nn.Linear(config.head_size, size)
-        self.layout = nn.Embedding(2 * _BREAKS + 2, size)
+        self.layout = nn.Embedding(2 * BREAKS + 2, size)
         self.hint = Hint(config, size)
         self.context = nn.LSTM(size, size // 2, batch_first=True, bidirectional=True)
         self.norm = nn.LayerNorm(size)
@@ -111,10 +105,10 @@ class TreeHead(nn.Module):
             breaks.flatten()[first],
             edus.documents.diff(prepend=first[:1] * 0 - 1) != 0,
         )
-        before = before.masked_fill(is_first, _BREAKS - 1)
+        before = before.masked_fill(is_first, BREAKS - 1)
         after = before.roll(-1)
         has_paragraphs = (breaks[:, 1:] == 2).any(1)[edus.documents]
-        layout = torch.stack([before, _BREAKS + after, 2 * _BREAKS + has_paragraphs], -1)
+        layout = torch.stack([before, BREAKS + after, 2 * BREAKS + has_paragraphs], -1)
         own = self.edges(torch.cat([flat[first], flat[last], means], -1)) + self.shared(shared)
         own = own + 4 * self.layout(layout).sum(1) + self.hint(corpus_ids)[edus.documents]
         states = self.norm(own + 4 * in_context(self.context, self.dropout(own), edus.documents))
@@ -125,16 +119,18 @@ class TreeHead(nn.Module):
         self, units: TreeUnits, tables: tuple[list[Tensor], Tensor], spans: Tensor
     ) -> tuple[Tensor, Tensor]:
         """For (spans, 2) starts and ends: the first split of each, and logits from there on."""
-        start, end = spans.T
-        is_long = end - start > MAX_SPAN
-        first = start + torch.where(is_long, MAX_SPAN // 2, 1)
-        counts = torch.where(is_long, MAX_SPAN // 2, end - first)
-        exists = torch.arange(int(counts.max()), device=spans.device) < counts[:, None]
-        span, step = exists.nonzero().T
-        places = torch.stack([start[span], first[span] + step, end[span]], -1)
-        scores = torch.cat([self.splits(units, tables, part) for part in places.split(16384)])
-        padded = scores.new_full(exists.shape, -torch.inf)
-        return first, padded.masked_scatter(exists, scores[:, 0])
+        first, exists, places = (
+            torch.from_numpy(part).to(spans.device)
+            for part in split_candidates(spans.cpu().numpy())
+        )
+        scores = self.split_scores(units, tables, places)
+        return first, scores.new_full(exists.shape, -torch.inf).masked_scatter(exists, scores)
+
+    def split_scores(
+        self, units: TreeUnits, tables: tuple[list[Tensor], Tensor], places: Tensor
+    ) -> Tensor:
+        """The logit of each of (candidates, 3) starts, splits and ends."""
+        return torch.cat([self.splits(units, tables, part) for part in places.split(16384)])[:, 0]
 
     def node_logits(
         self, units: TreeUnits, tables: tuple[list[Tensor], Tensor], nodes: Tensor

@@ -4,14 +4,16 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
 
 from ...document import Document, Relation
 from ...inference.batching import length_groups
+from ...inference.decoding.predictor import Answer
+from ...inference.decoding.scores import calibrated
 from ...progress import progress
 from ...tasks import RELATIONS
-from ..layers.calibration import calibrated
-from ..predictor import Answer, Predictor
+from ..predictor import ModelPredictor
 from .classifier import ClassifierConfig, RelationClassifier
 from .generative import GenerativeRelationClassifier
 from .pairs import Pair, pairs_of
@@ -21,7 +23,7 @@ from .prompts import INVALID, match_answer, read_answer
 _MAX_BATCH_SUBWORDS = 16384  # the generative classifier copies each row for each label
 
 
-class RelationPredictor(Predictor):
+class RelationPredictor(ModelPredictor):
     """A classifier reads each relation by itself, so nothing is encoded in advance."""
 
     model: RelationClassifier
@@ -85,5 +87,5 @@ def _decide(
         chosen = read_answer(text, spellings)
     if chosen not in scores:
         return INVALID, 0.0
-    score = calibrated(torch.tensor(scores[chosen]), config.calibration.get(RELATIONS))
+    score = calibrated(np.array(scores[chosen]), config.calibration.get(RELATIONS))
     return spellings[chosen], score.item()

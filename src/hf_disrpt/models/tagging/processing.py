@@ -15,11 +15,12 @@ from ...document import Document, sentence_starts
 from ...files import PathLike
 from ...inference.windows import cut_windows
 from ..backbones import Backbones, backbone_list, hub_options, load_tokenizer
+from ..layers.arrays import as_tensors
 from ..processing import (
     DiscourseProcessor,
     Texts,
     TokenizerOptions,
-    encode_windows,
+    subwords_of,
     widened,
 )
 
@@ -101,7 +102,7 @@ class DiscourseTaggingProcessor(DiscourseProcessor):
         It takes a tokenizer's usual keywords, such as `padding` and `is_split_into_words`.
 
         Returns:
-            What `encode_windows` gives, for all the encoders, with `window_encoders` (windows,) to
+            What `Subwords.windows` gives, for all encoders, with `window_encoders` (windows,) to
             tell them apart. Words are numbered through the rows: `row_index` (rows, words) has
             those of each row, `word_index` (documents, words) the copy of each that counts, and
             `syntax_ids` (words, 2) their parts of speech and dependency relations.
@@ -131,7 +132,7 @@ class DiscourseTaggingProcessor(DiscourseProcessor):
 
     def _windows(self, rows: list[list[str]]) -> dict[str, Tensor]:
         parts = [
-            encode_windows(tokenizer, rows, window=self.window, overlap=self.overlap)
+            as_tensors(subwords_of(tokenizer).windows(rows, self.window, self.overlap))
             for tokenizer in self.tokenizers
         ]
         width = max(part["input_ids"].shape[1] for part in parts)

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from transformers.utils import ModelOutput, can_return_tuple
 
 from ...tasks import SEGMENTATION
 from ..base import DiscourseConfig, DiscourseModel
+from ..layers.arrays import as_array
 from ..layers.crf import TAGS, BioCRF, crf_loss
 from ..layers.losses import IGNORED, cross_entropy
 from ..layers.pooling import encode_subwords, place_words, pool_words, window_groups
-from ..predictor import Predictor
+from ..predictor import ModelPredictor
 
 # Sentences differ in length, so a call for each length would waste more than padding does.
 _MIN_LENGTH_RATIO = 0.7
@@ -100,8 +102,9 @@ class Tagger(DiscourseModel):
         return DiscourseTaggingOutput(loss, logits)
 
 
-class TaggerPredictor(Predictor):
+class TaggerPredictor(ModelPredictor):
     model: Tagger
 
-    def _emissions(self, task: str) -> tuple[Tensor, BioCRF | None]:
-        return self._output["logits"], self.model.crf
+    def _emissions(self, task: str) -> tuple[np.ndarray, np.ndarray | None]:
+        crf = self.model.crf
+        return as_array(self._output["logits"]), None if crf is None else as_array(crf.transitions)

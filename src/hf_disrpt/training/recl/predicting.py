@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from ...files import write_record
+from ...inference.storage import SCORES_FILE
 from ...labels import RELATION_LABELS
 from ...models.relations.generative_processing import (
     GenerativeRelationClassifierProcessor as Processor,
 )
 from ...models.relations.predictor import classify
 from ...models.relations.prompts import INVALID, read_answer
-from ...models.storage import SCORES_FILE
 from ...progress import progress
 from ..journal import Key, appending
 from .chat import ChatModel

@@ -1,15 +1,23 @@
 """From the tree head's scores to a document's tree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from ...document import SAME_UNIT, Document
 from ...nodes import Node, of_nuclei, with_satellite
-from .tree_head import TreeHead, TreeUnits
+from .scores import log_softmax, softmax
+
+Classes = Sequence[Sequence[str]]  # each a nuclearity, a label and a fine label
+Scorer = Callable[[np.ndarray], np.ndarray]
+
+NUCLEARITIES = ("NS", "SN", "NN")
+# A longer span splits within its first so many units, so that a book costs linear time.
+MAX_SPAN = 400
+BUCKETS = 10  # for the sizes of a span's halves
+BREAKS = 4  # before a unit: none, a sentence's, a paragraph's, or the start or end of the text
 
 # Weights beside the tree head's, chosen on dev data. The other heads have seen more corpora.
 _CROSSINGS = 0.5  # of the attachment head, in choosing a split
@@ -31,97 +39,113 @@ class Split:
     best: int = 0  # its class
 
 
-def link_probabilities(links: Tensor, pairs: Sequence[tuple[int, int]]) -> Tensor:
+def link_probabilities(links: np.ndarray, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
     """How likely each unit is to depend on its head. `links` is the attachment head's softmax."""
-    (unit, head), reach = torch.tensor(pairs, device=links.device).T, links.shape[1] // 2
-    column = torch.where((head - unit).abs() <= reach, reach + head - unit, reach)
-    return links[unit, column].clamp(min=1e-3)
+    (unit, head), reach = np.array(pairs).T, links.shape[1] // 2
+    column = np.where(abs(head - unit) <= reach, reach + head - unit, reach)
+    return links[unit, column].clip(min=1e-3)
 
 
-def _crossings(links: Tensor) -> Tensor:
+def _crossings(links: np.ndarray) -> np.ndarray:
     """For each unit, how many links are expected to cross its start. Only one crosses a split."""
-    units = torch.arange(len(links), device=links.device)[:, None]
-    heads = units + torch.arange(links.shape[1], device=links.device) - links.shape[1] // 2
-    heads, steps = heads.clamp(0, len(links) - 1), links.new_zeros(len(links) + 1)
-    steps.index_add_(0, torch.minimum(units, heads).flatten() + 1, links.flatten())
-    steps.index_add_(0, torch.maximum(units, heads).flatten() + 1, -links.flatten())
-    return steps.cumsum(0)[:-1]
+    units = np.arange(len(links))[:, None]
+    heads = (units + np.arange(links.shape[1]) - links.shape[1] // 2).clip(0, len(links) - 1)
+    opened, closed = (
+        np.bincount(edge(units, heads).ravel() + 1, links.ravel(), len(links) + 1)
+        for edge in (np.minimum, np.maximum)
+    )
+    return (opened - closed).cumsum()[:-1]
 
 
-def best_splits(
-    head: TreeHead, units: TreeUnits, counts: Sequence[int], links: Tensor
-) -> list[list[Split]]:
+def split_candidates(spans: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where (spans, 2) starts and ends can split.
+
+    Returns each span's first split, (spans, steps) flags for the splits from there on, and
+    (candidates, 3) starts, splits and ends, one for each flag that is set.
+    """
+    start, end = spans.T
+    is_long = end - start > MAX_SPAN
+    first = start + np.where(is_long, MAX_SPAN // 2, 1)
+    counts = np.where(is_long, MAX_SPAN // 2, end - first)
+    exists = np.arange(counts.max()) < counts[:, None]
+    span, step = exists.nonzero()
+    return first, exists, np.stack([start[span], first[span] + step, end[span]], -1)
+
+
+def best_splits(scorer: Scorer, counts: Sequence[int], links: np.ndarray) -> list[list[Split]]:
     """The likeliest split of each document, then of each half, and so on: one list a level."""
-    crossings = torch.cat([_crossings(own) for own in links.split(list(counts))])
-    tables, levels = head.splits.tables(units.states), []
-    spans = [(a, b, n) for n, (a, b) in enumerate(pairwise([0, *accumulate(counts)])) if b - a > 1]
+    edges = list(pairwise([0, *accumulate(counts)]))
+    crossings, levels = np.concatenate([_crossings(links[a:b]) for a, b in edges]), []
+    spans = [(a, b, n) for n, (a, b) in enumerate(edges) if b - a > 1]
     while spans:
-        first, logits = head.split_logits(units, tables, units.before.new_tensor(spans)[:, :2])
-        places = first[:, None] + torch.arange(logits.shape[1], device=first.device)
-        logits = logits - _CROSSINGS * crossings[places.clamp(max=len(crossings) - 1)]
-        scores, steps = logits.softmax(-1).max(-1)
-        found = zip(spans, (first + steps).tolist(), scores.tolist(), strict=True)
+        first, exists, places = split_candidates(np.array(spans)[:, :2])
+        logits = np.full(exists.shape, -np.inf)
+        logits[exists] = scorer(places) - _CROSSINGS * crossings[places[:, 1]]
+        best, scores = first + logits.argmax(-1), softmax(logits).max(-1)
+        found = zip(spans, best.tolist(), scores.tolist(), strict=True)
         levels.append([Split(a, split, b, n, score) for (a, b, n), split, score in found])
         halves = ((s.start, s.split, s.end, s.document) for s in levels[-1])
-        spans = [(a, b, n) for *edges, n in halves for a, b in pairwise(edges) if b - a > 1]
+        spans = [(a, b, n) for *ends, n in halves for a, b in pairwise(ends) if b - a > 1]
     return levels
 
 
 def classify(
-    head: TreeHead,
-    units: TreeUnits,
+    scorer: Scorer,
+    classes: Classes,
     levels: Sequence[Sequence[Split]],
-    allowed: Tensor,
-    links: Tensor,
-) -> tuple[list[Split], Tensor]:
+    allowed: np.ndarray,
+    links: np.ndarray,
+) -> tuple[list[Split], np.ndarray]:
     """Give each split its class and main units. `allowed` (documents, classes) has the inventories.
 
     Returns the splits, children first, and their (splits, classes) log-probabilities.
     """
-    tables, main, rows = head.nodes.tables(units.states), dict[tuple[int, int], int](), []
-    is_sn = allowed.new_tensor([kind == "SN" for kind, _, _ in head.classes])
+    main, rows = dict[tuple[int, int], int](), []
+    is_sn = np.array([kind == "SN" for kind, _, _ in classes])
     for level in reversed(levels):
         for s in level:
             s.left_head = main.get((s.start, s.split), s.start)
             s.right_head = main.get((s.split, s.end), s.split)
         places = [[s.start, s.split, s.end, s.left_head, s.right_head] for s in level]
-        logits = head.node_logits(units, tables, units.before.new_tensor(places))
         forward = link_probabilities(links, [(s.left_head, s.right_head) for s in level])
         back = link_probabilities(links, [(s.right_head, s.left_head) for s in level])
-        logits = logits + _DIRECTION * (forward / back).log()[:, None] * is_sn
-        own = allowed[[s.document for s in level]]
-        rows.append(logits.masked_fill(~own, -torch.inf).log_softmax(-1).cpu())
+        logits = scorer(np.array(places)) + _DIRECTION * np.log(forward / back)[:, None] * is_sn
+        rows.append(log_softmax(np.where(allowed[[s.document for s in level]], logits, -np.inf)))
         for s, best in zip(level, rows[-1].argmax(-1).tolist(), strict=True):
             s.best = best
-            main[s.start, s.end] = s.right_head if head.classes[best][0] == "SN" else s.left_head
-    return [s for level in reversed(levels) for s in level], torch.cat(rows)
+            main[s.start, s.end] = s.right_head if is_sn[best] else s.left_head
+    return [s for level in reversed(levels) for s in level], np.concatenate(rows)
 
 
 def second_opinion(
-    head: TreeHead, splits: Sequence[Split], log_probs: Tensor, by_label: Tensor, labels: list[str]
-) -> list[float]:
+    classes: Classes,
+    splits: Sequence[Split],
+    log_probs: np.ndarray,
+    by_label: np.ndarray,
+    labels: list[str],
+) -> np.ndarray:
     """Choose each class again, with the relation head's (splits, labels) log-probabilities too.
 
     Nuclearity and `same-unit` stay, since the main units depend on them. Returns each label's
     probability, together with its nuclearity.
     """
-    columns = [labels.index(c[1]) if c[1] in labels else 0 for c in head.classes]
-    roles = [(kind, label == SAME_UNIT) for kind, label, _ in head.classes]
-    role_ids = torch.tensor(list(map(roles.index, roles)))
-    label_ids = torch.tensor([head.labels.index(label) for _, label, _ in head.classes])
+    names = [label for _, label, _ in classes]
+    columns = [labels.index(name) if name in labels else 0 for name in names]
+    roles = [(kind, label == SAME_UNIT) for kind, label, _ in classes]
+    role_ids, label_ids = np.array([*map(roles.index, roles)]), np.array([*map(names.index, names)])
     fits = role_ids == role_ids[[s.best for s in splits], None]
-    both = (log_probs + _SECOND_OPINION * by_label[:, columns]).masked_fill(~fits, -torch.inf)
+    both = np.where(fits, log_probs + _SECOND_OPINION * by_label[:, columns], -np.inf)
     best = both.argmax(-1)
-    shares = (both.softmax(-1) * (label_ids == label_ids[best, None])).sum(-1)
+    shares = (softmax(both) * (label_ids == label_ids[best, None])).sum(-1)
     for split, chosen in zip(splits, best.tolist(), strict=True):
         split.best = chosen
-    return (shares * (log_probs.exp() * fits).sum(-1)).tolist()
+    return shares * (np.exp(log_probs) * fits).sum(-1)
 
 
 def trees_of(
     documents: Sequence[Document],
     splits: Sequence[Split],
-    classes: Sequence[Sequence[str]],
+    classes: Classes,
     scores: Sequence[float],
 ) -> list[Node]:
     """Each document's tree. Nuclei that nest to the right with one label share a node."""

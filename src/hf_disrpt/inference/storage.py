@@ -3,11 +3,9 @@
 import re
 from pathlib import Path
 
-from safetensors import safe_open
-
 from ..files import PathLike, read_record, write_record
 from ..registry import current_name
-from . import bundled
+from .bundles import FOLDER, bundled_names, is_bundle, tensor_names
 
 SCORES_FILE = "eval_results.json"  # the dev scores, beside a trained model
 
@@ -41,23 +39,22 @@ def read_routes(folder: Path) -> dict[str, str]:
 def locate_model(model: PathLike, corpus: str | None = None) -> str:
     """A folder or a Hub id. `corpus` chooses among the models of a grouped run."""
     # A Path is always a folder, so that one named like a bundled model can be reached.
-    if model in bundled.bundled_names():
-        return str(bundled.FOLDER / model)
+    if model in bundled_names():
+        return str(FOLDER / model)
     if Path(model).expanduser().is_dir():
         return str(_checked(follow_route(Path(model).expanduser(), corpus)))
     if isinstance(model, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
         return model
-    names = ", ".join(bundled.bundled_names())
+    names = ", ".join(bundled_names())
     raise OSError(f"{model} is not a bundled model ({names}), a folder or a Hub id.")
 
 
 def _checked(folder: Path) -> Path:
-    if not (bundled.is_bundle(folder) or (folder / "config.json").is_file()):
+    if not (is_bundle(folder) or (folder / "config.json").is_file()):
         advice = f" Did you mean {folder / 'final'}?" if (folder / "final").is_dir() else ""
         raise FileNotFoundError(f"{folder} is not the folder of a trained model.{advice}")
     if (folder / "trainer_state.json").is_file() and (folder / "model.safetensors").is_file():
-        with bundled.naming_damage(folder):
-            names = safe_open(folder / "model.safetensors", "pt").keys()
+        names = tensor_names(folder / "model.safetensors")
         if any(".lora_" in name for name in names):
             raise OSError(f"{folder} is a LoRA checkpoint. Resume its run, and use `final`.")
     return folder

@@ -1,0 +1,206 @@
+"""From the parser's logits to labelled documents."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import compress, pairwise
+
+import numpy as np
+
+from ...document import SAME_UNIT, Document, Relation, sentence_starts, set_sentences
+from ...registry import current_name
+from ...tasks import ARGUMENTS, ATTACHMENT, LINKS, RELATIONS, SEGMENTATION, SENTENCES, TREE
+from ...trees import join_same_units, links_from_tree
+from ..reading import with_layout
+from ..settings import ParserSettings
+from .arguments import connective_places, with_arguments
+from .links import best_links
+from .predictor import Answer, Predictor
+from .scores import calibrated, log_softmax, sigmoid, softmax
+from .trees import (
+    Classes,
+    Scorer,
+    Split,
+    best_splits,
+    classify,
+    link_probabilities,
+    second_opinion,
+    trees_of,
+)
+from .units import Units, edu_units, pack_relations, pack_units, word_flags
+
+Pair = tuple[np.ndarray, np.ndarray]
+
+
+class ParserDecoder(Predictor):
+    """One encoder pass over a batch of documents, from which any layer can be read off.
+
+    Each runtime supplies the first six methods, which give what the model's heads do.
+    """
+
+    config: ParserSettings
+
+    def _word_logits(self, task: str) -> np.ndarray:
+        """(documents, words) for units and sentences, and with three tags for connectives."""
+        raise NotImplementedError
+
+    def _transitions(self) -> np.ndarray:
+        raise NotImplementedError
+
+    def _attach(self, edus: Units) -> Pair:
+        """Attachment and same-unit logits."""
+        raise NotImplementedError
+
+    def _relate(self, units: Units, pairs: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """(pairs, labels) logits."""
+        raise NotImplementedError
+
+    def _point(self, breaks: np.ndarray, connectives: np.ndarray) -> Pair:
+        """Pointers to arguments, and logits of senses."""
+        raise NotImplementedError
+
+    def _tree_scorers(self, edus: Units, breaks: np.ndarray) -> Iterator[Scorer]:
+        """For the logit of each candidate split, and then for the logits of each node's classes.
+
+        Each holds large tables, so the second is made only once the first is done with.
+        """
+        raise NotImplementedError
+
+    def _emissions(self, task: str) -> tuple[np.ndarray, np.ndarray | None]:
+        logits, bias = self._word_logits(task), self.config.connective_bias
+        if task == SEGMENTATION:
+            return np.stack([np.zeros_like(logits), logits], -1), None
+        return logits + np.array([0, bias, bias], np.float32), self._transitions()
+
+    @cached_property
+    def _classes(self) -> Classes:
+        return self.config.tree_classes()
+
+    def parse(self) -> list[Document]:
+        documents, knows = super().parse(), self.config.knows
+        if knows(SENTENCES):
+            self._add_sentences(documents)
+        if knows(ARGUMENTS) and any(document.connectives for document in documents):
+            self._add_arguments(documents)
+        is_graph = [not knows(TREE) or self._is_dialogue(document) for document in documents]
+        if not all(is_graph):
+            self._add_trees(documents)
+        if any(is_graph) and knows(ATTACHMENT) and knows(RELATIONS):
+            graphs = self._labelled(self._graphs(documents), partial(self._answers, parsed=True))
+            for document, links in compress(zip(documents, graphs, strict=True), is_graph):
+                document.relations, document.tree = links, None
+        return documents
+
+    def _is_dialogue(self, document: Document) -> bool:
+        """Whether it follows an SDRT corpus that the model knows, whose links make no tree."""
+        name = current_name(document.corpus or "")
+        return name in self.config.corpora and ".sdrt." in name
+
+    def _add_sentences(self, documents: Sequence[Document]) -> None:
+        """A sentence starts only where a unit does, and always where a paragraph does."""
+        logits = self._word_logits(SENTENCES)
+        for document, given, row in zip(documents, self.documents, logits, strict=True):
+            units = {
+                start: edu.score
+                for ((start, _),), edu in zip(edu_units(document), document.edus, strict=True)
+            }
+            if (starts := sentence_starts(document)) is None:
+                own = with_layout(document, row[: len(document.words)])
+                set_sentences(document, sorted({0, *(n for n in units if own[n] > 0)}))
+            elif not given.edus:  # known sentences end predicted units
+                units = dict.fromkeys(starts, 1.0) | units
+                edges = pairwise([*sorted(units), len(document.words)])
+                document.edus = [document.word_span(a, b, units[a]) for a, b in edges]
+
+    def _breaks(self, documents: Sequence[Document]) -> np.ndarray:
+        """(documents, words): 1 where a sentence starts, and 2 where a paragraph does."""
+        sentences = word_flags(documents, map(sentence_starts, documents))
+        return np.maximum(sentences, 2 * word_flags(documents, self._paragraphs))
+
+    def _add_arguments(self, documents: Sequence[Document]) -> None:
+        pointers, logits = self._point(self._breaks(documents), connective_places(documents))
+        senses = [self.config.senses[best] for best in logits.argmax(-1).tolist()]
+        found = with_arguments(documents, pointers, senses)
+        for document, own in zip(documents, found, strict=True):
+            document.connectives = own
+
+    def _add_trees(self, documents: Sequence[Document]) -> None:
+        """Each document gets its tree, and that tree's links as its relations."""
+        config, classes = self.config, self._classes
+        edus = pack_units(list(map(edu_units, documents)))
+        splits, scores, links = list[Split](), list[float](), self._link_probabilities(edus)
+        if len(edus.sizes) > len(documents):
+            splits, log_probs = self._classified_splits(documents, edus, links)
+            by_label = self._label_log_probs(documents, splits)
+            labelled = second_opinion(classes, splits, log_probs, by_label, config.relation_labels)
+            attached = np.array([split.probability for split in splits])
+            if config.knows(ATTACHMENT):
+                attached = np.sqrt(attached * link_probabilities(links, self._links(splits)))
+            scores = calibrated(labelled * attached, config.calibration.get(LINKS)).tolist()
+        for document, tree in zip(
+            documents, trees_of(documents, splits, classes, scores), strict=True
+        ):
+            document.tree = tree
+            document.relations = links_from_tree(document)
+
+    def _classified_splits(
+        self, documents: Sequence[Document], edus: Units, links: np.ndarray
+    ) -> tuple[list[Split], np.ndarray]:
+        scorers = self._tree_scorers(edus, self._breaks(documents))
+        levels = best_splits(next(scorers), [len(d.edus) for d in documents], links)
+        inventories = {c: self.config.tree_classes_of(c) for c in {d.corpus for d in documents}}
+        allowed = np.array([inventories[document.corpus] for document in documents])
+        return classify(next(scorers), self._classes, levels, allowed, links)
+
+    def _links(self, splits: Sequence[Split]) -> list[tuple[int, int]]:
+        """The dependent and the head of each split."""
+        pairs = ((s, self._classes[s.best][0] == "SN") for s in splits)
+        return [
+            (s.left_head, s.right_head) if is_sn else (s.right_head, s.left_head)
+            for s, is_sn in pairs
+        ]
+
+    def _label_log_probs(
+        self, documents: Sequence[Document], splits: Sequence[Split]
+    ) -> np.ndarray:
+        """(splits, labels): what the relation head, which has seen more corpora, makes of each."""
+        found = np.zeros((len(splits), len(self.config.relation_labels)), np.float32)
+        edus = [edu for document in documents for edu in document.edus]
+        links, rows = [list[Relation]() for _ in documents], [list[int]() for _ in documents]
+        for row, (split, (unit, head)) in enumerate(zip(splits, self._links(splits), strict=True)):
+            is_part = self._classes[split.best][1] == SAME_UNIT
+            links[split.document].append(
+                Relation((edus[unit],), (edus[head],), label=SAME_UNIT if is_part else "_")
+            )
+            rows[split.document] += [] if is_part else [row]
+        if self.config.knows(RELATIONS) and any(rows):
+            packed = pack_relations(documents, list(map(join_same_units, links)), parsed=True)
+            found[[row for own in rows for row in own]] = log_softmax(self._relate(*packed))
+        return found
+
+    def _link_probabilities(self, edus: Units) -> np.ndarray:
+        """What the attachment head makes of each unit's head. Zeros, if untrained, sway nothing."""
+        if not self.config.knows(ATTACHMENT):
+            return np.zeros((len(edus.sizes), 1), np.float32)
+        return softmax(self._attach(edus)[0])
+
+    def predict_layers(self) -> list[tuple[Document, Document]]:
+        layers = zip(self.parse(), self.edus(), self._gold_relations(), strict=True)
+        return [
+            (replace(tree, edus=edus, relations=rows, tree=None), tree)
+            for tree, edus, rows in layers
+        ]
+
+    def _answers(
+        self, relations: Sequence[Sequence[Relation]], parsed: bool = False
+    ) -> list[Answer]:
+        logits = self._relate(*pack_relations(self.documents, relations, parsed=parsed))
+        scores = calibrated(softmax(logits).max(-1), self.config.calibration.get(RELATIONS))
+        labels = [self.config.relation_labels[index] for index in logits.argmax(-1).tolist()]
+        return list(zip(labels, scores.tolist(), strict=True))
+
+    def _graphs(self, documents: Sequence[Document]) -> list[list[Relation]]:
+        logits, same = self._attach(pack_units(list(map(edu_units, documents))))
+        edges = np.cumsum([len(document.edus) for document in documents[:-1]], dtype=int)
+        heads, parts = np.split(softmax(logits), edges), np.split(sigmoid(same), edges)
+        return list(map(best_links, (document.edus for document in documents), heads, parts))

@@ -1,0 +1,82 @@
+"""From windows of subwords to one vector a word, on ONNX Runtime."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from ..batching import length_groups
+from ..packing import PRODUCT_STEPS, Arrays, in_bytes, table_rows, unpacked
+from ..subwords import Inputs
+from .folder import Folder
+from .sessions import open_session
+
+Core = tuple[np.ndarray, np.ndarray]  # the words that a window labels, and their summed states
+
+_MAX_BATCH_SIZE = 256  # in subwords: more is no faster
+_EMBEDDINGS, _LAYERS = "encoder.embeddings", "encoder.encoder."
+_TABLE = f"{_EMBEDDINGS}.word_embeddings.weight"
+
+
+class Encoder:
+    """Without a `dtype`, it multiplies in the type that the weights are stored in."""
+
+    def __init__(self, folder: Folder, dtype: str | None) -> None:
+        self._stored = stored = folder.weights
+        dtype = dtype or stored[f"{_LAYERS}layer.0.output.dense.weight"].dtype.name
+        weights = dict(_graph_weights(stored, dtype == "int8"))
+        self._session = open_session(folder.graphs / f"encoder-{dtype}.onnx", weights)
+        self._marks = unpacked(stored, "sentence_marks.weight")
+        positions = unpacked(stored, f"{_EMBEDDINGS}.position_embeddings.weight")
+        types = unpacked(stored, f"{_EMBEDDINGS}.token_type_embeddings.weight")
+        self._positions = positions[folder.description["first_position"] :] + types[0]
+
+    def start(self, inputs: Inputs, threads: Executor) -> Iterator[Core]:
+        """Set the threads to work on the windows. The results are for `word_states`.
+
+        Only windows of one length go together. Padding would change the last bits of a sum, and
+        rounding to bytes magnifies those, so that a text's parse would depend on its batch.
+        """
+        lengths = inputs["attention_mask"].sum(1).tolist()
+        groups = length_groups(lengths, min_ratio=1, max_padded_size=_MAX_BATCH_SIZE)
+        return chain.from_iterable(threads.map(partial(self._read, inputs), groups))
+
+    def _read(self, inputs: Inputs, rows: list[int]) -> list[Core]:
+        length = inputs["attention_mask"][rows[0]].sum()
+        names = "input_ids", "sentence_marks", "subword_words", "core_mask"
+        ids, marks, words, cores = (inputs[name][rows, :length] for name in names)
+        embeddings = table_rows(self._stored, _TABLE, ids) + self._marks[marks]
+        (states,) = self._session.run(None, {"embeddings": embeddings + self._positions[:length]})
+        found = []
+        for own, owners, core in zip(states, words, cores, strict=True):
+            numbers, starts = np.unique(owners[core], return_index=True)
+            found.append((numbers, np.add.reduceat(own[core], starts)))
+        return found
+
+    def word_states(self, inputs: Inputs, results: Iterable[Core]) -> np.ndarray:
+        """(words, width): the mean of each word's subwords, for one document after another."""
+        counts = np.bincount(inputs["subword_words"][inputs["core_mask"]]).astype(np.float32)
+        states = np.zeros((len(counts), self._positions.shape[1]), np.float32)
+        for numbers, sums in results:
+            states[numbers] += sums / counts[numbers, None]
+        places = inputs["word_index"][inputs["word_index"] >= 0]
+        return states if len(places) == len(states) else states[places]
+
+
+def _graph_weights(stored: Arrays, int8: bool) -> Iterator[tuple[str, np.ndarray]]:
+    prefixes = _LAYERS, f"{_EMBEDDINGS}.LayerNorm.", "layer_mix.", "norm."
+    for name, values in stored.items():
+        if not name.startswith(prefixes) or name.endswith(".scale"):
+            continue
+        if values.ndim == 1 or not name.startswith(_LAYERS):
+            yield name, unpacked(stored, name)
+        elif not int8:
+            yield name, unpacked(stored, name).T.copy()
+        else:
+            scale = stored.get(f"{name}.scale")
+            if scale is None:
+                values, scale = in_bytes(values, PRODUCT_STEPS).values()
+            yield name, values.T.copy()
+            yield f"{name}.scale", scale.ravel()

@@ -1,0 +1,22 @@
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from onnxruntime import GraphOptimizationLevel, InferenceSession, OrtValue, SessionOptions
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf
+
+
+def open_session(path: Path, weights: Mapping[str, np.ndarray] | None = None) -> InferenceSession:
+    """A session that computes on the thread that calls it, so that it also survives a fork."""
+    options = SessionOptions()
+    options.intra_op_num_threads = 1
+    # The graphs are written as they run best: the optimiser's fused operators are slower.
+    options.graph_optimization_level = GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_mem_pattern = False  # it would keep a plan for every shape
+    if weights:
+        values = list(map(OrtValue.ortvalue_from_numpy, weights.values()))
+        options.add_external_initializers(list(weights), values)
+    try:
+        return InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+    except (Fail, InvalidArgument, InvalidProtobuf) as error:
+        raise OSError(f"{path} is damaged, or is for other weights: {error}") from None

@@ -1,0 +1,62 @@
+"""What follows from a model's settings. The transformers configs and the ONNX runtime share it."""
+
+from ..registry import current_name
+from ..tasks import ARGUMENTS, ATTACHMENT, SENTENCES, TASKS, TREE
+
+DEFAULT_TREE_CORPUS = "eng.erst.gum"
+
+
+class Settings:
+    """The fields are those of `DiscourseConfig`."""
+
+    task: str
+    trained_on: dict[str, list[str]]
+    calibration: dict[str, list[float]]
+
+    @property
+    def tasks(self) -> list[str]:
+        """What the model has heads for. A tagger or a classifier does one task."""
+        return [self.task]
+
+    def knows(self, task: str, corpus: str | None = None) -> bool:
+        """Whether a task was trained, at all or by one corpus. With no record, all tasks count."""
+        records = self.trained_on
+        own = records.values() if corpus is None else [records.get(corpus, [])]
+        return task in self.tasks and (not records or any(task in tasks for tasks in own))
+
+
+class ParserSettings(Settings):
+    """The fields are those of `EncoderForDiscourseParsingConfig`."""
+
+    corpora: list[str]
+    relation_labels: list[str]
+    max_head_distance: int
+    connective_bias: float
+    whole_parse: bool
+    tree_labels: dict[str, list[str]]
+    senses: list[str]
+
+    @property
+    def tasks(self) -> list[str]:
+        optional = {SENTENCES: True, TREE: self.tree_labels, ARGUMENTS: self.senses}
+        return [
+            *TASKS,
+            ATTACHMENT,
+            *(task for task in optional if self.whole_parse and optional[task]),
+        ]
+
+    def hints_for(self, task: str) -> list[int]:
+        """The hint for each corpus id. A corpus is a hint only for the tasks that it labels."""
+        return [0, *(n * self.knows(task, corpus) for n, corpus in enumerate(self.corpora, 1))]
+
+    def tree_classes(self) -> list[tuple[str, ...]]:
+        """Each nuclearity, label and fine label that a node can have, in the tree head's order."""
+        return sorted(
+            {tuple(name.split("|", 2)) for own in self.tree_labels.values() for name in own}
+        )
+
+    def tree_classes_of(self, corpus: str | None) -> list[bool]:
+        """Which of those a corpus uses. One that has trained no trees gets GUM's."""
+        names = (current_name(corpus or ""), DEFAULT_TREE_CORPUS, *self.tree_labels)
+        own = set(next(self.tree_labels[name] for name in names if name in self.tree_labels))
+        return ["|".join(parts) in own for parts in self.tree_classes()]

@@ -1,0 +1,183 @@
+"""The runtime without torch, against the torch model that it was exported from."""
+
+import json
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import datasets
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import CLAUSES, TREES, assert_alike, story
+from test_whole_parse import CLASSES, DIALOGUE, SENSES
+from tiny import build_parser, build_tagger, build_tokenizer, save_backbone
+from transformers import AutoModel, Pipeline
+
+import hf_disrpt
+from hf_disrpt.cli.main import main
+from hf_disrpt.inference import packing
+from hf_disrpt.inference.runtime import heads, layers
+from hf_disrpt.inference.runtime.tokenizer import FileTokenizer
+from hf_disrpt.models.bundled import load_bundle, save_bundle
+from hf_disrpt.models.processing import subwords_of
+
+WHOLE = {"whole_parse": True, "tree_labels": CLASSES, "senses": [*SENSES.values()]}
+TEXTS = [
+    *(story(n, CLAUSES[n:] * (1 + n % 3)).text for n in range(5)),
+    "So.",
+    "",
+    "So.",
+    "WE LEFT EARLY, **if** it rained <s> 因为\n\nso we hid. " * 4,
+]
+
+
+def saved_parser(backbone, folder, **settings):
+    model, processor = build_parser(backbone, corpora=[TREES, DIALOGUE], **settings)
+    for name, weight in model.named_parameters():  # some start at 0 or 1, which would hide a slip
+        if name.endswith(("bias", "orm.weight", "transitions")):
+            weight.data += 0.1 * torch.randn_like(weight)
+    # So that units have several words.
+    logits = model(**processor(TEXTS[0])).boundary_logits
+    model.boundary_head.output.bias.data -= logits.quantile(0.71)
+    for part in (model, processor):
+        part.save_pretrained(folder)
+    return folder
+
+
+def exported(source):
+    assert main(["export", str(source), "--onnx", "-o", str(source.parent / "exports")]) == 0
+    return source.parent / "exports" / source.name
+
+
+@pytest.fixture(scope="module")
+def export(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("whole")
+    backbone = save_backbone(folder / "backbone", num_hidden_layers=3, initializer_range=0.2)
+    return exported(saved_parser(backbone, folder / "parser", **WHOLE))
+
+
+@pytest.fixture(scope="module")
+def both(export):
+    return hf_disrpt.load(export), hf_disrpt.pipeline(model=export, device="cpu")
+
+
+@pytest.mark.parametrize("corpus", [None, TREES, DIALOGUE])
+def test_every_head_gives_what_it_does_in_torch(both, corpus, monkeypatch):
+    for module, name in [(layers, "BLOCK"), (heads, "BLOCK"), (heads, "_UNITS")]:
+        monkeypatch.setattr(module, name, 7)  # so that short texts have seams too
+    ours, theirs = (parse(TEXTS, corpus=corpus) for parse in both)
+    assert_alike(ours, theirs)
+    assert any(c.arg1 and c.arg2 for document in ours for c in document.connectives)
+    assert 3 < sum(len(d.relations) for d in ours) < 0.9 * sum(len(d.words) for d in ours)
+    assert (ours[0].tree is None) == (corpus == DIALOGUE)
+
+
+@pytest.mark.parametrize("task", ["segmentation", "connectives", "relations"])
+def test_one_layer_of_given_documents_is_as_in_torch(both, task):
+    documents = [story(n, CLAUSES[n:]) for n in range(3)]
+    assert_alike(*(list(parse.predict_layer(documents, task)) for parse in both))
+
+
+def test_a_plain_parser_over_bert_is_as_in_torch(backbones, tmp_path):
+    settings = {"mix_layers": False, "word_context_size": 0}
+    folder = exported(saved_parser(backbones["bert"], tmp_path / "parser", **settings))
+    assert_alike(hf_disrpt.load(folder)(TEXTS), hf_disrpt.load(folder, backend="torch")(TEXTS))
+
+
+def test_int8_is_close_and_depends_on_neither_batch_nor_threads(export, both, monkeypatch):
+    parse = hf_disrpt.load(export, dtype="int8")
+    units = [story(n, CLAUSES[n:]) for n in range(3)]
+    ours, exact = ([e.score for d in own(units) for e in d.edus] for own in (parse, both[0]))
+    assert 0 < np.abs(np.subtract(ours, exact)).mean() < 0.05
+    alone = [parse(text) for text in TEXTS]
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert_alike(parse(TEXTS, num_workers=2), alone)
+
+
+@pytest.mark.parametrize("options", [{"backend": "torch"}, {"dtype": "bfloat16"}])
+def test_a_setting_that_needs_torch_gives_the_pipeline(export, options):
+    assert isinstance(hf_disrpt.load(export, **options), Pipeline)
+    assert not isinstance(hf_disrpt.load(export, device="cpu"), Pipeline)
+    assert isinstance(AutoModel.from_pretrained(export), hf_disrpt.EncoderForDiscourseParsing)
+
+
+@pytest.fixture(scope="module")
+def tokenizers(tmp_path_factory):
+    folder, tokenizer = tmp_path_factory.mktemp("tokenizer"), build_tokenizer()
+    tokenizer.save_pretrained(folder)
+    return FileTokenizer(folder / "tokenizer.json"), subwords_of(tokenizer).tokenize
+
+
+@given(st.lists(st.text() | st.sampled_from(["because it", "<s>", "rained因为we"]), min_size=1))
+def test_indexing_only_the_subwords_that_occur_changes_no_id(tokenizers, texts):
+    assert tokenizers[0](texts) == tokenizers[1](texts)
+
+
+def test_a_pickle_holds_no_weights_and_maps_a_dataset(both):
+    parse = both[0]
+    expected = [len(document.edus) for document in parse(TEXTS)]
+    assert len(pickle.dumps(parse)) < 1000
+    assert pickle.loads(pickle.dumps(parse))(TEXTS) == parse(TEXTS)
+    rows = datasets.Dataset.from_dict({"text": TEXTS})
+    found = rows.map(lambda row: {"units": len(parse(row["text"]).edus)}, num_proc=2)
+    assert found["units"] == expected
+
+
+def test_the_command_imports_no_torch_and_its_workers_change_nothing(export, both, tmp_path):
+    source = tmp_path / "texts.jsonl"
+    source.write_text("".join(json.dumps({"text": text}) + "\n" for text in TEXTS))
+    for name in ("torch", "transformers", "onnx"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit(9)")
+    paths = os.pathsep.join([str(tmp_path), *sys.path])
+    command = [sys.executable, "-m", "hf_disrpt", "parse", source, "--model", export]
+    command += ["--workers", "2", "--batch-size", "2", "-o", tmp_path / "parsed.jsonl"]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": paths}, check=True)
+    found = [replace(document, id=None) for document in hf_disrpt.read(tmp_path / "parsed.jsonl")]
+    assert_alike(found, both[0](TEXTS))
+
+
+def test_what_cannot_be_exported_is_refused(backbones, tmp_path, capsys):
+    saved_parser(backbones["rembert"], tmp_path / "parser")
+    for part in build_tagger(backbones, "discut"):
+        part.save_pretrained(tmp_path / "tagger")
+    for name in ("parser", "tagger"):
+        assert main(["export", str(tmp_path / name), "--onnx", "-o", str(tmp_path / "out")]) == 1
+        assert "--backend onnx" in capsys.readouterr().err
+        assert not (tmp_path / "out" / name).exists()
+
+
+@pytest.mark.parametrize("file", ["model.safetensors", "tokenizer.json", "onnx/linear.onnx"])
+def test_a_damaged_file_is_named(export, tmp_path, file):
+    path = shutil.copytree(export, tmp_path / "copy") / file
+    path.write_bytes(path.read_bytes()[:50])
+    with pytest.raises(OSError, match=f"{path.name} is damaged"):
+        hf_disrpt.load(tmp_path / "copy")
+
+
+def test_a_self_contained_bundle_takes_new_heads_and_keeps_its_encoder(
+    export, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(packing, "_COMMON_ROWS", 20)
+    original = hf_disrpt.pipeline(model=export, device="cpu")
+    save_bundle(original.model, original.processor, tmp_path, self_contained=True)
+    model, processor = load_bundle(tmp_path)
+    before, after = (m.get_input_embeddings().weight for m in (original.model, model))
+    for rows, most in [(slice(20), 0.03), (slice(20, None), 0.15)]:
+        assert 0 < (after - before)[rows].norm() < most * before[rows].norm()
+
+    files = {path: path.read_bytes() for path in (tmp_path / "encoder").iterdir()}
+    first = hf_disrpt.load(tmp_path)(TEXTS[0])
+    model.boundary_head.output.bias.data += 99
+    save_bundle(model, processor, tmp_path)
+    assert files == {path: path.read_bytes() for path in (tmp_path / "encoder").iterdir()}
+    assert len(first.edus) < len(hf_disrpt.load(tmp_path)(TEXTS[0]).edus)
+    exact = hf_disrpt.load(tmp_path, dtype="float32")
+    assert_alike(exact(TEXTS), hf_disrpt.load(tmp_path, backend="torch")(TEXTS))
+    with pytest.raises(ValueError, match="another encoder"):
+        save_bundle(original.model, original.processor, tmp_path)
