@@ -3,11 +3,14 @@
 import contextlib
 import io
 import json
+import os
 import resource
+import subprocess
 import sys
 import tempfile
 import time
 import warnings
+from itertools import accumulate
 from pathlib import Path
 from statistics import median
 from unittest.mock import patch
@@ -25,9 +28,38 @@ def timed(action, *arguments):
     return time.perf_counter() - start
 
 
-def peak_megabytes():
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def peak_megabytes(usage=None):
+    peak = (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss
     return peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def python(*arguments, **variables):
+    """The seconds from start to exit, and the peak memory."""
+    command, start = [sys.executable, *map(str, arguments)], time.perf_counter()
+    process = subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return time.perf_counter() - start, peak_megabytes(usage)
+
+
+def parse_command(*arguments, **variables):
+    return python("-m", "hf_disrpt", "parse", *arguments, **variables)
+
+
+def downloaded_bytes():
+    with tempfile.TemporaryDirectory() as cache:
+        parse_command("--text", SENTENCE, HF_HOME=cache, HF_HUB_CACHE=cache)
+        return sum(path.stat().st_size for path in Path(cache).rglob("*") if path.is_file())
+
+
+def collection(texts):
+    with tempfile.TemporaryDirectory() as folder:
+        source, output = Path(folder, "in.jsonl"), Path(folder, "out.jsonl")
+        source.write_text("".join(json.dumps({"text": t}) + "\n" for t in texts), "utf-8")
+        found = parse_command(source, "-o", output)
+        assert output.read_bytes().count(b"\n") == len(texts)
+    return found
 
 
 def dev_documents(corpus, data):
@@ -35,21 +67,14 @@ def dev_documents(corpus, data):
         return [d for d in hf_disrpt.read_corpus(corpus, "dev", data=data) if not d.masked]
 
 
-def load(options):
-    from transformers.utils import logging
-
-    logging.disable_progress_bar()
-    return hf_disrpt.pipeline(**options)
-
-
 def convert(options):
     """So that a download or the one conversion to ONNX is not timed."""
-    load(options)
+    hf_disrpt.load(**options)
 
 
 def ours(options, documents, repeats):
-    start = time.perf_counter()  # torch is not loaded yet
-    parse = load(options)
+    start = time.perf_counter()  # no runtime is loaded yet
+    parse = hf_disrpt.load(**options)
     parse(SENTENCE)
     first = time.perf_counter() - start
     texts = list(map(plain_text, documents))
@@ -61,11 +86,10 @@ def ours(options, documents, repeats):
     }
 
 
-def published(name, documents, repeats):
+def published(documents):
     import published_design
 
-    run = getattr(published_design, name)()
-    return {"seconds": [timed(run, documents) for _ in range(repeats)], "memory": peak_megabytes()}
+    return {"seconds": [published_design.seconds_for(documents)], "memory": peak_megabytes()}
 
 
 def feng_hirst(documents, repeats):
@@ -85,26 +109,28 @@ def feng_hirst(documents, repeats):
             parser.unload()
 
 
-def multiply_limit(model, documents):
-    """GFLOPS in fp32, and the seconds that the encoder's weight matrices alone would then take."""
-    import torch
+def share_outside_products(documents):
+    """Of the processor time on one thread: all but the encoder's products with its weights."""
+    from hf_disrpt.inference.runtime import sessions
 
-    from hf_disrpt.models.onednn import fast_inference
+    os.environ["OMP_NUM_THREADS"] = "1"
+    options = sessions.SessionOptions
+    texts = list(map(plain_text, documents))
+    with tempfile.TemporaryDirectory() as folder:
 
-    parse = load({"model": model, "device": "cpu"})
-    weights = [m.weight for m in parse.model.encoder.modules() if isinstance(m, torch.nn.Linear)]
-    subwords = parse.processor(list(map(plain_text, documents)))["core_mask"].sum().item()
-    left, right = torch.randn(2048, 2048), torch.randn(2048, 2048)
-    with fast_inference():
-        products = [torch.mm, torch.nn.functional.linear] * 10
-        rate = 2 * 2048**3 / min(timed(product, left, right) for product in products)
-    return rate / 1e9, 2 * subwords * sum(weight.numel() for weight in weights) / rate
+        def profiling():
+            own = options()
+            own.enable_profiling, own.profile_file_prefix = True, f"{folder}/profile"
+            return own
 
-
-def machine():
-    import torch
-
-    return f"{torch.cpu.get_capabilities()['cpu_name']}, {torch.get_num_threads()} threads"
+        with patch.object(sessions, "SessionOptions", profiling):
+            parse = hf_disrpt.load()
+        start = time.process_time()
+        parse(texts)
+        seconds = time.process_time() - start
+        events = json.loads(Path(parse.model.encoder._session.end_profiling()).read_bytes())
+    products = (event for event in events if "MatMul" in event["args"].get("op_name", ""))
+    return 1 - sum(event["dur"] for event in products) / 1e6 / seconds
 
 
 def has_bf16():
@@ -113,29 +139,17 @@ def has_bf16():
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def collection(texts):
-    """The seconds and peak memory of `hf-disrpt parse`, without the time to load the model."""
-    from hf_disrpt.cli.main import main
-    from hf_disrpt.cli.options import limit_kernel_caches
-
-    limit_kernel_caches()  # as the command does before it loads a model
-    parse = load({"device": "cpu"})
-    parse([SENTENCE * 100])
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        patch("hf_disrpt.pipelines.launching.load_pipeline", return_value=parse),
-    ):
-        source, output = Path(folder, "in.jsonl"), Path(folder, "out.jsonl")
-        source.write_text("".join(json.dumps({"text": t}) + "\n" for t in texts), "utf-8")
-        seconds = timed(main, ["parse", str(source), "-o", str(output)])
-        assert output.read_bytes().count(b"\n") == len(texts)
-    return seconds, peak_megabytes()
-
-
-def dev_scores(options, corpora, data):
+def dev_results(options, corpora, data, words):
+    """The scores on about so many words of each corpus, and the units found in their raw text."""
     from hf_disrpt.training.evaluation import measure
 
-    parse = load(options)
-    gold = [document for corpus in corpora for document in dev_documents(corpus, data)]
-    layers = list(parse._stream(gold, {}, answer=lambda predictor: predictor.predict_layers()))
-    return measure(gold, layers, parse.model.config.tasks)
+    parse, gold = hf_disrpt.load(**options), []
+    for corpus in corpora:
+        documents = dev_documents(corpus, data)
+        before = accumulate((len(document.words) for document in documents), initial=0)
+        gold += [document for document, n in zip(documents, before, strict=False) if n < words]
+    found = parse.forward(parse.preprocess(gold), answer=lambda own: own.predict_layers())["found"]
+    layers = [found[index] for index in range(len(gold))]
+    parses = enumerate(parse(list(map(plain_text, gold))))
+    units = {(n, edu.start_char, edu.end_char) for n, parsed in parses for edu in parsed.edus}
+    return measure(gold, layers, parse.model.config.tasks), units

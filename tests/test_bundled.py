@@ -10,11 +10,11 @@ import pytest
 import hf_disrpt
 from hf_disrpt import Relation
 from hf_disrpt.document import with_words
-from hf_disrpt.models.bundled import FOLDER
+from hf_disrpt.inference.bundles import FOLDER
 from hf_disrpt.registry import find_corpus
 from hf_disrpt.tasks import WORD_TASKS
 
-LIMITS = {"mini": 25, "base": 20, "disrpt-conn": 15, "disrpt-seg-en": 4}
+LIMITS = {"mini": 100, "base": 20, "disrpt-conn": 15, "disrpt-seg-en": 4}
 # An invented text, model-labelled: each unit, with its head and their relation. Connectives are
 # in brackets.
 UNITS = [
@@ -91,7 +91,7 @@ def agreement(pipeline):
 
 @pytest.mark.parametrize(("name", "megabytes"), LIMITS.items())
 def test_a_bundle_fits_its_size_limit_and_has_a_card_and_a_licence(name, megabytes):
-    assert sum(path.stat().st_size for path in (FOLDER / name).iterdir()) < megabytes * 1_000_000
+    assert sum(path.stat().st_size for path in (FOLDER / name).rglob("*")) < megabytes * 1_000_000
     card = Path(__file__).parent.parent / f"model_cards/{name}.md"
     corpora = json.loads((FOLDER / name / "bundle.json").read_bytes())["config"]["trained_on"]
     credits = [name if name == "model-labelled" else find_corpus(name).credit for name in corpora]

@@ -10,7 +10,7 @@ ROOT = Path(__file__).parent.parent
 # As if no extra were installed.
 WITHOUT_EXTRAS = """
 import sys
-extras = "accelerate bitsandbytes omegaconf onnx onnxruntime onnxscript openai peft sentencepiece"
+extras = "accelerate bitsandbytes omegaconf onnx onnxscript openai peft sentencepiece"
 extras += " mammoth openpyxl pypdfium2 spacy trl"
 sys.modules.update(dict.fromkeys(extras.split()))
 import hf_disrpt
@@ -25,7 +25,9 @@ def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
-    with ZipFile(*folder.glob("*.whl")) as wheel:
+    (path,) = folder.glob("*.whl")
+    assert path.stat().st_size < 95_000_000
+    with ZipFile(path) as wheel:
         wheel.extractall(folder / "site")
 
     def run(code, **variables):
@@ -36,19 +38,22 @@ def installed(tmp_path_factory):
     return run
 
 
-@pytest.mark.bundled
-def test_the_wheel_parses_without_extras_and_then_offline(installed):
-    code = "main(['parse', '--text', 'We left because it rained.', '--format', 'html'])"
-    first, offline = installed(code), installed(code, HF_HUB_OFFLINE="1")
-    assert ">because</mark>" in first.stdout and offline.stdout == first.stdout, first.stderr
+def test_the_wheel_parses_offline_without_extras_or_torch(installed, tmp_path):
+    code = """
+sys.modules.update(torch=None, transformers=None)
+main(["parse", "--text", "We left because it rained.", "--format", "html"])
+"""
+    result = installed(code, HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path))
+    assert ">because</mark>" in result.stdout, result.stderr
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_first_run_without_a_network_and_each_missing_extra_say_what_they_need(
     installed, tmp_path
 ):
     code = """
-main(["parse", "--text", "a"])
-main(["parse", "--text", "a", "--backend", "onnx"])
+main(["parse", "--text", "a", "--model", "base"])
+main(["parse", "--text", "a", "--model", "base", "--backend", "onnx"])
 calls = ["to_spacy(None)", "WeightedSFTTrainer", "DiscourseTrainingArguments()"]
 for code in [*(f"hf_disrpt.{call}" for call in calls), "import hf_disrpt.training.runs"]:
     try:
@@ -57,6 +62,6 @@ for code in [*(f"hf_disrpt.{call}" for call in calls), "import hf_disrpt.trainin
         print(error, file=sys.stderr)
 """
     lines = installed(code, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path)).stderr.splitlines()
-    assert "downloads sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2" in lines[0]
+    assert "downloads FacebookAI/xlm-roberta-base" in lines[0]
     extras = [line.rpartition("pip install ")[2] for line in lines[1:]]
     assert extras == [f'"hf-disrpt[{name}]"' for name in ("onnx", "spacy", *["train"] * 3)]

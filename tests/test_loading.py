@@ -16,6 +16,7 @@ from hf_disrpt import (
     EncoderForDiscourseParsingProcessor,
     FusedEncoderCRFForConnectives,
 )
+from hf_disrpt.inference import bundles
 from hf_disrpt.models import bundled
 
 TEXT = "We left because it rained."
@@ -24,10 +25,10 @@ TEXT = "We left because it rained."
 @pytest.fixture
 def bundle(backbone, tmp_path, monkeypatch):
     """A tiny parser that stands in for the bundled `mini`, over its own copy of a backbone."""
-    monkeypatch.setattr(bundled, "FOLDER", tmp_path / "pretrained")
+    monkeypatch.setattr(bundles, "FOLDER", tmp_path / "pretrained")
     parser = build_parser(shutil.copytree(backbone, tmp_path / "backbone"))
-    bundled.save_bundle(*parser, bundled.FOLDER / "mini")
-    return bundled.FOLDER / "mini"
+    bundled.save_bundle(*parser, bundles.FOLDER / "mini")
+    return bundles.FOLDER / "mini"
 
 
 def cut_off(path):

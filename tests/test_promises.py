@@ -96,6 +96,13 @@ def test_a_stored_run_and_bundle_give_the_stored_parses(stored):
         assert_alike([replace(found, corpus=None)], [document])
 
 
+@pytest.mark.parametrize("backend", ["onnx", "torch"])
+def test_a_stored_self_contained_bundle_gives_the_stored_parse(stored, backend):
+    (expected,) = hf_disrpt.read("self-contained.jsonl")
+    parse = hf_disrpt.load("self-contained", backend=backend, dtype="float32", device="cpu")
+    assert_alike([parse(expected.text)], [expected])
+
+
 def test_a_stored_unfinished_parse_resumes(stored):
     texts = ["--text", "we left", "--text", "so", "--batch-size", "1"]
     assert main(["parse", *texts, "--model", "bundle", "-o", "resumed.jsonl", "--resume"]) == 0

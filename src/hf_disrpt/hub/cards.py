@@ -7,8 +7,8 @@ from huggingface_hub import CardData, ModelCard, ModelCardData
 
 from ..files import read_record
 from ..formats.templating import templates
+from ..inference import bundles
 from ..inference.storage import SCORES_FILE
-from ..models import bundled
 from ..pipelines.base import DiscoursePipeline
 from ..registry import Corpus, find_corpus
 
@@ -27,7 +27,7 @@ def model_card(pipeline: DiscoursePipeline, source: Path, repo_id: str) -> str:
         card.data[MARK] = 1
         card.text = _OUR_EXAMPLE.sub(lambda call: f'{call[1]}"{repo_id}"', card.text)
         return f"---\n{card.data.to_yaml()}\n---\n{card.text}"
-    model, written, is_ours = pipeline.model, None, source.parent == bundled.FOLDER
+    model, written, is_ours = pipeline.model, None, source.parent == bundles.FOLDER
     if is_ours:
         folder = next(folder for folder in _SOURCES if folder.is_dir())
         written = (folder / f"{source.name}.md").read_text(encoding="utf-8")

@@ -8,6 +8,7 @@ from pathlib import Path
 from huggingface_hub import ModelCard
 
 from ..files import draft_folder, write_text
+from ..inference import bundles
 from ..inference.runtime.folder import has_graphs
 from ..inference.storage import SCORES_FILE, locate_model, read_routes
 from ..models import bundled
@@ -22,7 +23,7 @@ _REPOSITORIES = {"mini": "disrpt-parser", "base": "disrpt-parser-base"}
 def find_models(models: Sequence[str]) -> dict[str, Path]:
     """The given models and rationale files, or all bundled models, by their repository's name."""
     found: dict[str, Path] = {}
-    for model in models or bundled.bundled_names():
+    for model in models or bundles.bundled_names():
         given = Path(model).expanduser()
         grouped = dict.fromkeys(given / route for route in read_routes(given).values())
         for folder in grouped or [given if is_rationale_file(model) else Path(locate_model(model))]:
@@ -33,7 +34,7 @@ def find_models(models: Sequence[str]) -> dict[str, Path]:
 
 
 def _name(folder: Path, run: Path | None) -> str:
-    if folder.parent == bundled.FOLDER:
+    if folder.parent == bundles.FOLDER:
         return _REPOSITORIES.get(folder.name, folder.name)
     folder = folder.resolve()
     if is_rationale_file(folder):
@@ -82,7 +83,7 @@ def export_model(source: Path, folder: Path, repo_id: str, *, onnx: bool = False
         with bundled.no_loading_bar():
             loaded.save_pretrained(draft)
         write_text([model_card(loaded, source, repo_id)], draft / "README.md")
-        licence = (bundled.FOLDER if source.parent == bundled.FOLDER else source) / "LICENSE"
+        licence = (bundles.FOLDER if source.parent == bundles.FOLDER else source) / "LICENSE"
         for file in filter(Path.is_file, (licence, source / SCORES_FILE)):
             shutil.copyfile(file, draft / file.name)
         for file in filter(Path.is_file, draft.rglob("*")):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from ..files import Record, read_record
+from ..files import PathLike, Record, read_record
 
 FOLDER = Path(__file__).parent.parent / "pretrained"
 
@@ -22,6 +22,11 @@ _DTYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U8": "u1"}
 
 def bundled_names() -> list[str]:
     return sorted(path.parent.name for path in FOLDER.glob(f"*/{DESCRIPTION}"))
+
+
+def bundled_folder(model: PathLike) -> Path | None:
+    """A Path is never a bundled name, so that a folder that is named like one can be reached."""
+    return FOLDER / model if model in bundled_names() else None
 
 
 def is_bundle(folder: Path) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..files import PathLike
-from .bundles import FOLDER, bundled_names
+from .bundles import bundled_folder
 from .runtime.folder import has_graphs
 
 
@@ -23,9 +23,9 @@ class ModelOptions:
 
     @property
     def needs_torch(self) -> bool:
-        folder = FOLDER / self.model if self.model in bundled_names() else Path(self.model)
+        folder = bundled_folder(self.model) or Path(self.model).expanduser()
         return not (
-            has_graphs(folder.expanduser())
+            has_graphs(folder)
             and self.backend in (None, "onnx")
             and str(self.device) in ("None", "cpu", "-1")
             and self.dtype in (None, "float32", "int8")

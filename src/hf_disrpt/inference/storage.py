@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..files import PathLike, read_record, write_record
 from ..registry import current_name
-from .bundles import FOLDER, bundled_names, is_bundle, tensor_names
+from .bundles import bundled_folder, bundled_names, is_bundle, tensor_names
 
 SCORES_FILE = "eval_results.json"  # the dev scores, beside a trained model
 
@@ -38,9 +38,8 @@ def read_routes(folder: Path) -> dict[str, str]:
 
 def locate_model(model: PathLike, corpus: str | None = None) -> str:
     """A folder or a Hub id. `corpus` chooses among the models of a grouped run."""
-    # A Path is always a folder, so that one named like a bundled model can be reached.
-    if model in bundled_names():
-        return str(FOLDER / model)
+    if folder := bundled_folder(model):
+        return str(folder)
     if Path(model).expanduser().is_dir():
         return str(_checked(follow_route(Path(model).expanduser(), corpus)))
     if isinstance(model, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):

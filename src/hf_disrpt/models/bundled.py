@@ -27,9 +27,8 @@ from ..files import PathLike, Record, draft_folder, read_record, write_record
 from ..inference.bundles import (
     DESCRIPTION,
     ENCODER,
-    FOLDER,
     WEIGHTS,
-    bundled_names,
+    bundled_folder,
     is_bundle,
     read_description,
     read_weights,
@@ -145,7 +144,7 @@ def find_bundle(name: PathLike | None, wanted: type, options: dict[str, object])
     folder = Path(name or "", str(options.get("subfolder") or "")).expanduser()
     if name is None or (folder / "config.json").is_file():  # a saved model, whatever its name
         return None
-    if not is_bundle(folder := FOLDER / name if name in bundled_names() else folder):
+    if not is_bundle(folder := bundled_folder(name) or folder):
         return None
     bundle = Bundle(folder, **hub_options(options))
     if not any(issubclass(own, wanted) for own in (bundle.family.model, bundle.family.processor)):

@@ -8,6 +8,7 @@ import transformers
 
 from ..extras import require
 from ..files import PathLike
+from ..inference.bundles import is_bundle
 from ..inference.storage import locate_model, read_routes
 from ..models import bundled
 from ..models.backbones import hub_options
@@ -54,7 +55,7 @@ def pipeline(
         run = Path(name).expanduser()
         others = [c for c, route in read_routes(run).items() if run / route != Path(location)]
         model = location
-        if bundled.is_bundle(Path(location)):
+        if is_bundle(Path(location)):
             model, processor = bundled.load_bundle(Path(location))
             kwargs.setdefault("processor", processor)
     elif backend == "onnx" or kwargs.get("dtype", model.dtype) != model.dtype:

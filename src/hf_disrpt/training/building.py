@@ -15,10 +15,11 @@ from ..corpora.treebanks.rows import TREEBANK_KINDS
 from ..document import Document
 from ..files import Record
 from ..formats.rels import read_rels, with_relations
+from ..inference.bundles import is_bundle
 from ..inference.storage import locate_model
 from ..labels import RELATION_LABELS, own_inventory, resolve_label, spelling_key
 from ..models.base import DiscourseModel
-from ..models.bundled import is_bundle, load_bundle
+from ..models.bundled import load_bundle
 from ..models.families import family_of
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.parser.tree_targets import labels_in

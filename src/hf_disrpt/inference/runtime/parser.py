@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from ...files import PathLike
-from ..bundles import bundled_names
+from ..bundles import bundled_folder
 from ..calling import Batch, Parser
 from ..decoding.predictor import Predictor
 from ..options import thread_count
@@ -28,7 +28,7 @@ class OnnxParser(Parser):
         self._preprocess_params = {"corpus": corpus}
         # A bundled model lies elsewhere on another machine.
         folder = Path(locate_model(model, corpus))
-        self._source = model if model in bundled_names() else folder.resolve()
+        self._source = model if bundled_folder(model) else folder.resolve()
         # So that no cache, such as that of `datasets.map`, takes an earlier model for this one.
         self._stamp = stamp_of(folder)
         self._warn_if_untrained()
