@@ -9,14 +9,13 @@ DEFAULT_TREE_CORPUS = "eng.erst.gum"
 class Settings:
     """The fields are those of `DiscourseConfig`."""
 
-    task: str
     trained_on: dict[str, list[str]]
     calibration: dict[str, list[float]]
 
     @property
     def tasks(self) -> list[str]:
         """What the model has heads for. A tagger or a classifier does one task."""
-        return [self.task]
+        return [self.task]  # type: ignore[attr-defined]
 
     def knows(self, task: str, corpus: str | None = None) -> bool:
         """Whether a task was trained, at all or by one corpus. With no record, all tasks count."""
@@ -30,7 +29,7 @@ class ParserSettings(Settings):
 
     corpora: list[str]
     relation_labels: list[str]
-    max_head_distance: int
+    word_context_size: int
     connective_bias: float
     whole_parse: bool
     tree_labels: dict[str, list[str]]

@@ -94,7 +94,7 @@ def _load(
 def _load_packed(auto_class: AutoClass, name: str, **options: Any) -> object:
     config, options = AutoConfig.from_pretrained(name, return_unused_kwargs=True, **options)
     # An Auto class loads only from files.
-    model_class = auto_class._model_mapping[type(config)]
+    model_class: Any = auto_class._model_mapping[type(config)]
     state = unpacked_state(Path(name))
     return model_class.from_pretrained(
         None, config=config, state_dict=state, output_loading_info=True, **options

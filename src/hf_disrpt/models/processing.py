@@ -167,13 +167,13 @@ def subwords_of(tokenizer: PreTrainedTokenizerBase) -> Subwords:
     sample = tokenizer("a", return_special_tokens_mask=True)
     ids, is_added = sample["input_ids"], sample["special_tokens_mask"]
     reserved, unknown = sorted(tokenizer.all_special_ids), tokenizer.unk_token_id
-    spaces = tokenizer.convert_tokens_to_ids(["▁", "Ġ"])
+    spaces = map(tokenizer.convert_tokens_to_ids, "▁Ġ")
     special = SpecialIds(
         before=ids[: is_added.index(0)],
         after=ids[len(ids) - is_added[::-1].index(0) :],
         padding=tokenizer.pad_token_id or 0,
         unknown=reserved[0] if unknown is None else unknown,
         reserved=reserved,
-        spaces=[number for number in spaces if number not in (None, unknown)],
+        spaces=[number for number in spaces if isinstance(number, int) and number != unknown],
     )
     return Subwords(tokenize, special, tokenizer.model_max_length)

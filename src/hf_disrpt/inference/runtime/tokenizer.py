@@ -34,7 +34,8 @@ class FileTokenizer:
 
     @_no_collection()
     def __init__(self, path: Path) -> None:
-        rules = read_record(path) | {"truncation": None, "padding": None}
+        rules = read_record(path)
+        rules.update(truncation=None, padding=None)
         self._ids: dict[str, int] = {}
         if _is_plain_unigram(rules):
             model, rules["added_tokens"] = rules["model"], []

@@ -52,7 +52,8 @@ class ParserPredictor(ModelPredictor, ParserDecoder):
         return as_array(heads), as_array(parts)
 
     def _relate(self, units: Units, pairs: np.ndarray, features: np.ndarray) -> np.ndarray:
-        inputs = unit_tensors(units).to(self.model.device), *map(self._tensor, (pairs, features))
+        arguments = unit_tensors(units).to(self.model.device)
+        inputs = arguments, self._tensor(pairs), self._tensor(features)
         return as_array(self.model.relate(*self._words, *inputs)[0])
 
     def _point(self, breaks: np.ndarray, connectives: np.ndarray) -> Pair:

@@ -45,7 +45,11 @@ class EncoderForDiscourseParsingProcessor(DiscourseProcessor):
             training: Cut windows at random places, with no overlap.
             **options: A tokenizer's usual keywords, such as `padding` and `is_split_into_words`.
         """
-        sizes = {"window": self.window, "overlap": self.overlap}
-        windows = partial(subwords_of(self.tokenizer).windows, **sizes, shuffle_cuts=training)
+        windows = partial(
+            subwords_of(self.tokenizer).windows,
+            window=self.window,
+            overlap=self.overlap,
+            shuffle_cuts=training,
+        )
         inputs = parser_inputs(self._documents(documents, options), corpora, windows)
         return self._padded(as_tensors(inputs), options, self.window)
