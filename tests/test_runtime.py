@@ -142,6 +142,14 @@ def test_the_command_imports_no_torch_and_its_workers_change_nothing(export, bot
     assert_alike(found, both[0](TEXTS))
 
 
+def test_onnx_runtime_is_imported_with_its_telemetry_off(export, tmp_path):
+    spy = "import os; raise SystemExit(7 * int(os.environ['ORT_DISABLE_TELEMETRY']))"
+    (tmp_path / "onnxruntime.py").write_text(spy)
+    command = [sys.executable, "-m", "hf_disrpt", "parse", "--text", "So.", "--model", export]
+    paths = os.pathsep.join([str(tmp_path), *sys.path])
+    assert subprocess.run(command, env={"PYTHONPATH": paths}).returncode == 7
+
+
 def test_what_cannot_be_exported_is_refused(backbones, tmp_path, capsys):
     saved_parser(backbones["rembert"], tmp_path / "parser")
     for part in build_tagger(backbones, "discut"):

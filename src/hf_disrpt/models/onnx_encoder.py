@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -21,12 +20,10 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from ..extras import require
 from ..files import draft_folder
+from ..inference.runtime.sessions import InferenceSession, SessionOptions
 from .backbones import embedding_width
 from .base import DiscourseModel
 from .relations.generative import GenerativeRelationClassifier
-
-if TYPE_CHECKING:
-    from onnxruntime import InferenceSession
 
 _GRAPH_VERSION = 1  # part of the cache key, to raise when the conversion changes
 _FILE = "encoder.onnx"
@@ -55,15 +52,13 @@ class OnnxEncoder(nn.Module):
         return self.embeddings
 
     @cached_property
-    def _session(self) -> "InferenceSession":
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
+    def _session(self) -> InferenceSession:
+        options = SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         # Idle threads would otherwise spin, and take the cores from torch's heads.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = False  # it would keep a plan for every shape
-        return onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
+        return InferenceSession(self.path, options, ["CPUExecutionProvider"])
 
     def __getstate__(self) -> dict[str, object]:
         """`datasets.map` pickles its function, and a session cannot be pickled."""

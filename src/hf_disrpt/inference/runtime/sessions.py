@@ -1,7 +1,14 @@
+"""Opening a graph. All use of ONNX Runtime starts with importing this module."""
+
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+
+# Otherwise it reports its use to Microsoft, from the moment that it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 from onnxruntime import GraphOptimizationLevel, InferenceSession, OrtValue, SessionOptions
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf
 
