@@ -49,7 +49,9 @@ def parse_command(*arguments, **variables):
 
 def downloaded_bytes():
     with tempfile.TemporaryDirectory() as cache:
-        parse_command("--text", SENTENCE, HF_HOME=cache, HF_HUB_CACHE=cache)
+        # This run also compiles the package, as installing it would.
+        variables = {"HF_HOME": cache, "HF_HUB_CACHE": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        parse_command("--text", SENTENCE, **variables)
         return sum(path.stat().st_size for path in Path(cache).rglob("*") if path.is_file())
 
 

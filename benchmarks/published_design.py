@@ -3,7 +3,7 @@
 import time
 
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, logging
 
 BACKBONE = "FacebookAI/xlm-roberta-large"
 BATCH = 16
@@ -26,6 +26,7 @@ def batches(items):
 @torch.inference_mode()
 def seconds_for(documents):
     """With a bare `AutoModel`. The two taggers do the same work, so one is counted twice."""
+    logging.set_verbosity_error()  # it would list the unused language-model head
     model, tokenizer = AutoModel.from_pretrained(BACKBONE), AutoTokenizer.from_pretrained(BACKBONE)
     options = {"padding": True, "return_tensors": "pt"}
     model(**tokenizer(["The first call reads the weights from the disk."], **options))

@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py --data DIR [--table settings|scores] [--device cuda]
 
-The default table takes four minutes on two old cores, and needs an otherwise idle machine. The
+The default table takes about four minutes on two old cores, and needs an otherwise idle machine. The
 others compare each model's backends and dtypes, and take far longer.
 """
 
@@ -46,11 +46,11 @@ def print_overview(gum, repeats):
 
     downloaded = measurements.downloaded_bytes()
     start = min(measurements.parse_command("--text", measurements.SENTENCE)[0] for _ in range(3))
-    torch = min(measurements.python("-c", "import torch, transformers.pipelines")[0] for _ in "12")
     documents = gum[:2]
     count = sum(len(document.words) for document in documents)
     ours = count / median(alone(measurements.ours, {}, documents, repeats)["seconds"])
     theirs = count / alone(measurements.published, documents)["seconds"][0]
+    torch, _ = measurements.python("-c", "import torch, transformers.pipelines")
     outside = alone(measurements.share_outside_products, documents)
     seconds, peak = collection(1, 100_000)
     few, many = collection(260, 10), collection(2600, 10)

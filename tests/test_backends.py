@@ -54,9 +54,8 @@ def logits(pipeline):
     inputs = {name: value.to(pipeline.device) for name, value in inputs.items()}
     with torch.no_grad():
         output = model(**inputs)
-    return {
-        name: x[x != -torch.inf].float().cpu() for name, x in output.items() if "logits" in name
-    }
+    found = {name: x for name, x in output.items() if "logits" in name and torch.is_tensor(x)}
+    return {name: x[x != -torch.inf].float().cpu() for name, x in found.items()}
 
 
 def assert_close_but_not_equal(found, expected, share):

@@ -22,7 +22,7 @@ from transformers import AutoModel, Pipeline
 import hf_disrpt
 from hf_disrpt.cli.main import main
 from hf_disrpt.inference import packing
-from hf_disrpt.inference.runtime import heads, layers
+from hf_disrpt.inference.runtime import encoder, heads, layers
 from hf_disrpt.inference.runtime.tokenizer import FileTokenizer
 from hf_disrpt.models.bundled import load_bundle, save_bundle
 from hf_disrpt.models.processing import subwords_of
@@ -69,8 +69,9 @@ def both(export):
 
 @pytest.mark.parametrize("corpus", [None, TREES, DIALOGUE])
 def test_every_head_gives_what_it_does_in_torch(both, corpus, monkeypatch):
-    for module, name in [(layers, "BLOCK"), (heads, "BLOCK"), (heads, "_UNITS")]:
-        monkeypatch.setattr(module, name, 7)  # so that short texts have seams too
+    for module in (layers, heads):  # so that short texts have seams too
+        monkeypatch.setattr(module, "BLOCK", 7)
+    monkeypatch.setattr(heads, "_UNITS", 7)
     ours, theirs = (parse(TEXTS, corpus=corpus) for parse in both)
     assert_alike(ours, theirs)
     assert any(c.arg1 and c.arg2 for document in ours for c in document.connectives)
@@ -82,6 +83,13 @@ def test_every_head_gives_what_it_does_in_torch(both, corpus, monkeypatch):
 def test_one_layer_of_given_documents_is_as_in_torch(both, task):
     documents = [story(n, CLAUSES[n:]) for n in range(3)]
     assert_alike(*(list(parse.predict_layer(documents, task)) for parse in both))
+
+
+def test_a_long_texts_smaller_vectors_barely_change_its_parse(both, monkeypatch):
+    exact = both[0](TEXTS[1])
+    monkeypatch.setattr(encoder, "_MAX_EXACT_WORDS", 0)
+    assert both[0](TEXTS[1]) != exact
+    assert_alike([both[0](TEXTS[1])], [exact], tolerance=0.02)
 
 
 def test_a_plain_parser_over_bert_is_as_in_torch(backbones, tmp_path):

@@ -16,6 +16,7 @@ from .sessions import open_session
 Core = tuple[np.ndarray, np.ndarray]  # the words that a window labels, and their summed states
 
 _MAX_BATCH_SIZE = 256  # in subwords: more is no faster
+_MAX_EXACT_WORDS = 20_000  # the vectors of a longer text are kept in 16 bits, to save memory
 _EMBEDDINGS, _LAYERS = "encoder.embeddings", "encoder.encoder."
 _TABLE = f"{_EMBEDDINGS}.word_embeddings.weight"
 
@@ -58,7 +59,8 @@ class Encoder:
     def word_states(self, inputs: Inputs, results: Iterable[Core]) -> np.ndarray:
         """(words, width): the mean of each word's subwords, for one document after another."""
         counts = np.bincount(inputs["subword_words"][inputs["core_mask"]]).astype(np.float32)
-        states = np.zeros((len(counts), self._positions.shape[1]), np.float32)
+        dtype = np.float16 if len(counts) > _MAX_EXACT_WORDS else np.float32
+        states = np.zeros((len(counts), self._positions.shape[1]), dtype)
         for numbers, sums in results:
             states[numbers] += sums / counts[numbers, None]
         places = inputs["word_index"][inputs["word_index"] >= 0]

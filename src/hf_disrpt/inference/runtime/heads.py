@@ -19,16 +19,17 @@ class Words:
         self.documents = np.arange(len(counts)).repeat(counts)
         self.firsts = counts.cumsum() - counts
 
+    def __getitem__(self, places: np.ndarray) -> np.ndarray:
+        return self.states[places].astype(np.float32, copy=False)
+
     def exist(self, places: np.ndarray, documents: np.ndarray) -> np.ndarray:
         own = places - self.firsts[documents]
         return (own >= 0) & (own < self.counts[documents])
 
     def members(self, units: Units) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """For each block of units: the places of its words, and each unit's start and end there."""
-        places, ends = (
-            units.words + self.firsts[units.documents].repeat(units.sizes),
-            units.sizes.cumsum(),
-        )
+        places = units.words + self.firsts[units.documents].repeat(units.sizes)
+        ends = units.sizes.cumsum()
         starts = ends - units.sizes
         for n in range(0, len(ends), _UNITS):
             first, own = starts[n], slice(n, n + _UNITS)
@@ -45,7 +46,7 @@ def word_heads(
     )
     for start in range(0, count, BLOCK):
         around = np.arange(start - 1, min(start + BLOCK, count) + 1)
-        documents, rows = words.documents[around[1:-1]], words.states[around % count]
+        documents, rows = words.documents[around[1:-1]], words[around % count]
         if context is not None:
             rows += 4 * layers.linear("word_context.output", context[around % count])
         before = rows[:-2] * words.exist(around[:-2], documents)[:, None]
@@ -61,10 +62,10 @@ def word_heads(
 def unit_encoder(layers: Layers, words: Words, units: Units, hints: np.ndarray) -> np.ndarray:
     head, blocks = layers.under("unit_encoder"), []
     for places, starts, ends in words.members(units):
-        rows, first = words.states[places], places[starts]
+        rows, first = words[places], places[starts]
         weights = np.exp(4 * np.tanh(head.linear("weigh", rows)))
         means = np.add.reduceat(rows * weights, starts) / np.add.reduceat(weights, starts)
-        before = words.states[first - 1] * words.exist(first - 1, words.documents[first])[:, None]
+        before = words[first - 1] * words.exist(first - 1, words.documents[first])[:, None]
         blocks.append(head.linear("project", before, rows[starts], rows[ends - 1], means))
     own = np.concatenate(blocks) + head.hint(hints[units.documents])
     return head.norm(own + 2 * head.bilstm("context", own, np.bincount(units.documents)))
@@ -108,10 +109,8 @@ def argument_head(
 ) -> tuple[np.ndarray, np.ndarray]:
     """`breaks` has one value for each of the batch's words."""
     head, offsets = layers.under("argument_head"), np.arange(-BEFORE, AFTER)
-    projected, sentences = (
-        in_blocks(lambda rows: head.linear("words", rows), words.states),
-        (breaks > 0).cumsum(),
-    )
+    projected = in_blocks(lambda own: head.linear("words", words[own]), np.arange(len(breaks)))
+    sentences = (breaks > 0).cumsum()
     pointers, senses = [], []
     for block in np.array_split(connectives, 1 + len(connectives) // _UNITS):
         documents = block[:, :1]
@@ -119,7 +118,7 @@ def argument_head(
         exists = words.exist(start + offsets, documents)
         places = (start + offsets) * exists
         is_own = exists & (places >= start) & (places < end)
-        own = head.gelu(head.linear("connective", words.states[start], words.states[end - 1]))
+        own = head.gelu(head.linear("connective", words[start], words[end - 1]))
         distance = (sentences[places] - sentences[start]).clip(-NEAR_SENTENCES, NEAR_SENTENCES)
         kinds = distance + NEAR_SENTENCES, 2 * NEAR_SENTENCES + 1 + breaks[places]
         marks = sum(head.embed("marks", ids) for ids in (*kinds, 2 * NEAR_SENTENCES + 4 + is_own))

@@ -76,9 +76,8 @@ class Layers:
 
     def bilstm(self, name: str, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """A state for each row. The rows are sequences of these lengths, one after another."""
-        ahead, back = (
-            self._lstms[f"{self._prefix}{name}.weight_ih_l0{x}"] for x in ("", "_reverse")
-        )
+        key = f"{self._prefix}{name}.weight_ih_l0"
+        ahead, back = self._lstms[key], self._lstms[f"{key}_reverse"]
         size, counts = ahead["u"].shape[-1], counts[counts > 0]
         states, ends = np.empty((len(rows), 2, size), np.float32), counts.cumsum()
         steps, stride = np.arange(counts.max())[:, None], max(1, BLOCK // len(counts))
@@ -86,11 +85,10 @@ class Layers:
         for half, (weights, order) in enumerate(orders):
             hidden = cell = np.zeros((1, len(counts), size), np.float32)
             for start in range(0, len(steps), stride):
-                places, exists = (
-                    order[start : start + stride],
-                    steps[start : start + stride] < counts,
-                )
-                inputs = {"steps": rows[places * exists], "hidden": hidden, "cell": cell}
+                places = order[start : start + stride]
+                exists = steps[start : start + stride] < counts
+                own = rows[places * exists].astype(np.float32, copy=False)
+                inputs = {"steps": own, "hidden": hidden, "cell": cell}
                 found, hidden, cell = self._sessions[f"lstm-{size}"].run(None, weights | inputs)
                 states[places[exists], half] = found[:, 0][exists]
         return states.reshape(len(rows), -1)

@@ -101,10 +101,8 @@ class OnnxPredictor(ParserDecoder):
         return self._last_edus[1]
 
     def _relate(self, units: Units, pairs: np.ndarray, features: np.ndarray) -> np.ndarray:
-        states, hints = (
-            self._units(units, RELATIONS),
-            self._hints(RELATIONS)[units.documents[pairs[:, 0]]],
-        )
+        states = self._units(units, RELATIONS)
+        hints = self._hints(RELATIONS)[units.documents[pairs[:, 0]]]
         logits = heads.relation_head(self._layers, states, pairs, features, hints)
         return logits[:, : len(self.config.relation_labels)]
 

@@ -20,6 +20,8 @@ def open_session(path: Path, weights: Mapping[str, np.ndarray] | None = None) ->
     # The graphs are written as they run best: the optimiser's fused operators are slower.
     options.graph_optimization_level = GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_pattern = False  # it would keep a plan for every shape
+    # The heads' arrays grow with the text, and an arena never gives memory back.
+    options.enable_cpu_mem_arena = bool(weights)
     if weights:
         values = list(map(OrtValue.ortvalue_from_numpy, weights.values()))
         options.add_external_initializers(list(weights), values)

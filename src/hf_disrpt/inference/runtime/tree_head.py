@@ -28,7 +28,7 @@ class TreeHead:
         self._head = head = layers.under("tree_head")
         edges, firsts = [], []
         for places, starts, ends in words.members(edus):
-            rows = words.states[places]
+            rows = words[places]
             means = np.add.reduceat(rows, starts) / (ends - starts).astype(np.float32)[:, None]
             edges.append(head.linear("edges", rows[starts], rows[ends - 1], means))
             firsts.append(places[starts])
@@ -47,11 +47,14 @@ class TreeHead:
         self._counts = np.pad((before[:, None] >= np.arange(3)).cumsum(0), [(1, 0), (0, 0)])
 
     def for_splits(self) -> Scorer:
-        halves = self._halves("splits")
+        halves = self._halves("splits", is_reused=True)
         return lambda places: halves(places)[:, 0]
 
     def for_nodes(self, classes: Classes) -> Scorer:
-        halves, labels = self._halves("nodes"), sorted({label for _, label, _ in classes})
+        halves, labels = (
+            self._halves("nodes", is_reused=False),
+            sorted({label for _, label, _ in classes}),
+        )
         kind_columns = [NUCLEARITIES.index(kind) for kind, _, _ in classes]
         label_columns = [len(NUCLEARITIES) + labels.index(label) for _, label, _ in classes]
         is_same = np.array([label == SAME_UNIT for _, label, _ in classes])
@@ -64,25 +67,28 @@ class TreeHead:
 
         return score
 
-    def _halves(self, name: str) -> Scorer:
+    def _halves(self, name: str, *, is_reused: bool) -> Scorer:
+        """Where many candidates share a unit, its projections are kept in a table."""
         head = self._head.under(name)
         size = head["features.weight"].shape[1]
         count = len(head["project.bias"]) // size - 3
-        projections = [
-            head.linear("project", self._states, outputs=slice(n * size, (n + 1) * size))
-            for n in range(count)
-        ]
+
+        def project(number: int, units: np.ndarray | slice) -> np.ndarray:
+            outputs = slice(number * size, (number + 1) * size)
+            return head.linear("project", self._states[units], outputs=outputs)
+
+        tables = [project(number, slice(None)) for number in range(count * is_reused)]
         weights = np.exp(3 * np.tanh(head.linear("weigh", self._states)))
         sums = np.zeros((len(weights) + 1, 3 * size + 1))
-        sums[1:, :-1] = head.linear("project", self._states, outputs=slice(count * size, None))
-        sums[1:, -1] = 1
-        sums[1:] *= weights
+        for n in range(3):
+            sums[1:, n * size : (n + 1) * size] = weights * project(count + n, slice(None))
+        sums[1:, -1:] = weights
         np.cumsum(sums, 0, out=sums)
 
         def score(places: np.ndarray) -> np.ndarray:
             start, split, end, *others = places.T
-            chosen = start, split - 1, split, end - 1, *others
-            hidden = sum(table[units] for table, units in zip(projections, chosen, strict=True))
+            chosen = enumerate([start, split - 1, split, end - 1, *others])
+            hidden = sum(tables[n][units] if tables else project(n, units) for n, units in chosen)
             sides = (start, split), (split, end)
             totals = ((sums[b] - sums[a]).astype(np.float32) for a, b in sides)
             left, right = (np.split(total[:, :-1] / total[:, -1:], 3, -1) for total in totals)
