@@ -2,8 +2,8 @@
 
     python benchmarks/speed.py --data DIR [--table settings|scores] [--device cuda]
 
-The default table takes about four minutes on two old cores, and needs an otherwise idle machine. The
-others compare each model's backends and dtypes, and take far longer.
+The default table takes about four minutes on two old cores, and needs an otherwise idle machine.
+The others compare each model's backends and dtypes, and take far longer.
 """
 
 import argparse

@@ -96,7 +96,7 @@ class Predictor:
 
     def predict_layers(self) -> list[tuple[Document, Document]]:
         """What to score against each gold document: its layers, and a tree over its own units."""
-        return list(zip(self.tag(self.config.task), self.documents, strict=True))
+        return list(zip(self.tag(self.config.tasks[0]), self.documents, strict=True))
 
     def label(self, relations: Sequence[Sequence[Relation]]) -> list[list[Relation]]:
         """Copies of each document's relations, with the likeliest label and its probability."""

@@ -60,7 +60,7 @@ class Encoder:
         """(words, width): the mean of each word's subwords, for one document after another."""
         counts = np.bincount(inputs["subword_words"][inputs["core_mask"]]).astype(np.float32)
         dtype = np.float16 if len(counts) > _MAX_EXACT_WORDS else np.float32
-        states = np.zeros((len(counts), self._positions.shape[1]), dtype)
+        states: np.ndarray = np.zeros((len(counts), self._positions.shape[1]), dtype)
         for numbers, sums in results:
             states[numbers] += sums / counts[numbers, None]
         places = inputs["word_index"][inputs["word_index"] >= 0]

@@ -52,9 +52,9 @@ class ParserPredictor(ModelPredictor, ParserDecoder):
         return as_array(heads), as_array(parts)
 
     def _relate(self, units: Units, pairs: np.ndarray, features: np.ndarray) -> np.ndarray:
-        arguments = unit_tensors(units).to(self.model.device)
-        inputs = arguments, self._tensor(pairs), self._tensor(features)
-        return as_array(self.model.relate(*self._words, *inputs)[0])
+        (words, hints), arguments = self._words, unit_tensors(units).to(self.model.device)
+        inputs = self._tensor(pairs), self._tensor(features)
+        return as_array(self.model.relate(words, hints, arguments, *inputs)[0])
 
     def _point(self, breaks: np.ndarray, connectives: np.ndarray) -> Pair:
         inputs = self.inputs["word_index"] >= 0, self._tensor(breaks), self._tensor(connectives)
