@@ -19,27 +19,30 @@ corpora:  # where a corpus has no trees of its own, they are rebuilt from its li
   ita.pdtb.luna: 1
   nld.rst.nldt: 1
   por.rst.cstn: 1
-  rus.rst.rrt.tree: 1
+  rus.rst.rrt.tree: 2
   spa.rst.rststb: 1
   spa.rst.sctb: 1
   tha.pdtb.tdtb.arguments: 1
-  zho.dep.scidtb: 1
+  zho.dep.scidtb: 2
   zho.pdtb.ted.arguments: 1
   zho.rst.gcdt.tree: 1
-  zho.rst.sctb: 1
+  zho.rst.sctb: 2
 max_words:  # so that two cores can encode it all in an hour or two
-  eng.erst.gum: 40000
-  eng.pdtb.gum: 100000
+  eng.dep.scidtb: 30000
+  eng.erst.gum: 30000
+  eng.pdtb.gum: 70000
   eng.rst.oll: 10000
   eng.sdrt.stac: 15000
+  fas.rst.prstc.tree: 35000
   por.rst.cstn: 30000
   rus.rst.rrt.tree: 90000
+  spa.rst.rststb: 30000
   tha.pdtb.tdtb.arguments: 22000
   zho.pdtb.ted.arguments: 25000
 max_dev_words: 4000
 
 output_dir: runs/parser-base-relations
-num_train_epochs: 2
+num_train_epochs: 1
 head_learning_rate: 5.0e-4
 save_steps: 0.25
 per_device_train_batch_size: 1  # documents differ so much in length that padding would cost more
