@@ -3,7 +3,8 @@
     python benchmarks/scores.py --data DIR [--model mini] [--split dev] [--corpus NAME]...
 
 Predictions for DISRPT's files are made by the code behind `hf-disrpt predict`. A parser is also
-scored without the corpus hint, and from plain text. Masked documents are left out.
+scored without the corpus hint, and from plain text. Masked documents are left out. Each kind
+of input needs an encoder pass of its own, and `--inputs conllu raw` runs only some.
 """
 
 import argparse
@@ -26,6 +27,7 @@ from hf_disrpt.metrics.documents import attachment_scores
 from hf_disrpt.models.layers.calibration import calibration_error
 from hf_disrpt.registry import has_trees
 
+INPUTS = ("conllu", "tok", "raw")
 TABLES = {
     "Segmentation F1": ("segmentation", ("conllu", "tok")),
     "Connective F1": ("connectives", ("conllu", "tok")),
@@ -34,9 +36,10 @@ TABLES = {
 
 
 class Scorer:
-    def __init__(self, parse, split, data):
-        self.parse, self.split, self.data = parse, split, data
+    def __init__(self, parse, split, data, inputs):
+        self.parse, self.split, self.data, self.inputs = parse, split, data, inputs
         self.is_parser = parse.task == "discourse-parsing"
+        self.reads_raw = self.is_parser and "raw" in inputs
         self.outcomes = defaultdict(list)
         self.gold, self.raw = cache(self._gold), cache(self._raw)
 
@@ -55,12 +58,12 @@ class Scorer:
     def row(self, source, task, kinds):
         hints = [None, "none"] if self.is_parser else [None]
         row = [self.file_score(source.files(k)[self.split], hint) for k in kinds for hint in hints]
-        if not self.is_parser:
+        if not self.reads_raw:
             return row
         gold = self.gold(source.name)
         if task != "relations":
             self.outcomes[task] += raw_outcomes(gold, self.raw(source.name), task)
-        else:
+        elif "tok" in self.inputs:  # which is the same pass
             self.outcomes[task] += self.relation_outcomes(gold)
         # Only trees can be compared with a parse.
         is_comparable = task != "relations" or has_trees(source.name)
@@ -75,6 +78,7 @@ class Scorer:
 
     def print_task(self, sources, title):
         task, kinds = TABLES[title]
+        kinds = [kind for kind in kinds if kind in (*self.inputs, "rels")]
         published = self.split == "test" and all(source.name in HITS for source in sources)
         rows = [
             [source.name, *self.row(source, task, kinds)]
@@ -88,7 +92,7 @@ class Scorer:
             header = [
                 name for kind in kinds for name in [f".{kind}", "no hint"][: 1 + self.is_parser]
             ]
-            header += ["raw text"] * self.is_parser + ["HITS"] * published
+            header += ["raw text"] * self.reads_raw + ["HITS"] * published
             print_table(title, ["corpus", *header], rows)
 
     def print_attachment(self):
@@ -117,10 +121,12 @@ def main():
     parser.add_argument("--model")
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--corpus", action="append", help="default: the fifteen of the model cards")
+    parser.add_argument("--inputs", nargs="+", choices=INPUTS, default=INPUTS)
     options = parser.parse_args()
 
     warnings.filterwarnings("ignore", ".*masked with underscores")
-    scorer = Scorer(hf_disrpt.pipeline(model=options.model), options.split, options.data)
+    parse = hf_disrpt.pipeline(model=options.model)
+    scorer = Scorer(parse, options.split, options.data, options.inputs)
     sources = [find_source(name, data=options.data) for name in options.corpus or HITS]
     knows = scorer.parse.model.config.knows
     for title, (task, _) in TABLES.items():
@@ -128,7 +134,7 @@ def main():
             scorer.print_task(sources, title)
     if knows("attachment") and any(source.name == "eng.erst.gum" for source in sources):
         scorer.print_attachment()
-    if scorer.is_parser:
+    if scorer.outcomes:
         scorer.print_calibration()
 
 
