@@ -117,7 +117,7 @@ def test_a_bundled_model_agrees_with_a_labelled_text(load, name, least):
 @pytest.mark.parametrize("name", ["mini", "base"])
 def test_the_parsers_read_english_and_chinese(load, name):
     parse = load(name)
-    calibrated = {"segmentation", "connectives", "relations", *(["links"] * (name == "base"))}
+    calibrated = {"segmentation", "connectives", "relations", "links"}
     assert parse.model.config.calibration.keys() == calibrated
     document = parse("We stayed home because it rained. Although it was cold, nobody minded.")
     assert [edu.text for edu in document.edus] == [
@@ -137,8 +137,9 @@ def test_the_parsers_read_english_and_chinese(load, name):
 
 
 @pytest.mark.bundled
-def test_base_gives_a_whole_parse(load):
-    document = load("base")(labelled_text().text)
+@pytest.mark.parametrize("name", ["mini", "base"])
+def test_the_parsers_give_a_whole_parse(load, name):
+    document = load(name)(labelled_text().text)
     sentences = [document.text[start:end] for start, end in document.sentences]
     assert sentences == re.split(r"(?<=\.) ", document.text)
     assert document.relations == document.build_links() and len(document.relations) == 16
@@ -146,6 +147,14 @@ def test_base_gives_a_whole_parse(load):
     assert condition.sense.startswith("Contingency.Condition")
     arguments = [span.text for span in (*condition.arg1, *condition.arg2)]
     assert arguments == ["the work may end sooner.", "the weather stays dry,"]
+
+
+@pytest.mark.bundled
+@pytest.mark.parametrize("name", ["mini", "base"])
+def test_only_gums_hint_leaves_out_what_disrpt_does(load, name):
+    text = "Some birds cannot fly. For example, penguins only swim."
+    found = (load(name)(text, corpus=corpus).connectives for corpus in (None, "eng.pdtb.gum"))
+    assert [[span.text for span in own] for own in found] == [["For example"], []]
 
 
 @pytest.mark.bundled

@@ -1,5 +1,5 @@
 # The third stage of the bundled `mini` parser: the heads over words, distilled from `base`.
-pretrained: runs/mini-packed
+pretrained: runs/mini
 model: {whole_parse: true}
 teacher: base
 train_only: [sentences, segmentation, connectives, arguments]
