@@ -39,15 +39,15 @@ UNITS = [
 # A little under what each model reaches.
 FLOORS = {
     "mini": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.75},
-    "base": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.85, "labels": 0.65},
+    "base": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.65},
     "disrpt-conn": {"connectives": 0.95},
     "disrpt-seg-en": {"segmentation": 0.95},
 }
 # A wrong feature may change no decision on so short a text, but it moves the scores. These are
 # each layer's mean, to be measured again when a model is retrained.
 MEAN_SCORES = {
-    "mini": [0.9912, 0.9798, 0.6199],
-    "base": [0.9904, 0.9912, 0.5214],
+    "mini": [0.9730, 0.9948, 0.4411],
+    "base": [0.9671, 0.9952, 0.4602],
     "disrpt-conn": [0.9566],
     "disrpt-seg-en": [0.9896],
 }

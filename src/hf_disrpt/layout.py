@@ -122,6 +122,11 @@ def early_breaks(text: str) -> list[int]:
     return starts
 
 
+def speaker_labels(text: str) -> list[Offsets]:
+    """Each name and colon that opens a line, as in "Ann Lee:"."""
+    return [label.span() for line in _lines(text) if (label := _SPEAKER.match(text, *line))]
+
+
 def markup_in(text: str, block: Block) -> list[Offsets]:
     """A block's bullet or number, its marks of emphasis, its links' targets and the like."""
     own = text[block.start_char : block.end_char]

@@ -10,13 +10,16 @@ import regex
 from numpy.typing import NDArray
 
 from ..document import Document, blocks_of, paragraph_starts, with_words
-from ..layout import early_breaks, markup_in
+from ..layout import early_breaks, markup_in, speaker_labels
 from ..words import CODE, is_visible
 
 _CERTAIN = 1e4
 _EARLY_BREAK = 5.0  # added to the logit of a boundary
+_ABBREVIATED = -4.0
 _LEAST_SHOUTED = 3  # fewer words in capitals are likely to be names, such as "UN GA"
 _ENDS = regex.compile(r"[\p{Sentence_Terminal}…]+")
+# A short word's full stop before a number is mostly an abbreviation's, as in "vol. 3".
+_ABBREVIATION = regex.compile(r"(?<=\b\p{L}{1,4})\. (?=[\d§¶№])")
 # No unit starts within these. A boundary in opening marks goes before them, and in closing after.
 _JOINED = regex.compile(
     rf"(?<=(?={CODE.pattern})`)[^`]+`|(?<=[A-Za-z0-9])[-/=&@#+\\]\w"
@@ -95,6 +98,12 @@ def with_layout(document: Document, logits: NDArray[np.float32]) -> NDArray[np.f
         if target is not None and 0 <= target < len(firsts):
             logits[target] = max(logits[target], logits[first:last].max())
         logits[first:last] = -_CERTAIN
+    for start, end in speaker_labels(document.text):
+        logits[bisect_left(firsts, start) + 1 : bisect_left(firsts, end)] = -_CERTAIN
+    for stop in _ABBREVIATION.finditer(document.text):
+        word = bisect_left(firsts, stop.start())
+        if firsts[word : word + 2] == [*stop.span()]:  # a corpus's words may hold their stops
+            logits[word + 1] += _ABBREVIATED
     if document.blocks is None:
         lines = {bisect_left(firsts, start) for start in early_breaks(document.text)}
         logits[list(lines - {len(firsts)})] += _EARLY_BREAK

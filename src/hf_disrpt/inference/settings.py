@@ -34,6 +34,7 @@ class ParserSettings(Settings):
     whole_parse: bool
     tree_labels: dict[str, list[str]]
     senses: list[str]
+    omitted_connectives: dict[str, list[str]]
 
     @property
     def tasks(self) -> list[str]:

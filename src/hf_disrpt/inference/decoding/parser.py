@@ -7,7 +7,7 @@ from itertools import compress, pairwise
 
 import numpy as np
 
-from ...document import SAME_UNIT, Document, Relation, sentence_starts, set_sentences
+from ...document import SAME_UNIT, Connective, Document, Relation, sentence_starts, set_sentences
 from ...registry import current_name
 from ...tasks import ARGUMENTS, ATTACHMENT, LINKS, RELATIONS, SEGMENTATION, SENTENCES, TREE
 from ...trees import join_same_units, links_from_tree
@@ -75,6 +75,14 @@ class ParserDecoder(Predictor):
     @cached_property
     def _classes(self) -> Classes:
         return self.config.tree_classes()
+
+    def connectives(self) -> list[list[Connective]]:
+        omitted = self.config.omitted_connectives
+        phrases = (omitted.get(current_name(d.corpus or ""), ()) for d in self.documents)
+        return [
+            [span for span in found if " ".join(span.text.lower().split()) not in own]
+            for found, own in zip(super().connectives(), phrases, strict=True)
+        ]
 
     def parse(self) -> list[Document]:
         documents, knows = super().parse(), self.config.knows

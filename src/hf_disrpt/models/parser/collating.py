@@ -58,6 +58,7 @@ class ParserCollator(Collator[Sequence[Document]]):
             documents = list(filter(self.tasks_of, documents))
         self._record_tasks(documents)
         self._has_complete = any(map(_is_complete, documents))
+        self.config.omitted_connectives |= omitted_connectives(documents)
         groups: dict[tuple[str, int], list[Document]] = {}
         copies: Counter[tuple[str, str | None]] = Counter()
         for document in documents:
@@ -182,6 +183,23 @@ def _is_complete(document: Document) -> bool:
     """Only a corpus's own files have senses."""
     senses = (as_connective(span).sense for span in document.connectives)
     return document.corpus in INCOMPLETE_CONNECTIVES and any(senses)
+
+
+def omitted_connectives(documents: Sequence[Document]) -> dict[str, list[str]]:
+    """By corpus, the phrases that its own files mark and DISRPT's never do in the same texts.
+
+    The hint alone is too weak to keep the model from marking them.
+    """
+    found = {}
+    for corpus in INCOMPLETE_CONNECTIVES:
+        own = [document for document in documents if document.corpus == corpus]
+        given = {d.id: d for d in own if d.connectives and not _is_complete(d)}
+        complete = (d for d in own if d.id in given and _is_complete(d))
+        counts = Counter(span.text.lower() for d in complete for span in d.connectives)
+        marked = {span.text.lower() for d in given.values() for span in d.connectives}
+        if phrases := sorted(text for text, n in counts.items() if n > 1 and text not in marked):
+            found[corpus] = phrases
+    return found
 
 
 def _settle_incomplete(documents: Sequence[Document], hints: Tensor, tags: Tensor) -> None:

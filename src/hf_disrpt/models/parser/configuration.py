@@ -41,6 +41,7 @@ class EncoderForDiscourseParsingConfig(ParserSettings, DiscourseConfig):
         whole_parse: Add heads for sentences and, given the next two, for trees and arguments.
         tree_labels: For each corpus, the classes of its nodes, as in "NS|causal|causal-cause".
         senses: The senses that a connective can have.
+        omitted_connectives: For each corpus, phrases that are no connectives under its hint.
     """
 
     model_type = "discourse-parser"
@@ -63,6 +64,7 @@ class EncoderForDiscourseParsingConfig(ParserSettings, DiscourseConfig):
     whole_parse: bool = False
     tree_labels: dict[str, list[str]] = field(default_factory=dict)
     senses: list[str] = field(default_factory=list)
+    omitted_connectives: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def label_inventory(self) -> list[str]:
