@@ -9,7 +9,7 @@ from random_trees import TREES as ANY_TREE
 from random_trees import deep_document, tree_document
 from samples import CLAUSES, TREES, save, stories, story
 
-from hf_disrpt import Connective, Document, Relation, read, render, write
+from hf_disrpt import Block, Connective, Document, Relation, read, render, write
 from hf_disrpt.document import with_words
 from hf_disrpt.formats.legend import MEANINGS
 
@@ -161,3 +161,9 @@ def test_the_page_follows_the_script(text, direction):
 def test_an_error_in_a_list_gives_the_line_of_its_item(tmp_path):
     with pytest.raises(ValueError, match="line 4: the field 'version' is missing"):
         read(save(tmp_path / "a.json", f"[\n{VERSION_1},\n{{}}\n]"))
+
+
+def test_the_text_view_shows_no_code_as_part_of_a_unit():
+    document = Document("Run it.\n\nx = 1", blocks=[Block(0, 7)])
+    document.edus = [document.span(0, 7)]
+    assert render([document], format="text") == "1  Run it.\n"

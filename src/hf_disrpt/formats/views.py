@@ -99,13 +99,16 @@ def format_text(documents: Iterable[Document]) -> Iterator[str]:
             yield "\n"
         if document.id is not None:
             yield f"# {printable(str(document.id))}\n"
-        rows, tree = view_rows(document), with_fitting_tree(document).tree
+        # Code or a table that follows a unit would look like a part of it.
+        ends = {edu.start_char: edu.end_char for edu in document.edus} if document.blocks else {}
+        rows, tree = view_rows(document, ends.values()), with_fitting_tree(document).tree
         branches = _branches(tree) if tree and tree.children else {}
         links = [", ".join(map(_describe, row.links)) for row in rows]
         # The text comes last, so that wide and right-to-left scripts cannot upset the columns.
         digits, width = len(str(len(rows))), min(32, max(map(len, links), default=0))
         for index, (row, link) in enumerate(zip(rows, links, strict=True), start=1):
-            text = "".join(f"[{p.text}]" if p.connective else p.text for p in row.pieces).strip()
+            pieces = (p for p in row.pieces if p.start < ends.get(row.start, len(document.text)))
+            text = "".join(f"[{p.text}]" if p.connective else p.text for p in pieces).strip()
             text = branches.get(row.start, "") + text
             yield "  ".join(filter(None, [f"{index:>{digits}}", link.ljust(width), text])) + "\n"
 
