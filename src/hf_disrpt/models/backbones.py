@@ -109,8 +109,9 @@ def load_tokenizer(name: str) -> PreTrainedTokenizerBase:
     try:
         return AutoTokenizer.from_pretrained(name)
     except (ValueError, ImportError) as error:
-        # Without the readers of a bare SentencePiece model, transformers asks for tiktoken.
-        if "tiktoken" in str(error):
+        # Without the readers of a bare SentencePiece model, transformers asks for tiktoken, or
+        # tries it if it is installed.
+        if "tiktoken" in str(error) or "Error parsing line" in str(error):
             require("train", "sentencepiece")
             if not (find_spec("google") and find_spec("google.protobuf")):
                 require("train", "protobuf")  # no module has the package's name
