@@ -12,6 +12,7 @@ from samples import save
 
 from hf_disrpt import read
 from hf_disrpt.document import checked_blocks
+from hf_disrpt.jobs.inputs import _by_lines
 
 
 def blocks(path):
@@ -281,3 +282,14 @@ def test_with_lines_no_unit_crosses_a_line_and_code_stays_out(tmp_path, capsys):
     records = map(json.loads, capsys.readouterr().out.splitlines())
     units = [[edu["text"] for edu in record["edus"]] for record in records]
     assert units == [["milk", "eggs"], ["hi", "late again"]]
+
+
+def test_prose_between_two_rules_is_not_front_matter(tmp_path):
+    (path := tmp_path / "a.md").write_text("---\n\nNote: a draft.\n\nMore.\n\n---\n")
+    assert texts(path) == ["Note: a draft.", "More."]
+
+
+def test_lines_keeps_an_underlined_heading_whole(tmp_path):
+    (path := tmp_path / "a.md").write_text("Title\n=====\n\none\ntwo\n")
+    kinds = [block.kind for block in _by_lines(read(path)[0]).blocks]
+    assert kinds == ["heading", "paragraph", "paragraph"]

@@ -296,3 +296,11 @@ def test_filters_choose_relations_in_every_format(tmp_path, capsys):
 def test_flags_that_do_not_go_together_are_refused(flags, message):
     with pytest.raises(ValueError, match=message):
         parse_by_rule("--text", "So", *flags.split())
+
+
+def test_a_text_that_starts_with_its_columns_name_is_not_taken_for_the_header(tmp_path):
+    (path := tmp_path / "a.csv").write_text(
+        "text\nI call.\nText, as it is quick.\nEmail, mostly.\n"
+    )
+    texts = [document.text for document in read(path)]
+    assert texts == ["I call.", "Text, as it is quick.", "Email, mostly."]

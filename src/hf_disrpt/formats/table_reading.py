@@ -147,6 +147,9 @@ def _header_among(rows: Sequence[_Header], field: str) -> _Header | None:
     index = next((i for i in named if i <= named[0] + 3 and rows[i].width > 1), named[0])
     above = takewhile(lambda row: row.width, reversed(rows[:index]))
     is_doubtful = any(row.width >= max(2, rows[index].width) for row in above)
+    # Or the file has one column, and a text that starts with the column's name and a comma.
+    between = rows[named[0] + 1 : index]
+    is_doubtful |= bool(between) and all(row.width for row in between)
     return replace(rows[index], is_doubtful=is_doubtful)
 
 

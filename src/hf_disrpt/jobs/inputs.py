@@ -22,7 +22,7 @@ from ..formats.table_reading import (
     key_of,
     table_documents,
 )
-from ..layout import Block, line_blocks
+from ..layout import HEADING, Block, line_blocks
 from ..registry import corpus_of
 from ..words import check_text
 
@@ -99,7 +99,7 @@ def _by_lines(document: Document) -> Document:
     for block in [Block(0, len(document.text))] if document.blocks is None else document.blocks:
         start = block.start_char
         lines = line_blocks(document.text[start : block.end_char])
-        if len(lines) > 1 or document.blocks is None:
+        if (len(lines) > 1 and block.kind != HEADING) or document.blocks is None:
             blocks += [
                 Block(start + b.start_char, start + b.end_char, b.kind, b.level) for b in lines
             ]

@@ -16,7 +16,8 @@ MAX_DEPTH = 100
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _FRONT_MATTER = re.compile(
-    r"(?:---|\+\+\+)[ \t]*[\r\n]+(?:#[^\r\n]*[\r\n]+)*[\w\"' -]+[:=].*?[\r\n](?:---|\+\+\+|\.\.\.)",
+    r"(?:---|\+\+\+)[ \t]*(?>\r\n|\r|\n)"  # before a blank line, it is a rule
+    r"(?:#[^\r\n]*[\r\n]+)*[\w\"' -]+[:=].*?[\r\n](?:---|\+\+\+|\.\.\.)",
     re.DOTALL,
 )
 _TARGET = r"(?:\([^()]*\)|\[[^\[\]]*\])"
