@@ -304,3 +304,20 @@ def test_a_text_that_starts_with_its_columns_name_is_not_taken_for_the_header(tm
     )
     texts = [document.text for document in read(path)]
     assert texts == ["I call.", "Text, as it is quick.", "Email, mostly."]
+
+
+@pytest.mark.parametrize("table", ["documents", "units", "relations", "connectives"])
+def test_every_table_tells_apart_the_rows_of_several_files(tmp_path, table):
+    files = [save(tmp_path / f"{n}.csv", "text,file\nWe left because it rained.,x") for n in "ab"]
+    parse_by_rule(*files, "--table", table, "-o", tmp_path / "out.csv")
+    rows = load_table(tmp_path / "out.csv")
+    assert {(row["id"], row["file"]) for row in rows} == {("1", str(file)) for file in files}
+    assert rows[0].get("input_file") == ("x" if table == "documents" else None)
+
+
+def test_a_column_named_id_is_kept_whole_when_another_has_the_ids(tmp_path):
+    rows = [["id", "student", "text"], [0, 5, "Yes"], [6, 6, "No"]]
+    path = save_table(tmp_path / "a.xlsx", rows)
+    table = to_table(read(path, id_field="student"), "documents")
+    assert [(row["id"], row["input_id"]) for row in table] == [(5, 0), (6, 6)]
+    assert "input_id" not in to_table(read(path), "documents")[0]

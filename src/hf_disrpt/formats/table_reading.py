@@ -39,9 +39,15 @@ class Fields:
 
 @dataclass
 class CellsOrigin(Origin):
-    """A document's row, or its record in JSON Lines."""
+    """A document's row, or its record in JSON Lines.
+
+    `id_key` names the cell that the id came from. `file` is set where several files are read,
+    since each numbers its rows from 1.
+    """
 
     cells: Record
+    id_key: str
+    file: str | None = None
 
 
 @dataclass
@@ -55,9 +61,9 @@ class _Header:
         return sum(map(_is_filled, self.cells))
 
 
-def cells_of(document: Document) -> Record:
-    """The columns of the row that a document was read from, if it was."""
-    return document._origin.cells if isinstance(document._origin, CellsOrigin) else {}
+def row_of(document: Document) -> CellsOrigin | None:
+    """The row that a document was read from, if it was."""
+    return document._origin if isinstance(document._origin, CellsOrigin) else None
 
 
 def key_of(names: Iterable[str], name: str) -> str:
@@ -191,7 +197,7 @@ def _documents(
                 if name or _is_filled(cell)
             }
             text, name = check_text(_text(record[text_key])), _id(record.get(id_key), count)
-            yield Document(text, id=name, _origin=CellsOrigin(record))
+            yield Document(text, id=name, _origin=CellsOrigin(record, id_key))
         except ValueError as error:
             yield ValueError(f"{path}, {place} {number}: {error}")
 

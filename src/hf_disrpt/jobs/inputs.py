@@ -18,8 +18,8 @@ from ..formats.table_reading import (
     TABLE_FORMATS,
     CellsOrigin,
     Fields,
-    cells_of,
     key_of,
+    row_of,
     table_documents,
 )
 from ..layout import HEADING, Block, line_blocks
@@ -122,8 +122,8 @@ def _in_files(inputs: Inputs, report: Report, skip: Collection[Path]) -> Iterato
                     if isinstance(found, ValueError):
                         report(found)
                         continue
-                    if (is_folder or len(names) > 1) and (cells := cells_of(found)):
-                        cells.setdefault("file", file)  # each file numbers its rows from 1
+                    if (is_folder or len(names) > 1) and (row := row_of(found)):
+                        row.file = file
                     yield found
             except ImportError as error:
                 report(ImportError(f"{file}: {error}"))
@@ -190,7 +190,8 @@ def _records(file: TextIO, name: str, fields: Fields) -> Iterator[Document | Val
             has_ids |= id_key in record
             try:
                 text = check_text(field_of(record, key, str))
-                yield Document(text, id=id_of(record, id_key), _origin=CellsOrigin(record))
+                origin = CellsOrigin(record, id_key)
+                yield Document(text, id=id_of(record, id_key), _origin=origin)
             except ValueError as error:
                 yield FormatError(name, line, str(error))
     if fields.id_field and not has_ids:

@@ -93,10 +93,9 @@ def _formatted(documents: Iterable[Document], outputs: Outputs) -> Iterable[str]
 def _matches(rows: Iterable[Record]) -> Iterator[str]:
     for row in rows:
         score = "" if row["score"] is None else f" ({row['score']:.2f})"
-        yield (
-            printable(f"{row['id']}: {row['label']}{score}: {row['source']} -> {row['target']}")
-            + "\n"
-        )
+        place = f"{row['file']}: {row['id']}" if "file" in row else row["id"]
+        line = f"{place}: {row['label']}{score}: {row['source']} -> {row['target']}"
+        yield printable(line) + "\n"
 
 
 def _put(texts: Iterable[str], path: Path | None) -> None:

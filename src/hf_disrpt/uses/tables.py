@@ -7,7 +7,7 @@ from itertools import pairwise
 from ..document import Document, Relation, Span, as_connective
 from ..files import Record
 from ..formats.io import as_list
-from ..formats.table_reading import cells_of
+from ..formats.table_reading import CellsOrigin, row_of
 from ..formats.table_writing import Columns, uniform
 from .measures import MEASURES, measures_of
 from .signals import signalled
@@ -58,21 +58,24 @@ def rows_of(
 ) -> Iterator[Record]:
     """`choose` picks the rows of the table of relations."""
     for number, document in enumerate(documents, start=1):
+        origin = row_of(document)
         if table == "documents":
-            rows: Iterable[Record] = [_input_columns(document) | measures_of(document)]
+            given = _input_columns(origin) if origin else {}
+            rows: Iterable[Record] = [given | measures_of(document)]
         elif table == "relations":
             rows = _relations(document, choose(document))
         else:
             rows = _units(document) if table == "units" else _connectives(document)
         name = number if document.id is None else document.id
-        yield from ({"id": name, **row, "model": document.model} for row in rows)
+        file = {"file": origin.file} if origin and origin.file else {}
+        yield from ({"id": name, **file, **row, "model": document.model} for row in rows)
 
 
-def _input_columns(document: Document) -> Record:
+def _input_columns(origin: CellsOrigin) -> Record:
     """Where the input has a column of the same name as one of ours, its own gets a prefix."""
-    cells, ours, kept = cells_of(document), columns_of("documents"), {}
-    for name, value in cells.items():
-        if name.lower() == "id" and (not value or str(value).strip() == str(document.id)):
+    ours, kept = {*columns_of("documents"), *(["file"] if origin.file else [])}, {}
+    for name, value in origin.cells.items():
+        if name == origin.id_key and name.lower() == "id":
             continue
         while name.lower() in ours or name in kept:
             name = f"input_{name}"
