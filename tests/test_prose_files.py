@@ -293,3 +293,10 @@ def test_lines_keeps_an_underlined_heading_whole(tmp_path):
     (path := tmp_path / "a.md").write_text("Title\n=====\n\none\ntwo\n")
     kinds = [block.kind for block in _by_lines(read(path)[0]).blocks]
     assert kinds == ["heading", "paragraph", "paragraph"]
+
+
+def test_subtitles_lose_only_their_tags(tmp_path):
+    cue = '<font color="red">If a<b and c>2,</font><br/><I>stop</I> at <5 or >9.\n<sighs>'
+    path = save(tmp_path / "a.srt", f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n")
+    assert texts(path) == ["If a<b and c>2, stop at <5 or >9."]
+    assert read(path)[0].text.endswith("\n\n<sighs>")

@@ -18,13 +18,18 @@ from .pieces import Piece, document_of, has_ended
 
 _PAUSE = 2000  # milliseconds; after a sentence, this starts a paragraph
 _TIMES = regex.compile(r"\d[\d:.,]*\s*-+>\s*\d+:")
-_TAG = regex.compile(r"</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}")
+# Only the tags that subtitles have, since SRT does not escape the text's own "x<y and z>2".
+_TAG = regex.compile(
+    r"(?i)</?(?:[bcisu]|em|strong|ruby|rt)(?:\.[^\s<>]*)?>|</?(?:font|span|lang|v)\b[^<>]*>"
+    r"|<\d+:[\d:.]+>|\{\\[^{}]*\}"
+)
+_BREAK = regex.compile(r"(?i)<br\s*/?>")
 _VOICE = regex.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _NAME = r"\p{Lu}[\w.'’-]{0,20}(?:\s[\p{Lu}\d(#][\w.'’)-]{0,20}){0,3}"
 _TURN = regex.compile(
     rf"(?P<mark>(?:>>+|[-–—](?!\d))\s*)?(?:(?P<name>{_NAME}|\p{{Han}}{{1,6}})(?::\s+|:$|：))?"
 )
-_SOUND = regex.compile(r"\[[^\[\]]*\]|\([^()\p{Ll}]*\)|[♪♫\s]+")
+_SOUND = regex.compile(r"\[[^\[\]]*\]|<[^<>]*>|\([^()\p{Ll}]*\)|[♪♫\s]+")
 
 
 def read_subtitles(path: Path, encoding: str) -> Document:
@@ -81,7 +86,7 @@ def _lines(cues: Sequence[webvtt.Caption]) -> Iterator[tuple[str, str, bool]]:
         pause, end = cue.start_time.in_milliseconds() - end, cue.end_time.in_milliseconds()
         parts = _VOICE.split(cue.raw_text)
         for voice, part in zip(["", *parts[1::2]], parts[::2], strict=True):
-            for line in html.unescape(_TAG.sub("", part)).splitlines():
+            for line in html.unescape(_TAG.sub("", _BREAK.sub("\n", part))).splitlines():
                 if (line := line.strip()) and not (is_scrolling and line == last):
                     yield line, html.unescape(voice).strip(), pause >= _PAUSE
                     last, pause = line, 0
