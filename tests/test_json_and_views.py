@@ -167,3 +167,12 @@ def test_the_text_view_shows_no_code_as_part_of_a_unit():
     document = Document("Run it.\n\nx = 1", blocks=[Block(0, 7)])
     document.edus = [document.span(0, 7)]
     assert render([document], format="text") == "1  Run it.\n"
+
+
+def test_front_matter_does_not_shift_the_numbers_of_units():
+    document = Document("x = 1\n\nGo if so", blocks=[Block(7, 15)])
+    first, second = document.edus = [document.span(7, 9), document.span(10, 15)]
+    document.relations = [Relation((second,), (first,), label="condition")]
+    assert render(document, format="text") == "1                  Go\n2  -> 1 condition  if so\n"
+    page = render(document)
+    assert "condition → 1" in page and page.count("x = 1") == 1

@@ -70,6 +70,9 @@ def view_rows(document: Document, cuts: Iterable[int] = ()) -> list[ViewRow]:
         starts = [start for start, _ in document.sentences]
     if len(starts) > 1 and not is_visible(text[: starts[1]]):
         del starts[0]
+    elif len(starts) > 1 and document.blocks and starts[0] < document.blocks[0].start_char:
+        # Front matter joins the first unit's row, or every number would be one too high.
+        cuts = [starts.pop(0), *cuts]
     scores = {edu.start_char: edu.score for edu in document.edus}
     rows = [ViewRow(start, score=scores.get(start)) for start in starts]
     connectives = sorted(document.connectives, key=lambda span: span.start_char)
@@ -99,7 +102,7 @@ def format_text(documents: Iterable[Document]) -> Iterator[str]:
             yield "\n"
         if document.id is not None:
             yield f"# {printable(str(document.id))}\n"
-        # Code or a table that follows a unit would look like a part of it.
+        # Code or a table beside a unit would look like a part of it.
         ends = {edu.start_char: edu.end_char for edu in document.edus} if document.blocks else {}
         rows, tree = view_rows(document, ends.values()), with_fitting_tree(document).tree
         branches = _branches(tree) if tree and tree.children else {}
@@ -107,7 +110,9 @@ def format_text(documents: Iterable[Document]) -> Iterator[str]:
         # The text comes last, so that wide and right-to-left scripts cannot upset the columns.
         digits, width = len(str(len(rows))), min(32, max(map(len, links), default=0))
         for index, (row, link) in enumerate(zip(rows, links, strict=True), start=1):
-            pieces = (p for p in row.pieces if p.start < ends.get(row.start, len(document.text)))
+            pieces = row.pieces
+            if row.start in ends:
+                pieces = [p for p in pieces if row.start <= p.start < ends[row.start]]
             text = "".join(f"[{p.text}]" if p.connective else p.text for p in pieces).strip()
             text = branches.get(row.start, "") + text
             yield "  ".join(filter(None, [f"{index:>{digits}}", link.ljust(width), text])) + "\n"
