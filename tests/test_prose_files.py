@@ -3,6 +3,8 @@
 import json
 import re
 import zipfile
+from dataclasses import replace
+from itertools import chain
 
 import pytest
 from hypothesis import given
@@ -12,7 +14,9 @@ from samples import save
 
 from hf_disrpt import read
 from hf_disrpt.document import checked_blocks
-from hf_disrpt.jobs.inputs import _by_lines
+from hf_disrpt.inference.options import ModelOptions
+from hf_disrpt.jobs.inputs import Errors, _by_lines
+from hf_disrpt.jobs.parsing import ParseJob, run_job
 
 
 def blocks(path):
@@ -300,3 +304,17 @@ def test_subtitles_lose_only_their_tags(tmp_path):
     path = save(tmp_path / "a.srt", f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n")
     assert texts(path) == ["If a<b and c>2, stop at <5 or >9."]
     assert read(path)[0].text.endswith("\n\n<sighs>")
+
+
+def test_a_run_is_not_resumed_with_another_reading_of_lines(tmp_path):
+    def stopped(chunks):
+        yield from next(chunks)
+        raise KeyboardInterrupt
+
+    job = ParseJob(ModelOptions(), text=["Hi\nAnn"], lines=True, output=tmp_path / "out.jsonl")
+    with pytest.raises(KeyboardInterrupt):
+        run_job(job, stopped, Errors(print))
+    with pytest.raises(ValueError, match="another --lines"):
+        run_job(replace(job, lines=False, resume=True), chain.from_iterable, Errors(print))
+    run_job(replace(job, resume=True), chain.from_iterable, Errors(print))
+    assert len(read(job.output)[0].blocks) == 2

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from .options import add_encoding_option
+from .options import add_encoding_option, positive
 
 
 def add_input_options(parser: ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_input_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--header-row",
-        type=int,
+        type=positive,
         metavar="N",
         help="the row with a table's column names (default: the first with the text field)",
     )

@@ -30,7 +30,7 @@ def partial_folder(output: Path) -> Path:
 
 
 def write_collection(
-    chunks: Chunks, parse: Parse, output: Path, model: ModelOptions, *, resume: bool
+    chunks: Chunks, parse: Parse, output: Path, model: ModelOptions, *, resume: bool, lines: bool
 ) -> None:
     """With `resume`, what an earlier run stored is kept, once it proves to be of this input.
 
@@ -44,7 +44,7 @@ def write_collection(
         raise OSError(f"Another process is writing {output}.") from None
     stored = folder / _STORED
     settings = {name: getattr(model, name) for name in ("model", "corpus", "dtype")}
-    settings |= {"backend": model.chosen_backend, "version": _VERSION}
+    settings |= {"backend": model.chosen_backend, "lines": lines or None, "version": _VERSION}
     is_worth_keeping = stored.is_file() and stored.stat().st_size > 0
     try:
         with lock, naming(output):

@@ -60,7 +60,7 @@ def run_job(job: ParseJob, parse: Parse, errors: Errors, writer: Writer | None =
         return parse(rest) if shares_the_screen else progress(parse(rest), "documents")
 
     if output and is_resumable:
-        write_collection(pieces, shown, output, job.model, resume=job.resume)
+        write_collection(pieces, shown, output, job.model, resume=job.resume, lines=job.lines)
     else:
         save(shown(pieces))
 
