@@ -6,7 +6,7 @@ import json
 from datetime import datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 from prose_samples import as_csv, by_rule, parse_by_rule, save_table
@@ -59,6 +59,8 @@ CELLS = st.text(st.sampled_from('ab ,;|\t"\r\n'), max_size=8).map(lambda text: f
     alone=st.booleans(),
 )
 def test_any_text_comes_back_as_it_was_saved(tmp_path_factory, texts, separator, alone):
+    # Such a cell can look like several rows of a file without quoting.
+    assume(not any({"\r", "\n"} & {*text} and "\t" in text and separator == "\t" for text in texts))
     rows = [[text] if alone else [text, "note"] for text in ["text", *texts]]
     path = save(tmp_path_factory.getbasetemp() / "any.csv", as_csv(rows, delimiter=separator))
     assert pairs(path) == list(enumerate(texts, start=1))
@@ -67,6 +69,22 @@ def test_any_text_comes_back_as_it_was_saved(tmp_path_factory, texts, separator,
 def test_tabs_without_quoting_keep_their_quotation_marks(tmp_path):
     path = save(tmp_path / "a.tsv", 'id\ttext\na\t"Go," she said.\nb\t"Open\n')
     assert pairs(path) == [("a", '"Go," she said.'), ("b", '"Open')]
+
+
+@pytest.mark.parametrize("separator", "\t|")
+@pytest.mark.parametrize("order", [1, -1])
+def test_stray_quotation_marks_do_not_merge_rows(tmp_path, separator, order):
+    rows = [("a", '"We left'), ("b", "So"), ("c", 'It was 5"')]
+    lines = ["A title", *(separator.join(row[::order]) for row in [("id", "text"), *rows])]
+    with pytest.warns(UserWarning, match="line 3: a quotation mark.*Each line is read as a row"):
+        assert pairs(save(tmp_path / "a.tsv", "\n".join(lines))) == rows
+    with pytest.warns(UserWarning, match="line 3: a quotation mark.*read as one"):
+        read(save(tmp_path / "a.tsv", "\n".join([*lines, f'd{separator}"Two\nlines"'])))
+
+
+def test_an_indented_paragraph_in_a_cell_is_no_row(tmp_path):
+    path = save_table(tmp_path / "a.tsv", [["id", "text"], ["a", "One.\n\tTwo."]])
+    assert pairs(path) == [("a", "One.\n\tTwo.")]
 
 
 def test_a_space_after_each_separator_is_no_part_of_the_text(tmp_path):

@@ -99,7 +99,7 @@ def table_documents(
             separator = "\t" if kind == "tsv" else NO_SEPARATOR
         elif all(str(cell).startswith(" ") for cell in header.cells[1:]):
             separator += " "
-        rows = _below(whole_csv_rows(path, encoding, separator), header)
+        rows = _below(whole_csv_rows(path, encoding, separator, header.number), header)
         yield from _documents(rows, header, fields, path, "line")
 
 

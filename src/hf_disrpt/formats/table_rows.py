@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import csv
+import re
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
@@ -25,6 +25,9 @@ Rows = Callable[[], Iterator[Row]]  # from the top, each time that it is called
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\0"  # which no text file has
 
+_SELDOM_QUOTED = ("\t", "|")
+_QUOTING = 'A cell with a quotation mark must be in quotes, and have its own doubled ("").'
+
 
 def csv_rows(path: Path, encoding: str, separator: str, *, strict: bool = True) -> Iterator[Row]:
     """With `strict`, broken quoting is an error. A separator may have a space after it."""
@@ -37,22 +40,47 @@ def csv_rows(path: Path, encoding: str, separator: str, *, strict: bool = True) 
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        advice = 'A cell with a quotation mark must be in quotes, and have its own doubled ("").'
-        raise FormatError(path, line, f"the quoting is broken ({error}). {advice}") from None
+        raise FormatError(path, line, f"the quoting is broken ({error}). {_QUOTING}") from None
 
 
-def whole_csv_rows(path: Path, encoding: str, separator: str) -> Iterator[Row]:
-    """The same, after a quick pass, so that a broken file is refused before any of it is parsed."""
+def whole_csv_rows(path: Path, encoding: str, separator: str, header: int) -> Iterator[Row]:
+    """The same, after a quick pass, so that a broken file is refused before any of it is parsed.
+
+    Many programs write tabs between cells and never quote. Then each line is a whole row.
+    """
+
+    def plain() -> Iterator[Row]:
+        for number, line in enumerate(_lines(path, encoding), start=1):
+            yield number, line.rstrip("\r\n").split(separator)
+
+    def is_plain() -> bool:
+        rows = (cells for number, cells in plain() if number >= header and any(cells))
+        return separator in _SELDOM_QUOTED and len(set(map(len, rows))) == 1
+
     try:
-        deque(csv_rows(path, encoding, separator), maxlen=0)
+        rows = csv_rows(path, encoding, separator)
+        merged = min((n for n, cells in rows if _holds_rows(cells, separator)), default=None)
     except FormatError:
-        # Many programs write tabs between cells and never quote. Then each line is a whole row.
-        widths = (line.count("\t") for line in _lines(path, encoding) if line.strip())
-        if separator != "\t" or len(set(widths)) > 1:
-            raise
-        lines = enumerate(_lines(path, encoding), start=1)
-        return ((number, line.rstrip("\r\n").split("\t")) for number, line in lines)
+        if is_plain():
+            return plain()
+        raise
+    if merged:
+        found = f"{path}, line {merged}: a quotation mark opens a cell whose lines look like rows"
+        if is_plain():
+            warnings.warn(f"{found}. Each line is read as a row, with its marks.", stacklevel=2)
+            return plain()
+        warnings.warn(f"{found}. They are read as one. {_QUOTING}", stacklevel=2)
     return csv_rows(path, encoding, separator)
+
+
+def _holds_rows(cells: Sequence[object], separator: str) -> bool:
+    """Whether two stray quotation marks may have joined several rows into this one."""
+    if separator not in _SELDOM_QUOTED or len(cells) == 1:
+        return False
+    first, *others = re.split(r"[\r\n]+", separator.join(map(str, cells)))
+    # A tab that starts a line indents a paragraph.
+    widths = {line.count(separator) + 1 for line in others if not line.startswith("\t")}
+    return first.count(separator) + 1 == len(cells) and len(cells) in widths
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
