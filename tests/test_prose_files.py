@@ -122,6 +122,49 @@ def test_html_is_read_as_a_browser_shows_it(tmp_path):
     assert read(path)[0].text.startswith("Home\n\nOne")
 
 
+LEFT, RIGHT = "We left because it rained.", "They stayed since it was dry."
+
+
+def save_cells(path, rows):
+    """A paragraph and a table. An empty cell stands for one with a picture."""
+    if path.suffix == ".html":
+        cells = ("".join(f"<td>{cell or '<img src=a.png>'}" for cell in row) for row in rows)
+        return save(path, f"<p>Above<table><tr>{'<tr>'.join(cells)}</table>")
+    from docx import Document
+
+    word = Document()
+    word.add_paragraph("Above")
+    for row, own in zip(word.add_table(len(rows), 2).rows, rows, strict=True):
+        row.cells[0].text, row.cells[1].text = own
+    word.save(path)
+    return path
+
+
+@pytest.mark.parametrize("kind", ["html", "docx"])
+@pytest.mark.parametrize(
+    "rows", [[["", LEFT], ["So", ""]], [[LEFT, RIGHT], [RIGHT, LEFT]], [["Photo by Ana", LEFT]]]
+)
+def test_prose_that_a_table_lays_out_is_parsed(tmp_path, kind, rows):
+    path = save_cells(tmp_path / f"a.{kind}", rows)
+    assert texts(path) == ["Above", *filter(None, chain(*rows))]
+
+
+@pytest.mark.parametrize("kind", ["html", "docx"])
+def test_sentences_in_a_table_of_data_are_warned_of(tmp_path, kind):
+    path = save_cells(tmp_path / f"a.{kind}", [["Day", "Note"], ["Monday", LEFT]])
+    with pytest.warns(UserWarning, match="tables are not parsed, though 1 cells.*We left"):
+        assert texts(path) == ["Above"]
+
+
+def test_controls_are_not_prose_and_join_no_words(tmp_path):
+    page = """<noscript>Turn scripts on.</noscript>We left<noscript><img></noscript> early.<button>
+    Share</button>Pick<select><option>one</select>or<input>type.<textarea>Your reply</textarea>
+    <h2><button>Why?</button></h2><h2>Times<button>Copy link</button></h2>"""
+    path = save(tmp_path / "a.html", page)
+    assert texts(path) == ["We left early.", "Pick or type.", "Why?", "Times"]
+    assert "\n\nShare\n\n" in read(path)[0].text
+
+
 def test_a_file_without_prose_is_warned_of(tmp_path):
     with pytest.warns(UserWarning, match=r"a\.html has no prose"):
         (document,) = read(save(tmp_path / "a.html", "<table><tr><td>a<td><p>b<p>c</table>"))
