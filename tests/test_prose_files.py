@@ -264,6 +264,23 @@ def test_subtitles_run_on_across_cues_without_times_or_speakers(tmp_path, name, 
     assert "\n\nBen Ode: Rain" in read(path)[0].text
 
 
+@pytest.mark.parametrize(
+    ("cues", "speakers"),
+    [
+        (["Remember: We leave at noon.", "- NOTE: It rains.", "Step 2: Go."], []),
+        (["Recuerda: salimos hoy.", "Zum Beispiel: wir gehen."], []),
+        (["We left.", "Wichtig: Der Hafen ist zu."], []),
+        (["WE LEFT.", "PROBLEM: IT RAINED."], []),
+        (["Ana: We left.", "Ben: Why?", "Remember: It rained."], ["Ana", "Ben"]),
+        (["We left.", "Ana: Why?", "BEN: rain.", "Ana: So?"], ["Ana", "BEN"]),
+    ],
+)
+def test_a_word_before_a_colon_is_a_speaker_only_if_it_seems_a_name(tmp_path, cues, speakers):
+    timed = (f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{cue}\n" for n, cue in enumerate(cues))
+    spoken = [word for word in " ".join(cues).split() if word.rstrip(":") not in (*speakers, "-")]
+    assert " ".join(texts(save(tmp_path / "a.srt", "\n".join(timed)))).split() == spoken
+
+
 def test_scrolling_captions_give_each_line_once(tmp_path):
     cues = [" \nwe<00:00:01.500><c> left</c>", "we left\n ", "we left\nat<c> noon</c>"]
     text = "".join(f"\n00:0{n}.000 --> 00:0{n + 1}.000\n{cue}\n" for n, cue in enumerate(cues))

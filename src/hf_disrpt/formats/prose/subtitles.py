@@ -29,6 +29,10 @@ _NAME = r"\p{Lu}[\w.'’-]{0,20}(?:\s[\p{Lu}\d(#][\w.'’)-]{0,20}){0,3}"
 _TURN = regex.compile(
     rf"(?P<mark>(?:>>+|[-–—](?!\d))\s*)?(?:(?P<name>{_NAME}|\p{{Han}}{{1,6}})(?::\s+|:$|：))?"
 )
+_LEAD_IN = regex.compile(
+    r"(?i)(?:remember|note|warning|caution|important|attention|listen|look|tip|hint|example|update"
+    r"|reminder|first|second|third|next|finally|(?:step|rule|part|chapter|lesson) \w+)"
+)
 _SOUND = regex.compile(r"\[[^\[\]]*\]|<[^<>]*>|\([^()\p{Ll}]*\)|[♪♫\s]+")
 
 
@@ -53,13 +57,13 @@ def read_subtitles(path: Path, encoding: str) -> Document:
 def _paragraphs(cues: Sequence[webvtt.Caption]) -> Iterator[Piece]:
     texts, shown, speaker = list[str](), "", ""
     lines = list(_lines(cues))
-    names = Counter(_TURN.match(line)["name"] for line, _, _ in lines)
+    names = _speakers([line for line, _, _ in lines])
     for line, voice, after_pause in lines:
         turn = _TURN.match(line)
         # Within a sentence, "Paris: " names no speaker, unless it starts other lines too.
         is_open = bool(texts) and not has_ended(texts[-1])
-        name = turn["name"] or ""
-        if voice or (is_open and not (turn["mark"] or name.isupper() or names[name] > 1)):
+        name = turn["name"] if turn["name"] in names else ""
+        if voice or (is_open and not (turn["mark"] or name.isupper() or names.get(name, 0) > 1)):
             name = ""
         line = line[turn.end() if name else len(turn["mark"] or "") :]
         name = name or voice
@@ -75,6 +79,26 @@ def _paragraphs(cues: Sequence[webvtt.Caption]) -> Iterator[Piece]:
         elif line:
             texts.append(line)
     yield Piece(" ".join(texts), speaker=shown)
+
+
+def _speakers(lines: Sequence[str]) -> dict[str, int]:
+    """The words before a colon that seem to be names, and how many lines each of them starts."""
+    turns = [t for t in map(_TURN.match, lines) if t["name"] and not _LEAD_IN.fullmatch(t["name"])]
+    uses = Counter(turn["name"] for turn in turns)
+    # After a name a sentence starts. After "Recuerda: " it mostly goes on in lower case.
+    fresh = Counter(turn["name"] for turn in turns if not turn.string[turn.end() :][:1].islower())
+    opens_with_name = bool(turns) and turns[0].string == lines[0]
+    is_all_capitals = "".join(lines).isupper()
+
+    def is_speaker(name: str, mark: str | None) -> bool:
+        is_likely = bool(opens_with_name or mark or " " in name)
+        return (
+            (name.isupper() and not is_all_capitals)
+            or fresh[name] > 1
+            or (is_likely and (fresh[name] > 0 or uses[name] > 1))
+        )
+
+    return {t["name"]: uses[t["name"]] for t in turns if is_speaker(t["name"], t["mark"])}
 
 
 def _lines(cues: Sequence[webvtt.Caption]) -> Iterator[tuple[str, str, bool]]:
