@@ -348,9 +348,24 @@ def test_with_lines_no_unit_crosses_a_line_and_code_stays_out(tmp_path, capsys):
     assert units == [["milk", "eggs"], ["hi", "late again"]]
 
 
-def test_prose_between_two_rules_is_not_front_matter(tmp_path):
-    (path := tmp_path / "a.md").write_text("---\n\nNote: a draft.\n\nMore.\n\n---\n")
-    assert texts(path) == ["Note: a draft.", "More."]
+@pytest.mark.parametrize("start", ["---\n", "---\n\n"])
+@pytest.mark.parametrize(
+    "prose", [["Note: a draft", "More."], ["Note: We left."], ["note: we\nleft"], ["# A", "- b"]]
+)
+def test_prose_between_two_rules_is_not_front_matter(tmp_path, start, prose):
+    assert texts(save(tmp_path / "a.md", start + "\n\n".join([*prose, "---", ""]))) == prose
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---\n# A comment\nsummary: We left.\n\ntags:\n- a\nnote: |\n  So.\n---",
+        "---\nTitle: Why?\nDate: 2024-05-01\n...",
+        '+++\ntitle = "Ferry"\n[extra]\n+++',
+    ],
+)
+def test_front_matter_is_not_prose(tmp_path, front):
+    assert texts(save(tmp_path / "a.md", f"{front}\nWe left.")) == ["We left."]
 
 
 def test_lines_keeps_an_underlined_heading_whole(tmp_path):

@@ -11,15 +11,17 @@ from ...document import Document
 from ...layout import HEADING, ITEM, PARAGRAPH, Block
 from ...words import is_visible
 from ..lines import FormatError, read_text
+from .pieces import has_ended
 
 MAX_DEPTH = 100
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _FRONT_MATTER = re.compile(
-    r"(?:---|\+\+\+)[ \t]*(?>\r\n|\r|\n)"  # before a blank line, it is a rule
-    r"(?:#[^\r\n]*[\r\n]+)*[\w\"' -]+[:=].*?[\r\n](?:---|\+\+\+|\.\.\.)",
+    r"(---|\+\+\+)[ \t]*(?>\r\n|\r|\n)(?![ \t]*[\r\n])"  # before a blank line, it is a rule
+    r"(.*?)[\r\n](?:\1|\.\.\.)(?=-*[ \t]*(?:[\r\n]|\Z))",
     re.DOTALL,
 )
+_FIELD = re.compile(r"[\w\"'][\w\"'. -]*:")
 _TARGET = r"(?:\([^()]*\)|\[[^\[\]]*\])"
 # A formula, a row of pictures or badges, or a Pandoc fence.
 _NO_PROSE = re.compile(
@@ -42,7 +44,7 @@ def read_markdown(path: Path, encoding: str) -> Document:
 
 def markdown_document(text: str, path: Path | str = "the Markdown") -> Document:
     starts = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
-    front = found[0] if (found := _FRONT_MATTER.match(text)) else ""
+    front = _front_matter(text)
     body = "\n" * len(_LINE_END.findall(front)) + text[len(front) :]
     # Only the blocks are wanted, so the slower inline rules are off.
     reader = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH}).enable("table").disable("inline")
@@ -61,6 +63,16 @@ def markdown_document(text: str, path: Path | str = "the Markdown") -> Document:
                 blocks += _in_html(text, start, end)
         is_in_item = token.type == "list_item_open"
     return Document(text, blocks=[block for block in blocks if _is_prose(text, block)])
+
+
+def _front_matter(text: str) -> str:
+    """The fields at the top, unless they are prose between two rules, as "Note: We left." is."""
+    if not (found := _FRONT_MATTER.match(text)):
+        return ""
+    # The others are comments, or go on with a field's value.
+    lines = [line for line in _LINE_END.split(found[2]) if line and line[0] not in " \t#-]}"]
+    is_prose = all(not line[0].islower() and has_ended(line.rstrip(": ")) for line in lines)
+    return found[0] if found[1] == "+++" or (all(map(_FIELD.match, lines)) and not is_prose) else ""
 
 
 def _trimmed(text: str, start: int, end: int, kind: str, level: int | None = None) -> Block:
