@@ -39,7 +39,7 @@ def test_a_refusal_leaves_the_old_output(run, tmp_path):
 
 
 def test_summarize_names_its_summaries_only_if_there_are_several(run):
-    assert run("summarize", "--text", "we").out == "we\n"
+    assert run("summarize", "--text", "we", "--batch-size", 1).out == "we\n"
     assert run("summarize", "--text", "we", "--text", "so").out == "--- 1\nwe\n\n--- 2\nso\n\n"
     record = json.loads(run("summarize", "--text", " we", "--format", "json").out)
     assert (record["text"], record["spans"][0]["start_char"]) == ("we", 1)

@@ -47,8 +47,8 @@ FLAGS = {
     "parse": f"{INPUTS} --table --label --min-score --format -o --output --resume --batch-size "
     "--model --corpus --device --backend --dtype --workers",
     "chunk": f"{INPUTS} --max-words --max-tokens --tokenizer --overlap --format -o --output "
-    "--model --corpus --device --backend --dtype --workers",
-    "summarize": f"{INPUTS} --max-words --format -o --output "
+    "--batch-size --model --corpus --device --backend --dtype --workers",
+    "summarize": f"{INPUTS} --max-words --format -o --output --batch-size "
     "--model --corpus --device --backend --dtype --workers",
     "predict": "-o --output --task --encoding --model --corpus --device --backend --dtype",
     "score": "--task --html --json --no-boundary-edu --skip-masked --encoding --labels",

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..formats.lines import spelt_out
 from ..jobs.outputs import Outputs
 from .inputs import add_input_options
-from .options import add_model_options, add_workers_option, gathered
+from .options import add_batch_options, add_model_options, gathered
 
 
 def add_excerpt_options(parser: ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def add_excerpt_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument("-o", "--output", type=Path, help="default: standard output")
     add_model_options(parser)
-    add_workers_option(parser)
+    add_batch_options(parser)
 
 
 def wants_json(options: Namespace) -> bool:

@@ -42,7 +42,13 @@ def add_model_options(parser: ArgumentParser) -> None:
     )
 
 
-def add_workers_option(parser: ArgumentParser) -> None:
+def add_batch_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--batch-size",
+        type=positive,
+        metavar="N",
+        help="documents to take at a time (default: about 32,000 characters)",
+    )
     parser.add_argument(
         "--workers",
         type=positive,

@@ -14,7 +14,7 @@ from ..jobs.parsing import ParseJob, run_job
 from ..jobs.workers import parse_chunks
 from ..uses.tables import TABLES
 from .inputs import add_input_options
-from .options import add_model_options, add_workers_option, gathered, limit_kernel_caches, positive
+from .options import add_batch_options, add_model_options, gathered, limit_kernel_caches
 from .printing import status_after, tell
 
 
@@ -44,14 +44,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--resume", action="store_true", help="go on where a run with JSON output was stopped"
     )
-    parser.add_argument(
-        "--batch-size",
-        type=positive,
-        metavar="N",
-        help="documents to take at a time (default: about 32,000 characters)",
-    )
     add_model_options(parser)
-    add_workers_option(parser)
+    add_batch_options(parser)
 
 
 def run(options: Namespace, writer: Writer | None = None) -> int:
