@@ -1,6 +1,7 @@
 """What later releases must keep: the public names, and the files in `stored/`. Only add to it."""
 
 import inspect
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -8,11 +9,12 @@ from types import SimpleNamespace
 
 import pytest
 from datasets import load_dataset
-from samples import TREES, assert_alike, stories
+from samples import TREES, assert_alike, save, stories
 
 import hf_disrpt
 from hf_disrpt.cli.main import build_parser, main
 from hf_disrpt.corpora.records import documents_of
+from hf_disrpt.formats.json_lines import json_line
 from hf_disrpt.hub.rationales import usable_rationales
 from hf_disrpt.training import recl
 from hf_disrpt.training.journal import Key
@@ -107,6 +109,20 @@ def test_a_stored_unfinished_parse_resumes(stored):
     texts = ["--text", "we left", "--text", "so", "--batch-size", "1"]
     assert main(["parse", *texts, "--model", "bundle", "-o", "resumed.jsonl", "--resume"]) == 0
     assert [document.text for document in hf_disrpt.read("resumed.jsonl")] == ["we left", "so"]
+
+
+def test_a_parse_that_the_first_release_began_goes_on(stored):
+    """Its backend was torch for every model, and it left the web pages in a folder out."""
+    folder, names = Path("resumed.jsonl.partial"), ["in/a.txt", "in/b.html", "in/c.txt"]
+    record = json.loads((folder / "documents.jsonl").read_text())
+    save(folder / "documents.jsonl", "".join(json_line(record | {"id": n}) for n in names[::2]))
+    save(folder / "run.json", (folder / "run.json").read_text().replace("bundle", "self-contained"))
+    for name in names:
+        save(Path(name), "we left")
+    flags = ["--model", "self-contained", "--batch-size", "1", "--resume"]
+    assert main(["parse", "in", "-o", "resumed.jsonl", *flags]) == 0
+    found = hf_disrpt.read("resumed.jsonl")
+    assert [d.id for d in found] == names and found[0].model is None
 
 
 def test_a_stored_dataset_opens(stored):

@@ -393,3 +393,15 @@ def test_a_run_is_not_resumed_with_another_reading_of_lines(tmp_path):
         run_job(replace(job, lines=False, resume=True), chain.from_iterable, Errors(print))
     run_job(replace(job, resume=True), chain.from_iterable, Errors(print))
     assert len(read(job.output)[0].blocks) == 2
+
+
+@pytest.mark.parametrize("flags", [([], ["--lines"]), (["--lines"], [])])
+def test_nor_is_a_finished_one(tmp_path, flags):
+    def parse(*more):
+        parse_by_rule("--text", "Hi\nAnn", "-o", tmp_path / "a.jsonl", *more)
+        save(tmp_path / "a.jsonl", (tmp_path / "a.jsonl").read_text().replace("rules", "mini"))
+
+    parse(*flags[0])
+    parse(*flags[0], "--resume")
+    with pytest.raises(ValueError, match="another --lines"):
+        parse(*flags[1], "--resume")

@@ -2,12 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ..document import Document
 from ..inference.options import ModelOptions, launched_rank
-from ..jobs.collection import Chunks
+from ..jobs.collection import Chunks, as_begun
 from ..jobs.inputs import Errors, shared_corpus
 from ..jobs.outputs import FORMATS, Writer
 from ..jobs.parsing import ParseJob, run_job
@@ -51,6 +52,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace, writer: Writer | None = None) -> int:
     limit_kernel_caches()
     job = gathered(ParseJob, options, model=gathered(ModelOptions, options))
+    if job.resume and job.output:
+        job = replace(job, model=as_begun(job.model, job.output))
     errors = Errors(partial(tell, "error"))
 
     def parse(chunks: Chunks) -> Iterable[Document]:

@@ -5,6 +5,7 @@ import shutil
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from filelock import FileLock, Timeout
 
 from ..document import Document
 from ..files import Record, naming, put_in_place, read_record, write_record
+from ..formats.io import format_of
 from ..formats.json_lines import format_json
+from ..formats.prose.reading import PROSE_FORMATS
 from ..inference.options import ModelOptions
 from ..resuming import appending, check_settings, whole_lines
 
@@ -27,6 +30,14 @@ def partial_folder(output: Path) -> Path:
     """Where the results lie until the last one is there."""
     output = output.resolve()
     return output.with_name(f"{output.name}.partial")
+
+
+def as_begun(model: ModelOptions, output: Path) -> ModelOptions:
+    """Unfinished work goes on with torch if it began so, as it did when that was the default."""
+    path = partial_folder(output) / _SETTINGS
+    if model.backend is None and path.is_file() and read_record(path).get("backend") == "torch":
+        return replace(model, backend="torch")
+    return model
 
 
 def write_collection(
@@ -109,13 +120,28 @@ def _unfinished(chunks: Chunks, stored: Path, output: Path) -> tuple[int, Chunks
                 if not (line := next(lines, b"")) or b"\0" * 4 in line:  # a power cut leaves NULs
                     return start, chain([chunk], chunks)
                 record = _record(line)
+                place = document.text[:40] if document.id is None else document.id
                 if (record.get("id"), record.get("text")) != (document.id, document.text):
-                    place = document.text[:40] if document.id is None else document.id
+                    if record and "model" not in record and _is_extracted(document):
+                        return start, chain([chunk], chunks)
                     raise _other_input(output, repr(place))
+                # Records that name no model are from before blocks were stored.
+                if "model" in record and record.get("blocks") != _blocks(document):
+                    cause = f"{place!r} was read with other paragraphs, as with another --lines."
+                    raise _refusal(output, cause)
                 size += len(line)
         if next(lines, None):
             raise _other_input(output, "its end")
     return size, iter(())
+
+
+def _blocks(document: Document) -> list[Record] | None:
+    return None if document.blocks is None else list(map(vars, document.blocks))
+
+
+def _is_extracted(document: Document) -> bool:
+    """Whether it is from a kind of file that the first release left out of folders."""
+    return format_of(str(document.id)) in {*PROSE_FORMATS} - {"text", "md"}
 
 
 def _other_input(output: Path, place: str) -> ValueError:
