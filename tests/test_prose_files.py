@@ -405,3 +405,16 @@ def test_nor_is_a_finished_one(tmp_path, flags):
     parse(*flags[0], "--resume")
     with pytest.raises(ValueError, match="another --lines"):
         parse(*flags[1], "--resume")
+
+
+def test_a_view_in_the_folder_is_replaced_and_never_read_but_a_page_is_kept(tmp_path):
+    folder = save(tmp_path / "in/a.html", "We left.").parent
+    parse_by_rule(folder, "-o", folder / "out.html")
+    first = (folder / "out.html").read_bytes()
+    parse_by_rule(folder, "-o", folder / "out.html")
+    assert (folder / "out.html").read_bytes() == first
+    with pytest.warns(UserWarning, match=r"out\.html, which is the view of a parse"):
+        parse_by_rule(folder, "-o", tmp_path / "out.jsonl")
+    assert len(read(tmp_path / "out.jsonl")) == 1
+    with pytest.raises(ValueError, match="also an input"):
+        parse_by_rule(folder, "-o", folder / "a.html")

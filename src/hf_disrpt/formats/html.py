@@ -3,7 +3,9 @@
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from ..clauses import ranked_clauses
 from ..document import Document, Span, as_connective
@@ -26,6 +28,13 @@ def format_html(documents: Iterable[Document]) -> Iterator[str]:
 def render_fragment(documents: Iterable[Document]) -> str:
     """The view without a page around it, for notebooks."""
     return templates().get_template("documents.html").render(_context(documents))
+
+
+def is_view(path: Path) -> bool:
+    """Whether a file is a page that `format_html` wrote."""
+    with suppress(OSError), path.open("rb") as file:
+        return b"<title>Discourse parse</title>" in file.read(300)
+    return False
 
 
 def _context(documents: Iterable[Document]) -> Record:

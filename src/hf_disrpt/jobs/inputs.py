@@ -10,6 +10,7 @@ from typing import TextIO
 
 from ..document import Document
 from ..formats.folders import walk
+from ..formats.html import is_view
 from ..formats.io import TREE_FORMATS, format_of, read
 from ..formats.json_records import field_of, id_of, json_records
 from ..formats.lines import FormatError, open_text, read_text
@@ -56,6 +57,8 @@ class Errors:
 
 def is_read_in_folders(path: Path, text_field: str | None) -> bool:
     """The tables in a folder are often not its texts, so they must be asked for."""
+    if format_of(path) == "html":
+        return not is_view(path)
     tables = TABLE_FORMATS if text_field else ()
     return format_of(path) in (*PROSE_FORMATS, *tables, "json", "tok", "conllu")
 
@@ -137,6 +140,8 @@ def _files_in(folder: str, inputs: Inputs, skip: Collection[Path], report: Repor
         if is_read_in_folders(path, inputs.text_field):
             found += 1
             yield str(path)
+        elif format_of(path) == "html":
+            warnings.warn(f"Left out {path}, which is the view of a parse.", stacklevel=2)
         else:
             others.append(path.name)
     kinds = ".txt, .md, .html, .docx, .pdf, .srt, .vtt, .jsonl, .json, .tok or .conllu"
