@@ -53,7 +53,7 @@ def pieces_of(page: str, path: Path) -> Iterator[Piece]:
 def _blocks_in(root: etree._Element, path: Path) -> Iterator[Piece]:
     texts: list[str] = []
     kinds: list[tuple[str | None, int | None]] = [(PARAGRAPH, None)]  # of each open block
-    wordy = []  # the cells of tables that hold sentences
+    wordy: list[str] = []  # the cells of tables that hold sentences
     for event, element, text in _walk(root):
         tag = element.tag
         if event == "text":
