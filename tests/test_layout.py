@@ -11,8 +11,9 @@ from test_whole_parse import whole_parser
 
 import hf_disrpt
 from hf_disrpt import Block, Document
-from hf_disrpt.document import with_words
-from hf_disrpt.inference.reading import in_usual_case, with_layout, without_markup
+from hf_disrpt.document import paragraph_starts, with_words
+from hf_disrpt.inference.decoding.cues import Cues
+from hf_disrpt.inference.reading import Prose, in_usual_case
 from hf_disrpt.layout import find_blocks, line_blocks
 from hf_disrpt.nodes import check_tree
 from hf_disrpt.words import visible_characters
@@ -63,7 +64,7 @@ def test_headings_have_levels():
     ],
 )
 def test_the_model_reads_no_markup(text, read):
-    assert without_markup(Document(text)).forms == read.split()
+    assert Prose(Document(text)).document.forms == read.split()
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,8 @@ def test_capitals_are_read_as_prose(given, read):
 def test_layout_moves_or_removes_a_boundary(text, marked, starts):
     document = with_words(text)
     logits = np.array([3 if form == marked else -3 for form in document.forms], np.float32)
-    found = zip(document.forms, with_layout(document, logits), strict=True)
+    cues = Cues(document, paragraph_starts(document))
+    found = zip(document.forms, cues.applied(logits), strict=True)
     assert [form for form, logit in found if logit > 0] == starts
 
 

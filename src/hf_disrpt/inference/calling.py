@@ -18,7 +18,7 @@ from ..tasks import ATTACHMENT, TASKS
 from ..words import check_text
 from .batching import chunks
 from .decoding.predictor import Predictor
-from .reading import with_markup, without_markup
+from .reading import Prose
 
 Batch = tuple[list[Document], Any]  # documents, and the model's inputs for them
 Answer = Callable[[Predictor], list[Document]]
@@ -155,8 +155,8 @@ class Parser:
     def preprocess(
         self, input_: list[Document], corpus: Any = None, processor: Any = None, **_: object
     ) -> Record:
-        given = [d if corpus is None else replace(d, corpus=corpus) for d in input_]
-        documents = list(map(without_markup, given))
+        prose = [Prose(d if corpus is None else replace(d, corpus=corpus)) for d in input_]
+        documents = [own.document for own in prose]
         hints = {name: self._known_name(name) for name in {d.corpus for d in documents}}
         hinted = [replace(document, corpus=hints[document.corpus]) for document in documents]
         processor = processor or self.processor
@@ -164,7 +164,7 @@ class Parser:
             (batch, self._predictor.encode(self.model, processor, [hinted[i] for i in batch]))
             for batch in self._predictor.batches(documents)
         ]
-        return {"given": given, "documents": documents, "batches": batches}
+        return {"prose": prose, "documents": documents, "batches": batches}
 
     def _known_name(self, corpus: str | None) -> str | None:
         if current_name(corpus or "") in self._other_corpora:
@@ -192,7 +192,7 @@ class Parser:
         with closing(self._predictors(own)) as predictors:
             for (batch, _inputs), predictor in zip(batches, predictors, strict=True):
                 found.update(zip(batch, (answer or self._answer)(predictor), strict=True))
-        return {"given": input_tensors["given"], "documents": documents, "found": found}
+        return {"prose": input_tensors["prose"], "documents": documents, "found": found}
 
     def _answer(self, predictor: Predictor) -> list[Document]:
         return predictor.parse()
@@ -209,7 +209,7 @@ class Parser:
             or replace(d, edus=[], connectives=[], relations=[], tree=None)
             for index, d in enumerate(model_outputs["documents"])
         )
-        whole = map(with_markup, results, model_outputs["given"])
+        whole = map(Prose.with_markup, model_outputs["prose"], results)
         return [replace(document, model=self.model_name) for document in whole]
 
 

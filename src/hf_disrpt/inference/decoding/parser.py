@@ -11,7 +11,6 @@ from ...document import SAME_UNIT, Connective, Document, Relation, sentence_star
 from ...registry import current_name
 from ...tasks import ARGUMENTS, ATTACHMENT, LINKS, RELATIONS, SEGMENTATION, SENTENCES, TREE
 from ...trees import join_same_units, links_from_tree
-from ..reading import with_layout
 from ..settings import ParserSettings
 from .arguments import connective_places, with_arguments
 from .links import best_links
@@ -106,14 +105,14 @@ class ParserDecoder(Predictor):
 
     def _add_sentences(self, documents: Sequence[Document]) -> None:
         """A sentence starts only where a unit does, and always where a paragraph does."""
-        logits = self._word_logits(SENTENCES)
-        for document, given, row in zip(documents, self.documents, logits, strict=True):
+        rows = zip(documents, self.documents, self._cues, self._word_logits(SENTENCES), strict=True)
+        for document, given, cues, row in rows:
             units = {
                 start: edu.score
                 for ((start, _),), edu in zip(edu_units(document), document.edus, strict=True)
             }
             if (starts := sentence_starts(document)) is None:
-                own = with_layout(document, row[: len(document.words)])
+                own = cues.applied(row[: len(document.words)])
                 set_sentences(document, sorted({0, *(n for n in units if own[n] > 0)}))
             elif not given.edus:  # known sentences end predicted units
                 units = dict.fromkeys(starts, 1.0) | units

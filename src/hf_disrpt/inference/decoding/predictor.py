@@ -12,8 +12,8 @@ from ...document import Connective, Document, Relation, Span, as_connective, par
 from ...tasks import CONNECTIVES, RELATIONS, SEGMENTATION, tags_to_ranges
 from ...trees import join_same_units, with_labels
 from ..batching import length_groups
-from ..reading import with_layout
 from ..settings import Settings
+from .cues import Cues
 from .scores import calibrated, softmax
 from .tags import BEGIN, INSIDE, NEVER, OUTSIDE, TAGS, best_tags
 
@@ -45,6 +45,10 @@ class Predictor:
     def _paragraphs(self) -> list[list[int]]:
         return [paragraph_starts(document) for document in self.documents]
 
+    @cached_property
+    def _cues(self) -> list[Cues]:
+        return list(map(Cues, self.documents, self._paragraphs))
+
     def _emissions(self, task: str) -> tuple[np.ndarray, np.ndarray | None]:
         """(documents, words, tags) logits, and the transitions of their CRF if there is one."""
         raise NotImplementedError
@@ -56,13 +60,13 @@ class Predictor:
         """
         emissions, transitions = self._emissions(task)
         all_tags, all_scores = [], []
-        for row, document, starts in zip(emissions, self.documents, self._paragraphs, strict=True):
+        for n, (row, document) in enumerate(zip(emissions, self.documents, strict=True)):
             own = row[: len(document.words)].copy()
             if task == SEGMENTATION:
-                logits = with_layout(document, own[:, BEGIN] - own[:, OUTSIDE])
+                logits = self._cues[n].applied(own[:, BEGIN] - own[:, OUTSIDE])
                 own[:, BEGIN] = own[:, OUTSIDE] + logits
             else:
-                own[starts, INSIDE] = NEVER
+                own[self._paragraphs[n], INSIDE] = NEVER
             tags = own.argmax(-1) if transitions is None else best_tags(own, transitions)
             scores = softmax(own)[np.arange(len(own)), BEGIN if task == SEGMENTATION else tags]
             all_tags.append(tags.tolist())

@@ -1,0 +1,61 @@
+"""What a text's layout and punctuation say about where its units and sentences start."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import regex
+
+from ...document import Document
+from ...layout import early_breaks, speaker_labels
+from ...words import CODE
+
+_CERTAIN = 1e4
+_EARLY_BREAK = 5.0  # added to the logit of a boundary
+_ABBREVIATED = -4.0
+# A short word's full stop before a number is mostly an abbreviation's, as in "vol. 3".
+_ABBREVIATION = regex.compile(r"(?<=\b\p{L}{1,4})\. (?=[\d§¶№])")
+# No unit starts within these. A boundary in opening marks goes before them, and in closing after.
+_JOINED = regex.compile(
+    rf"(?<=(?={CODE.pattern})`)[^`]+`|(?<=[A-Za-z0-9])[-/=&@#+\\]\w"
+    r"|(?<=(?<!\S)[^\w\s`])(?P<opening>[^\w\s]*+\w)|(?<=[\w`])(?P<closing>[^\w\s]++)(?!\w)"
+)
+
+
+class Cues:
+    """They are found once, for both units and sentences. `paragraphs` has their first words."""
+
+    def __init__(self, document: Document, paragraphs: list[int]) -> None:
+        text, firsts = document.text, [start for start, _ in document.words]
+        self._paragraphs, self._joined = paragraphs, list(_joined_words(text, firsts))
+        for start, end in speaker_labels(text):
+            self._joined.append((bisect_left(firsts, start) + 1, bisect_left(firsts, end), None))
+        self._changes = np.zeros(len(firsts), np.float32)
+        for stop in _ABBREVIATION.finditer(text):
+            word = bisect_left(firsts, stop.start())
+            if firsts[word : word + 2] == [*stop.span()]:  # a corpus's words may hold their stops
+                self._changes[word + 1] += _ABBREVIATED
+        if document.blocks is None:
+            lines = {bisect_left(firsts, start) for start in early_breaks(text)}
+            self._changes[list(lines - {len(firsts)})] += _EARLY_BREAK
+
+    def applied(self, logits: np.ndarray) -> np.ndarray:
+        """Each word's logit for starting a unit or a sentence, given the model's."""
+        logits = logits.copy()
+        for first, last, target in self._joined:
+            if target is not None and 0 <= target < len(logits):
+                logits[target] = max(logits[target], logits[first:last].max())
+            logits[first:last] = -_CERTAIN
+        logits += self._changes
+        logits[self._paragraphs] = _CERTAIN
+        return logits
+
+
+def _joined_words(text: str, firsts: Sequence[int]) -> Iterator[tuple[int, int, int | None]]:
+    """Ranges of words that start no unit, each with the word that starts one in their place."""
+    for match in _JOINED.finditer(text):
+        first, last = bisect_left(firsts, match.start()), bisect_left(firsts, match.end())
+        if match["opening"]:  # counted from the first mark that is a word, since markup is not
+            first = bisect_left(firsts, match.start() - 1) + 1
+        if first < last:
+            yield first, last, {"opening": first - 1, "closing": last}.get(match.lastgroup or "")
