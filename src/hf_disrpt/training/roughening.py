@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 
 from ..document import Document, as_connective, sentence_starts, set_sentences
 
-Forms = list[list[str]]  # what stands for each word: nothing, or one word
+Forms = list[str | None]  # what stands for each word, if anything does
 
 
 def roughened(document: Document) -> Document:
@@ -30,16 +30,13 @@ def _is_word(form: str) -> bool:
 
 
 def _transcript(forms: Sequence[str], _: random.Random) -> Forms:
-    return [[form.lower()] * _is_word(form) for form in forms]
+    return [form.lower() if _is_word(form) else None for form in forms]
 
 
 def _chat(forms: Sequence[str], chance: random.Random) -> Forms:
     """Most capitals and half of the punctuation are gone."""
-    return [
-        [form.lower() if chance.random() < 0.8 else form]
-        * (_is_word(form) or chance.random() < 0.5)
-        for form in forms
-    ]
+    typed = (form.lower() if chance.random() < 0.8 else form for form in forms)
+    return [form if _is_word(form) or chance.random() < 0.5 else None for form in typed]
 
 
 def _with_addresses(forms: Sequence[str], chance: random.Random) -> Forms:
@@ -52,7 +49,7 @@ def _with_addresses(forms: Sequence[str], chance: random.Random) -> Forms:
         return chance.choice(kinds)
 
     return [
-        [made_up() if before.islower() and form.istitle() and chance.random() < 0.4 else form]
+        made_up() if before.islower() and form.istitle() and chance.random() < 0.4 else form
         for before, form in pairwise(["", *forms])
     ]
 
@@ -65,8 +62,8 @@ _CHANGES: dict[Callable[[Sequence[str], random.Random], Forms], float] = {
 
 
 def _with_forms(document: Document, forms: Forms) -> Document:
-    copy = Document.from_words((form for own in forms for form in own), id=document.id)
-    copy.corpus, places = document.corpus, [0, *accumulate(map(len, forms))]
+    copy = Document.from_words((form for form in forms if form is not None), id=document.id)
+    copy.corpus, places = document.corpus, [0, *accumulate(int(f is not None) for f in forms)]
 
     def moved(starts: Sequence[int]) -> list[int]:
         return sorted({places[start] for start in starts} - {len(copy.words)})
