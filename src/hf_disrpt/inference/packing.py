@@ -37,6 +37,11 @@ def packed_table(table: np.ndarray) -> dict[str, np.ndarray]:
     return parts | {".rare": levels[:, ::2] << 4 | levels[:, 1::2], ".rare_scale": scale}
 
 
+def whole_names(stored: Arrays) -> list[str]:
+    """The name of each tensor, without those of its other parts."""
+    return [name for name in stored if name.rpartition(".")[0] not in stored]
+
+
 def unpacked(stored: Arrays, name: str) -> np.ndarray:
     """A whole tensor, in float32."""
     if f"{name}.rare" in stored:

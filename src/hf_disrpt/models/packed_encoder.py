@@ -11,7 +11,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from ..files import read_record, write_record
 from ..inference.bundles import LAYERS, TABLE, read_encoder
-from ..inference.packing import PRODUCT_STEPS, in_bytes, packed_table, unpacked
+from ..inference.packing import PRODUCT_STEPS, in_bytes, packed_table, unpacked, whole_names
 
 
 def is_packed(name: str) -> bool:
@@ -20,7 +20,7 @@ def is_packed(name: str) -> bool:
 
 def unpacked_state(folder: Path) -> dict[str, Tensor]:
     stored = read_encoder(folder)
-    names = (name for name in stored if name.rpartition(".")[0] not in stored)
+    names = whole_names(stored)
     # A tensor that is stored whole is a view of its file, which may be replaced.
     return {name: torch.from_numpy(np.require(unpacked(stored, name), None, "O")) for name in names}
 

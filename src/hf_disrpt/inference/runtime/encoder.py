@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from ..batching import length_groups
-from ..packing import PRODUCT_STEPS, Arrays, in_bytes, table_rows, unpacked
+from ..packing import PRODUCT_STEPS, Arrays, in_bytes, table_rows, unpacked, whole_names
 from ..subwords import Inputs
 from .folder import Folder
 from .sessions import open_session
@@ -69,9 +69,10 @@ class Encoder:
 
 def _graph_weights(stored: Arrays, int8: bool) -> Iterator[tuple[str, np.ndarray]]:
     prefixes = _LAYERS, f"{_EMBEDDINGS}.LayerNorm.", "layer_mix.", "norm."
-    for name, values in stored.items():
-        if not name.startswith(prefixes) or name.endswith(".scale"):
+    for name in whole_names(stored):
+        if not name.startswith(prefixes):
             continue
+        values = stored[name]
         if values.ndim == 1 or not name.startswith(_LAYERS):
             yield name, unpacked(stored, name)
         elif not int8:

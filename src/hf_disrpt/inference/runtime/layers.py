@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from ..packing import unpacked
+from ..packing import unpacked, whole_names
 from .folder import Folder
 from .sessions import open_session
 
@@ -29,8 +29,8 @@ class Layers:
         stored, self._prefix = folder.weights, ""
         self._weights = {
             name: unpacked(stored, name)
-            for name in stored
-            if not name.startswith("encoder.") and name.rpartition(".")[0] not in stored
+            for name in whole_names(stored)
+            if not name.startswith("encoder.")
         }
         self._sessions = {
             path.stem: open_session(path)

@@ -51,10 +51,8 @@ class TreeHead:
         return lambda places: halves(places)[:, 0]
 
     def for_nodes(self, classes: Classes) -> Scorer:
-        halves, labels = (
-            self._halves("nodes", is_reused=False),
-            sorted({label for _, label, _ in classes}),
-        )
+        halves = self._halves("nodes", is_reused=False)
+        labels = sorted({label for _, label, _ in classes})
         kind_columns = [NUCLEARITIES.index(kind) for kind, _, _ in classes]
         label_columns = [len(NUCLEARITIES) + labels.index(label) for _, label, _ in classes]
         is_same = np.array([label == SAME_UNIT for _, label, _ in classes])

@@ -41,9 +41,8 @@ class ParserCollator(Collator[Sequence[Document]]):
 
     processor: EncoderForDiscourseParsingProcessor
     config: EncoderForDiscourseParsingConfig
-    _has_complete = (
-        False  # whether it trains on a corpus's own connectives, where DISRPT lacks some
-    )
+    # Whether it trains on a corpus's own connectives, where DISRPT lacks some.
+    _has_complete = False
 
     def examples(self, documents: Sequence[Document]) -> list[Sequence[Document]]:
         if TREE in self.tasks:

@@ -171,10 +171,8 @@ class EncoderForDiscourseParsing(DiscourseModel):
                 # The second term makes the emissions probabilities, which give spans their scores.
                 plain = cross_entropy(connectives, connective_labels)
                 chained = crf_loss(self.crf, connectives, connective_labels, piece=24)
-                losses["connective"], scored["connective"] = (
-                    (chained + plain) / 2,
-                    connectives[mask],
-                )
+                losses["connective"] = (chained + plain) / 2
+                scored["connective"] = connectives[mask]
         if edus is not None and len(edus.sizes):
             attachments, same_units = self.attach(words, corpus_ids, edus)
             if attachment_labels is not None:
