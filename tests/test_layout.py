@@ -123,6 +123,17 @@ def test_markup_changes_no_decision(whole):
     assert [r.label for r in marked.relations] == [r.label for r in plain.relations]
 
 
+def test_given_relations_keep_their_spans_beside_markup(whole):
+    given = Document("1. We left **because it rained**")
+    given.relations = [hf_disrpt.Relation((given.span(13, 30),), (given.span(3, 10),))]
+    for document in (*whole.predict_layer([given], "relations"), given):
+        (relation,) = document.relations
+        assert (relation.source[0].text, relation.target[0].text) == (
+            "because it rained",
+            "We left",
+        )
+
+
 def test_text_outside_the_blocks_is_in_no_unit(whole, tmp_path):
     given = Document("Run\nx = 1\nthis.", blocks=[Block(0, 3, "heading", 2), Block(10, 15)])
     document = whole(given)

@@ -35,7 +35,7 @@ class Prose:
     """`document` has the words for a model to read. Of raw text, those leave out any markup."""
 
     def __init__(self, given: Document) -> None:
-        is_raw = not (given.words or given.edus or given.sentences)
+        is_raw = not (given.words or given.edus or given.sentences or given.relations)
         self._given, self._blocks = given, blocks_of(given) if is_raw else []
         bare = _without_markup(given.text, self._blocks)
         self._has_markup = bare != given.text
