@@ -18,7 +18,9 @@ _ABBREVIATION = regex.compile(r"(?<=\b\p{L}{1,4})\. (?=[\d§¶№])")
 # No unit starts within these. A boundary in opening marks goes before them, and in closing after.
 _JOINED = regex.compile(
     rf"(?<=(?={CODE.pattern})`)[^`]+`|(?<=[A-Za-z0-9])[-/=&@#+\\]\w"
-    r"|(?<=(?<!\S)[^\w\s`])(?P<opening>[^\w\s]*+\w)|(?<=[\w`])(?P<closing>[^\w\s]++)(?!\w)"
+    r"|(?<=(?<!\S)[^\w\s`])(?P<opening>[^\w\s]*+\w)"
+    # Bounded, or each of a long run of backticks would read to its end.
+    r"|(?P<closing>(?<=\w)[^\w\s]++|(?<=`)[^\w\s]{1,50}+)(?!\S)"
 )
 
 
