@@ -156,10 +156,15 @@ def test_sentences_in_a_table_of_data_are_warned_of(tmp_path, kind):
         assert texts(path) == ["Above"]
 
 
+@pytest.mark.parametrize("rows", ["<td><th>May<tr><td>Ana<td>", "<td><td><pre>stay()</pre>"])
+def test_a_table_with_a_header_or_code_is_no_layout(tmp_path, rows):
+    assert texts(save(tmp_path / "a.html", f"Above<table><tr>{rows}</table>")) == ["Above"]
+
+
 def test_controls_are_not_prose_and_join_no_words(tmp_path):
     page = """<noscript>Turn scripts on.</noscript>We left<noscript><img></noscript> early.<button>
     Share</button>Pick<select><option>one</select>or<input>type.<textarea>Your reply</textarea>
-    <h2><button>Why?</button></h2><h2>Times<button>Copy link</button></h2>"""
+    <h2><button>Why?</button></h2><h2>Times<button>Copy link</button></h2><dialog>Closed</dialog>"""
     path = save(tmp_path / "a.html", page)
     assert texts(path) == ["We left early.", "Pick or type.", "Why?", "Times"]
     assert "\n\nShare\n\n" in read(path)[0].text
@@ -361,11 +366,17 @@ def test_prose_between_two_rules_is_not_front_matter(tmp_path, start, prose):
     [
         "---\n# A comment\nsummary: We left.\n\ntags:\n- a\nnote: |\n  So.\n---",
         "---\nTitle: Why?\nDate: 2024-05-01\n...",
+        '---\nlayout: post\nog/title: "A long\ntitle"\n---',
         '+++\ntitle = "Ferry"\n[extra]\n+++',
     ],
 )
 def test_front_matter_is_not_prose(tmp_path, front):
     assert texts(save(tmp_path / "a.md", f"{front}\nWe left.")) == ["We left."]
+
+
+def test_a_no_break_space_after_a_marker_counts_as_a_space(tmp_path):
+    path = save(tmp_path / "a.md", "#\xa0Times\n-\xa0noon\n-\xa0six")
+    assert [kind for kind, _, _ in blocks(path)] == ["heading", "item", "item"]
 
 
 def test_lines_keeps_an_underlined_heading_whole(tmp_path):

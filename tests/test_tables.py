@@ -82,6 +82,13 @@ def test_stray_quotation_marks_do_not_merge_rows(tmp_path, separator, order):
         read(save(tmp_path / "a.tsv", "\n".join([*lines, f'd{separator}"Two\nlines"'])))
 
 
+def test_in_a_lone_column_they_may_be_either(tmp_path):
+    with pytest.warns(UserWarning, match="line 2: a quotation mark.*read as one"):
+        assert pairs(save(tmp_path / "a.tsv", 'text\n"We\nleft"')) == [(1, "We\nleft")]
+    with pytest.raises(ValueError, match="a line end expected"):
+        read(save(tmp_path / "a.csv", 'text\n"Go," she said.'))
+
+
 def test_an_indented_paragraph_in_a_cell_is_no_row(tmp_path):
     path = save_table(tmp_path / "a.tsv", [["id", "text"], ["a", "One.\n\tTwo."]])
     assert pairs(path) == [("a", "One.\n\tTwo.")]

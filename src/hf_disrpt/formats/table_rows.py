@@ -40,7 +40,8 @@ def csv_rows(path: Path, encoding: str, separator: str, *, strict: bool = True) 
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise FormatError(path, line, f"the quoting is broken ({error}). {_QUOTING}") from None
+        cause = str(error).replace(f"'{NO_SEPARATOR}'", "a line end")
+        raise FormatError(path, line, f"the quoting is broken ({cause}). {_QUOTING}") from None
 
 
 def whole_csv_rows(path: Path, encoding: str, separator: str, header: int) -> Iterator[Row]:
@@ -53,20 +54,21 @@ def whole_csv_rows(path: Path, encoding: str, separator: str, header: int) -> It
         for number, line in enumerate(_lines(path, encoding), start=1):
             yield number, line.rstrip("\r\n").split(separator)
 
-    def is_plain() -> bool:
-        rows = (cells for number, cells in plain() if number >= header and any(cells))
-        return separator in _SELDOM_QUOTED and len(set(map(len, rows))) == 1
+    def plain_width() -> int:
+        """How many cells each line has, or 0 if the lines cannot be rows."""
+        widths = {len(cells) for number, cells in plain() if number >= header and any(cells)}
+        return widths.pop() if separator in _SELDOM_QUOTED and len(widths) == 1 else 0
 
     try:
-        rows = csv_rows(path, encoding, separator)
+        rows = (row for row in csv_rows(path, encoding, separator) if row[0] > header)
         merged = min((n for n, cells in rows if _holds_rows(cells, separator)), default=None)
     except FormatError:
-        if is_plain():
+        if plain_width():
             return plain()
         raise
     if merged:
         found = f"{path}, line {merged}: a quotation mark opens a cell whose lines look like rows"
-        if is_plain():
+        if plain_width() > 1:
             warnings.warn(f"{found}. Each line is read as a row, with its marks.", stacklevel=2)
             return plain()
         warnings.warn(f"{found}. They are read as one. {_QUOTING}", stacklevel=2)
@@ -75,7 +77,7 @@ def whole_csv_rows(path: Path, encoding: str, separator: str, header: int) -> It
 
 def _holds_rows(cells: Sequence[object], separator: str) -> bool:
     """Whether two stray quotation marks may have joined several rows into this one."""
-    if separator not in _SELDOM_QUOTED or len(cells) == 1:
+    if separator not in _SELDOM_QUOTED:
         return False
     first, *others = re.split(r"[\r\n]+", separator.join(map(str, cells)))
     # A tab that starts a line indents a paragraph.

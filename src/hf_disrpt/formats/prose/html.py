@@ -108,6 +108,7 @@ def _is_hidden(element: etree._Element) -> bool:
     # Some pages hide their whole body until a script has run.
     return element.tag not in ("html", "body") and (
         element.get("hidden") not in (None, "until-found")
+        or (element.tag == "dialog" and element.get("open") is None)
         or bool(_HIDING_STYLE.search(element.get("style", "")))
     )
 
@@ -125,11 +126,13 @@ def _is_data_table(table: etree._Element) -> bool:
         return False
     if next(table.iterdescendants("table", *_HEADINGS), None) is not None:
         return False
-    rows = [cells for row in table.iter("tr") if (cells := list(filter(None, map(_text_of, row))))]
-    if all(len(row) == 1 for row in rows):  # perhaps beside pictures
+    if all(len(row) < 2 for row in table.iter("tr")):
         return False
-    if table.find(".//th") is not None:
+    if next(table.iterdescendants("th", "pre"), None) is not None:
         return True
+    rows = [cells for row in table.iter("tr") if (cells := list(filter(None, map(_text_of, row))))]
+    if all(len(row) == 1 for row in rows):  # beside pictures or empty cells
+        return False
     are_prose = [bool(_PROSE.match(cell)) for row in rows for cell in row]
     return not (any(are_prose) if len(rows) == 1 else all(are_prose))
 

@@ -21,7 +21,9 @@ _FRONT_MATTER = re.compile(
     r"(.*?)[\r\n](?:\1|\.\.\.)(?=-*[ \t]*(?:[\r\n]|\Z))",
     re.DOTALL,
 )
-_FIELD = re.compile(r"[\w\"'][\w\"'. -]*:")
+_FIELD = re.compile(r"[\w\"'][\w\"'./ -]*:")
+# A slip of the keyboard, or an editor's doing, which CommonMark would take for prose.
+_UNBROKEN_MARKER = re.compile(r"(?<![^\r\n])( *(?:#{1,6}|[-*+]|\d+[.)]))\xa0")
 _TARGET = r"(?:\([^()]*\)|\[[^\[\]]*\])"
 # A formula, a row of pictures or badges, or a Pandoc fence.
 _NO_PROSE = re.compile(
@@ -30,7 +32,7 @@ _NO_PROSE = re.compile(
 _CLOSING_HASHES = re.compile(r"\s#+$")
 # What lies between the pieces of prose in a block of HTML.
 _HTML_LAYOUT = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style|pre|table|svg)\b.*?(?:</\1>|\Z)"
+    r"<!--.*?(?:-->|\Z)|<(script|style|pre|table|svg|noscript|button|textarea)\b.*?(?:</\1>|\Z)"
     r"|<(?!/?(?:[abiu]|em|strong|su[bp]|span|mark|kbd|code)\b)[/!?]?[a-z][^<>]*>",
     re.DOTALL | re.IGNORECASE,
 )
@@ -45,7 +47,7 @@ def read_markdown(path: Path, encoding: str) -> Document:
 def markdown_document(text: str, path: Path | str = "the Markdown") -> Document:
     starts = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
     front = _front_matter(text)
-    body = "\n" * len(_LINE_END.findall(front)) + text[len(front) :]
+    body = "\n" * len(_LINE_END.findall(front)) + _UNBROKEN_MARKER.sub(r"\1 ", text[len(front) :])
     # Only the blocks are wanted, so the slower inline rules are off.
     reader = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH}).enable("table").disable("inline")
     blocks, is_in_item = [], False
@@ -71,8 +73,10 @@ def _front_matter(text: str) -> str:
         return ""
     # The others are comments, or go on with a field's value.
     lines = [line for line in _LINE_END.split(found[2]) if line and line[0] not in " \t#-]}"]
-    is_prose = all(not line[0].islower() and has_ended(line.rstrip(": ")) for line in lines)
-    return found[0] if found[1] == "+++" or (all(map(_FIELD.match, lines)) and not is_prose) else ""
+    fields = list(filter(_FIELD.match, lines))
+    usual = sum(field[0].islower() for field in fields)
+    are_values = fields == lines and (usual or not all(has_ended(f.rstrip(": ")) for f in fields))
+    return found[0] if found[1] == "+++" or usual > 1 or are_values else ""
 
 
 def _trimmed(text: str, start: int, end: int, kind: str, level: int | None = None) -> Block:
