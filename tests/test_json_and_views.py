@@ -176,3 +176,8 @@ def test_front_matter_does_not_shift_the_numbers_of_units():
     assert render(document, format="text") == "1                  Go\n2  -> 1 condition  if so\n"
     page = render(document)
     assert "condition → 1" in page and page.count("x = 1") == 1
+
+
+def test_the_page_names_the_model():
+    assert "Parsed by <bdi>a&lt;b</bdi>" in render(Document("We left.", model="a<b"))
+    assert "Parsed by" not in render(Document("We left."))

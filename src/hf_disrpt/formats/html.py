@@ -66,6 +66,7 @@ def _layout(document: Document) -> Record:
     right_to_left = directions.count("R") + directions.count("AL") > directions.count("L")
     return {
         "id": document.id,
+        "model": document.model,
         "direction": "rtl" if right_to_left else "ltr",
         "rows": rows,
         "arcs": arcs,
