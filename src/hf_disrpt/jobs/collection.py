@@ -126,17 +126,13 @@ def _unfinished(chunks: Chunks, stored: Path, output: Path) -> tuple[int, Chunks
                         return start, chain([chunk], chunks)
                     raise _other_input(output, repr(place))
                 # Records that name no model are from before blocks were stored.
-                if "model" in record and record.get("blocks") != _blocks(document):
+                if "model" in record and record.get("blocks") != document.to_dict().get("blocks"):
                     cause = f"{place!r} was read with other paragraphs, as with another --lines."
                     raise _refusal(output, cause)
                 size += len(line)
         if next(lines, None):
             raise _other_input(output, "its end")
     return size, iter(())
-
-
-def _blocks(document: Document) -> list[Record] | None:
-    return None if document.blocks is None else list(map(vars, document.blocks))
 
 
 def _is_extracted(document: Document) -> bool:

@@ -102,7 +102,8 @@ def _units(document: Document) -> Iterator[Record]:
 
 
 def _relations(document: Document, chosen: Sequence[Relation]) -> Iterator[Record]:
-    wanted = set(map(id, chosen))
+    if not (wanted := set(map(id, chosen))):  # as for most documents of a search
+        return
     for item in (item for item in signalled(document) if id(item.relation) in wanted):
         cause, effect = item.cause_and_effect or (None, None)
         row = {

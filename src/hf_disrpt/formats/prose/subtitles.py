@@ -12,7 +12,7 @@ import regex
 import webvtt
 
 from ...document import Document
-from ..lines import BOM, read_lines
+from ..lines import content, read_lines
 from ..sizes import MAX_MARKUP_BYTES, check_size, read_as
 from .pieces import Piece, document_of, has_ended
 
@@ -39,7 +39,7 @@ _SOUND = regex.compile(r"\[[^\[\]]*\]|<[^<>]*>|\([^()\p{Ll}]*\)|[♪♫\s]+")
 def read_subtitles(path: Path, encoding: str) -> Document:
     check_size(path, MAX_MARKUP_BYTES)
     kind = path.suffix.lower().removeprefix(".")
-    lines = [line.removeprefix(BOM).rstrip("\r\n") for line in read_lines(path, encoding)]
+    lines = list(map(content, read_lines(path, encoding)))
     # The first cue is looked for at the very top. In WebVTT, a line of spaces is part of a cue.
     text = "\n".join(line.strip() for line in lines) if kind == "srt" else "\n".join(lines)
     if not text.strip():
