@@ -14,6 +14,7 @@ from samples import save
 
 from hf_disrpt import read
 from hf_disrpt.document import checked_blocks
+from hf_disrpt.formats.views import view_rows
 from hf_disrpt.inference.options import ModelOptions
 from hf_disrpt.jobs.inputs import Errors, _by_lines
 from hf_disrpt.jobs.parsing import ParseJob, run_job
@@ -284,6 +285,12 @@ def test_a_word_before_a_colon_is_a_speaker_only_if_it_seems_a_name(tmp_path, cu
     timed = (f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{cue}\n" for n, cue in enumerate(cues))
     spoken = [word for word in " ".join(cues).split() if word.rstrip(":") not in (*speakers, "-")]
     assert " ".join(texts(save(tmp_path / "a.srt", "\n".join(timed)))).split() == spoken
+
+
+def test_the_view_shows_a_speaker_with_what_they_say(tmp_path):
+    rows = view_rows(by_rule(*read(save(tmp_path / "a.vtt", VTT))))
+    shown = ["".join(piece.text for piece in row.pieces).strip() for row in rows]
+    assert shown[:3] == ["Ana: We stayed home", "because 1 < 2.", "Ben: Why?"]
 
 
 def test_scrolling_captions_give_each_line_once(tmp_path):

@@ -78,10 +78,11 @@ def view_rows(document: Document, cuts: Iterable[int] = ()) -> list[ViewRow]:
     connectives = sorted(document.connectives, key=lambda span: span.start_char)
     openings = [span.start_char for span in connectives]
     edges = {*starts, *openings, *(span.end_char for span in connectives), len(text)}
-    for start, end in pairwise(sorted(edges.union(cuts))):
+    leads = _leads(document)
+    for start, end in pairwise(sorted(edges.union(cuts, leads, leads.values()))):
         last = bisect_right(openings, start) - 1
         connective = connectives[last] if last >= 0 and start < connectives[last].end_char else None
-        rows[row_at(rows, start)].pieces.append(
+        rows[row_at(rows, leads.get(start, start))].pieces.append(
             Piece(start, printable(text[start:end]), connective)
         )
     for relation in document.relations:
@@ -90,6 +91,16 @@ def view_rows(document: Document, cuts: Iterable[int] = ()) -> list[ViewRow]:
             link = Link(relation, row_at(rows, target.start_char))
             rows[row_at(rows, source.start_char)].links.append(link)
     return rows
+
+
+def _leads(document: Document) -> dict[int, int]:
+    """Where text that opens a block's line starts, such as a speaker's name, and that block."""
+    leads = {}
+    for before, block in pairwise(document.blocks or []):
+        line = document.text.rfind("\n", before.end_char, block.start_char) + 1
+        if line and is_visible(document.text[line : block.start_char]):
+            leads[line] = block.start_char
+    return leads
 
 
 def row_at(rows: Sequence[ViewRow], offset: int) -> int:
