@@ -52,7 +52,7 @@ FLAGS = {
     "--batch-size --model --corpus --device --backend --dtype --workers",
     "summarize": f"{INPUTS} --max-words --format -o --output --batch-size "
     "--model --corpus --device --backend --dtype --workers",
-    "predict": "-o --output --task --encoding --model --corpus --device --backend --dtype",
+    "predict": "-o --output --task --split --encoding --model --corpus --device --backend --dtype",
     "score": "--task --html --json --no-boundary-edu --skip-masked --encoding --labels",
     "convert": "-o --output --format --raw --encoding",
     "corpora": "--edition --json --treebanks",

@@ -155,3 +155,8 @@ def corpus_of(path: Path) -> str | None:
     """The corpus in a name such as `eng.erst.gum_dev.tok`."""
     match = re.match(r"[a-z]{3}\.[a-z]+\.[a-z0-9]+", path.stem.lower())
     return match[0] if match else None
+
+
+def split_of(path: Path) -> str:
+    """The split in such a name, or "" if it shows none."""
+    return next((split for split in SPLITS if path.stem.lower().endswith(f"_{split}")), "")

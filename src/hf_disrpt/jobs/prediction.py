@@ -1,21 +1,27 @@
-"""A DISRPT file in, the same file with predicted labels out."""
+"""A DISRPT file or a folder of them in, the same with predicted labels out."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 from typing import Protocol
 
 from ..document import Document
 from ..files import write_text
+from ..formats.folders import walk
 from ..formats.io import WRITERS, format_of
 from ..formats.rels import read_rels, source_row, texts_beside
 from ..formats.tokens import labelled_tasks, read_tokens
+from ..inference.storage import locate_model
 from ..labels import RELATION_LABELS
 from ..progress import progress
-from ..registry import corpus_of, find_corpus, masking_notice
+from ..registry import corpus_of, find_corpus, masking_notice, split_of
 from ..tasks import CONNECTIVES, RELATIONS, SEGMENTATION, WORD_TASKS
+from .inputs import Errors
+from .parsing import check_output
+
+_KINDS = ("tok", "conllu", "rels")
 
 
 class Labeller(Protocol):
@@ -28,8 +34,98 @@ class Labeller(Protocol):
     def relation_labels(self, corpus: str | None) -> list[str]: ...
 
 
+Loader = Callable[[str | None], Labeller]
+
+
+@dataclass(frozen=True)
+class FolderJob:
+    """The flags of `hf-disrpt predict`, for a folder."""
+
+    input: Path
+    output: Path
+    model: str = "mini"
+    corpus: str | None = None
+    task: str | None = None
+    splits: Collection[str] | None = None
+    encoding: str = "utf-8"
+
+
+def predict_folder(load: Loader, job: FolderJob, errors: Errors) -> tuple[int, int]:
+    """The output mirrors the input. Returns how many files were written, and how many not chosen.
+
+    A bad file goes to `errors`, and the others are predicted.
+    """
+    if job.output.is_file() or job.output.resolve() == job.input.resolve():
+        raise ValueError(f"{job.output} cannot take the files of {job.input}. Name another folder.")
+    files = _files(job, errors)
+    inputs, by_model, unchosen = {file.resolve() for file in files}, dict[str, list[Path]](), 0
+
+    def target(file: Path) -> Path:
+        return job.output / file.relative_to(job.input)
+
+    def report(file: Path, error: Exception) -> None:
+        errors.report(error if str(file) in str(error) else ValueError(f"{file}: {error}"))
+        if target(file).is_file() and target(file).resolve() not in inputs:
+            warnings.warn(f"{target(file)} is kept as it was before this run.", stacklevel=3)
+
+    for file in files:
+        try:
+            if not _is_chosen(file, job):
+                unchosen += 1
+                continue
+            if target(file).resolve() in inputs:
+                raise ValueError(f"its prediction would replace the input {target(file)}.")
+            # A run that was trained by groups of corpora has several models.
+            model = locate_model(job.model, job.corpus or corpus_of(file))
+            by_model.setdefault(model, []).append(file)
+        except ValueError as error:
+            report(file, error)
+    if unchosen == len(files):
+        splits = " or ".join(job.splits or ("dev", "test"))
+        task = f" for {job.task}" if job.task else ""
+        raise ValueError(f"{job.input} has no {splits} files{task}. Choose others with --split.")
+
+    def predict_group(group: list[Path]) -> Iterator[Path]:
+        model = load(job.corpus or corpus_of(group[0]))
+        options = {"corpus": job.corpus, "task": job.task}
+        for file in progress(group, "files"):
+            try:
+                check_output(target(file), [file])
+                predict_file(lambda _: model, file, target(file), encoding=job.encoding, **options)
+                yield file
+            except (ValueError, OSError) as error:
+                report(file, error)
+
+    return sum(1 for group in by_model.values() for _ in predict_group(group)), unchosen
+
+
+def _files(job: FolderJob, errors: Errors) -> list[Path]:
+    found = list(walk(job.input, errors.report, skip=[job.output.resolve()]))
+    for link in filter(Path.is_dir, found):
+        warnings.warn(f"{link} is left out, being a link to a folder.", stacklevel=3)
+    if not (files := [path for path in found if format_of(path) in _KINDS]):
+        raise ValueError(f"{job.input} has no .tok, .conllu or .rels files. For text, use parse.")
+    return files
+
+
+def _is_chosen(path: Path, job: FolderJob) -> bool:
+    if split_of(path) not in (job.splits or ("dev", "test", "")):
+        return False
+    if job.task is None:
+        return True
+    if job.task == RELATIONS or format_of(path) == "rels":
+        return (job.task == RELATIONS) == (format_of(path) == "rels")
+    if known := find_corpus(corpus_of(path)):
+        return job.task in known.tasks
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return job.task in (labelled_tasks(read_tokens(path, job.encoding)) or WORD_TASKS)
+    except (ValueError, OSError):  # which predicting it will report
+        return True
+
+
 def predict_file(
-    load: Callable[[str | None], Labeller],
+    load: Loader,
     path: Path,
     output: Path,
     *,
@@ -39,7 +135,7 @@ def predict_file(
 ) -> None:
     """`load` gives a corpus's pipeline. The file is read first, so that mistakes fail fast."""
     kind = format_of(path)
-    if kind not in ("tok", "conllu", "rels"):
+    if kind not in _KINDS:
         raise ValueError(
             f"{path}: predict takes .tok, .conllu and .rels files. For text, use parse."
         )

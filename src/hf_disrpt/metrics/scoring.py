@@ -1,7 +1,6 @@
 """`score`: two sets of documents, two files or two folders."""
 
 import os
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from ..files import PathLike
 from ..formats.folders import annotated_files, read_whole
 from ..formats.io import READERS, TREE_FORMATS, as_list, format_of, input_format
 from ..formats.tokens import labelled_tasks
-from ..registry import find_corpus, masking_notice
+from ..registry import find_corpus, masking_notice, split_of
 from ..tasks import ARGUMENTS, PARSE_TASKS, RELATIONS, TASKS, TREE, WORD_TASKS, spans_of
 from .counts import Scores, ratio, span_scores
 from .documents import score_documents
@@ -194,8 +193,7 @@ def _score_folders(gold: Path, predicted: Path, task: str | None, options: _Opti
 
 
 def _kind(path: Path) -> tuple[str, str]:
-    split = re.search(r"_(train|dev|test)$", path.stem.lower())
-    return split[1] if split else "", format_of(path)
+    return split_of(path), format_of(path)
 
 
 def _matching_files(gold: Path, predicted: Path) -> list[tuple[Path, Path]]:
