@@ -37,7 +37,7 @@ FUNCTIONS = {
     "read": "path encoding raw text_field id_field sheet header_row",
     "read_corpus": "name split edition data revision kind",
     "render": "documents format",
-    "score": "gold predicted task no_boundary_edu skip_masked encoding unified_labels",
+    "score": "gold predicted task no_boundary_edu skip_masked encoding unified_labels by_document",
     "to_spacy": "document doc vocab",
     "to_table": "documents table",
     "write": "documents path",
@@ -53,7 +53,10 @@ FLAGS = {
     "summarize": f"{INPUTS} --max-words --format -o --output --batch-size "
     "--model --corpus --device --backend --dtype --workers",
     "predict": "-o --output --task --split --encoding --model --corpus --device --backend --dtype",
-    "score": "--task --html --json --no-boundary-edu --skip-masked --encoding --labels",
+    "score": "--task --html --json --no-boundary-edu --skip-masked --encoding --labels "
+    "--by-document --published --format",
+    "compare": "--task --json --no-boundary-edu --skip-masked --encoding --labels --published "
+    "--format --seed",
     "convert": "-o --output --format --raw --encoding",
     "corpora": "--edition --json --treebanks",
     "stats": "--data --revision --edition --corpus --json",

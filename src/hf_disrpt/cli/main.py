@@ -11,6 +11,7 @@ from .. import __version__
 from . import (
     build_dataset,
     chunk,
+    compare,
     convert,
     corpora,
     export,
@@ -29,6 +30,7 @@ _COMMANDS = {
     "summarize": summarize,
     "predict": predict,
     "score": score,
+    "compare": compare,
     "convert": convert,
     "corpora": corpora,
     "stats": stats,

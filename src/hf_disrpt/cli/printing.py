@@ -8,6 +8,22 @@ from tabulate import tabulate
 from tqdm.auto import tqdm
 
 from ..formats.lines import printable
+from ..formats.templating import as_markdown
+
+# Brackets and a star would be read as arguments of the line break before them.
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+TABLE_STYLES = {"text": "simple", "markdown": "pipe", "latex": "latex_raw"}  # tabulate's names
 
 
 def tell(level: str, message: object) -> None:
@@ -26,13 +42,28 @@ def status_after(errors: int) -> int:
     return int(errors > 0)
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def print_table(
+    header: Sequence[str], rows: Sequence[Sequence[object]], style: str = "text"
+) -> None:
     """Fractions are shown as percentages."""
-    cells = [[_cell(value) for value in row] for row in rows]
-    print(tabulate(cells, header, floatfmt=".2f", intfmt=","))
+    cells = [[_cell(value, style) for value in row] for row in rows]
+    # Or the document 0012 would be shown as 12.
+    texts = sorted({n for row in rows for n, value in enumerate(row) if isinstance(value, str)})
+    titles = [escaped(title, style) for title in header]
+    print(
+        tabulate(
+            cells, titles, TABLE_STYLES[style], floatfmt=".2f", intfmt=",", disable_numparse=texts
+        )
+    )
 
 
-def _cell(value: object) -> object:
+def escaped(text: str, style: str) -> str:
+    if style == "markdown":
+        return as_markdown(text)
+    return printable(text).translate(_LATEX) if style == "latex" else printable(text)
+
+
+def _cell(value: object, style: str) -> object:
     if isinstance(value, str):
-        return printable(value)
+        return escaped(value, style)
     return 100 * value if isinstance(value, float) else value

@@ -8,10 +8,10 @@ from ..files import write_text
 from ..jobs.parsing import check_output
 from ..metrics.counts import Scores, measures_of
 from ..metrics.report import render_report
-from ..metrics.scoring import score
-from ..tasks import PARSE_TASKS, RELATIONS, TASKS
-from .options import add_encoding_option
+from ..metrics.scoring import score_sources
+from ..tasks import PARSE_TASKS, RELATIONS
 from .printing import print_table
+from .scoring import Row, add_scoring_options, files_of, print_note, print_rows, scoring_options
 
 _SPAN_KEYS = ("precision", "recall", "f_score")
 
@@ -21,77 +21,90 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "predicted", metavar="PRED", help="a file, or a folder with gold's file names"
     )
+    add_scoring_options(parser)
+    parser.add_argument("--by-document", action="store_true", help="also score each document")
     parser.add_argument(
-        "--task", choices=[*TASKS, *PARSE_TASKS], help="default: what the gold file is labelled for"
+        "--html", type=Path, metavar="OUT", help="also write a page of charts and errors"
     )
-    parser.add_argument("--html", type=Path, metavar="OUT", help="also write a page of charts")
-    parser.add_argument("--json", action="store_true", help="print JSON, on a scale from 0 to 1")
-    parser.add_argument(
-        "--no-boundary-edu", action="store_true", help="leave out sentence starts (.conllu only)"
-    )
-    parser.add_argument(
-        "--skip-masked", action="store_true", help="leave out underscored documents"
-    )
-    parser.add_argument(
-        "--labels", choices=["unified", "own"], help="unified: map relation labels to the 17 first"
-    )
-    add_encoding_option(parser)
 
 
 def run(options: Namespace) -> None:
     if options.html:
         check_output(options.html, [Path(options.gold), Path(options.predicted)])
-    scores = score(
-        options.gold,
-        options.predicted,
-        task=options.task,
-        no_boundary_edu=options.no_boundary_edu,
-        skip_masked=options.skip_masked,
-        encoding=options.encoding,
-        unified_labels=options.labels == "unified",
-    )
+    settings = scoring_options(options, mistakes=bool(options.html))
+    scores = score_sources(options.gold, options.predicted, options.task, settings)
+    files = scores.get("files", {Path(options.gold).name: scores})
     if options.html:
         write_text([render_report(scores, Path(options.gold).name)], options.html)
+        for entry in files.values():
+            entry.pop("mistakes", None)
     if options.json:
         print(json.dumps(scores))
-    elif "files" in scores:
-        _print_folder(scores)
+        return
+    if "files" in scores:
+        _print_folder(scores, options)
     elif scores["task"] in PARSE_TASKS:
-        counts = [scores["gold_count"], scores["pred_count"]]
-        rows = [[name, *counts, *values] for name, values in measures_of(scores).items()]
-        print_table([scores["task"], "gold", "predicted", "precision", "recall", "F1"], rows)
-        classes = {"gum": ", with GUM's classes", "disrpt": ", with DISRPT's labels as classes"}
-        count = f"{scores['documents']:,} of {scores['gold_documents']:,} gold documents"
-        print(f"\n{count}{classes.get(scores.get('classes', ''), '')}")
+        _print_parse(scores, options)
     elif scores["task"] == RELATIONS:
-        _print_relations(scores)
+        _print_relations(scores, options)
     else:
         keys = ("task", "tok_count", "gold_count", "pred_count", *_SPAN_KEYS)
         header = ["task", "words", "gold", "predicted", "precision", "recall", "F1"]
-        print_table(header, [[scores[key] for key in keys]])
+        print_rows(header, [Row([scores[key] for key in keys], [scores])], options)
+    for name, entry in files.items() if options.by_document else ():
+        print_note(f"By document: {name}", options)
+        print()
+        _print_documents(entry, options.format)
 
 
-def _print_relations(scores: Scores) -> None:
+def _print_parse(scores: Scores, options: Namespace) -> None:
+    counts = [scores["gold_count"], scores["pred_count"]]
+    rows = [Row([name, *counts, *values]) for name, values in measures_of(scores).items()]
+    print_rows([scores["task"], "gold", "predicted", "precision", "recall", "F1"], rows, options)
+    classes = {"gum": ", with GUM's classes", "disrpt": ", with DISRPT's labels as classes"}
+    count = f"{scores['documents']:,} of {scores['gold_documents']:,} gold documents"
+    print_note(f"{count}{classes.get(scores.get('classes', ''), '')}", options)
+
+
+def _print_relations(scores: Scores, options: Namespace) -> None:
     accuracy, count = scores["labels_accuracy"], scores["labels_gold_count"]
-    print(f"accuracy {100 * accuracy:.2f} on {count:,} relations\n")
+    if options.published:
+        print_rows(
+            ["task", "gold", "accuracy"], [Row([RELATIONS, count, accuracy], [scores])], options
+        )
+        print()
+    else:
+        print(f"accuracy {100 * accuracy:.2f} on {count:,} relations\n")
     report = scores["labels_classification_report"]
     rows = [[label, *entry.values()] for label, entry in report.items() if isinstance(entry, dict)]
-    print_table(["label", "precision", "recall", "F1", "gold"], rows)
+    print_table(["label", "precision", "recall", "F1", "gold"], rows, options.format)
     if scores["types"]:
         print()
         rows = [[name, *entry.values()] for name, entry in scores["types"].items()]
-        print_table(["type", "accuracy", "gold"], rows)
+        print_table(["type", "accuracy", "gold"], rows, options.format)
 
 
-def _print_folder(scores: Scores) -> None:
-    def cells(entry: Scores) -> list[object]:
-        return [entry.get(key) for key in (*_SPAN_KEYS, "labels_accuracy")]
+def _print_folder(scores: Scores, options: Namespace) -> None:
+    def cells(name: str, task: str, entry: Scores) -> list[object]:
+        return [name, task, *map(entry.get, (*_SPAN_KEYS, "labels_accuracy"))]
 
-    rows = [[name, entry["task"], *cells(entry)] for name, entry in scores["files"].items()]
+    files = scores["files"]
+    rows = [Row(cells(name, entry["task"], entry), [entry]) for name, entry in files.items()]
     for group in scores["means"]:
-        files = " ".join(
-            filter(None, [str(len(group["files"])), group["split"], f".{group['format']}"])
-        )
-        for mean in ("macro", "micro"):
-            rows.append([f"{mean} mean of {files}", group["task"], *cells(group[mean])])
-    print_table(["file", "task", "precision", "recall", "F1", "accuracy"], rows)
+        # The published means are macro means.
+        for mean, members in (("macro", group["files"]), ("micro", ())):
+            own = cells(f"{mean} mean of {files_of(group)}", group["task"], group[mean])
+            rows.append(Row(own, [files[name] for name in members]))
+    print_rows(["file", "task", "precision", "recall", "F1", "accuracy"], rows, options)
+
+
+def _print_documents(scores: Scores, style: str) -> None:
+    columns = {"gold": "gold_count", "predicted": "pred_count"}
+    if scores["task"] == RELATIONS:
+        columns = {"gold": "labels_gold_count", "accuracy": "labels_accuracy"}
+    elif "f_score" in scores:
+        columns |= {"precision": "precision", "recall": "recall", "F1": "f_score"}
+    else:
+        columns |= {name: name for name in measures_of(scores)}
+    rows = [[str(own["id"]), *map(own.get, columns.values())] for own in scores["by_document"]]
+    print_table(["document", *columns], rows, style)

@@ -18,9 +18,9 @@ def templates() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(printable=lambda value: printable(str(value)), markdown=_markdown)
+    environment.filters.update(printable=lambda value: printable(str(value)), markdown=as_markdown)
     return environment
 
 
-def _markdown(value: object) -> str:
+def as_markdown(value: object) -> str:
     return re.sub(r"[\\`*\[\]<>|&~#!$]|\b_|_\b", r"\\\g<0>", printable(str(value)))

@@ -1,10 +1,13 @@
 """The official DISRPT measures, as pure functions of tags and labels."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from statistics import fmean
 
 from ..files import Record
+from ..tasks import ARGUMENTS, LINKS, RELATIONS, TREE
 
 Scores = Record
 
@@ -28,6 +31,12 @@ def span_scores(correct: int, gold: int, predicted: int, words: int) -> Scores:
         "f_score": f_score,
         "correct_count": correct,
     }
+
+
+def main_measure(task: str) -> str:
+    """The key of the one figure that stands for a task."""
+    others = {RELATIONS: "labels_accuracy", TREE: "full", LINKS: "labelled", ARGUMENTS: "overlap"}
+    return others.get(task, "f_score")
 
 
 def measures_of(scores: Scores) -> dict[str, tuple[float, float, float]]:
@@ -59,6 +68,20 @@ def connective_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores:
         raise ValueError(f"{len(gold)} gold tags, but {len(predicted)} predicted.")
     expected, found = _official_spans(gold), _official_spans(predicted)
     return span_scores(len(expected & found), len(expected), len(found), len(gold))
+
+
+def scores_by_part(gold: str, predicted: str, sizes: Sequence[int]) -> list[Scores]:
+    """The scores of each run of words, in either task. Their counts add up to the whole's.
+
+    Spans are found in the whole, because a stray I reaches into the next document.
+    """
+    expected, found = _official_spans(gold), _official_spans(predicted)
+    ends = list(accumulate(sizes))
+    correct, ours, theirs = (
+        Counter(bisect_right(ends, first) for first, _ in spans)
+        for spans in (expected & found, expected, found)
+    )
+    return [span_scores(correct[n], ours[n], theirs[n], size) for n, size in enumerate(sizes)]
 
 
 def _official_spans(tags: Sequence[str]) -> set[tuple[int, int]]:

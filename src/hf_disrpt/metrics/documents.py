@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 from ..document import Document, Relation, sentence_starts
 from ..formats.rels import in_file_order, source_row, type_of
@@ -15,8 +16,10 @@ from .counts import (
     connective_scores,
     ratio,
     relation_scores,
+    scores_by_part,
     segmentation_scores,
 )
+from .mistakes import relation_mistake, word_mistakes
 
 
 def score_documents(
@@ -26,9 +29,11 @@ def score_documents(
     *,
     no_boundary_edu: bool = False,
     skip_masked: bool = False,
+    by_document: bool = False,
+    mistakes: bool = False,
 ) -> Scores:
     if task == RELATIONS:
-        return _score_relations(gold, predicted, skip_masked)
+        return _score_relations(gold, predicted, skip_masked, by_document, mistakes)
     if task not in labelled_tasks(gold) and not any(spans_of(doc, task) for doc in gold):
         raise ValueError(f"Gold has no labels for {task}.")
     _check_words(gold, predicted)
@@ -50,7 +55,19 @@ def score_documents(
         )
     _check_something_is_left(len(expected), "words", skip_masked)
     scorer = segmentation_scores if task == SEGMENTATION else connective_scores
-    return {**scorer(expected, found), "confusion": confusion(expected, found)}
+    scores = {**scorer(expected, found), "confusion": confusion(expected, found)}
+    scored = [document for document in gold if not (skip_masked and document.masked)]
+    sizes = [len(document.words) for document in scored]
+    if by_document:
+        parts = zip(scored, scores_by_part(expected, found, sizes), strict=True)
+        scores["by_document"] = [{"id": document.id, **part} for document, part in parts]
+    if mistakes:
+        scores["mistakes"] = [
+            mistake
+            for document, (a, b) in zip(scored, pairwise([0, *accumulate(sizes)]), strict=True)
+            for mistake in word_mistakes(document, expected[a:b], found[a:b])
+        ]
+    return scores
 
 
 def _starts_sentence(document: Document) -> list[bool]:
@@ -89,7 +106,11 @@ def _check_alignment(gold: int, predicted: int, items: str, differences: list[st
 
 
 def _score_relations(
-    gold: Sequence[Document], predicted: Sequence[Document], skip_masked: bool
+    gold: Sequence[Document],
+    predicted: Sequence[Document],
+    skip_masked: bool,
+    by_document: bool,
+    mistakes: bool,
 ) -> Scores:
     expected, found = in_file_order(gold), in_file_order(predicted)
     differences = [
@@ -99,11 +120,12 @@ def _score_relations(
     ]
     _check_alignment(len(expected), len(found), "relations", differences)
     skipped = {id(document) for document in gold if skip_masked and document.masked}
-    pairs = [
-        (ours, theirs.label)
+    rows = [
+        (document, ours, theirs.label)
         for (document, ours), (_, theirs) in zip(expected, found, strict=True)
         if id(document) not in skipped
     ]
+    pairs = [(relation, label) for _, relation, label in rows]
     _check_something_is_left(len(pairs), "relations", skip_masked)
     if all(relation.label.strip() in ("", "_") for relation, _ in pairs):
         raise ValueError("The gold relations have no labels.")
@@ -131,7 +153,31 @@ def _score_relations(
         for kind, hits in sorted(by_type.items())
     }
     scores = relation_scores([r.label for r, _ in pairs], [label for _, label in pairs])
-    return {**scores, "types": types}
+    scores["types"] = types
+    if by_document:
+        scores["by_document"] = _accuracy_by_document(rows)
+    if mistakes:
+        scores["mistakes"] = [
+            relation_mistake(document, relation, relation.label, label)
+            for document, relation, label in rows
+            if relation.label != label
+        ]
+    return scores
+
+
+def _accuracy_by_document(rows: Sequence[tuple[Document, Relation, str]]) -> list[Scores]:
+    hits: dict[tuple[int, object], list[bool]] = {}
+    for document, relation, label in rows:
+        hits.setdefault((id(document), document.id), []).append(relation.label == label)
+    return [
+        {
+            "id": name,
+            "labels_accuracy": ratio(sum(own), len(own)),
+            "labels_gold_count": len(own),
+            "correct_count": sum(own),
+        }
+        for (_, name), own in hits.items()
+    ]
 
 
 def _same_units(gold: Document, ours: Relation, predicted: Document, theirs: Relation) -> bool:

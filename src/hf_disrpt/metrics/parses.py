@@ -5,7 +5,8 @@ Gold and prediction need only the same visible characters. Counts are pooled ove
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import compress
+from itertools import compress, pairwise
+from typing import NamedTuple
 
 from ..document import SAME_UNIT, Connective, Document, Relation, Span, as_connective
 from ..labels import GUM_LABELS, label_of
@@ -14,64 +15,147 @@ from ..tasks import ARGUMENTS, LINKS, SENTENCES, TREE
 from ..trees import join_same_units, links_from_tree, tree_of
 from ..words import Offsets
 from .alignment import Places, paired
-from .counts import Scores, ratio
+from .counts import Scores, confusion, ratio
+from .mistakes import Marks, Mistake, excerpt, relation_mistake
 
 Pairs = Sequence[tuple[Document, Document]]
 
 _LEAST_OVERLAP = 0.7
+_ROLES = {"NN": ("first", "second"), "NS": ("head", "dependent"), "SN": ("dependent", "head")}
+_ABSENT = "(none)"  # in a confusion matrix, the label of what only the other side has
+
+
+class _Counts(NamedTuple):
+    """Those of one document. `correct` has an entry for each measure."""
+
+    correct: Mapping[str, int]
+    gold: int
+    predicted: int
+
+
+class _Constituent(NamedTuple):
+    place: Offsets
+    nuclearity: str
+    label: str
+    halves: Marks
 
 
 def score_parses(
-    gold: Sequence[Document], predicted: Sequence[Document], task: str, *, skip_masked: bool = False
+    gold: Sequence[Document],
+    predicted: Sequence[Document],
+    task: str,
+    *,
+    skip_masked: bool = False,
+    by_document: bool = False,
+    mistakes: bool = False,
+    gum_classes: bool = True,
 ) -> Scores:
+    """Without `gum_classes`, a tree is scored on DISRPT's labels even where it has GUM's."""
     pairs = [pair for pair in paired(gold, predicted) if not (skip_masked and pair[0].masked)]
     if not pairs:
         raise ValueError(f"There are no {'unmasked ' if skip_masked else ''}documents to score.")
-    return {**_SCORERS[task](pairs), "documents": len(pairs), "gold_documents": len(gold)}
+    if task == TREE:
+        counts, more = _tree_counts(pairs, gum_classes, mistakes)
+    else:
+        counts = _COUNTERS[task](pairs)
+        more = _link_mistakes(pairs) if mistakes and task == LINKS else {}
+    if by_document:
+        places = {id(document): index for index, document in enumerate(gold)}
+        more["by_document"] = [
+            {"id": document.id, "index": places[id(document)], **_scores([own])}
+            for (document, _), own in zip(pairs, counts, strict=True)
+        ]
+    return {**_scores(counts), **more, "documents": len(pairs), "gold_documents": len(gold)}
 
 
-def _scores(correct: Mapping[str, int], gold: int, predicted: int) -> Scores:
+def _scores(counts: Sequence[_Counts]) -> Scores:
     """Each measure's F1 under its own name, and what that comes from."""
-    return {
+    correct = {name: sum(own.correct[name] for own in counts) for name in counts[0].correct}
+    gold, predicted = sum(own.gold for own in counts), sum(own.predicted for own in counts)
+    scores = {
         **{name: ratio(2 * count, gold + predicted) for name, count in correct.items()},
         "gold_count": gold,
         "pred_count": predicted,
-        "correct_count": dict(correct),
+        "correct_count": correct,
         "precision": {name: ratio(count, predicted) for name, count in correct.items()},
         "recall": {name: ratio(count, gold) for name, count in correct.items()},
     }
+    if "f_score" in correct:  # the only measure, which is laid out as DISRPT's are
+        return {key: v["f_score"] if isinstance(v, dict) else v for key, v in scores.items()}
+    return scores
 
 
 def _compare(
     items: Iterable[tuple[Sequence[tuple], Sequence[tuple]]], measures: Mapping[str, Sequence[int]]
-) -> Scores:
+) -> list[_Counts]:
     """`items` has each document's gold and predicted ones. A measure names the parts to compare."""
-    correct, gold, predicted = dict.fromkeys(measures, 0), 0, 0
+    counts = []
     for ours, theirs in items:
-        gold, predicted = gold + len(ours), predicted + len(theirs)
+        correct = {}
         for name, parts in measures.items():
             a, b = (Counter(tuple(x[n] for n in parts) for x in side) for side in (ours, theirs))
-            correct[name] += (a & b).total()
-    return _scores(correct, gold, predicted)
+            correct[name] = (a & b).total()
+        counts.append(_Counts(correct, len(ours), len(theirs)))
+    return counts
 
 
-def _tree_scores(pairs: Pairs) -> Scores:
+def _tree_counts(pairs: Pairs, gum_classes: bool, mistakes: bool) -> tuple[list[_Counts], Scores]:
     """The original Parseval (Morey, Muller and Asher, 2017)."""
     if not any(gold.edus and (gold.tree or gold.relations) for gold, _ in pairs):
         raise ValueError("Gold has no trees, and no links between units to build them from.")
     trees = [(tree_of(gold), tree_of(predicted)) for gold, predicted in pairs]
     # By most labels, so that a stray one changes nothing. A prediction with only DISRPT's labels
     # cannot be held to GUM's classes.
-    is_gum = all(map(_follows_gum, zip(*trees, strict=True)))
-    items = (
+    is_gum = gum_classes and all(map(_follows_gum, zip(*trees, strict=True)))
+    items = [
         (
             list(_constituents(ours, Places(g), is_gum)),
             list(_constituents(theirs, Places(p), is_gum)),
         )
         for (g, p), (ours, theirs) in zip(pairs, trees, strict=True)
-    )
+    ]
     measures = {"span": [0], "nuclearity": [0, 1], "relation": [0, 2], "full": [0, 1, 2]}
-    return {**_compare(items, measures), "classes": "gum" if is_gum else "disrpt"}
+    more = _tree_mistakes(pairs, items) if mistakes else {}
+    return _compare(items, measures), {"classes": "gum" if is_gum else "disrpt", **more}
+
+
+def _tree_mistakes(pairs: Pairs, items: Iterable[Sequence[list[_Constituent]]]) -> Scores:
+    def mistake(document: Document, halves: Marks, gold: str, predicted: str) -> Mistake:
+        return Mistake(gold, predicted, str(document.id), excerpt(document, halves))
+
+    labelled = (
+        [{c.place: (f"{c.label} {c.nuclearity}", c.halves) for c in side} for side in sides]
+        for sides in items
+    )
+    return _mistakes(pairs, labelled, mistake)
+
+
+def _link_mistakes(pairs: Pairs) -> Scores:
+    labelled = (
+        [{key[:2]: (r.label, r) for key, r in links_by_place(d).items()} for d in pair]
+        for pair in pairs
+    )
+    return _mistakes(pairs, labelled, relation_mistake)
+
+
+def _mistakes(
+    pairs: Pairs,
+    labelled: Iterable[Sequence[Mapping[tuple, tuple[str, object]]]],
+    describe: Callable[..., Mistake],
+) -> Scores:
+    """`labelled` has a label and an item by place, for the two sides of each document."""
+    expected, found, mistakes = [], [], []
+    for pair, (ours, theirs) in zip(pairs, labelled, strict=True):
+        for place in sorted(ours.keys() | theirs.keys()):
+            gold, predicted = (
+                side[place][0] if place in side else _ABSENT for side in (ours, theirs)
+            )
+            expected.append(gold)
+            found.append(predicted)
+            if gold != predicted:
+                document, side = (pair[0], ours) if place in ours else (pair[1], theirs)
+                mistakes.append(describe(document, side[place][1], gold, predicted))
+    return {"confusion": confusion(expected, found), "mistakes": mistakes}
 
 
 def _follows_gum(trees: Iterable[Node | None]) -> bool:
@@ -79,9 +163,7 @@ def _follows_gum(trees: Iterable[Node | None]) -> bool:
     return 2 * sum((node.fine_label or "").lower() in GUM_LABELS for node in nodes) > len(nodes)
 
 
-def _constituents(
-    tree: Node | None, places: Places, is_gum: bool
-) -> Iterator[tuple[Offsets, str, str]]:
+def _constituents(tree: Node | None, places: Places, is_gum: bool) -> Iterator[_Constituent]:
     """The place, nuclearity and class of each inner node. Several nuclei nest to the right."""
     for node in (n for root in (roots_of(tree) if tree else ()) for n in root.walk() if n.children):
         satellite = satellite_of(node)
@@ -90,8 +172,10 @@ def _constituents(
         name, fine = (labelled.label or "").lower(), (labelled.fine_label or "").lower()
         if is_gum and fine in GUM_LABELS and label_of(fine) == name != SAME_UNIT:
             name = fine.partition("-")[0]
-        for child in node.children[:-1]:
-            yield places((child.start_char, node.end_char)), kind, name
+        for child, after in pairwise(node.children):
+            halves = [(child.start_char, child.end_char)], [(after.start_char, node.end_char)]
+            place = places((child.start_char, node.end_char))
+            yield _Constituent(place, kind, name, dict(zip(_ROLES[kind], halves, strict=True)))
 
 
 def links_by_place(document: Document) -> dict[tuple[int, int, str], Relation]:
@@ -102,14 +186,14 @@ def links_by_place(document: Document) -> dict[tuple[int, int, str], Relation]:
     return {(places(r.source[0])[0], places(r.target[0])[0], r.label): r for r in whole}
 
 
-def _link_scores(pairs: Pairs) -> Scores:
+def _link_counts(pairs: Pairs) -> list[_Counts]:
     items = [([*links_by_place(gold)], [*links_by_place(predicted)]) for gold, predicted in pairs]
     if not any(ours for ours, _ in items):
         raise ValueError("Gold has no relations.")
     return _compare(items, {"unlabelled": [0, 1], "labelled": [0, 1, 2]})
 
 
-def _sentence_scores(pairs: Pairs) -> Scores:
+def _sentence_counts(pairs: Pairs) -> list[_Counts]:
     """A sentence is known by where it starts. The first of a document counts, as a unit does."""
     for index, side in enumerate(("Gold", "The prediction")):
         if lacking := [
@@ -119,21 +203,20 @@ def _sentence_scores(pairs: Pairs) -> Scores:
         ]:
             raise ValueError(f"{side} has no sentences for the document {lacking[0]!r}.")
     items = ([list(map(Places(d), d.sentences or ())) for d in pair] for pair in pairs)
-    scores = _compare(((ours, theirs) for ours, theirs in items), {"f_score": [0]})
-    return {key: v["f_score"] if isinstance(v, dict) else v for key, v in scores.items()}
+    return _compare(((ours, theirs) for ours, theirs in items), {"f_score": [0]})
 
 
-def _argument_scores(pairs: Pairs) -> Scores:
+def _argument_counts(pairs: Pairs) -> list[_Counts]:
     """A connective must match exactly. Any sense and any reading that gold gives it counts."""
     if not any(as_connective(c).arg1 for gold, _ in pairs for c in gold.connectives):
         raise ValueError("Gold has no connectives with arguments.")
     endings = ("", "_second_level", "_without_sense")
     names = [*(kind + end for end in endings for kind in ("exact", "overlap")), "connective"]
-    correct, expected, found = dict.fromkeys(names, 0), 0, 0
+    counts = []
     for gold, predicted in pairs:
         places = Places(gold), Places(predicted)
         ours, theirs = _by_place(gold, places[0]), _by_place(predicted, places[1])
-        expected, found = expected + len(ours), found + len(theirs)
+        correct = dict.fromkeys(names, 0)
         for place in ours.keys() & theirs.keys():
             guess, met = theirs[place][0], {"connective"}
             for reading in ours[place]:
@@ -144,7 +227,8 @@ def _argument_scores(pairs: Pairs) -> Scores:
                 met.update(level + end for level in levels for end in compress(endings, right))
             for name in met:
                 correct[name] += 1
-    return _scores(correct, expected, found)
+        counts.append(_Counts(correct, len(ours), len(theirs)))
+    return counts
 
 
 def _by_place(document: Document, places: Places) -> dict[Offsets, list[Connective]]:
@@ -171,9 +255,4 @@ def _has_sense(gold: Connective, predicted: Connective, depth: int) -> bool:
     return any(guess[: len(sense)] == sense for sense in senses)
 
 
-_SCORERS: dict[str, Callable[[Pairs], Scores]] = {
-    TREE: _tree_scores,
-    LINKS: _link_scores,
-    ARGUMENTS: _argument_scores,
-    SENTENCES: _sentence_scores,
-}
+_COUNTERS = {LINKS: _link_counts, ARGUMENTS: _argument_counts, SENTENCES: _sentence_counts}

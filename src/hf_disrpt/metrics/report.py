@@ -1,64 +1,82 @@
-"""Scores as one HTML page: a bar for each corpus, and confusion matrices."""
+"""Scores as one HTML page: a bar for each corpus, and confusion matrices that open their errors."""
 
 from collections import Counter
 from pathlib import PurePath
 
 from ..files import Record
+from ..formats.lines import spelt_out
 from ..formats.templating import templates
 from ..tasks import PARSE_TASKS, RELATIONS
-from .counts import Scores, measures_of
+from .counts import Scores, main_measure, measures_of
+from .mistakes import Mistake
 
 
 def render_report(scores: Scores, name: str) -> str:
-    """`scores` is what `score` returns, and `name` that of its gold file or folder."""
-    template = templates().get_template("report.html")
-    if scores.get("task") in PARSE_TASKS:
-        bars = [(measure, values[2], False) for measure, values in measures_of(scores).items()]
-        return template.render(charts=[{"title": f"F1, {name}", "bars": bars}], matrices=[])
-    files: dict[str, Scores] = scores.get("files", {name: scores})
-    charts, matrices = [], []
-    for group in scores.get("means", ()):
-        title = " ".join(filter(None, [group["split"], f".{group['format']}"]))
-        members = {PurePath(file).stem: files[file] for file in group["files"]}
-        key, measure = _measure(group["task"])
-        bars = [(file, entry[key], False) for file, entry in members.items()]
-        bars += [(f"{mean} mean", group[mean][key], True) for mean in ("macro", "micro")]
-        charts.append({"title": f"{measure}, {title}", "bars": bars})
-        if len(members) > 1 and group["task"] == RELATIONS:
-            matrices.append(_matrix(f"all {title} files", list(members.values())))
+    """`scores` comes from the option `mistakes`, and `name` is that of its gold file or folder."""
     if "files" not in scores:
-        charts += _file_charts(scores, name)
-    matrices += [
-        _matrix(PurePath(file).name, [entry])
-        for file, entry in files.items()
-        if entry["task"] == RELATIONS or "files" not in scores
-    ]
-    return template.render(charts=charts, matrices=matrices)
+        charts = _file_charts(scores, name)
+        groups = [_group(name, {name: scores})] if "confusion" in scores else []
+    else:
+        charts, groups = [], []
+        for mean in scores["means"]:
+            title = " ".join(filter(None, [mean["split"], f".{mean['format']}"]))
+            files = {file: scores["files"][file] for file in mean["files"]}
+            key, measure = _measure(mean["task"])
+            bars = [(PurePath(file).stem, entry[key], False) for file, entry in files.items()]
+            bars += [(f"{kind} mean", mean[kind][key], True) for kind in ("macro", "micro")]
+            charts.append({"title": f"{measure}, {title}", "bars": bars})
+            groups.append(_group(f"all {title} files, {mean['task']}", files))
+    template = templates().get_template("report.html")
+    return template.render(charts=charts, groups=groups, spelt_out=spelt_out)
 
 
 def _measure(task: str) -> tuple[str, str]:
-    if task == RELATIONS:
-        return "labels_accuracy", "Relation accuracy"
-    return "f_score", f"{task.capitalize()} F1"
+    title = "Relation accuracy" if task == RELATIONS else f"{task.capitalize()} F1"
+    return main_measure(task), title
 
 
 def _file_charts(scores: Scores, name: str) -> list[Record]:
     key, measure = _measure(scores["task"])
-    bars = [(name, scores[key], True)]
-    if scores["task"] != RELATIONS:
+    bars, more = [(name, scores[key], True)], {}
+    if scores["task"] in PARSE_TASKS:
+        bars = [(part, values[2], False) for part, values in measures_of(scores).items()]
+        measure = f"F1, {name}"
+    elif scores["task"] == RELATIONS:
+        bars += [(kind, entry["accuracy"], False) for kind, entry in scores["types"].items()]
+        report = scores["labels_classification_report"]
+        more["F1 by label"] = [(x, report[x]["f1-score"], False) for x in scores["confusion"]]
+    else:
         bars += [(part, scores[part], False) for part in ("precision", "recall")]
-        return [{"title": measure, "bars": bars}]
-    bars += [(kind, entry["accuracy"], False) for kind, entry in scores["types"].items()]
-    report = scores["labels_classification_report"]
-    labels = [(label, report[label]["f1-score"], False) for label in scores["confusion"]]
-    return [{"title": measure, "bars": bars}, {"title": "F1 by label", "bars": labels}]
+    if "by_document" in scores:
+        more[f"By document: {key}"] = [(d["id"], d[key], False) for d in scores["by_document"]]
+    return [{"title": title, "bars": own} for title, own in {measure: bars, **more}.items()]
 
 
-def _matrix(title: str, entries: list[Scores]) -> Record:
+def _group(title: str, files: dict[str, Scores]) -> Record:
+    """The matrices of files that belong together, and their errors by cell and then by file.
+
+    The page holds each error once. The matrix of all files opens a whole cell, and that of one file
+    only its part.
+    """
+    cells: dict[tuple[str, str], dict[int, list[Mistake]]] = {}
+    for number, entry in enumerate(files.values()):
+        for mistake in entry["mistakes"]:
+            cell = cells.setdefault((mistake.gold, mistake.predicted), {})
+            cell.setdefault(number, []).append(mistake)
+    matrices = [_matrix(title, list(files.values()), "")] if len(files) > 1 else []
+    matrices += [
+        _matrix(PurePath(file).name, [entry], f"-{number}")
+        for number, (file, entry) in enumerate(files.items())
+    ]
+    numbers = {cell: number for number, cell in enumerate(cells)}
+    return {"files": list(files), "matrices": matrices, "cells": cells, "numbers": numbers}
+
+
+def _matrix(title: str, entries: list[Scores], part: str) -> Record:
     rows: dict[str, Counter[str]] = {}
     for entry in entries:
         for gold, counts in entry["confusion"].items():
             rows.setdefault(gold, Counter()).update(counts)
     only_predicted = {label for counts in rows.values() for label in counts} - rows.keys()
     columns = [*sorted(rows), *sorted(only_predicted)]
-    return {"title": title, "rows": dict(sorted(rows.items())), "columns": columns}
+    return {"title": title, "rows": dict(sorted(rows.items())), "columns": columns, "part": part}

@@ -15,10 +15,20 @@ from ..formats.folders import annotated_files, read_whole
 from ..formats.io import READERS, TREE_FORMATS, as_list, format_of, input_format
 from ..formats.tokens import labelled_tasks
 from ..registry import find_corpus, masking_notice, split_of
-from ..tasks import ARGUMENTS, PARSE_TASKS, RELATIONS, TASKS, TREE, WORD_TASKS, spans_of
+from ..tasks import (
+    ARGUMENTS,
+    PARSE_TASKS,
+    RELATIONS,
+    SEGMENTATION,
+    TASKS,
+    TREE,
+    WORD_TASKS,
+    spans_of,
+)
 from .counts import Scores, ratio, span_scores
 from .documents import score_documents
 from .parses import score_parses
+from .published import beside_published
 
 Source = PathLike | Document | Iterable[Document]
 
@@ -26,11 +36,17 @@ _FOLDER_FORMATS = ("tok", "conllu", "rels", *TREE_FORMATS)
 
 
 @dataclass(frozen=True)
-class _Options:
-    no_boundary_edu: bool
-    skip_masked: bool
-    encoding: str
-    unified_labels: bool
+class Options:
+    """Those of `score`, and those that only the commands use."""
+
+    no_boundary_edu: bool = False
+    skip_masked: bool = False
+    encoding: str = "utf-8"
+    unified_labels: bool = False
+    by_document: bool = False
+    published: bool = False  # adds the key `published` for each of DISRPT's files
+    mistakes: bool = False  # adds the key `mistakes`, for the report
+    gum_classes: bool = True
 
 
 def score(
@@ -42,6 +58,7 @@ def score(
     skip_masked: bool = False,
     encoding: str = "utf-8",
     unified_labels: bool = False,
+    by_document: bool = False,
 ) -> Scores:
     """The official DISRPT scores, or those of a whole parse, from 0 to 1.
 
@@ -57,6 +74,7 @@ def score(
         skip_masked: Leave out the documents whose text is underscores.
         encoding: That of the files.
         unified_labels: Map both sides' relation labels to the 17 of 2025 first.
+        by_document: Add the key `by_document`, a list with each document's `id` and scores.
 
     Returns:
         `precision`, `recall`, `f_score` and counts; for relations `labels_accuracy`,
@@ -70,9 +88,13 @@ def score(
         >>> score(gold, predicted, task="segmentation")["recall"]
         0.5
     """
+    options = Options(no_boundary_edu, skip_masked, encoding, unified_labels, by_document)
+    return score_sources(gold, predicted, task, options)
+
+
+def score_sources(gold: Source, predicted: Source, task: str | None, options: Options) -> Scores:
     if task not in (None, *TASKS, *PARSE_TASKS):
         raise ValueError(f"Unknown task {task!r}. Choose from {', '.join([*TASKS, *PARSE_TASKS])}.")
-    options = _Options(no_boundary_edu, skip_masked, encoding, unified_labels)
     paths = [Path(side) for side in (gold, predicted) if isinstance(side, str | os.PathLike)]
     for path in paths:
         if not path.exists():
@@ -102,7 +124,7 @@ def _files(path: Path) -> list[Path]:
     return annotated_files(path, refuse)[0] if path.is_dir() else [path]
 
 
-def _score_whole(gold: Source, predicted: Source, task: str, options: _Options) -> Scores:
+def _score_whole(gold: Source, predicted: Source, task: str, options: Options) -> Scores:
     def documents(source: Source) -> list[Document]:
         if isinstance(source, str | os.PathLike):
             if not (files := _files(Path(source))):
@@ -110,9 +132,17 @@ def _score_whole(gold: Source, predicted: Source, task: str, options: _Options) 
             source = [d for file in files for d in read_whole(file, options.encoding)]
         return _documents(source, None, options)
 
-    sides = documents(gold), documents(predicted)
+    ours, theirs = documents(gold), documents(predicted)
     with _naming(gold, predicted):
-        return {**score_parses(*sides, task, skip_masked=options.skip_masked), "task": task}
+        scores = score_parses(
+            ours, theirs, task, gum_classes=options.gum_classes, **_shared(options)
+        )
+    return {**scores, "task": task}
+
+
+def _shared(options: Options) -> dict[str, bool]:
+    """The options that both scorers take."""
+    return {name: getattr(options, name) for name in ("skip_masked", "by_document", "mistakes")}
 
 
 @contextmanager
@@ -124,7 +154,7 @@ def _naming(*sides: Source) -> Iterator[None]:
         raise ValueError(f"{' and '.join(names)}: {error}" if names else error) from None
 
 
-def _score_pair(gold: Source, predicted: Source, task: str | None, options: _Options) -> Scores:
+def _score_pair(gold: Source, predicted: Source, task: str | None, options: Options) -> Scores:
     names = [str(side) for side in (gold, predicted) if isinstance(side, str | os.PathLike)]
     kind = input_format(gold) if isinstance(gold, str | os.PathLike) else None
     if kind not in READERS:
@@ -135,13 +165,22 @@ def _score_pair(gold: Source, predicted: Source, task: str | None, options: _Opt
     outcome = "It is counted, as the official scorer does, unless masked documents are skipped."
     notice = masking_notice(expected, (names or ["Gold"])[0], outcome)
     if notice and not options.skip_masked:
-        warnings.warn(notice, stacklevel=3)
+        warnings.warn(notice, stacklevel=4)
     with _naming(gold, predicted):
-        settings = {"no_boundary_edu": options.no_boundary_edu, "skip_masked": options.skip_masked}
-        return {**score_documents(expected, found, task, **settings), "task": task}
+        settings = {"no_boundary_edu": options.no_boundary_edu, **_shared(options)}
+        scores = {**score_documents(expected, found, task, **settings), "task": task}
+    if options.published and isinstance(gold, str | os.PathLike):
+        changes = {
+            "no sentence starts": options.no_boundary_edu and task == SEGMENTATION,
+            "mapped labels": options.unified_labels and task == RELATIONS,
+        }
+        items = scores["labels_gold_count" if task == RELATIONS else "gold_count"]
+        made = [change for change, is_made in changes.items() if is_made]
+        scores["published"] = beside_published(Path(gold), expected, items, made)
+    return scores
 
 
-def _documents(source: Source, fallback: str | None, options: _Options) -> list[Document]:
+def _documents(source: Source, fallback: str | None, options: Options) -> list[Document]:
     if isinstance(source, str | os.PathLike):
         kind = input_format(source) if input_format(source) in READERS else fallback
         if kind is None:
@@ -168,7 +207,7 @@ def _task_of(gold: Sequence[Document], name: str) -> str:
     return present.pop()
 
 
-def _score_folders(gold: Path, predicted: Path, task: str | None, options: _Options) -> Scores:
+def _score_folders(gold: Path, predicted: Path, task: str | None, options: Options) -> Scores:
     files: dict[str, Scores] = {}
     groups: dict[tuple[str, str, str], dict[str, Scores]] = {}
     for ours, theirs in _matching_files(gold, predicted):
@@ -216,7 +255,7 @@ def _matching_files(gold: Path, predicted: Path) -> list[tuple[Path, Path]]:
     kinds = {_kind(path) for path in pairs}
     if missing := [path.name for path in ours if path not in pairs and _kind(path) in kinds]:
         warnings.warn(
-            f"Not in the means, having no prediction: {', '.join(missing)}.", stacklevel=4
+            f"Not in the means, having no prediction: {', '.join(missing)}.", stacklevel=5
         )
     return list(pairs.items())
 
