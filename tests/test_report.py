@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import lxml.html
 import pytest
@@ -67,6 +68,16 @@ def test_whole_parses_show_what_only_one_side_has(report, tmp_path):
         "gold (none), predicted conjunction": [[("head", "b"), ("dependent", "c")]],
         "gold mode, predicted (none)": [[("head", "a"), ("dependent", "c")]],
     }
+
+
+def test_each_of_several_links_between_two_units_counts(report, tmp_path):
+    files = tmp_path / "gold.jsonl", tmp_path / "a.jsonl"
+    for path, labels in zip(files, (["comment", "mode"], ["mode"]), strict=True):
+        document = story("a", CLAUSES[:1])
+        document.relations = [replace(document.relations[0], label=label) for label in labels]
+        write(document, path)
+    ((title, marks),) = errors_by_cell(report(*files, "--task", "links"))
+    assert (title, len(marks)) == ("gold comment, predicted (none)", 1)
 
 
 @pytest.mark.browser

@@ -131,11 +131,17 @@ def _tree_mistakes(pairs: Pairs, items: Iterable[Sequence[list[_Constituent]]]) 
 
 
 def _link_mistakes(pairs: Pairs) -> Scores:
-    labelled = (
-        [{key[:2]: (r.label, r) for key, r in links_by_place(d).items()} for d in pair]
-        for pair in pairs
-    )
-    return _mistakes(pairs, labelled, relation_mistake)
+    def labelled(pair: Iterable[Document]) -> list[dict[tuple, tuple[str, Relation]]]:
+        ours, theirs = map(links_by_place, pair)
+        sides: list[dict[tuple, tuple[str, Relation]]] = [{}, {}]
+        for links, side in zip((ours, theirs), sides, strict=True):
+            # Two units can have several links. Equal labels pair up, and the others go in order.
+            for key in sorted(links, key=lambda key: (key not in ours or key not in theirs, key)):
+                place = next(p for n in range(len(links)) if (p := (*key[:2], n)) not in side)
+                side[place] = links[key].label, links[key]
+        return sides
+
+    return _mistakes(pairs, map(labelled, pairs), relation_mistake)
 
 
 def _mistakes(
