@@ -124,3 +124,19 @@ def test_replay_and_order(trainer):
     assert orders[0] != orders[1] and sorted(orders[0]) == sorted(orders[1])
     with pytest.raises(ValueError, match="column `hard`"):
         trainer(ROWS, CurriculumSFTTrainer)
+
+
+@pytest.mark.parametrize("config", [{}, {"padding_free": True, "max_length": None}], ids=str)
+def test_a_rationale_takes_no_weight_from_the_answers(trainer, config):
+    def gradient(rationale, weight):
+        ids = [[5, 6, 7, *rationale], [5, 8]]
+        masks = [[0, 0, 0] + [1] * len(rationale), [0, 0]]
+        rows = [{"input_ids": own, "hard": len(own) > 2} for own in ids]
+        rows, options = with_column(rows, "rationale_mask", masks), {"rationale_weight": weight}
+        return gradient_of(trainer(rows, CurriculumSFTTrainer, options=options, **config))
+
+    answers, reasons = gradient([], 0), [9, 10, 11, 12]
+    same(gradient(reasons, 0), answers)
+    same(gradient(reasons, 0.5) - answers, (gradient(reasons, 1) - answers) / 2)
+    # Without a weight of their own, they are four of seven tokens.
+    same(gradient(reasons, None), gradient(reasons, 1) * 3 / 7)

@@ -11,7 +11,7 @@ from pathlib import Path
 from datasets import Dataset
 from transformers import set_seed
 
-from ...files import draft_folder, read_record, write_record
+from ...files import Record, draft_folder, read_record, write_record
 from ...labels import RELATION_LABELS
 from ...models.layers.losses import IGNORED
 from ...models.relations.collating import with_less
@@ -173,29 +173,34 @@ def _dataset(
     prompts, examples = [], []
     for row in run.rows:
         pair = with_less(row.pair, method.hint_dropout, method.sentence_dropout, chance)
-        prompt, target = _encode(run, processor, row._replace(pair=pair), hard.get(row.key, ""))
-        ids = prompt.input_ids
+        rationale = hard.get(row.key, "")
+        prompt, answer, reasons = _encode(run, processor, row._replace(pair=pair), rationale)
+        ids, target = prompt.input_ids, answer + reasons
         if not processor.seq2seq:
             ids, target = ids + target, (ids if whole_prompt else [IGNORED] * len(ids)) + target
-        example = {"input_ids": ids, "labels": target, "hard": row.key in hard}
+        mask = [0] * (len(target) - len(reasons)) + [1] * len(reasons)
+        example: Record = {"input_ids": ids, "labels": target, "rationale_mask": mask}
+        example |= {"hard": row.key in hard}
         prompts.append(prompt)
         examples += [example] * repeats.get(row.key.corpus, 1)
     processor.report_cuts(prompts)
     return Dataset.from_list(examples)
 
 
-def _encode(run: Run, processor: Processor, row: Row, rationale: str) -> tuple[Encoded, list[int]]:
-    """A row's prompt, and what the student must write."""
+def _encode(
+    run: Run, processor: Processor, row: Row, rationale: str
+) -> tuple[Encoded, list[int], list[int]]:
+    """A row's prompt, and what the student must write: the answer, and then any rationale."""
     labels = RELATION_LABELS
     answer = processor.answers(labels)[labels.index(row.label)]
     if run.method.rationale == "prompt":
         shown = mask_labels(rationale) if run.method.mask_label else rationale
-        return processor.encode(row.pair, labels, shown), answer
+        return processor.encode(row.pair, labels, shown), answer, []
     # The rationale follows the answer's end, so that every row trains the answer that is scored.
     prompt = processor.encode(row.pair, labels)
-    target = answer + (processor.reply_ids(rationale) if rationale else [])
-    taken = 0 if processor.seq2seq else len(prompt.input_ids)
-    room = max(len(answer), processor.max_length - taken)
-    if len(target) > room:
+    reasons = processor.reply_ids(rationale) if rationale else []
+    taken = len(answer) + (0 if processor.seq2seq else len(prompt.input_ids))
+    room = max(0, processor.max_length - taken)
+    if len(reasons) > room:
         prompt = prompt._replace(cut=prompt.cut or "rationale")
-    return prompt, target[:room]
+    return prompt, answer, reasons[:room]

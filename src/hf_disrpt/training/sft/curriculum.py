@@ -12,6 +12,7 @@ from torch.utils.data import Sampler
 from transformers import PreTrainedModel
 from trl import SFTConfig
 
+from ...models.layers.losses import IGNORED
 from .weighted import WeightedSFTTrainer
 
 ORDERS = ("mixed", "easy_to_hard")
@@ -27,9 +28,12 @@ class CurriculumSFTTrainer(WeightedSFTTrainer):
         easy_weight: That of an easy row.
         replay_ratio: The share of easy rows to keep, drawn once with the seed.
         order: "mixed", or "easy_to_hard", where each epoch has all its easy rows first.
+        rationale_weight: The weight of each token that a column `rationale_mask` marks. Such tokens
+            are not counted in dividing the loss, where they would make the answers beside them
+            weigh less. None treats them like any other.
     """
 
-    _row_values: ClassVar[dict[str, float]] = {"weight": 1.0, "hard": 0.0}
+    _row_values: ClassVar[dict[str, float]] = {"weight": 1.0, "hard": 0.0, "rationale_mask": 0.0}
 
     def __init__(
         self,
@@ -41,12 +45,14 @@ class CurriculumSFTTrainer(WeightedSFTTrainer):
         easy_weight: float = 1.0,
         replay_ratio: float = 1.0,
         order: str = "mixed",
+        rationale_weight: float | None = 0.05,
         **kwargs: Any,
     ) -> None:
-        check_curriculum(hard_weight, easy_weight, replay_ratio, order)
+        check_curriculum(hard_weight, easy_weight, replay_ratio, order, rationale_weight)
         if not isinstance(train_dataset, Dataset) or "hard" not in train_dataset.column_names:
             raise ValueError("train_dataset must be a Dataset with a true-or-false column `hard`.")
         self.hard_weight, self.easy_weight, self.order = hard_weight, easy_weight, order
+        self.rationale_weight = rationale_weight
         # For training and evaluation: the summed losses and the tokens, of easy and hard rows.
         self._totals: dict[bool, Tensor] = defaultdict(lambda: torch.zeros(2, 2))
         rows = _replayed(train_dataset, replay_ratio, _data_seed(args))
@@ -61,12 +67,25 @@ class CurriculumSFTTrainer(WeightedSFTTrainer):
         hard, seed = list(map(bool, self.train_dataset["hard"])), _data_seed(self.args)
         return _EasyFirst(hard, lambda: f"{seed}-{int(self.state.epoch or 0)}")
 
+    def _get_num_items_in_batch(
+        self, batch_samples: list, device: torch.device
+    ) -> Tensor | int | None:
+        if self.rationale_weight is not None:
+            batch_samples = [
+                batch | {"labels": batch["labels"].where(batch["rationale_mask"] == 0, IGNORED)}
+                for batch in batch_samples
+            ]
+        return super()._get_num_items_in_batch(batch_samples, device)
+
     def _weigh(self, log_probs: Tensor, mask: Tensor, values: dict[str, Tensor]) -> Tensor:
         hard = values["hard"].to(log_probs.device) > 0
         kinds = torch.stack([~hard & mask, hard & mask])
         totals = torch.stack([-(log_probs.detach() * kinds).sum((1, 2)), kinds.sum((1, 2))], 1)
         self._totals[self.model.training] += self.accelerator.reduce(totals, "sum").cpu()
         weights = torch.where(hard, self.hard_weight, self.easy_weight)
+        if self.rationale_weight is not None:
+            in_rationale = values["rationale_mask"].to(log_probs.device) > 0
+            weights = weights * torch.where(in_rationale, self.rationale_weight, 1.0)
         return super()._weigh(log_probs, mask, values) * weights
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
@@ -83,13 +102,14 @@ def check_curriculum(
     easy_weight: float = 1.0,
     replay_ratio: float = 1.0,
     order: str = "mixed",
+    rationale_weight: float | None = None,
 ) -> None:
     if order not in ORDERS:
         raise ValueError(f"order is {' or '.join(ORDERS)}, not {order!r}.")
     if not 0 <= replay_ratio <= 1:
         raise ValueError(f"replay_ratio lies between 0 and 1, not {replay_ratio}.")
-    if not (hard_weight >= 0 and easy_weight >= 0):
-        raise ValueError("hard_weight and easy_weight are 0 or more.")
+    if not (hard_weight >= 0 and easy_weight >= 0 and (rationale_weight or 0) >= 0):
+        raise ValueError("hard_weight, easy_weight and rationale_weight are 0 or more.")
 
 
 def _data_seed(args: SFTConfig | None) -> int:

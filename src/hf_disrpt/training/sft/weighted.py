@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 from trl import SFTConfig, SFTTrainer
 
@@ -129,6 +130,11 @@ class _WithRowValues:
         batch = self.collator([{k: row[k] for k in row if k not in self.defaults} for row in rows])
         shape = batch["labels"].shape
         for name, default in self.defaults.items():
+            if name.endswith("_mask") and name in rows[0]:  # a value for each token, as in TRL
+                masks = [torch.tensor(row[name], dtype=torch.float) for row in rows]
+                joined = pad_sequence(masks if shape[0] == len(rows) else [torch.cat(masks)], True)
+                batch[name] = nn.functional.pad(joined, (0, shape[1] - joined.shape[1]))
+                continue
             numbers = [default if row.get(name) is None else float(row[name]) for row in rows]
             if wrong := [number for number in numbers if not 0 <= number < inf]:
                 raise ValueError(f"A {name} is a finite number of 0 or more, not {wrong[0]}.")
