@@ -1,5 +1,6 @@
 # DiscReT 2023: one model for all corpora. It has not been run. Masked corpora must be restored first.
 # The team's rates, batch and adapter size are not published, so those are our choice.
+system: classifier
 backbone: google-bert/bert-base-multilingual-cased
 lora: {r: 64, lora_alpha: 128}
 processor: {source_first: true}

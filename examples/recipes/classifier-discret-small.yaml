@@ -1,4 +1,5 @@
 # DiscReT 2023 on one corpus, so that it trains on a CPU in minutes.
+system: classifier
 backbone: google-bert/bert-base-multilingual-cased
 backbone_kwargs:  # all for speed on a CPU
   attn_implementation: eager

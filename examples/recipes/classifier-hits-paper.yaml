@@ -1,5 +1,6 @@
 # HITS 2023's relation classifier: a model for each large corpus, and a pooled one for the rest of
 # each framework. It has not been run. Masked corpora must be restored first.
+system: classifier
 backbone: FacebookAI/xlm-roberta-large
 freeze_embeddings: false
 processor: {max_length: 256, source_first: false}

@@ -1,5 +1,6 @@
 # HITS 2023's relation classifier at a size that trains on a CPU in minutes.
 # The first position of MiniLM, the other small recipes' backbone, learns too slowly.
+system: classifier
 backbone: google-bert/bert-base-multilingual-cased
 backbone_kwargs:  # all for speed on a CPU
   attn_implementation: eager

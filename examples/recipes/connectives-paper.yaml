@@ -1,4 +1,5 @@
 # HITS 2025's connective detector. It has not been run. Masked corpora must be restored first.
+system: connectives
 backbone: [google/rembert, FacebookAI/xlm-roberta-large, microsoft/mdeberta-v3-base]
 freeze_embeddings: false
 model: {fusion: attention}

@@ -1,4 +1,5 @@
 # The recipe of the bundled `disrpt-conn`: HITS 2025's detector at a size that trains on a CPU.
+system: connectives
 backbone:
   - sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
   - google-bert/bert-base-multilingual-cased

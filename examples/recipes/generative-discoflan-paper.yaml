@@ -1,4 +1,5 @@
 # DiscoFLAN 2023: one model for each corpus. It has not been run. Masked corpora must be restored first.
+system: generative
 backbone: google/flan-t5-small
 freeze_embeddings: false
 model: {decoding: match, answer_beams: 4}

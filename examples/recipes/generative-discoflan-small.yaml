@@ -1,4 +1,5 @@
 # DiscoFLAN 2023 on one corpus, with fewer epochs, so that it trains on a CPU in minutes.
+system: generative
 backbone: google/flan-t5-small
 backbone_kwargs: {dropout_rate: 0.0, attn_implementation: eager}  # both for speed on a CPU
 model: {decoding: match, answer_beams: 4}

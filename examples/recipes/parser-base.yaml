@@ -1,4 +1,5 @@
 # The recipe of the bundled `base` parser. docs/training.md gives the commands.
+system: parser
 backbone: FacebookAI/xlm-roberta-base
 backbone_kwargs:  # all for speed on a CPU
   attn_implementation: eager

@@ -1,4 +1,5 @@
 # The first stage of the bundled `mini` parser. docs/training.md gives the commands.
+system: parser
 backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 backbone_kwargs:
   # On a CPU, dropout and the fused attention kernel's backward pass take half of the time.

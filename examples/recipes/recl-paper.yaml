@@ -1,4 +1,5 @@
 # HITS 2025's relation classifier. It has not been run. Masked corpora must be restored first.
+system: recl
 backbone: google/gemma-2-2b-it
 backbone_kwargs: {dtype: bfloat16, attn_implementation: eager}
 lora: {r: 64, lora_alpha: 128, lora_dropout: 0.05}

@@ -1,4 +1,5 @@
 # RECL at a size that runs on a CPU: a short prompt, and a sample of one corpus.
+system: recl
 backbone: google/flan-t5-small
 backbone_kwargs: {dropout_rate: 0.0, attn_implementation: eager}  # both for speed on a CPU
 lora: {r: 16, lora_alpha: 32}

@@ -1,5 +1,6 @@
 # HITS 2025's segmenter, with the paper's class weights and FGM. It has not been run.
 # Sizes and rates are those of the authors' code. Masked corpora must be restored first.
+system: segmenter
 backbone: google/mt5-xl
 load_in_4bit: true
 lora: {r: 64, lora_alpha: 128, target_modules: [q, v]}

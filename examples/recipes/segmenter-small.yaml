@@ -1,4 +1,5 @@
 # The recipe of the bundled `disrpt-seg-en`: HITS 2025's segmenter at a size that trains on a CPU.
+system: segmenter
 backbone: google/flan-t5-small
 backbone_kwargs: {dropout_rate: 0.0, attn_implementation: eager}  # both for speed on a CPU
 lora: {r: 16, lora_alpha: 32}

@@ -1,5 +1,6 @@
 # DisCut 2023: one model for each corpus, on its task. It has not been run.
 # Masked corpora must be restored first.
+system: tagger
 backbone: FacebookAI/xlm-roberta-large
 frozen_layers: 6
 

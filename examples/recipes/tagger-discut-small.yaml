@@ -1,4 +1,5 @@
 # DisCut 2023 at a size that trains on a CPU in minutes.
+system: tagger
 backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 backbone_kwargs:  # all for speed on a CPU
   attn_implementation: eager

@@ -1,5 +1,6 @@
 # HITS 2023's tagger: one model for each corpus, on its task. It has not been run.
 # Masked corpora must be restored first.
+system: tagger
 backbone: FacebookAI/xlm-roberta-base  # for German, French and Italian
 freeze_embeddings: false
 model: {lstm_layers: 2, use_crf: true}

@@ -1,4 +1,5 @@
 # HITS 2023's tagger at a size that trains on a CPU in minutes.
+system: tagger
 backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 backbone_kwargs:  # all for speed on a CPU
   attn_implementation: eager

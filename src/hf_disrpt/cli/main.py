@@ -21,6 +21,7 @@ from . import (
     score,
     stats,
     summarize,
+    train,
 )
 from .printing import tell
 
@@ -31,6 +32,7 @@ _COMMANDS = {
     "predict": predict,
     "score": score,
     "compare": compare,
+    "train": train,
     "convert": convert,
     "corpora": corpora,
     "stats": stats,

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
-from transformers import AutoConfig, AutoModel, AutoProcessor
+from transformers import AutoConfig, AutoModel, AutoProcessor, PreTrainedConfig
 
 from ..corpora.sources import check_kind, find_source
 from ..corpora.splits import read_split
@@ -15,12 +15,12 @@ from ..corpora.treebanks.rows import TREEBANK_KINDS
 from ..document import Document
 from ..files import Record
 from ..formats.rels import read_rels, with_relations
-from ..inference.bundles import is_bundle
+from ..inference.bundles import is_bundle, read_description
 from ..inference.storage import locate_model
 from ..labels import RELATION_LABELS, own_inventory, resolve_label, spelling_key
 from ..models.base import DiscourseModel
 from ..models.bundled import load_bundle
-from ..models.families import family_of
+from ..models.families import FAMILIES, family_of
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.parser.tree_targets import labels_in
 from ..tasks import CONNECTIVES, SEGMENTATION
@@ -91,8 +91,8 @@ def build_model(
     }
     labels = labels_in(train) if recipe.model.get("whole_parse") else {}
     if teacher and labels:  # a student needs its teacher's classes
-        known = EncoderForDiscourseParsing.from_pretrained(teacher).config
-        labels = {name: getattr(known, name) for name in labels}
+        known = _trained_config(teacher)
+        labels = {name: known.get(name, type(own)()) for name, own in labels.items()}
     implied |= labels
     if recipe.pretrained:
         settings = {name: value for name, value in recipe.model.items() if name != "whole_parse"}
@@ -110,6 +110,20 @@ def build_model(
     for encoder in model.get_encoders():
         encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
     return model, processor
+
+
+def _trained_config(name: str) -> Record:
+    """A trained model's type and settings, without its weights."""
+    if is_bundle(folder := Path(location := locate_model(name))):
+        description = read_description(folder)
+        return description["config"] | {"model_type": description["model_type"]}
+    return PreTrainedConfig.get_config_dict(location)[0]
+
+
+def class_of_trained(name: str) -> type[DiscourseModel]:
+    if (kind := _trained_config(name).get("model_type")) not in FAMILIES:
+        raise ValueError(f"{name} is a {kind} model, not a discourse model.")
+    return FAMILIES[kind].model
 
 
 def _trained_model(model_class: type[Model], recipe: Recipe) -> tuple[Model, Any]:

@@ -65,6 +65,7 @@ class Recipe:
         lora: Fields of PEFT's `LoraConfig`. Without it the whole encoder is tuned.
         freeze_embeddings: Leave the subword embedding table as it is.
         frozen_layers: How many of the lower layers to leave as they are.
+        system: What `hf-disrpt train` builds on `backbone`. An example script has its own.
         patience: Stop after this many evaluations without a better score.
     """
 
@@ -88,6 +89,7 @@ class Recipe:
     max_words: dict[str, int] = field(default_factory=dict)
     roughened_words: dict[str, int] = field(default_factory=dict)
     max_dev_words: int | None = None
+    system: str | None = None
 
     def __post_init__(self) -> None:
         known = {name for family in FAMILIES.values() for name in family.processor.setting_names()}
@@ -174,7 +176,7 @@ def read_config(path: str | Path) -> DictConfig:
         config = OmegaConf.load(text)
     except RecursionError:
         raise ValueError(f"{path} is nested too deeply.") from None
-    except (OSError, OmegaConfBaseException) as error:
+    except (OSError, OmegaConfBaseException, yaml.YAMLError) as error:
         raise ValueError(f"{path}: {error}") from None
     if not isinstance(config, DictConfig) or ":" not in text.getvalue():
         raise ValueError(f"{path}: a recipe is a list of `key: value` lines.")
@@ -199,9 +201,15 @@ def settings_of(
             OmegaConf.update(merged, key, value, merge=False)
             if value and key in _OTHER_START and _OTHER_START[key] not in named:
                 OmegaConf.update(merged, _OTHER_START[key], None)
-    except (TypeError, OmegaConfBaseException) as error:
+    except (TypeError, OmegaConfBaseException, yaml.YAMLError) as error:
         raise ValueError(f"An override or a group does not fit the recipe: {error}") from None
     return yaml.safe_load(OmegaConf.to_yaml(merged).replace(_GUARD, ""))
+
+
+def overridden(settings: Record, overrides: Sequence[str]) -> Record:
+    chosen = settings_of(OmegaConf.create(settings), overrides)
+    _check_mappings(chosen)
+    return chosen
 
 
 def _guarded(text: str) -> str:

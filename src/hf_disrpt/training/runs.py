@@ -9,11 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from transformers import EarlyStoppingCallback, set_seed
-from yaml import YAMLError
 
+from ..document import Document
 from ..files import Record, read_record, write_record
 from ..inference.storage import SCORES_FILE, read_routes, save_routes
 from ..models.base import DiscourseModel
+from ..models.processing import DiscourseProcessor
 from ..models.relations.classifier import RelationClassifier
 from ..resuming import check_settings
 from .adapters import freeze_lower_layers
@@ -21,13 +22,14 @@ from .arguments import DiscourseTrainingArguments
 from .building import build_model, read_data, read_documents
 from .examples import trainable_documents
 from .recipes import Job, Recipe, read_recipe
+from .reporting import report
 from .trainer import DiscourseTrainer
 
 SETTINGS_FILE = "recipe.json"
 # What may change between a run and its resumption, as on another machine.
 _FREE = re.compile(
-    r"data|siblings|output_dir|use_cpu|[bf][fp]16|tf32|int8_products|disable_tqdm|report_to|run_name"
-    r"|(activation_checkpointing|dataloader|ddp|logging|save|hub|per_device_eval).*"
+    r"data|system|siblings|output_dir|use_cpu|[bf][fp]16|tf32|int8_products|disable_tqdm"
+    r"|report_to|run_name|(activation_checkpointing|dataloader|ddp|logging|save|hub|per_device_eval).*"
 )
 
 
@@ -66,7 +68,7 @@ def run_script(action: Callable[[str, list[str]], object], description: str | No
     options = parser.parse_args()
     try:
         action(options.recipe, options.overrides)
-    except (ValueError, OSError, ImportError, YAMLError) as error:
+    except (ValueError, OSError, ImportError) as error:
         parser.exit(1, f"error: {error}\n")
 
 
@@ -94,13 +96,26 @@ def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
 
 def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
     trainer = build_trainer(model_class, job.recipe, job.args)
-    if trainer.is_world_process_zero():
-        write_record(decisive(job.settings), output / SETTINGS_FILE)
-    trainer.train(last_checkpoint(output))
-    scores = trainer.evaluate() | trainer.calibrate() if trainer.eval_dataset else {}
+    scores = carry_out(trainer, job.settings, is_tuning=bool(job.recipe.pretrained))
     trainer.save_model(str(output / "final"))
     if trainer.is_world_process_zero():
         write_record(scores, output / "final" / SCORES_FILE)
+        print(f"The model is in {output / 'final'}.")
+
+
+def carry_out(trainer: DiscourseTrainer, settings: Record, *, is_tuning: bool) -> Record:
+    """Train from any last checkpoint, calibrate, and report. Returns the dev scores."""
+    output, is_first = Path(trainer.args.output_dir or "."), trainer.is_world_process_zero()
+    if is_first:
+        write_record(decisive(settings), output / SETTINGS_FILE)
+    before = trainer._dev_scores() if is_tuning and trainer.eval_dataset else {}
+    if is_tuning and not before:
+        warnings.warn("There is no dev data, so any harm from tuning goes unseen.", stacklevel=2)
+    trainer.train(last_checkpoint(output))
+    scores = trainer.evaluate() | trainer.calibrate() if trainer.eval_dataset else {}
+    if is_first and scores:
+        report(before, scores)
+    return scores
 
 
 def _is_finished(job: Job) -> bool:
@@ -122,6 +137,17 @@ def build_trainer(
     train, dev = read_data(recipe)
     set_seed(args.seed)
     model, processor = build_model(model_class, recipe, train, args.teacher)
+    return trainer_of(model, processor, recipe, args, train, dev)
+
+
+def trainer_of(
+    model: DiscourseModel,
+    processor: DiscourseProcessor,
+    recipe: Recipe,
+    args: DiscourseTrainingArguments,
+    train: list[Document],
+    dev: list[Document],
+) -> DiscourseTrainer:
     trainer = DiscourseTrainer(
         model,
         args,

@@ -207,6 +207,10 @@ class DiscourseTrainer(Trainer):
         )
         return metrics
 
+    def _dev_scores(self) -> dict[str, float]:
+        """The same without logging it, or counting it towards early stopping."""
+        return self._metrics(gold := self._gold(None), self._layers(gold), "eval")
+
     def calibrate(self, eval_dataset: object = None) -> dict[str, float]:
         """Fit the model's scores to how often it is right, and store that in its config.
 

@@ -69,6 +69,13 @@ def read_rs3(path: Path, encoding: str = "utf-8") -> list[Document]:
     return [finished(document, under_one_root([branch.node for branch in roots]), path)]
 
 
+def declared_relations(document: Document) -> set[tuple[str, bool]]:
+    """The names in the header of a document's file, each with whether it is multinuclear."""
+    origin = document._origin
+    declared = origin.relations if isinstance(origin, XmlOrigin) else ()
+    return {(name, kind == MULTINUC) for name, kind in declared if name.strip()}
+
+
 def _parse(path: Path, encoding: str) -> Element:
     """ElementTree refuses an entity from outside the file, and one that expands without measure."""
     data = path.read_bytes() if encoding == "utf-8" else "".join(read_lines(path, encoding))

@@ -30,10 +30,8 @@ from ..layers.losses import IGNORED
 from .argument_head import pack_arguments
 from .configuration import EncoderForDiscourseParsingConfig
 from .processing import EncoderForDiscourseParsingProcessor
-from .tree_targets import learnable_share, pack_trees, tree_to_learn
+from .tree_targets import LEAST_LEARNABLE, learnable_share, pack_trees, tree_to_learn
 from .units import Units, pack_relations, pack_units, word_flags
-
-_LEAST_LEARNABLE = 0.8  # of a new corpus's links, for tuning to keep the trees
 
 
 class ParserCollator(Collator[Sequence[Document]]):
@@ -72,7 +70,7 @@ class ParserCollator(Collator[Sequence[Document]]):
         new = [d for d in documents if has_tree(d) and d.corpus not in config.trained_on]
         if not (new and config.trained_on and config.knows(TREE)):
             return documents
-        if (share := learnable_share(new, config)) >= _LEAST_LEARNABLE:
+        if (share := learnable_share(new, config)) >= LEAST_LEARNABLE:
             return documents
         warnings.warn(
             f"The parser's trees can hold only {share:.0%} of the new links, so the tuned model "

@@ -18,6 +18,7 @@ from .configuration import EncoderForDiscourseParsingConfig as Config
 from .tree_head import MAX_SPAN
 from .units import Units
 
+LEAST_LEARNABLE = 0.8  # of a new corpus's links, for tuning to keep the trees
 _LEAST_EXAMPLES = 5  # of a class or a sense, for a model to have it
 _OTHER_SPANS = 0.5  # for each span of gold's
 _LONGEST_OTHER_SPAN = 24
@@ -36,12 +37,22 @@ def _inner_nodes(tree: Node) -> list[Node]:
     return [node for root in roots_of(tree) for node in root.walk() if node.children]
 
 
-def class_of(node: Node) -> tuple[str, str, str]:
+def _spelt_class(node: Node) -> tuple[str, str, str]:
     satellite = satellite_of(node)
     kind = "NN" if satellite is None else "SN" if satellite is node.children[0] else "NS"
     labelled = satellite or node.children[0]
     label = labelled.label or "_"
-    return kind, label, (label if label == SAME_UNIT else labelled.fine_label or label).lower()
+    return kind, label, labelled.fine_label or label
+
+
+def class_of(node: Node) -> tuple[str, str, str]:
+    kind, label, fine = _spelt_class(node)
+    return kind, label, label if label == SAME_UNIT else fine.lower()
+
+
+def classes_in(tree: Node) -> set[tuple[str, ...]]:
+    """The classes of a tree's nodes, as its file spells them."""
+    return set(map(_spelt_class, _inner_nodes(tree)))
 
 
 def labels_in(documents: Sequence[Document]) -> Record:
@@ -81,7 +92,7 @@ def pack_trees(documents: Sequence[Document], config: Config) -> Units:
         `spans` (spans, 2) and their `splits`; `nodes` (nodes, 5), as `TreeHead.node_logits` takes
         them; and (nodes, classes) masks of the `allowed` classes and the `right` ones.
     """
-    classes, first = config.tree_classes(), 0
+    classes, first = [(*name[:2], name[2].lower()) for name in config.tree_classes()], 0
     spans, nodes, allowed, right = [], [], [], []
     for document in documents:
         own, inventory = (

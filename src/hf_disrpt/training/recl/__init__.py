@@ -7,6 +7,8 @@ Each step takes the run that `read_run` gives. It skips what is done, and resume
 from collections.abc import Callable
 
 from ...files import Record
+from ...tasks import RELATIONS
+from ..reporting import print_scores
 from ..runs import run_script
 from .predicting import evaluate, mine
 from .recipe import STAGES, Run, read_run
@@ -41,6 +43,15 @@ def run_all(run: Run) -> Record:
     train_stage2(run)
     train_control(run)
     return report | {stage: evaluate(run, stage) for stage in STAGES}
+
+
+def print_report(run: Run) -> None:
+    """Run everything, and tell a person what came of it."""
+    report = run_all(run)
+    scores = {stage: {f"eval_{RELATIONS}": report[stage]["mean"]} for stage in STAGES}
+    print(f"Stage 1 got {report['hard']} of {report['rows']} train rows wrong.")
+    print_scores(scores, [RELATIONS])
+    print(f"The model is in {run.folder / 'stage2' / 'final'}.")
 
 
 def main(step: Callable[[Run], object], description: str | None) -> None:

@@ -1,0 +1,121 @@
+"""A folder of someone's own annotations, checked and divided for tuning."""
+
+import re
+import warnings
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from zlib import crc32
+
+from ..document import SAME_UNIT, Document
+from ..formats.folders import annotated_files, read_whole
+from ..formats.rst.rs3 import declared_relations
+from ..formats.tokens import labelled_tasks
+from ..labels import label_of, own_inventory, spelling_key
+
+_SPLIT = re.compile(r"(?:.*[_.-])?(train|dev|test)", re.IGNORECASE)
+_DEV_SHARE = 0.2
+# Headers of one project differ a little. A shorter list may be just the names that a text uses.
+_WHOLE_INVENTORY, _LEAST_SHARED = 12, 0.75
+
+
+def read_own_files(folder: Path, encoding: str = "utf-8") -> tuple[list[Document], list[Document]]:
+    """The train and dev documents. Test files are not opened."""
+    splits = {path: _split_of(path.relative_to(folder)) for path in _files_in(folder)}
+    found = {path: _read(path, encoding) for path, split in splits.items() if split != "test"}
+    train = [d for path, own in found.items() if splits[path] != "dev" for d in own]
+    dev = [d for path, own in found.items() if splits[path] == "dev" for d in own]
+    if not train:
+        raise ValueError(f"{folder} has only dev or test files, and none to train on.")
+    _check_names(found)
+    _check_inventories(found)
+    _unify_spellings([*train, *dev])
+    return (train, dev) if dev else _divided(train, folder)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise error
+
+    files, others = annotated_files(folder, refuse)
+    if not files:
+        raise FileNotFoundError(f"{folder} has no .rs3, .rs4, .conllu, .tok or .rels files.")
+    if others:
+        message = f"{folder}: left out {len(others)} files, such as {others[0].name}"
+        warnings.warn(f"{message}, that hold no annotations.", stacklevel=3)
+    return files
+
+
+def _split_of(path: Path) -> str | None:
+    """By the end of the file's name, as in `news_dev.rels`, or else of a folder's."""
+    named = (_SPLIT.fullmatch(name) for name in (path.stem, *reversed(path.parent.parts)))
+    return next((match[1].lower() for match in named if match), None)
+
+
+def _read(path: Path, encoding: str) -> list[Document]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*belong to none of DISRPT's 17")  # they need not
+        documents = read_whole(path, encoding)
+    if not any(d.edus or d.connectives or d.relations or labelled_tasks([d]) for d in documents):
+        raise ValueError(f"{path} marks no units, connectives or relations.")
+    # Without a corpus as a hint, what is learnt becomes the model's usual answer.
+    return [replace(d, id=path.stem if d.id is None else d.id, corpus=None) for d in documents]
+
+
+def _check_names(found: Mapping[Path, list[Document]]) -> None:
+    seen: dict[str, Path] = {}
+    for path, documents in found.items():
+        for name in (str(document.id) for document in documents):
+            if name in seen:
+                places = path if seen[name] == path else f"{seen[name]} and {path}"
+                raise ValueError(f"Two documents are named {name!r}, in {places}. Keep one.")
+            seen[name] = path
+
+
+def _names_in(documents: Collection[Document]) -> set[str]:
+    """The relations that documents use or declare, apart from their spelling."""
+    declared = {name for document in documents for name, _ in declared_relations(document)}
+    used = {r.label for document in documents for r in document.relations}
+    return {spelling_key(name) for name in declared or used if label_of(name) != SAME_UNIT} - {""}
+
+
+def _check_inventories(found: Mapping[Path, list[Document]]) -> None:
+    """Every file must share most of its names with the largest inventory, or with its like."""
+    rest = {path: _names_in(documents) for path, documents in found.items()}
+    largest = max(rest, key=lambda path: len(rest[path]))
+    known = set(rest[largest])
+
+    def fits(names: set[str]) -> bool:
+        least = _LEAST_SHARED * len(names) if len(names) >= _WHOLE_INVENTORY else len(names) > 1
+        return len(names & known) >= least
+
+    while alike := [path for path, names in rest.items() if fits(names)]:
+        known.update(*map(rest.pop, alike))
+    for path, names in rest.items():
+        examples = ", ".join(sorted(names - known)[:5])
+        raise ValueError(
+            f"The files mix inventories of relations: {path} has names that {largest} lacks, such "
+            f"as {examples}. Train on one inventory, or give the files the same header."
+        )
+
+
+def _unify_spellings(documents: list[Document]) -> None:
+    """Of names that differ only in case, the commonest stands."""
+    nodes = [node for d in documents if d.tree for node in d.tree.walk()]
+    labelled = [*(relation for d in documents for relation in d.relations), *nodes]
+    for field in ("label", "fine_label"):
+        names = own_inventory(filter(None, (getattr(item, field) for item in labelled)))
+        usual = {name.lower(): name for name in names}
+        for item in labelled:
+            if name := getattr(item, field):
+                setattr(item, field, usual.get(name.strip().lower(), name))
+
+
+def _divided(documents: list[Document], folder: Path) -> tuple[list[Document], list[Document]]:
+    """A fixed fifth of the texts are dev. Two annotations of one text stay together."""
+    keys = [crc32("".join(d.text.split()).encode(errors="replace")) for d in documents]
+    if len(texts := sorted(set(keys))) < 2:
+        raise ValueError(f"{folder} has one text. Tuning needs another, to be scored on.")
+    last = texts[max(1, round(_DEV_SHARE * len(texts))) - 1]
+    pairs = list(zip(documents, keys, strict=True))
+    return [d for d, key in pairs if key > last], [d for d, key in pairs if key <= last]

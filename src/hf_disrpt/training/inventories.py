@@ -1,0 +1,99 @@
+"""Giving a trained parser someone's own relation names, with what it knows of the like ones."""
+
+import warnings
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+
+from ..document import SAME_UNIT, Document, is_link
+from ..formats.rst.rs3 import declared_relations
+from ..formats.rst.units import labels_of
+from ..inference.decoding.trees import NUCLEARITIES
+from ..labels import label_of, own_inventory
+from ..models.collating import has_tree
+from ..models.parser.modeling import EncoderForDiscourseParsing as Parser
+from ..models.parser.tree_targets import LEAST_LEARNABLE, classes_in, tree_to_learn
+from ..tasks import LINKS, TREE
+
+Class = tuple[str, ...]  # a nuclearity, a label and a fine label
+
+
+def adopt_inventory(model: Parser, documents: Sequence[Document]) -> None:
+    """Replace the parser's labels with those that the documents use or their files declare."""
+    config, linked = model.config, list(filter(has_tree, documents))
+    trees = [tree_to_learn(document) for document in linked]
+    units = sum(len(document.edus) for document in linked)
+    in_trees = sum(len(tree.leaves()) for tree in trees if tree)
+    classes = {own for tree in trees if tree for own in classes_in(tree) if own[1] != "_"}
+    classes |= _declared(documents, classes)
+    labels = [r.label for d in documents for r in d.relations if not is_link(r)]
+    labels = own_inventory([*labels, *(label for _, label, _ in classes if label != SAME_UNIT)])
+    if odd := [label for label in labels if "|" in label]:
+        raise ValueError(f"A relation's name cannot hold a bar, as {odd[0]!r} does.")
+    if is_new := not {*labels} <= {*config.relation_labels}:
+        _relabel_relations(model, labels)
+    if TREE not in config.tasks:
+        return
+    if classes and in_trees >= LEAST_LEARNABLE * units:
+        _relabel_trees(model, sorted(classes))
+    elif is_new or linked:
+        message = "Too few of the documents' links make trees"
+        warnings.warn(f"{message}, so the tuned model will give links and no tree.", stacklevel=2)
+        config.tree_labels = {}
+        config.calibration.pop(LINKS, None)
+        del model.tree_head
+
+
+def _declared(documents: Sequence[Document], used: set[Class]) -> set[Class]:
+    """Classes for the names that no document uses, so that a pre-annotation offers them too."""
+    taken, found = {(kind == "NN", fine.lower()) for kind, _, fine in used}, set[Class]()
+    for name, is_multinuclear in sorted({own for d in documents for own in declared_relations(d)}):
+        label, fine = labels_of(name)
+        if (key := (is_multinuclear, fine.lower())) not in taken:
+            found.add(("NN" if is_multinuclear else "NS", label, fine))
+            taken.add(key)
+    return found
+
+
+def _relabel_relations(model: Parser, labels: list[str]) -> None:
+    config, head = model.config, model.relation_head
+    rows = [_like(label, config.relation_labels) for label in labels]
+    fine = range(len(config.relation_labels), head.output.out_features)
+    head.output = _from_rows(head.output, [*rows, *([row] for row in fine)])
+    config.relation_labels = labels
+
+
+def _relabel_trees(model: Parser, classes: list[Class]) -> None:
+    """The head's outputs are the nuclearities, the labels and then the classes."""
+    head, labels = model.tree_head, sorted({label for _, label, _ in classes})
+    first_label, first_class = len(NUCLEARITIES), len(NUCLEARITIES) + len(head.labels)
+    rows = [[row] for row in range(first_label)]
+    rows += [[first_label + row for row in _like(label, head.labels)] for label in labels]
+    for kind, label, fine in classes:
+        kin = {
+            first_class + row: old[2].lower()
+            for row, old in enumerate(head.classes)
+            if old[0] == kind and old[1] in (label, label_of(label))
+        }
+        rows.append([row for row, name in kin.items() if name == fine.lower()] or list(kin))
+    head.nodes.output = _from_rows(head.nodes.output, rows)
+    head.classes, head.labels = classes, labels
+    model.config.tree_labels = {"": ["|".join(own) for own in classes]}
+
+
+def _like(label: str, known: list[str]) -> list[int]:
+    """The place of the same label, or else of the one of the 17 that it belongs to."""
+    return [known.index(name) for name in (label, label_of(label)) if name and name in known][:1]
+
+
+@torch.no_grad()
+def _from_rows(layer: nn.Linear, rows: Sequence[Sequence[int]]) -> nn.Linear:
+    """A layer whose outputs are each the mean of some of this one's, or zero for none."""
+    shares = layer.weight.new_zeros(len(rows), layer.out_features)
+    for number, own in enumerate(rows):
+        shares[number, list(own)] = 1 / max(1, len(own))
+    made = nn.Linear(layer.in_features, len(rows)).to(layer.weight)
+    made.weight.copy_(shares @ layer.weight)
+    made.bias.copy_(shares @ layer.bias)
+    return made

@@ -1,0 +1,132 @@
+"""Tuning a trained model on a folder of annotated files, with no recipe."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from transformers import set_seed
+
+from ..corpora.own_files import read_own_files
+from ..document import Document, is_link
+from ..files import Record, draft_folder, write_record
+from ..inference.storage import SCORES_FILE
+from ..labels import resolve_label
+from ..models.base import DiscourseModel
+from ..models.families import family_of
+from ..models.parser.modeling import EncoderForDiscourseParsing
+from ..resuming import check_settings
+from ..tasks import RELATIONS, TREE
+from .arguments import DiscourseTrainingArguments
+from .building import build_model, class_of_trained
+from .inventories import adopt_inventory
+from .recipes import Recipe, overridden, parse_settings
+from .runs import SETTINGS_FILE, carry_out, decisive, last_checkpoint, trainer_of
+
+_SETTINGS = {
+    "per_device_train_batch_size": 1,
+    "warmup_steps": 0.1,
+    "save_steps": 0.1,
+    "save_total_limit": 2,
+    "logging_strategy": "no",
+    "dataloader_pin_memory": False,
+    "report_to": "none",
+}
+# A parser's encoder reads each text once, and only its heads learn. Other models need adapters.
+_HEADS = {"num_train_epochs": 10, "head_learning_rate": 5e-4, "weight_decay": 0.05}
+_ADAPTERS = {
+    "lora": {"r": 8, "lora_alpha": 16},
+    "num_train_epochs": 3,
+    "learning_rate": 1e-4,
+    "head_learning_rate": 1e-4,
+}
+# Keys of a recipe that say which model and data to take, as the flags do here.
+_REFUSED_KEYS = (
+    "pretrained backbone system corpora data edition siblings also_trains_on rels_from_2023 "
+    "max_words roughened_words max_dev_words output_dir"
+)
+
+
+def tune(
+    start: str, data: Path, output: Path, overrides: Sequence[str] = (), encoding: str = "utf-8"
+) -> None:
+    """The checkpoints lie beside `output`, which appears only once the model is whole."""
+    model_class, work = class_of_trained(start), _work_folder(output)
+    settings = _settings(model_class, overrides) | {"pretrained": start, "output_dir": str(work)}
+    recipe, args = parse_settings(settings | {"corpora": {}}, Recipe, DiscourseTrainingArguments)
+    train, dev = read_own_files(data, encoding)
+    settings["annotations"] = _digest([*train, *dev])
+    if _is_finished(settings, output, work):
+        print(f"{output} is already trained.")
+        return
+    set_seed(args.seed)
+    model, processor = build_model(model_class, recipe, train)
+    if isinstance(model, EncoderForDiscourseParsing):
+        adopt_inventory(model, [*train, *dev])
+        if "train_only" not in settings and recipe.lora is None:
+            args.train_only = _labelled_tasks(model, processor, train)
+    elif RELATIONS in model.config.tasks:
+        _check_labels(model, start, train)
+    if args.process_index == 0:
+        print(f"Tuning {start} on {len(train)} documents, and scoring it on {len(dev)} others.")
+    trainer = trainer_of(model, processor, recipe, args, train, dev)
+    scores = carry_out(trainer, settings, is_tuning=True)
+    if trainer.is_world_process_zero():
+        with draft_folder(output) as draft:
+            trainer.save_model(str(draft))
+            write_record(scores, draft / SCORES_FILE)
+            write_record(decisive(settings), draft / SETTINGS_FILE)
+        shutil.rmtree(work)
+        print(f"The model is in {output}.")
+
+
+def _work_folder(output: Path) -> Path:
+    output = output.resolve()
+    return output.with_name(f"{output.name}.partial")
+
+
+def _settings(model_class: type[DiscourseModel], overrides: Sequence[str]) -> Record:
+    given = overridden({}, overrides)
+    for key in given.keys() & _REFUSED_KEYS.split():
+        raise ValueError(f"{key} is a key of recipes, and does not go with --from and --data.")
+    is_heads = model_class is EncoderForDiscourseParsing and not given.get("lora")
+    return overridden(_SETTINGS | (_HEADS if is_heads else _ADAPTERS), overrides)
+
+
+def _digest(documents: Sequence[Document]) -> str:
+    records = json.dumps([document.to_dict() for document in documents])
+    return hashlib.sha256(records.encode()).hexdigest()[:16]
+
+
+def _is_finished(settings: Record, output: Path, work: Path) -> bool:
+    """Refuses to replace anything, or to resume the work of other files or settings."""
+    if finished := (output / SETTINGS_FILE).is_file() and (output / SCORES_FILE).is_file():
+        work = output
+    elif output.exists() and not (output.is_dir() and not any(output.iterdir())):
+        raise FileExistsError(f"{output} is already there. Choose another name with -o.")
+    elif work.exists() and not (work / SETTINGS_FILE).is_file():
+        raise FileExistsError(f"{work} is in the way. Move it, or choose another name with -o.")
+    if finished or last_checkpoint(work):
+        advice = "Choose another name with -o, or delete that folder."
+        check_settings(decisive(settings), work / SETTINGS_FILE, advice)
+    return finished
+
+
+def _labelled_tasks(model: DiscourseModel, processor: object, train: list[Document]) -> list[str]:
+    collator = family_of(model).collator(processor, model.config)  # type: ignore[arg-type]
+    tasks = {task for document in train for task in collator.tasks_of(document)}
+    if model.config.tree_labels.keys() == {""} and RELATIONS in tasks:  # links teach trees too
+        tasks.add(TREE)
+    return [task for task in model.config.tasks if task in tasks]
+
+
+def _check_labels(model: DiscourseModel, name: str, train: list[Document]) -> None:
+    known = model.config.relation_labels
+    for document in train:
+        for r in document.relations:
+            if not (is_link(r) or resolve_label(r.label, r.fine_label or "", known)):
+                raise ValueError(
+                    f"{name} has no label {r.label!r}, which {document.id} uses. Only a parser, "
+                    "such as base, learns new labels."
+                )
