@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import time
+import warnings
 from pathlib import Path
 
 from tables import print_table
@@ -36,6 +37,7 @@ def main():
     parser.add_argument("--others", type=int, default=40, help="to score on")
     options = parser.parse_args()
 
+    warnings.simplefilter("ignore")  # the treebanks' defects are listed in the manual
     files = sorted(options.treebank.glob("*.rs[34]"))
     random.Random(0).shuffle(files)
     own, others = files[: options.documents], files[options.documents :][: options.others]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from importlib import import_module
 from itertools import pairwise
@@ -121,6 +121,8 @@ class Document:
     )
     model: str | None = field(default=None, repr=False, compare=False, kw_only=True)
     _origin: Origin | None = field(default=None, repr=False, compare=False, kw_only=True)
+    # Each nuclearity, label and fine label that the parser could have given a node of the tree.
+    _classes: Sequence[Sequence[str]] = field(default=(), repr=False, compare=False, kw_only=True)
 
     @classmethod
     def from_words(cls, words: Iterable[str], *, id: str | int | None = None) -> Document:

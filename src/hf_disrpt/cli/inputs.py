@@ -12,7 +12,8 @@ def add_input_options(parser: ArgumentParser) -> None:
         nargs="*",
         metavar="FILE",
         help="a document (.txt, .md, .html, .docx, .pdf, .srt, .vtt); a file with one in each row "
-        "(.csv, .tsv, .xlsx, .parquet, .jsonl); .tok or .conllu; a folder; or - for standard input",
+        "(.csv, .tsv, .xlsx, .parquet, .jsonl); .tok or .conllu; units to keep (.rs3, .rs4, "
+        ".edus); a folder; or - for standard input",
     )
     parser.add_argument(
         "--text", action="append", default=[], help="parse this text, before any files"
@@ -32,9 +33,13 @@ def add_input_options(parser: ArgumentParser) -> None:
         metavar="N",
         help="the row with a table's column names (default: the first with the text field)",
     )
-    parser.add_argument(
+    layout = parser.add_mutually_exclusive_group()
+    layout.add_argument(
         "--lines",
         action="store_true",
         help="take each line as a paragraph, as in a list or a chat, so that no unit crosses one",
+    )
+    layout.add_argument(
+        "--units", action="store_true", help="take each line as one unit, and keep those units"
     )
     add_encoding_option(parser)

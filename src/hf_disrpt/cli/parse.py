@@ -1,5 +1,6 @@
 """Find the units, connectives and relations in raw text."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from dataclasses import replace
@@ -24,7 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=FORMATS, help="default: by the output's extension, or text"
     )
-    parser.add_argument("-o", "--output", type=Path, help="default: standard output")
+    parser.add_argument(
+        "-o", "--output", help="a file, or for RST formats a folder (default: standard output)"
+    )
     parser.add_argument(
         "--table",
         choices=TABLES,
@@ -51,7 +54,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, writer: Writer | None = None) -> int:
     limit_kernel_caches()
-    job = gathered(ParseJob, options, model=gathered(ModelOptions, options))
+    output = Path(options.output) if options.output else None
+    job = gathered(
+        ParseJob,
+        options,
+        model=gathered(ModelOptions, options),
+        output=output,
+        names_a_folder=str(options.output).endswith(("/", os.sep)),
+    )
     if job.resume and job.output:
         job = replace(job, model=as_begun(job.model, job.output))
     errors = Errors(partial(tell, "error"))

@@ -17,7 +17,7 @@ from .rst.dis import format_dis, read_dis
 from .rst.rs3 import read_rs3
 from .rst.rs3_writing import format_rs3
 from .rst.rsd import format_rsd, read_rsd
-from .rst.units import format_edus
+from .rst.units import format_edus, read_edus
 from .table_reading import TABLE_FORMATS, Fields, table_documents
 from .token_writing import format_tokens
 from .tokens import read_tokens
@@ -32,6 +32,7 @@ READERS: dict[str, Callable[..., list[Document]]] = {
     "rs4": read_rs3,
     "rsd": read_rsd,
     "dis": read_dis,
+    "edus": read_edus,
     "pipe": read_pipe,
 }
 WRITERS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
@@ -83,9 +84,9 @@ def read(
     """Read the documents of a file, in the format that its extension names.
 
     Annotated files are `.tok`, `.conllu`, `.rels`, `.json`, `.jsonl`, `.rs3`, `.rs4`, `.rsd`,
-    `.dis` and PDTB's `.pipe`. `raw` names the text of a PDTB file, where that is not in a `raw`
-    folder beside it. Labels stay as the file spells them. A `.rels` file gives documents that hold
-    the words its rows quote.
+    `.dis`, `.edus` and PDTB's `.pipe`. `raw` names the text of a PDTB file, where that is not in a
+    `raw` folder beside it. Labels stay as the file spells them. A `.rels` file gives documents that
+    hold the words its rows quote.
 
     A `.txt`, `.md`, `.html`, `.docx`, `.pdf`, `.srt` or `.vtt` file is one document to parse. A
     `.csv`, `.tsv`, `.xlsx` or `.parquet` file has one a row, and the last four options are for

@@ -1,6 +1,5 @@
 """Annotated files in one format to files in another."""
 
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from ..formats.folders import annotated_files, read_whole
 from ..formats.io import TREE_FORMATS, WRITERS, format_of, read
 from ..formats.losses import lost_layers
 from ..progress import progress
+from . import tree_files
 from .inputs import Errors
 from .parsing import check_output
 
@@ -33,8 +33,7 @@ class ConvertJob:
 
 def convert(job: ConvertJob, errors: Errors) -> None:
     """A bad file in a folder goes to `errors`, and the others are converted."""
-    is_new_folder = not (job.output.suffix or job.output.exists())
-    is_folder = job.names_a_folder or job.output.is_dir() or is_new_folder
+    is_folder = job.names_a_folder or tree_files.is_folder(job.output)
     kind = job.format or ("" if is_folder else format_of(job.output))
     if kind not in WRITERS:
         raise ValueError(
@@ -108,6 +107,5 @@ def _targets(
         yield folder / f"{file.stem}.{extension}", documents
         return
     for number, document in enumerate(documents, start=1):
-        # An id is the user's text, and must not lead out of the folder.
-        name = re.sub(r"[^\w .+-]", "_", str(document.id or "")).strip(". ")[-60:]
+        name = tree_files.safe_name(document)
         yield folder / f"{name or f'{file.stem}-{number}'}.{extension}", [document]

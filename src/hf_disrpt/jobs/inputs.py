@@ -15,6 +15,7 @@ from ..formats.io import TREE_FORMATS, format_of, read
 from ..formats.json_records import field_of, id_of, json_records
 from ..formats.lines import FormatError, open_text, read_text
 from ..formats.prose.reading import PROSE_FORMATS, read_prose
+from ..formats.rst.units import with_line_units
 from ..formats.table_reading import (
     TABLE_FORMATS,
     CellsOrigin,
@@ -30,6 +31,7 @@ from ..words import check_text
 Report = Callable[[Exception], object]
 
 _TEXT = ("text", "md")
+_UNIT_FILES = (*TREE_FORMATS, "edus")
 _SAVE_AS = {"doc": "docx", "odt": "docx", "rtf": "docx", "xls": "xlsx", "ods": "xlsx"}
 
 
@@ -40,6 +42,7 @@ class Inputs(Fields):
     files: Sequence[str] = ()
     text: Sequence[str] = ()
     lines: bool = False
+    units: bool = False
     encoding: str = "utf-8"
 
 
@@ -92,6 +95,8 @@ def read_inputs(inputs: Inputs, report: Report, skip: Collection[Path] = ()) -> 
     """
     texts = [Document(check_text(text)) for text in inputs.text]
     documents = chain(texts, _in_files(inputs, report, skip))
+    if inputs.units:
+        return map(with_line_units, documents)
     return map(_by_lines, documents) if inputs.lines else documents
 
 
@@ -127,7 +132,8 @@ def _in_files(inputs: Inputs, report: Report, skip: Collection[Path]) -> Iterato
                         continue
                     if (is_folder or len(names) > 1) and (row := row_of(found)):
                         row.file = file
-                    yield found
+                    is_unit_file = is_folder and format_of(file) in _UNIT_FILES
+                    yield replace(found, id=file) if is_unit_file else found
             except ImportError as error:
                 report(ImportError(f"{file}: {error}"))
             except (ValueError, OSError) as error:
@@ -143,14 +149,18 @@ def _files_in(folder: str, inputs: Inputs, skip: Collection[Path], report: Repor
         elif format_of(path) == "html":
             warnings.warn(f"Left out {path}, which is the view of a parse.", stacklevel=2)
         else:
-            others.append(path.name)
+            others.append(path)
+    if not found:  # beside texts, these are more likely to be their parses
+        units = [path for path in others if format_of(path) in _UNIT_FILES]
+        found, others = len(units), [path for path in others if format_of(path) not in _UNIT_FILES]
+        yield from map(str, units)
     kinds = ".txt, .md, .html, .docx, .pdf, .srt, .vtt, .jsonl, .json, .tok or .conllu"
     has_tables = any(format_of(name) in TABLE_FORMATS for name in others)
     advice = " To read its tables, give --text-field." if has_tables else ""
     if not found:
         report(FileNotFoundError(f"{folder} has no {kinds} files.{advice}"))
     elif others:
-        message = f"{folder}: left out {len(others)} files, such as {others[0]}"
+        message = f"{folder}: left out {len(others)} files, such as {others[0].name}"
         warnings.warn(f"{message}, that are not {kinds}.{advice}", stacklevel=2)
 
 
@@ -160,7 +170,7 @@ def _documents(name: str, inputs: Inputs) -> Iterator[Document | ValueError]:
     source = sys.stdin.buffer if name == "-" else Path(name)
     if kind in _SAVE_AS:
         raise ValueError(f"{name}: .{kind} files cannot be read. Save it as .{_SAVE_AS[kind]}.")
-    if kind in ("tok", "conllu", *TREE_FORMATS):
+    if kind in ("tok", "conllu", *_UNIT_FILES):
         for document in read(name, encoding=encoding):
             try:
                 check_text(document.text)

@@ -4,11 +4,13 @@ import sys
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
 from ..document import Document
 from ..files import check_writable
+from ..formats.io import TREE_FORMATS
 from ..formats.table_reading import TABLE_FORMATS
 from ..inference.batching import chunks
 from ..inference.options import ModelOptions
@@ -17,6 +19,7 @@ from ..words import is_visible
 from .collection import Chunks, Parse, partial_folder, write_collection
 from .inputs import Errors, Inputs, input_names, is_read_in_folders, read_inputs
 from .outputs import Outputs, Writer, saver
+from .tree_files import is_folder, write_tree_files
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class ParseJob(Inputs, Outputs):
 
     model: ModelOptions
     resume: bool = False
+    names_a_folder: bool = False  # the output was typed with a slash at its end
 
 
 def run_job(job: ParseJob, parse: Parse, errors: Errors, writer: Writer | None = None) -> None:
@@ -39,7 +43,11 @@ def run_job(job: ParseJob, parse: Parse, errors: Errors, writer: Writer | None =
         raise ValueError(
             "--resume needs a file of JSON output without filters, as -o parsed.jsonl."
         )
-    if output:
+    if output and job.kind in TREE_FORMATS and (job.names_a_folder or is_folder(output)):
+        save = partial(
+            write_tree_files, folder=output, kind=job.kind, inputs=names, report=errors.report
+        )
+    elif output:
         inputs = [Path("/dev/stdin" if name == "-" else name) for name in names]
         inputs = [path for path in inputs if not (job.resume and path.is_dir())]
         check_output(output, inputs, job.text_field)

@@ -28,6 +28,8 @@ def format_rs3(documents: Iterable[Document], kind: str) -> Iterator[str]:
         if node.children
         for satellite in [satellite_of(node)]
     }
+    # An annotator can choose only among the relations that the header declares.
+    relations |= {(fine, MULTINUC if own == "NN" else "rst") for own, _, fine in document._classes}
     root = Element("rst")
     header, body = SubElement(root, "header"), SubElement(root, "body")
     declared = SubElement(header, "relations")

@@ -3,14 +3,15 @@
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ...document import Document
 from ...labels import label_of
 from ...nodes import Node
 from ...trees import Link, links_from_tree, without_outdated_tree
-from ...words import annotated_words, is_visible
-from ..lines import printable
+from ...words import BLANK_LINE, annotated_words, is_visible
+from ..lines import printable, read_text
 
 
 class TreeError(ValueError):
@@ -26,10 +27,29 @@ class TreeError(ValueError):
 def document_of_units(path: Path, units: Sequence[tuple[object, str]]) -> Document:
     """A document named after its file, from each unit's id and text. A space parts the units."""
     texts = [text.strip() for _, text in units]
-    document, start = Document(" ".join(texts), id=path.stem), 0
-    for (name, _), text, words in zip(units, texts, annotated_words(texts), strict=True):
+    for name, text in units:
         if not is_visible(text):
             raise TreeError(path, name, "the unit has no text.")
+    return _of_units(texts, path.stem)
+
+
+def with_line_units(document: Document) -> Document:
+    """Each line becomes a unit, unless the document has units or words of its own."""
+    if document.words:
+        return document
+    texts = [line.strip() for line in document.text.splitlines() if is_visible(line)]
+    return replace(_of_units(texts, document.id), _origin=document._origin)
+
+
+def read_edus(path: Path, encoding: str = "utf-8") -> list[Document]:
+    if BLANK_LINE.search((text := read_text(path, encoding)).strip()):
+        warnings.warn(f"{path} is read as one document, without its blank lines.", stacklevel=3)
+    return [with_line_units(Document(text, id=path.stem))]
+
+
+def _of_units(texts: Sequence[str], name: str | int | None) -> Document:
+    document, start = Document(" ".join(texts), id=name), 0
+    for text, words in zip(texts, annotated_words(texts), strict=True):
         document.words += [(start + left, start + right) for left, right in words]
         document.edus.append(document.span(start, start + len(text)))
         start += len(text) + 1
@@ -71,7 +91,7 @@ def only_document(documents: Iterable[Document], kind: str) -> Document:
     if (document := next(rest, None)) is None or next(rest, None) is not None:
         raise ValueError(
             f"A .{kind} file holds exactly one document. Write each to its own file, as "
-            f"`hf-disrpt convert IN -o FOLDER --format {kind}` does."
+            f"`hf-disrpt parse` and `convert` do with `-o FOLDER --format {kind}`."
         )
     if (document := without_outdated_tree(document)).tree:
         held = {(r.source, r.target, r.label) for r in links_from_tree(document)}

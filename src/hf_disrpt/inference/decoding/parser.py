@@ -75,6 +75,10 @@ class ParserDecoder(Predictor):
     def _classes(self) -> Classes:
         return self.config.tree_classes()
 
+    @cached_property
+    def _inventories(self) -> dict[str | None, list[bool]]:
+        return {c: self.config.tree_classes_of(c) for c in {d.corpus for d in self.documents}}
+
     def connectives(self) -> list[list[Connective]]:
         omitted = self.config.omitted_connectives
         phrases = (omitted.get(current_name(d.corpus or ""), ()) for d in self.documents)
@@ -148,6 +152,7 @@ class ParserDecoder(Predictor):
             documents, trees_of(documents, splits, classes, scores), strict=True
         ):
             document.tree = tree
+            document._classes = list(compress(classes, self._inventories[document.corpus]))
             document.relations = links_from_tree(document)
 
     def _classified_splits(
@@ -155,8 +160,7 @@ class ParserDecoder(Predictor):
     ) -> tuple[list[Split], np.ndarray]:
         scorers = self._tree_scorers(edus, self._breaks(documents))
         levels = best_splits(next(scorers), [len(d.edus) for d in documents], links)
-        inventories = {c: self.config.tree_classes_of(c) for c in {d.corpus for d in documents}}
-        allowed = np.array([inventories[document.corpus] for document in documents])
+        allowed = np.array([self._inventories[document.corpus] for document in documents])
         return classify(next(scorers), self._classes, levels, allowed, links)
 
     def _links(self, splits: Sequence[Split]) -> list[tuple[int, int]]:
