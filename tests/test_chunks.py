@@ -130,3 +130,10 @@ def test_a_deep_tree_needs_no_recursion():
 def test_limits_that_cannot_hold_are_refused(limits, cause):
     with pytest.raises(ValueError, match=cause):
         Document("😀").chunks(**limits)
+
+
+def test_a_speakers_name_stays_with_the_turn():
+    document = Document("ANN: We left early.\n\nBEN: So did we.")
+    document.blocks = [Block(5, 19), Block(26, 36)]
+    document.edus = [document.span(5, 19), document.span(26, 36)]
+    assert [chunk.text for chunk in document.chunks(max_words=6)] == document.text.split("\n\n")

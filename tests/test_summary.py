@@ -8,6 +8,7 @@ from random_trees import TREES, deep_document, tree_document
 
 from hf_disrpt import Document
 from hf_disrpt.clauses import ranked_clauses
+from hf_disrpt.layout import Block
 from hf_disrpt.trees import unit_links
 
 
@@ -72,3 +73,10 @@ def test_empty_deep_and_unparsed_documents():
     assert len(deep_document(3000).summary(max_words=5).spans) == 5
     with pytest.raises(ValueError, match="Parse it first"):
         Document("We left.").summary()
+
+
+def test_of_equals_a_paragraphs_first_sentence_comes_first():
+    document = tree_document(("NN", "joint-list", "We ate .", "We drank .", "They left ."))
+    assert document.summary(max_words=6) == "We ate .\nWe drank ."
+    document.blocks = [Block(0, 19), Block(20, len(document.text))]
+    assert document.summary(max_words=6) == "We ate .\nThey left ."

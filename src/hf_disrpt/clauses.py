@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import regex
 
 from .document import SAME_UNIT, Document, blocks_of
+from .layout import HEADING
 from .trees import Link, unit_links, without_outdated_tree
 
 SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"'*_ ]*$", regex.REVERSE)
@@ -16,8 +17,8 @@ _SET_OFF = regex.compile(r"[,，،(（\[—–-]")
 _NEEDED = (SAME_UNIT, "attribution", "condition", "alternation")
 _ATTRIBUTES = ("elaboration-attribute", "purpose-attribute")
 # A satellite lies 1 further from the main point than its head. Chosen on GUM's dev split:
-_LATER_NUCLEUS = 0.2  # how much further a later nucleus lies than the first
-_LATE = 2  # and the end of a text than its start, since writers make their points early
+_LATE = 2  # how much further the end of a text lies than its start: writers make points early
+_OPENING = 1  # and how much nearer the first sentence of a paragraph
 
 
 @dataclass
@@ -59,12 +60,21 @@ def ranked_clauses(document: Document) -> list[Clause]:
             else:
                 clause_of[unit] = clauses[unit] = Clause([unit], head if is_near else None)
                 is_equal = link.is_multinuclear and head < unit
-                depth[unit] = depth[head] + (_LATER_NUCLEUS if is_equal else 1)
-    ranks = {unit: depth[unit] + _LATE * unit / count for unit in clauses}
+                depth[unit] = depth[head] + (not is_equal)
+    openings = _opening_sentences(document, sentence)
+    ranks = {
+        u: depth[u] + _LATE * u / count - _OPENING * (sentence[u] in openings) for u in clauses
+    }
     for unit in from_the_top:
         if unit in clauses and unit in links:
             ranks[unit] = max(ranks[unit], ranks[clause_of[links[unit].head].units[0]])
     return [clauses[unit] for unit in sorted(clauses, key=ranks.__getitem__)]
+
+
+def _opening_sentences(document: Document, sentence: list[int]) -> set[int]:
+    ends = [unit.end_char for unit in document.edus]
+    firsts = (bisect_right(ends, b.start_char) for b in blocks_of(document) if b.kind != HEADING)
+    return {sentence[unit] for unit in firsts if unit < len(ends)}
 
 
 def _is_needed(document: Document, unit: int, link: Link) -> bool:

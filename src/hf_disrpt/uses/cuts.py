@@ -11,7 +11,7 @@ import regex
 
 from ..clauses import SENTENCE_END, sentence_numbers
 from ..document import Document, blocks_of
-from ..layout import HEADING
+from ..layout import HEADING, Block
 from ..words import BLANK_LINE, Offsets
 
 # Costs of a cut, where a sure relation that it severs costs 1. The first two were chosen on the
@@ -48,8 +48,11 @@ def cut_costs(document: Document, words: Sequence[Offsets], sizes: Sizes, room: 
     for unit, (before, own) in units:
         set_cost(unit.start_char, _UNIT if before == own else _SENTENCE)
     blocks = blocks_of(document)
-    for block in blocks:
-        set_cost(block.start_char, _BLOCK)
+    for before, block in pairwise([Block(0, 0), *blocks]):
+        # What stands before a block on its line, such as a speaker's name, goes with it.
+        set_cost(
+            text.rfind("\n", before.end_char, block.start_char) + 1 or block.start_char, _BLOCK
+        )
         set_cost(block.end_char, _BLOCK)
     for heading in (block for block in blocks if block.kind == HEADING):
         set_cost(heading.end_char, _AFTER_HEADING)
