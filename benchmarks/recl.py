@@ -11,9 +11,11 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 from tables import print_table
+from transformers import AutoProcessor
 
 from hf_disrpt.training import recl
-from hf_disrpt.training.recl.results import RATIONALES_FILE
+from hf_disrpt.training.recl.recipe import read_rows
+from hf_disrpt.training.recl.results import RATIONALES_FILE, stored_predictions, stored_rationales
 
 RECIPE = Path(__file__).parent.parent / "examples/recipes/recl-small.yaml"
 
@@ -23,6 +25,22 @@ VARIANTS = {
     "full": ["rationale=target", "curriculum={hard_weight: 1.5, rationale_weight: 0.05}"],
     "diluted": ["rationale=target", "curriculum={hard_weight: 1.5, rationale_weight: null}"],
 }
+
+
+def right_rows(run, stage):
+    predicted = stored_predictions(run, stage, "dev")
+    return {row.key for row in read_rows(run.recipe, "dev") if predicted[row.key] == row.label}
+
+
+def print_rationales(run):
+    """How often they name the answer, and how much of the loss they would take."""
+    usable = [record for record in stored_rationales(run).values() if record["status"] == "ok"]
+    processor = AutoProcessor.from_pretrained(recl.merge_adapter(run))
+    reasons = sum(len(processor.reply_ids(record["rationale"])) for record in usable)
+    answers = sum(len(processor.reply_ids(row.label)) for row in run.rows)
+    naming = fmean(record["label"] in record["rationale"].lower() for record in usable)
+    print(f"{len(usable)} rationales are usable, and {naming:.0%} of those name their label.")
+    print(f"They have {reasons / (reasons + answers):.0%} of the tokens that carry a loss.")
 
 
 def main():
@@ -40,10 +58,10 @@ def main():
     first = read("first")
     recl.train_stage1(first)
     hard = recl.mine(first)
-    start = 100 * recl.evaluate(first, "stage1")["mean"]
-    rows = []
+    recl.evaluate(first, "stage1")
+    before, rows = right_rows(first, "stage1"), []
     for name in options.variants:
-        scores = []
+        scores, lost = [], []
         for seed in options.seeds:
             run = read(f"{name}-{seed}", [*VARIANTS[name], f"stage2.seed={seed}"])
             if run.method.rationale != "none":
@@ -54,9 +72,15 @@ def main():
                     (run.folder / shared).symlink_to(Path("../first", shared))
             recl.train_stage2(run)
             scores.append(100 * recl.evaluate(run, "stage2")["mean"])
-        rows.append([name, *scores, fmean(scores), stdev(scores) if scores[1:] else None])
-    title = f"Dev accuracy, from {start:.2f} with {len(hard)} of {len(first.rows)} rows hard"
-    print_table(title, ["stage 2", *(f"seed {n}" for n in options.seeds), "mean", "SD"], rows)
+            lost.append(100 * len(before - right_rows(run, "stage2")) / len(before))
+        spread = stdev(scores) if scores[1:] else None
+        rows.append([name, *scores, fmean(scores), spread, fmean(lost)])
+    start = 100 * recl.evaluate(first, "stage1")["mean"]
+    title = f"Dev accuracy, from {start:.1f} with {len(hard)} of {len(first.rows)} rows hard"
+    header = ["stage 2", *(f"seed {n}" for n in options.seeds), "mean", "SD", "% forgotten"]
+    print_table(title, header, rows, ".1f")
+    if (first.folder / RATIONALES_FILE).is_file():
+        print_rationales(first)
 
 
 if __name__ == "__main__":

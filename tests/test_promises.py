@@ -44,7 +44,7 @@ FUNCTIONS = {
 }
 RECL = """evaluate main merge_adapter mine read_batch read_run run_all train_control train_stage1
     train_stage2 write_batch write_rationales"""
-INPUTS = "--text --text-field --id-field --sheet --header-row --lines --encoding"
+INPUTS = "--text --text-field --id-field --sheet --header-row --lines --units --encoding"
 FLAGS = {
     "parse": f"{INPUTS} --table --label --min-score --format -o --output --resume --batch-size "
     "--model --corpus --device --backend --dtype --workers",
@@ -57,6 +57,7 @@ FLAGS = {
     "--by-document --published --format",
     "compare": "--task --json --no-boundary-edu --skip-masked --encoding --labels --published "
     "--format --seed",
+    "train": "--from --data -o --output --encoding",
     "convert": "-o --output --format --raw --encoding",
     "corpora": "--edition --json --treebanks",
     "stats": "--data --revision --edition --corpus --json",

@@ -225,6 +225,12 @@ def test_a_seq2seq_run_resumes_to_the_same_result(command, server, tmp_path):
         recl.train_control(run_of([*arguments, "stage1.learning_rate=0.5"]))
 
 
+def test_the_train_command_runs_every_step(command, run, tmp_path):
+    out = run("train", *command("small", "max_train_rows=8")).out
+    assert "of 8 train rows wrong" in out and "control" in out
+    assert out.endswith(f"The model is in {tmp_path / 'run/stage2/final'}.\n")
+
+
 def test_a_served_student_mines(command, server):
     run = run_of(
         command("paper", f"student_server={{model: student, url: '{server.url}', retries: 0}}")

@@ -170,7 +170,7 @@ def test_a_recipe_trains_its_system_and_tunes_the_result(run, backbones, data, t
     recipe.write_text(f"backbone: {backbones['bert']}\ncorpora: {{{TREES}: 1}}\nmax_steps: 1\n")
     words = ["train", recipe, *QUIET, "processor={window: 32, overlap: 8}", "--data", data]
     assert "needs a `system`" in run(*words, status=1).err
-    out = run(*words[:2], "system=tagger", *words[2:], "-o", first).out
+    out = run(*words, "-o", first, "system=tagger").out
     assert "Before" not in out and out.endswith(f"The model is in {first / 'final'}.\n")
     out = run(*words, "--from", first / "final", "-o", tmp_path / "second").out
     assert "Before" in out and "Units, F1" in out

@@ -56,8 +56,19 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _options(argv: Sequence[str] | None) -> argparse.Namespace:
+    """argparse takes a list of words in one place only, and `train` has them around its flags."""
+    parser = build_parser()
+    options, rest = parser.parse_known_args(argv)
+    if options.run is train.run and not any(word.startswith("-") for word in rest):
+        options.words += rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return options
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    options = build_parser().parse_args(argv)
+    options = _options(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     with warnings.catch_warnings():
