@@ -88,7 +88,7 @@ def _work_folder(output: Path) -> Path:
 
 def _settings(model_class: type[DiscourseModel], overrides: Sequence[str]) -> Record:
     given = overridden({}, overrides)
-    for key in given.keys() & _REFUSED_KEYS.split():
+    for key in filter(given.get, _REFUSED_KEYS.split()):
         raise ValueError(f"{key} is a key of recipes, and does not go with --from and --data.")
     is_heads = model_class is EncoderForDiscourseParsing and not given.get("lora")
     return overridden(_SETTINGS | (_HEADS if is_heads else _ADAPTERS), overrides)

@@ -48,10 +48,10 @@ def cut_costs(document: Document, words: Sequence[Offsets], sizes: Sizes, room: 
     for unit, (before, own) in units:
         set_cost(unit.start_char, _UNIT if before == own else _SENTENCE)
     blocks = blocks_of(document)
-    for before, block in pairwise([Block(0, 0), *blocks]):
+    for previous, block in pairwise([Block(0, 0), *blocks]):
         # What stands before a block on its line, such as a speaker's name, goes with it.
         set_cost(
-            text.rfind("\n", before.end_char, block.start_char) + 1 or block.start_char, _BLOCK
+            text.rfind("\n", previous.end_char, block.start_char) + 1 or block.start_char, _BLOCK
         )
         set_cost(block.end_char, _BLOCK)
     for heading in (block for block in blocks if block.kind == HEADING):
