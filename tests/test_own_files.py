@@ -61,3 +61,15 @@ def test_bad_input_is_named(tmp_path, spoil, message):
     spoil(save_trees(tmp_path, 2))
     with pytest.raises(ValueError, match=message):
         read_own_files(tmp_path)
+
+
+def test_a_texts_units_yield_to_its_tree(run, tmp_path):
+    own = save_trees(tmp_path / "own", 3)
+    (own / "text0.edus").write_text("we left\nbecause it rained")
+    (own / "more.edus").write_text("he slept\nalthough it was day")
+    assert (
+        "such as text0.edus" in run("convert", own, "-o", tmp_path / "out", "--format", "rsd").err
+    )
+    assert hf_disrpt.read(tmp_path / "out/text0.rsd")[0].relations
+    assert hf_disrpt.score(own, tmp_path / "out", task="tree")["full"] == 1
+    assert len(names(sum(read_own_files(own), []))) == 4

@@ -34,15 +34,12 @@ def read_own_files(folder: Path, encoding: str = "utf-8") -> tuple[list[Document
 
 
 def _files_in(folder: Path) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise error
-
-    files, others = annotated_files(folder, refuse)
+    files, others = annotated_files(folder)
     if not files:
         raise FileNotFoundError(f"{folder} has no .rs3, .rs4, .conllu, .tok or .rels files.")
     if others:
         message = f"{folder}: left out {len(others)} files, such as {others[0].name}"
-        warnings.warn(f"{message}, that hold no annotations.", stacklevel=3)
+        warnings.warn(f"{message}, that add no annotations.", stacklevel=3)
     return files
 
 

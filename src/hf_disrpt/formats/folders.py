@@ -30,11 +30,20 @@ def walk(
         yield from (Path(parent, name) for name in wanted(parent, files) + links)
 
 
+def _refuse(error: OSError) -> None:
+    raise error
+
+
 def annotated_files(
-    folder: Path, report: Callable[[OSError], object], skip: Collection[Path] = ()
+    folder: Path, report: Callable[[OSError], object] = _refuse, skip: Collection[Path] = ()
 ) -> tuple[list[Path], list[Path]]:
-    """The files to give `read_whole`, and those of no format that we read."""
+    """The files to give `read_whole`, and those that are left out.
+
+    Treebanks keep a text's units beside its tree, so an `.edus` file yields to one of its name.
+    """
     kinds = {path: input_format(path) for path in walk(folder, report, skip)}
+    richer = {path.stem.lower() for path, kind in kinds.items() if kind in {*READERS} - {"edus"}}
+    kinds |= {p: "" for p, kind in kinds.items() if kind == "edus" and p.stem.lower() in richer}
     present = {(path.parent, path.stem.lower(), kind) for path, kind in kinds.items()}
 
     def is_brought(path: Path, kind: str) -> bool:

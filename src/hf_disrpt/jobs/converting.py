@@ -93,7 +93,7 @@ def _files(job: ConvertJob, errors: Errors) -> list[Path]:
         raise FileNotFoundError(f"{job.input} has no annotated files, such as .rs3 or .conllu.")
     if others:
         message = f"{job.input}: left out {len(others)} files, such as {others[0].name}"
-        warnings.warn(f"{message}, that are in no format that can be read.", stacklevel=3)
+        warnings.warn(f"{message}, that add no annotations that can be read.", stacklevel=3)
     return files
 
 

@@ -118,10 +118,7 @@ def _parse_task_of(gold: Source) -> str | None:
 
 
 def _files(path: Path) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise error
-
-    return annotated_files(path, refuse)[0] if path.is_dir() else [path]
+    return annotated_files(path)[0] if path.is_dir() else [path]
 
 
 def _score_whole(gold: Source, predicted: Source, task: str, options: Options) -> Scores:
