@@ -2,7 +2,7 @@
 
 import pytest
 from samples import TREES, stories
-from tuning_samples import OWN_NAMES, save_trees
+from tuning_samples import OWN_NAMES, save_trees, without_relations
 
 import hf_disrpt
 from hf_disrpt.corpora.own_files import read_own_files
@@ -30,7 +30,8 @@ def test_named_splits_are_kept_and_test_files_are_not_opened(tmp_path):
     save_trees(tmp_path / "train", 3)
     save_trees(tmp_path / "Dev", 1, prefix="held")
     (tmp_path / "x_test.rs3").write_text("not a tree")
-    train, dev = read_own_files(tmp_path)
+    with pytest.warns(UserWarning, match=r"x_test\.rs3, that are named as test"):
+        train, dev = read_own_files(tmp_path)
     assert (len(train), names(dev)) == (3, {"held0"})
 
 
@@ -50,7 +51,10 @@ def test_the_commonest_case_of_a_name_stands(tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda f: save_trees(f, 2, OTHER_NAMES, "gum"), r"mix inventories.*gum0\.rs3"),
+        (
+            lambda f: save_trees(f, 2, OTHER_NAMES, "gum"),
+            r"mix inv.*gum0\.rs3.*(causal-cause|Falls)",
+        ),
         (lambda f: save_trees(f / "more", 1), r"named 'text0'.*text0\.rs3 and .*more.text0\.rs3"),
         (lambda f: (f / "bad.rs3").write_text("<rst>"), r"bad\.rs3"),
         (lambda f: hf_disrpt.write(hf_disrpt.Document("Hi."), f / "a.jsonl"), r"a\.jsonl marks no"),
@@ -73,3 +77,11 @@ def test_a_texts_units_yield_to_its_tree(run, tmp_path):
     assert hf_disrpt.read(tmp_path / "out/text0.rsd")[0].relations
     assert hf_disrpt.score(own, tmp_path / "out", task="tree")["full"] == 1
     assert len(names(sum(read_own_files(own), []))) == 4
+
+
+@pytest.mark.parametrize("first", [0, 2, 4])
+def test_dev_has_each_kind_of_label(tmp_path, first):
+    files = sorted(save_trees(tmp_path, 6).iterdir())
+    without_relations(files[:first] + files[first + 2 :])
+    for side in read_own_files(tmp_path):
+        assert {bool(document.relations) for document in side} == {True, False}

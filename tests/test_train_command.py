@@ -7,9 +7,9 @@ import pytest
 from random_trees import tree_document
 from samples import CONNECTIVES, TREES, stories
 from test_whole_parse import whole_parser
-from tiny import build_classifier, build_tagger
+from tiny import build_classifier, build_parser, build_tagger
 from transformers import AutoModel
-from tuning_samples import OWN_NAMES, save_trees
+from tuning_samples import OWN_NAMES, save_trees, without_relations
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer
@@ -82,6 +82,31 @@ def test_names_that_it_knows_keep_their_weights(start, tmp_path):
     adopt_inventory(parse.model, [tree_document((k, n, "a", "b")) for n, k in shapes.items()])
     assert list(parse.model.config.tree_labels) == [""]
     assert hf_disrpt.render(parse(text), format="rs3") == hf_disrpt.render(before, format="rs3")
+
+
+def test_segments_alone_teach_units_and_nothing_else(tune, start, tmp_path):
+    without_relations((own := save_trees(tmp_path / "own", 5)).iterdir())
+    out = tune("max_steps=2", data=own).out
+    assert "Units, F1" in out and "Trees" not in out
+    before, after = (AutoModel.from_pretrained(folder) for folder in (start, tmp_path / "tuned"))
+    assert after.config.tree_labels == before.config.tree_labels
+    assert after.tree_head.nodes.output.weight.equal(before.tree_head.nodes.output.weight)
+
+
+def test_models_may_lie_among_the_files(tune, tmp_path):
+    (save_trees(tmp_path / "own", 5) / "first.partial").mkdir()
+    tune("max_steps=1", output="own/first")
+    assert "already trained" in tune("max_steps=1", output="own/first").out
+    assert "on 4 documents" in tune("max_steps=1", output="own/second").out
+
+
+def test_what_a_run_cannot_do_is_a_warning(tune, backbone, tmp_path):
+    own = save_trees(tmp_path / "own", 2)
+    without_relations(save_trees(own / "dev", 1, prefix="held").iterdir())
+    treeless = saved(tmp_path / "treeless", build_parser(backbone))
+    err = tune("max_steps=1", "learning_rate=1e-5", model=treeless, data=own).err
+    assert "learning_rate has no effect" in err and "will learn only links" in err
+    assert "Dev has no labels for relations" in err
 
 
 def test_the_labels_of_rels_files_are_kept(tune, tmp_path):

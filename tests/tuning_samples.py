@@ -1,5 +1,6 @@
 """Small RST files, in an inventory that no parser knows."""
 
+import re
 from itertools import islice, permutations
 
 from random_trees import tree_document
@@ -18,3 +19,9 @@ def save_trees(folder, count, names=OWN_NAMES, prefix="text"):
         tree = tree_document(("NN", names[0], *own))
         hf_disrpt.write(tree, folder / f"{prefix}{number}.rs3")
     return folder
+
+
+def without_relations(files):
+    """As rstWeb saves a text that has only been segmented."""
+    for file in files:
+        file.write_text(re.sub(r'<group[^>]*>| (parent|relname)="[^"]*"', "", file.read_text()))

@@ -19,9 +19,14 @@ _DEV_SHARE = 0.2
 _WHOLE_INVENTORY, _LEAST_SHARED = 12, 0.75
 
 
-def read_own_files(folder: Path, encoding: str = "utf-8") -> tuple[list[Document], list[Document]]:
-    """The train and dev documents. Test files are not opened."""
-    splits = {path: _split_of(path.relative_to(folder)) for path in _files_in(folder)}
+def read_own_files(
+    folder: Path, encoding: str = "utf-8", skip: Collection[Path] = ()
+) -> tuple[list[Document], list[Document]]:
+    """The train and dev documents. Test files are not opened, nor the resolved paths of `skip`."""
+    splits = {path: _split_of(path.relative_to(folder)) for path in _files_in(folder, skip)}
+    if tests := [path for path, split in splits.items() if split == "test"]:
+        message = f"{folder}: left out {len(tests)} files, such as {tests[0].name}"
+        warnings.warn(f"{message}, that are named as test data.", stacklevel=2)
     found = {path: _read(path, encoding) for path, split in splits.items() if split != "test"}
     train = [d for path, own in found.items() if splits[path] != "dev" for d in own]
     dev = [d for path, own in found.items() if splits[path] == "dev" for d in own]
@@ -33,8 +38,8 @@ def read_own_files(folder: Path, encoding: str = "utf-8") -> tuple[list[Document
     return (train, dev) if dev else _divided(train, folder)
 
 
-def _files_in(folder: Path) -> list[Path]:
-    files, others = annotated_files(folder)
+def _files_in(folder: Path, skip: Collection[Path]) -> list[Path]:
+    files, others = annotated_files(folder, skip=skip)
     if not files:
         raise FileNotFoundError(f"{folder} has no .rs3, .rs4, .conllu, .tok or .rels files.")
     if others:
@@ -55,6 +60,10 @@ def _read(path: Path, encoding: str) -> list[Document]:
         documents = read_whole(path, encoding)
     if not any(d.edus or d.connectives or d.relations or labelled_tasks([d]) for d in documents):
         raise ValueError(f"{path} marks no units, connectives or relations.")
+    # A file of segments alone has no tree to learn, and its header is only the editor's default.
+    documents = [
+        replace(d, tree=None, _origin=None) if d.tree and not d.relations else d for d in documents
+    ]
     # Without a corpus as a hint, what is learnt becomes the model's usual answer.
     return [replace(d, id=path.stem if d.id is None else d.id, corpus=None) for d in documents]
 
@@ -69,11 +78,12 @@ def _check_names(found: Mapping[Path, list[Document]]) -> None:
             seen[name] = path
 
 
-def _names_in(documents: Collection[Document]) -> set[str]:
-    """The relations that documents use or declare, apart from their spelling."""
+def _names_in(documents: Collection[Document]) -> dict[str, str]:
+    """The relations that documents declare or else use, by their spelling keys."""
     declared = {name for document in documents for name, _ in declared_relations(document)}
     used = {r.label for document in documents for r in document.relations}
-    return {spelling_key(name) for name in declared or used if label_of(name) != SAME_UNIT} - {""}
+    names = (name for name in declared or used if label_of(name) != SAME_UNIT)
+    return {key: name for name in names if (key := spelling_key(name))}
 
 
 def _check_inventories(found: Mapping[Path, list[Document]]) -> None:
@@ -82,14 +92,14 @@ def _check_inventories(found: Mapping[Path, list[Document]]) -> None:
     largest = max(rest, key=lambda path: len(rest[path]))
     known = set(rest[largest])
 
-    def fits(names: set[str]) -> bool:
+    def fits(names: Mapping[str, str]) -> bool:
         least = _LEAST_SHARED * len(names) if len(names) >= _WHOLE_INVENTORY else len(names) > 1
-        return len(names & known) >= least
+        return len(names.keys() & known) >= least
 
     while alike := [path for path, names in rest.items() if fits(names)]:
         known.update(*map(rest.pop, alike))
     for path, names in rest.items():
-        examples = ", ".join(sorted(names - known)[:5])
+        examples = ", ".join(sorted(names[key] for key in names.keys() - known)[:5])
         raise ValueError(
             f"The files mix inventories of relations: {path} has names that {largest} lacks, such "
             f"as {examples}. Train on one inventory, or give the files the same header."
@@ -109,10 +119,16 @@ def _unify_spellings(documents: list[Document]) -> None:
 
 
 def _divided(documents: list[Document], folder: Path) -> tuple[list[Document], list[Document]]:
-    """A fixed fifth of the texts are dev. Two annotations of one text stay together."""
+    """A fixed fifth of the texts are dev. Two annotations of one text stay together.
+
+    It is a fifth of those with each kind of label, so that all that is learnt is also scored.
+    """
     keys = [crc32("".join(d.text.split()).encode(errors="replace")) for d in documents]
-    if len(texts := sorted(set(keys))) < 2:
+    if len(set(keys)) < 2:
         raise ValueError(f"{folder} has one text. Tuning needs another, to be scored on.")
-    last = texts[max(1, round(_DEV_SHARE * len(texts))) - 1]
-    pairs = list(zip(documents, keys, strict=True))
-    return [d for d, key in pairs if key > last], [d for d, key in pairs if key <= last]
+    pairs, kinds = list(zip(documents, keys, strict=True)), dict[object, set[int]]()
+    for d, key in pairs:
+        kinds.setdefault((bool(d.edus), bool(d.relations), d.masked), set()).add(key)
+    groups = [texts for texts in kinds.values() if len(texts) > 1] or [set(keys)]
+    dev = {key for own in groups for key in sorted(own)[: max(1, round(_DEV_SHARE * len(own)))]}
+    return [d for d, key in pairs if key not in dev], [d for d, key in pairs if key in dev]

@@ -34,6 +34,8 @@ def adopt_inventory(model: Parser, documents: Sequence[Document]) -> None:
     if is_new := not {*labels} <= {*config.relation_labels}:
         _relabel_relations(model, labels)
     if TREE not in config.tasks:
+        if classes:
+            warnings.warn("The model has no trees, so it will learn only links.", stacklevel=2)
         return
     if classes and in_trees >= LEAST_LEARNABLE * units:
         _relabel_trees(model, sorted(classes))

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import shutil
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from transformers import set_seed
 
@@ -17,7 +19,7 @@ from ..models.base import DiscourseModel
 from ..models.families import family_of
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..resuming import check_settings
-from ..tasks import RELATIONS, TREE
+from ..tasks import ATTACHMENT, RELATIONS, TREE
 from .arguments import DiscourseTrainingArguments
 from .building import build_model, class_of_trained
 from .inventories import adopt_inventory
@@ -55,7 +57,8 @@ def tune(
     model_class, work = class_of_trained(start), _work_folder(output)
     settings = _settings(model_class, overrides) | {"pretrained": start, "output_dir": str(work)}
     recipe, args = parse_settings(settings | {"corpora": {}}, Recipe, DiscourseTrainingArguments)
-    train, dev = read_own_files(data, encoding)
+    models = [path.parent.resolve() for path in data.rglob(SETTINGS_FILE)]  # as after `--data .`
+    train, dev = read_own_files(data, encoding, skip=models)
     settings["annotations"] = _digest([*train, *dev])
     if _is_finished(settings, output, work):
         print(f"{output} is already trained.")
@@ -66,8 +69,14 @@ def tune(
         adopt_inventory(model, [*train, *dev])
         if "train_only" not in settings and recipe.lora is None:
             args.train_only = _labelled_tasks(model, processor, train)
+        if args.train_only and "learning_rate" in settings:
+            message = "learning_rate has no effect, since only heads are trained"
+            warnings.warn(f"{message}. Set head_learning_rate.", stacklevel=2)
     elif RELATIONS in model.config.tasks:
         _check_labels(model, start, train)
+    learnt, scored = (_labelled_tasks(model, processor, side) for side in (train, dev))
+    if unseen := ", ".join(task for task in learnt if task not in scored):
+        warnings.warn(f"Dev has no labels for {unseen}, so harm there goes unseen.", stacklevel=2)
     if args.process_index == 0:
         print(f"Tuning {start} on {len(train)} documents, and scoring it on {len(dev)} others.")
     trainer = trainer_of(model, processor, recipe, args, train, dev)
@@ -103,9 +112,9 @@ def _is_finished(settings: Record, output: Path, work: Path) -> bool:
     """Refuses to replace anything, or to resume the work of other files or settings."""
     if finished := (output / SETTINGS_FILE).is_file() and (output / SCORES_FILE).is_file():
         work = output
-    elif output.exists() and not (output.is_dir() and not any(output.iterdir())):
+    elif _is_taken(output):
         raise FileExistsError(f"{output} is already there. Choose another name with -o.")
-    elif work.exists() and not (work / SETTINGS_FILE).is_file():
+    elif _is_taken(work) and not (work / SETTINGS_FILE).is_file():
         raise FileExistsError(f"{work} is in the way. Move it, or choose another name with -o.")
     if finished or last_checkpoint(work):
         advice = "Choose another name with -o, or delete that folder."
@@ -113,10 +122,14 @@ def _is_finished(settings: Record, output: Path, work: Path) -> bool:
     return finished
 
 
-def _labelled_tasks(model: DiscourseModel, processor: object, train: list[Document]) -> list[str]:
-    collator = family_of(model).collator(processor, model.config)  # type: ignore[arg-type]
-    tasks = {task for document in train for task in collator.tasks_of(document)}
-    if model.config.tree_labels.keys() == {""} and RELATIONS in tasks:  # links teach trees too
+def _is_taken(path: Path) -> bool:
+    return any(path.iterdir()) if path.is_dir() else path.exists()
+
+
+def _labelled_tasks(model: DiscourseModel, processor: Any, documents: list[Document]) -> list[str]:
+    collator = family_of(model).collator(processor, model.config)
+    tasks = {task for document in documents for task in collator.tasks_of(document)}
+    if ATTACHMENT in tasks:  # links teach trees too, where the model has kept its trees
         tasks.add(TREE)
     return [task for task in model.config.tasks if task in tasks]
 
