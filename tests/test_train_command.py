@@ -170,6 +170,8 @@ def test_harm_to_any_task_is_a_warning(recwarn):
         ("model.head_sise=8", "no setting head_sise"),
         ("backbone=x", "backbone is a key of recipes"),
         ("lora={", "does not fit"),
+        ("patience=2", "patience needs `eval_strategy`"),
+        ("train_only=trees", "not trees."),
     ],
 )
 def test_a_mistyped_key_is_refused_before_any_work(tune, tmp_path, word, message):

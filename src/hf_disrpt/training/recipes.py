@@ -161,12 +161,17 @@ def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
         own["siblings"] = {name: other for name, other in siblings.items() if other in members}
         own["output_dir"] = str(Path(str(own.get("output_dir") or "runs"), group))
         own.pop("grouping", None)
-        recipe, args = parse_settings(own, Recipe, DiscourseTrainingArguments)
-        if recipe.patience and not args.load_best_model_at_end:
-            raise ValueError("patience needs `eval_strategy` and `load_best_model_at_end: true`.")
+        recipe, args = recipe_of(own)
         recipe.also_trains_on = others
         jobs.append(Job(group, recipe, args, own))
     return jobs
+
+
+def recipe_of(settings: Record) -> tuple[Recipe, DiscourseTrainingArguments]:
+    recipe, args = parse_settings(settings, Recipe, DiscourseTrainingArguments)
+    if recipe.patience and not args.load_best_model_at_end:
+        raise ValueError("patience needs `eval_strategy` and `load_best_model_at_end: true`.")
+    return recipe, args
 
 
 def read_config(path: str | Path) -> DictConfig:
@@ -258,6 +263,6 @@ def parse_settings(settings: Record, *types: Any) -> tuple[Any, ...]:
         if kinds <= {bool, int, float, NoneType} and not isinstance(value, (int, float, *kinds)):
             wanted = "true or false" if bool in kinds else "a number"
             raise ValueError(f"{key} takes {wanted}, not {value!r}.")
-    if isinstance(settings.get("backbone"), str):
-        settings["backbone"] = [settings["backbone"]]
+        if known[key] == list[str] and isinstance(value, str):
+            settings[key] = [value]
     return HfArgumentParser(types).parse_dict(settings)

@@ -20,10 +20,9 @@ from ..models.families import family_of
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..resuming import check_settings
 from ..tasks import ATTACHMENT, RELATIONS, TREE
-from .arguments import DiscourseTrainingArguments
 from .building import build_model, class_of_trained
 from .inventories import adopt_inventory
-from .recipes import Recipe, overridden, parse_settings
+from .recipes import overridden, recipe_of
 from .runs import SETTINGS_FILE, carry_out, decisive, last_checkpoint, trainer_of
 
 _SETTINGS = {
@@ -56,7 +55,7 @@ def tune(
     """The checkpoints lie beside `output`, which appears only once the model is whole."""
     model_class, work = class_of_trained(start), _work_folder(output)
     settings = _settings(model_class, overrides) | {"pretrained": start, "output_dir": str(work)}
-    recipe, args = parse_settings(settings | {"corpora": {}}, Recipe, DiscourseTrainingArguments)
+    recipe, args = recipe_of(settings | {"corpora": {}})
     models = [path.parent.resolve() for path in data.rglob(SETTINGS_FILE)]  # as after `--data .`
     train, dev = read_own_files(data, encoding, skip=models)
     settings["annotations"] = _digest([*train, *dev])
