@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 from test_whole_parse import CLASSES, whole_parser
+from tiny import build_parser
 
 import hf_disrpt
 
@@ -39,6 +40,13 @@ def test_each_text_gets_a_file_with_the_whole_inventory(run, texts, tmp_path):
         assert {(rel.get("name"), rel.get("type")) for rel in header} == expected
     (read,) = hf_disrpt.read(tmp_path / "out/a.rs3")
     assert read.text.replace(" ", "") == (texts / "a.txt").read_text().replace(" ", "")
+
+
+def test_a_model_without_trees_declares_its_labels(backbone):
+    model, processor = build_parser(backbone)
+    document = hf_disrpt.pipeline(model=model, processor=processor, device="cpu")("so")
+    written = hf_disrpt.render(document, format="rs3")
+    assert all(f'<rel name="{label}"' in written for label in model.config.relation_labels)
 
 
 def test_a_corrected_file_is_never_replaced(run, texts, tmp_path):

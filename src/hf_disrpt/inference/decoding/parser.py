@@ -8,6 +8,7 @@ from itertools import compress, pairwise
 import numpy as np
 
 from ...document import SAME_UNIT, Connective, Document, Relation, sentence_starts, set_sentences
+from ...labels import is_multinuclear
 from ...registry import current_name
 from ...tasks import ARGUMENTS, ATTACHMENT, LINKS, RELATIONS, SEGMENTATION, SENTENCES, TREE
 from ...trees import join_same_units, links_from_tree
@@ -100,6 +101,10 @@ class ParserDecoder(Predictor):
             graphs = self._labelled(self._graphs(documents), partial(self._answers, parsed=True))
             for document, links in compress(zip(documents, graphs, strict=True), is_graph):
                 document.relations, document.tree = links, None
+                document._classes = [
+                    ("NN" if is_multinuclear(label) else "NS", label, label)
+                    for label in (*self.config.relation_labels, SAME_UNIT)
+                ]
         return documents
 
     def _is_dialogue(self, document: Document) -> bool:
