@@ -76,7 +76,7 @@ def test_a_texts_units_yield_to_its_tree(run, tmp_path):
     )
     assert hf_disrpt.read(tmp_path / "out/text0.rsd")[0].relations
     assert hf_disrpt.score(own, tmp_path / "out", task="tree")["full"] == 1
-    assert len(names(sum(read_own_files(own), []))) == 4
+    assert sum(map(len, read_own_files(own))) == 4
 
 
 @pytest.mark.parametrize("first", [0, 2, 4])

@@ -35,6 +35,6 @@ def report(before: Mapping[str, float], after: Mapping[str, float]) -> None:
     if harm := [f"{t} by {100 * fall:.1f}" for t, fall in falls.items() if fall >= _LEAST_HARM]:
         warnings.warn(
             f"Tuning did harm: on dev, it lowered {' and '.join(harm)} points. More data may help, "
-            "or a lower learning_rate and head_learning_rate.",
+            "or a lower head_learning_rate, and learning_rate where the encoder is trained.",
             stacklevel=2,
         )
