@@ -1,8 +1,10 @@
 """Parses for annotators: a file for each text, and trees over units that are given."""
 
+import re
 from xml.etree import ElementTree
 
 import pytest
+from random_trees import tree_document
 from test_whole_parse import CLASSES, whole_parser
 from tiny import build_parser
 
@@ -77,3 +79,20 @@ def test_given_units_are_kept_and_get_one_tree(run, tmp_path, name):
     run("parse", tmp_path / "in", *flags, "--format", "rs3", "-o", tmp_path / "out")
     (document,) = hf_disrpt.read(tmp_path / "out/a.rs3")
     assert [unit.text for unit in document.edus] == UNITS and len(document.relations) == 2
+
+
+def test_a_folders_units_are_corrected_and_then_parsed(run, texts, tmp_path):
+    run("parse", texts, "--format", "edus", "-o", f"{tmp_path}/units/")
+    assert files_in(tmp_path / "units") == ["a.edus", "more/b.v2.edus"]
+    (tmp_path / "units/a.edus").write_text("\n".join(UNITS))
+    run("parse", tmp_path / "units", "--format", "rs3", "-o", tmp_path / "out")
+    assert files_in(tmp_path / "out") == ["a.rs3", "more/b.v2.rs3"]
+    assert [unit.text for unit in hf_disrpt.read(tmp_path / "out/a.rs3")[0].edus] == UNITS
+
+
+def test_old_signals_are_not_put_on_a_new_tree(run, tmp_path):
+    hf_disrpt.write(tree_document(("NS", "mine", *UNITS[:2])), old := tmp_path / "old.rs4")
+    signal = '<signals><signal source="2" type="dm" subtype="dm" tokens="3"/></signals></body>'
+    old.write_text(re.sub(r"(<signals ?/>\s*)?</body>", signal, old.read_text()))
+    assert "left out 1 signals" in run("parse", old, "-o", tmp_path / "new.rs4").err
+    assert "<signal " not in (tmp_path / "new.rs4").read_text()

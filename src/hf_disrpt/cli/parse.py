@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--format", choices=FORMATS, help="default: by the output's extension, or text"
     )
     parser.add_argument(
-        "-o", "--output", help="a file, or for RST formats a folder (default: standard output)"
+        "-o", "--output", help="a file, or for RST or edus a folder (default: standard output)"
     )
     parser.add_argument(
         "--table",

@@ -43,7 +43,7 @@ def run_job(job: ParseJob, parse: Parse, errors: Errors, writer: Writer | None =
         raise ValueError(
             "--resume needs a file of JSON output without filters, as -o parsed.jsonl."
         )
-    if output and job.kind in TREE_FORMATS and (job.names_a_folder or is_folder(output)):
+    if output and _is_file_for_each(job, output):
         save = partial(
             write_tree_files, folder=output, kind=job.kind, inputs=names, report=errors.report
         )
@@ -81,6 +81,12 @@ def _has_text(pieces: Chunks, output: Path | None) -> Chunks:
             return chain(blank, [piece], pieces)
         blank.append(piece)
     raise ValueError(f"The input has no text to parse, so {output} is kept as it was.")
+
+
+def _is_file_for_each(job: ParseJob, output: Path) -> bool:
+    if job.kind == "edus":  # one file can hold many, so a name without an extension may be a file
+        return job.names_a_folder or output.is_dir()
+    return job.kind in TREE_FORMATS and (job.names_a_folder or is_folder(output))
 
 
 def check_output(output: Path, inputs: Iterable[Path], text_field: str | None = None) -> None:

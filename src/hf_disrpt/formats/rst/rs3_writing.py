@@ -41,7 +41,9 @@ def format_rs3(documents: Iterable[Document], kind: str) -> Iterator[str]:
     if kind in ("rs4", origin.kind):  # rstWeb saves signals in .rs3 too
         header.extend(copy.deepcopy(origin.header))
         is_same_text = " ".join(texts).split() == origin.text.split()  # signals count its words
-        body.extend(_layers(document, origin, ids if is_same_text else {}))
+        # They explain the file's own relations, and not those that a parser put in their place.
+        is_kept = is_same_text and not document._classes
+        body.extend(_layers(document, origin, ids if is_kept else {}))
     ElementTree.indent(root, "\t")
     yield ElementTree.tostring(root, "unicode") + "\n"
 
