@@ -104,3 +104,11 @@ def test_the_users_text_stays_text(report, tmp_path, page):  # noqa: F811
     page.get_by_title('gold <i>, predicted "><u>').click()
     assert page.locator("mark.head").inner_text() == text
     assert page.locator("b, i, u, s, script").count() == 0
+
+
+def test_a_report_among_the_predictions_is_written_again(run, data, predicted):
+    (old := predicted / "report.html").write_text("old")
+    run("score", data, predicted, "--html", old)
+    assert "<table" in old.read_text("utf-8")
+    file = next(predicted.rglob("*.tok"))
+    assert "also an input" in run("score", data, predicted, "--html", file, status=1).err

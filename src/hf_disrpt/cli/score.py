@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..files import write_text
+from ..formats.io import format_of
 from ..jobs.parsing import check_output
 from ..metrics.counts import Scores, measures_of
 from ..metrics.report import render_report
@@ -30,7 +31,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     if options.html:
-        check_output(options.html, [Path(options.gold), Path(options.predicted)])
+        # A page in one of the folders is an earlier report, which is not scored.
+        is_page = format_of(options.html) == "html"
+        inputs = map(Path, (options.gold, options.predicted))
+        check_output(options.html, [path for path in inputs if not (is_page and path.is_dir())])
     settings = scoring_options(options, mistakes=bool(options.html))
     scores = score_sources(options.gold, options.predicted, options.task, settings)
     files = scores.get("files", {Path(options.gold).name: scores})
