@@ -36,3 +36,8 @@ def test_slips_are_pointed_out(document, recwarn):
     document.relations[0].label = "support"
     assert document.find(label=["support", "attack"]) == document.relations[:1]
     assert not recwarn
+
+
+def test_a_tuned_parsers_name_is_no_slip(document, recwarn):
+    document._classes = [("NS", "causal", "Warum")]
+    assert document.find(label="warum") == [] and not recwarn

@@ -18,13 +18,18 @@ def find(
     found = list(document.relations)
     if label is not None:
         wanted = {name.strip().lower() for name in ([label] if isinstance(label, str) else label)}
-        _warn_of_slips(wanted, found)
+        _warn_of_slips(wanted - _offered(document), found)
         found = [relation for relation in found if wanted & _names(relation)]
     return [r for r in found if r.score is None or r.score >= (min_score or 0)]
 
 
 def _names(relation: Relation) -> set[str]:
     return {name.lower() for name in (relation.label, relation.fine_label) if name}
+
+
+def _offered(document: Document) -> set[str]:
+    """A tuned parser has names of its own, whether or not this document got any."""
+    return {name.lower() for _, *names in document._classes for name in names}
 
 
 def _warn_of_slips(wanted: set[str], relations: list[Relation]) -> None:
