@@ -96,3 +96,8 @@ def test_old_signals_are_not_put_on_a_new_tree(run, tmp_path):
     old.write_text(re.sub(r"(<signals ?/>\s*)?</body>", signal, old.read_text()))
     assert "left out 1 signals" in run("parse", old, "-o", tmp_path / "new.rs4").err
     assert "<signal " not in (tmp_path / "new.rs4").read_text()
+
+
+def test_one_text_goes_to_a_file_of_any_name(run, texts, tmp_path):
+    run("parse", texts / "a.txt", "--format", "rs3", "-o", tmp_path / "out")
+    assert (tmp_path / "out").read_text().startswith("<rst>")

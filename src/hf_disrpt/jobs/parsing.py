@@ -84,9 +84,11 @@ def _has_text(pieces: Chunks, output: Path | None) -> Chunks:
 
 
 def _is_file_for_each(job: ParseJob, output: Path) -> bool:
-    if job.kind == "edus":  # one file can hold many, so a name without an extension may be a file
-        return job.names_a_folder or output.is_dir()
-    return job.kind in TREE_FORMATS and (job.names_a_folder or is_folder(output))
+    """A new name without an extension is a folder only where one file could not do."""
+    if job.names_a_folder or output.is_dir():
+        return job.kind in (*TREE_FORMATS, "edus")
+    are_many = len(job.files) + len(job.text) > 1 or any(Path(n).is_dir() for n in job.files)
+    return job.kind in TREE_FORMATS and are_many and is_folder(output)
 
 
 def check_output(output: Path, inputs: Iterable[Path], text_field: str | None = None) -> None:

@@ -78,23 +78,25 @@ def _relabel_trees(model: Parser, classes: list[Class]) -> None:
             for row, old in enumerate(head.classes)
             if old[0] == kind and old[1] in (label, label_of(label))
         }
-        rows.append([row for row, name in kin.items() if name == fine.lower()] or list(kin))
+        same = [row for row, name in kin.items() if name == fine.lower()]
+        rows.append(same or [*kin] or [*range(first_class, first_class + len(head.classes))])
     head.nodes.output = _from_rows(head.nodes.output, rows)
     head.classes, head.labels = classes, labels
     model.config.tree_labels = {"": ["|".join(own) for own in classes]}
 
 
 def _like(label: str, known: list[str]) -> list[int]:
-    """The place of the same label, or else of the one of the 17 that it belongs to."""
-    return [known.index(name) for name in (label, label_of(label)) if name and name in known][:1]
+    """The place of the same label, or of the one of the 17 that it belongs to, or else of all."""
+    names = (name for name in (label, label_of(label)) if name and name in known)
+    return [known.index(name) for name in names][:1] or [*range(len(known))]
 
 
 @torch.no_grad()
 def _from_rows(layer: nn.Linear, rows: Sequence[Sequence[int]]) -> nn.Linear:
-    """A layer whose outputs are each the mean of some of this one's, or zero for none."""
+    """A layer whose outputs are each the mean of some of this one's."""
     shares = layer.weight.new_zeros(len(rows), layer.out_features)
     for number, own in enumerate(rows):
-        shares[number, list(own)] = 1 / max(1, len(own))
+        shares[number, list(own)] = 1 / len(own)
     made = nn.Linear(layer.in_features, len(rows)).to(layer.weight)
     made.weight.copy_(shares @ layer.weight)
     made.bias.copy_(shares @ layer.bias)

@@ -91,7 +91,7 @@ def only_document(documents: Iterable[Document], kind: str) -> Document:
     if (document := next(rest, None)) is None or next(rest, None) is not None:
         raise ValueError(
             f"A .{kind} file holds exactly one document. Write each to its own file, as "
-            f"`hf-disrpt parse` and `convert` do with `-o FOLDER --format {kind}`."
+            f"`hf-disrpt parse` and `convert` do with `-o FOLDER/ --format {kind}`."
         )
     if (document := without_outdated_tree(document)).tree:
         held = {(r.source, r.target, r.label) for r in links_from_tree(document)}
