@@ -48,7 +48,7 @@ def test_a_folder_is_mirrored_and_a_bad_file_does_not_stop_the_rest(run, tmp_pat
 
 def test_a_disrpt_split_gives_a_file_for_each_document(run, data, tmp_path):
     rels = data / TREES / f"{TREES}_dev.rels"
-    assert "-o FOLDER --format rs3" in run("convert", rels, "-o", tmp_path / "a.rs3", status=1).err
+    assert "-o FOLDER/ --format rs3" in run("convert", rels, "-o", tmp_path / "a.rs3", status=1).err
     assert "Give --format" in run("convert", rels, "-o", tmp_path / "out", status=1).err
     assert (
         "sentences (18)"

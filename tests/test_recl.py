@@ -38,6 +38,8 @@ def command(language_models, data, server, tmp_path):
             "activation_checkpointing": False,
             "disable_tqdm": True,
         }
+        if recipe == "small":  # with the whole method
+            overrides |= {"rationale": "target", "curriculum": None}
         settings = [f"{key}={json.dumps(value)}" for key, value in overrides.items()]
         return [str(EXAMPLES / f"recipes/recl-{recipe}.yaml"), *ON_CPU, *settings, *more]
 

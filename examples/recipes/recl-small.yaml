@@ -13,7 +13,10 @@ teacher:
   model: HuggingFaceTB/SmolLM2-135M-Instruct
   max_new_tokens: 100
   model_kwargs: {dtype: float32}  # its own bfloat16 is slow on most CPUs
-rationale: target
+# At this size a plain second stage does best. For the full method, add
+# rationale=target curriculum.hard_weight=1.5
+rationale: none
+curriculum: {hard_weight: 1.0}
 
 output_dir: runs/recl-small
 per_device_train_batch_size: 8

@@ -83,6 +83,7 @@ class Method:
     sentence_dropout: float = 0.0
 
     def __post_init__(self) -> None:
+        self.curriculum = self.curriculum or {}  # an override of null takes a recipe's away
         if self.rationale not in ("target", "prompt", "none"):
             raise ValueError(f"rationale is target, prompt or none, not {self.rationale!r}.")
         if self.teacher is None and self.rationale != "none":
