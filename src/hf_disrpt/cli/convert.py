@@ -1,6 +1,5 @@
 """Convert annotated files from one format to another, and say what is lost."""
 
-import os
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from ..formats.io import WRITERS
 from ..jobs.converting import ConvertJob, convert
 from ..jobs.inputs import Errors
-from .options import add_encoding_option, gathered
+from .options import FileOrFolder, add_encoding_option, gathered
 from .printing import status_after, tell
 
 
@@ -17,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
+        action=FileOrFolder,
         required=True,
         help="a file, or a folder together with --format",
     )
@@ -29,7 +29,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     errors = Errors(partial(tell, "error"))
-    is_folder = options.output.endswith(("/", os.sep))
-    job = gathered(ConvertJob, options, output=Path(options.output), names_a_folder=is_folder)
-    convert(job, errors)
+    convert(gathered(ConvertJob, options), errors)
     return status_after(errors.count)

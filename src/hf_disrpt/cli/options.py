@@ -2,8 +2,9 @@
 
 import inspect
 import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from typing import TypeVar
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import Any, TypeVar
 
 from ..registry import EDITIONS
 
@@ -14,6 +15,14 @@ def gathered(kind: type[Options], flags: Namespace, **others: object) -> Options
     """A dataclass whose fields are the flags of the same names."""
     names = inspect.signature(kind).parameters
     return kind(**{name: value for name, value in vars(flags).items() if name in names} | others)
+
+
+class FileOrFolder(Action):
+    """Stores a path, and `names_a_folder` for a slash at its end, which a Path does not keep."""
+
+    def __call__(self, parser: object, flags: Namespace, text: Any, flag: object = None) -> None:
+        setattr(flags, self.dest, Path(text))
+        flags.names_a_folder = text.endswith(("/", os.sep))
 
 
 def add_model_options(parser: ArgumentParser) -> None:

@@ -1,11 +1,9 @@
 """Find the units, connectives and relations in raw text."""
 
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from ..document import Document
 from ..inference.options import ModelOptions, launched_rank
@@ -16,7 +14,13 @@ from ..jobs.parsing import ParseJob, run_job
 from ..jobs.workers import parse_chunks
 from ..uses.tables import TABLES
 from .inputs import add_input_options
-from .options import add_batch_options, add_model_options, gathered, limit_kernel_caches
+from .options import (
+    FileOrFolder,
+    add_batch_options,
+    add_model_options,
+    gathered,
+    limit_kernel_caches,
+)
 from .printing import status_after, tell
 
 
@@ -26,7 +30,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--format", choices=FORMATS, help="default: by the output's extension, or text"
     )
     parser.add_argument(
-        "-o", "--output", help="a file, or for RST or edus a folder (default: standard output)"
+        "-o",
+        "--output",
+        action=FileOrFolder,
+        help="a file, or for RST or edus a folder (default: standard output)",
     )
     parser.add_argument(
         "--table",
@@ -54,14 +61,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, writer: Writer | None = None) -> int:
     limit_kernel_caches()
-    output = Path(options.output) if options.output else None
-    job = gathered(
-        ParseJob,
-        options,
-        model=gathered(ModelOptions, options),
-        output=output,
-        names_a_folder=str(options.output).endswith(("/", os.sep)),
-    )
+    job = gathered(ParseJob, options, model=gathered(ModelOptions, options))
     if job.resume and job.output:
         job = replace(job, model=as_begun(job.model, job.output))
     errors = Errors(partial(tell, "error"))
