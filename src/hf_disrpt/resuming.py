@@ -12,6 +12,12 @@ from pathlib import Path
 from .files import naming, read_record
 
 
+def partial_folder(output: Path) -> Path:
+    """Where a job's work lies until `output` is whole."""
+    output = output.resolve()
+    return output.with_name(f"{output.name}.partial")
+
+
 def check_settings(
     settings: Mapping[str, object], path: Path, advice: str, *, prefix: str = ""
 ) -> None:

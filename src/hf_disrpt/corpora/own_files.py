@@ -8,7 +8,7 @@ from pathlib import Path
 from zlib import crc32
 
 from ..document import SAME_UNIT, Document
-from ..formats.folders import annotated_files, read_whole
+from ..formats.folders import annotated_files, read_whole, warn_left_out
 from ..formats.rst.rs3 import declared_relations
 from ..formats.tokens import labelled_tasks
 from ..labels import label_of, own_inventory, spelling_key
@@ -24,9 +24,8 @@ def read_own_files(
 ) -> tuple[list[Document], list[Document]]:
     """The train and dev documents. Test files are not opened, nor the resolved paths of `skip`."""
     splits = {path: _split_of(path.relative_to(folder)) for path in _files_in(folder, skip)}
-    if tests := [path for path, split in splits.items() if split == "test"]:
-        message = f"{folder}: left out {len(tests)} files, such as {tests[0].name}"
-        warnings.warn(f"{message}, that are named as test data.", stacklevel=2)
+    tests = [path for path, split in splits.items() if split == "test"]
+    warn_left_out(folder, tests, "are named as test data.")
     found = {path: _read(path, encoding) for path, split in splits.items() if split != "test"}
     train = [d for path, own in found.items() if splits[path] != "dev" for d in own]
     dev = [d for path, own in found.items() if splits[path] == "dev" for d in own]
@@ -42,9 +41,7 @@ def _files_in(folder: Path, skip: Collection[Path]) -> list[Path]:
     files, others = annotated_files(folder, skip=skip)
     if not files:
         raise FileNotFoundError(f"{folder} has no .rs3, .rs4, .conllu, .tok or .rels files.")
-    if others:
-        message = f"{folder}: left out {len(others)} files, such as {others[0].name}"
-        warnings.warn(f"{message}, that add no annotations.", stacklevel=3)
+    warn_left_out(folder, others, "add no annotations.")
     return files
 
 

@@ -1,7 +1,8 @@
 """Finding the files in a folder, and reading a file together with those that belong to it."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+import warnings
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from ..document import Document
@@ -59,6 +60,12 @@ def annotated_files(
             if kind not in READERS and path.absolute() not in raw
         ],
     )
+
+
+def warn_left_out(folder: object, files: Sequence[Path], reason: str) -> None:
+    if files:
+        message = f"{folder}: left out {len(files)} files, such as {files[0].name}"
+        warnings.warn(f"{message}, that {reason}", stacklevel=3)
 
 
 def read_whole(path: Path, encoding: str = "utf-8") -> list[Document]:

@@ -17,19 +17,13 @@ from ..formats.io import format_of
 from ..formats.json_lines import format_json
 from ..formats.prose.reading import PROSE_FORMATS
 from ..inference.options import ModelOptions
-from ..resuming import appending, check_settings, whole_lines
+from ..resuming import appending, check_settings, partial_folder, whole_lines
 
 Chunks = Iterator[list[Document]]
 Parse = Callable[[Chunks], Iterable[Document]]
 
 _VERSION = 1
 _STORED, _SETTINGS, _LOCK = "documents.jsonl", "run.json", "lock"
-
-
-def partial_folder(output: Path) -> Path:
-    """Where the results lie until the last one is there."""
-    output = output.resolve()
-    return output.with_name(f"{output.name}.partial")
 
 
 def as_begun(model: ModelOptions, output: Path) -> ModelOptions:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..document import Document
 from ..files import write_text
-from ..formats.folders import annotated_files, read_whole
+from ..formats.folders import annotated_files, read_whole, warn_left_out
 from ..formats.io import TREE_FORMATS, WRITERS, format_of, read
 from ..formats.losses import lost_layers
 from ..progress import progress
@@ -71,7 +71,7 @@ def convert(job: ConvertJob, errors: Errors) -> None:
         except (ValueError, OSError) as error:
             if not job.input.is_dir():
                 raise
-            errors.report(error if str(file) in str(error) else ValueError(f"{file}: {error}"))
+            errors.report_in(file, error)
     if gathered:
         write_text(WRITERS[kind](gathered), job.output)
     if lost:
@@ -91,9 +91,7 @@ def _files(job: ConvertJob, errors: Errors) -> list[Path]:
         files, others = sorted([*files, *others]), []
     if not files:
         raise FileNotFoundError(f"{job.input} has no annotated files, such as .rs3 or .conllu.")
-    if others:
-        message = f"{job.input}: left out {len(others)} files, such as {others[0].name}"
-        warnings.warn(f"{message}, that add no annotations that can be read.", stacklevel=3)
+    warn_left_out(job.input, others, "add no annotations that can be read.")
     return files
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from ..document import Document
-from ..formats.folders import walk
+from ..formats.folders import walk, warn_left_out
 from ..formats.html import is_view
 from ..formats.io import TREE_FORMATS, format_of, read
 from ..formats.json_records import field_of, id_of, json_records
@@ -56,6 +56,10 @@ class Errors:
     def report(self, error: Exception) -> None:
         self.count += 1
         self.show(error)
+
+    def report_in(self, file: Path, error: Exception) -> None:
+        """The same, with the file's name where the message lacks it."""
+        self.report(error if str(file) in str(error) else ValueError(f"{file}: {error}"))
 
 
 def is_read_in_folders(path: Path, text_field: str | None) -> bool:
@@ -159,9 +163,8 @@ def _files_in(folder: str, inputs: Inputs, skip: Collection[Path], report: Repor
     advice = " To read its tables, give --text-field." if has_tables else ""
     if not found:
         report(FileNotFoundError(f"{folder} has no {kinds} files.{advice}"))
-    elif others:
-        message = f"{folder}: left out {len(others)} files, such as {others[0].name}"
-        warnings.warn(f"{message}, that are not {kinds}.{advice}", stacklevel=2)
+    else:
+        warn_left_out(folder, others, f"are not {kinds}.{advice}")
 
 
 def _documents(name: str, inputs: Inputs) -> Iterator[Document | ValueError]:

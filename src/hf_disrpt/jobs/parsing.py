@@ -15,8 +15,9 @@ from ..formats.table_reading import TABLE_FORMATS
 from ..inference.batching import chunks
 from ..inference.options import ModelOptions
 from ..progress import progress
+from ..resuming import partial_folder
 from ..words import is_visible
-from .collection import Chunks, Parse, partial_folder, write_collection
+from .collection import Chunks, Parse, write_collection
 from .inputs import Errors, Inputs, input_names, is_read_in_folders, read_inputs
 from .outputs import Outputs, Writer, saver
 from .tree_files import is_folder, write_tree_files

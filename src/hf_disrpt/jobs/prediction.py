@@ -64,7 +64,7 @@ def predict_folder(load: Loader, job: FolderJob, errors: Errors) -> tuple[int, i
         return job.output / file.relative_to(job.input)
 
     def report(file: Path, error: Exception) -> None:
-        errors.report(error if str(file) in str(error) else ValueError(f"{file}: {error}"))
+        errors.report_in(file, error)
         if target(file).is_file() and target(file).resolve() not in inputs:
             warnings.warn(f"{target(file)} is kept as it was before this run.", stacklevel=3)
 

@@ -18,7 +18,7 @@ from ..labels import resolve_label
 from ..models.base import DiscourseModel
 from ..models.families import family_of
 from ..models.parser.modeling import EncoderForDiscourseParsing
-from ..resuming import check_settings
+from ..resuming import check_settings, partial_folder
 from ..tasks import ATTACHMENT, RELATIONS, TREE
 from .building import build_model, class_of_trained
 from .inventories import adopt_inventory
@@ -53,7 +53,7 @@ def tune(
     start: str, data: Path, output: Path, overrides: Sequence[str] = (), encoding: str = "utf-8"
 ) -> None:
     """The checkpoints lie beside `output`, which appears only once the model is whole."""
-    model_class, work = class_of_trained(start), _work_folder(output)
+    model_class, work = class_of_trained(start), partial_folder(output)
     settings = _settings(model_class, overrides) | {"pretrained": start, "output_dir": str(work)}
     recipe, args = recipe_of(settings | {"corpora": {}})
     models = [path.parent.resolve() for path in data.rglob(SETTINGS_FILE)]  # as after `--data .`
@@ -87,11 +87,6 @@ def tune(
             write_record(decisive(settings), draft / SETTINGS_FILE)
         shutil.rmtree(work)
         print(f"The model is in {output}.")
-
-
-def _work_folder(output: Path) -> Path:
-    output = output.resolve()
-    return output.with_name(f"{output.name}.partial")
 
 
 def _settings(model_class: type[DiscourseModel], overrides: Sequence[str]) -> Record:
