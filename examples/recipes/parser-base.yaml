@@ -1,48 +1,137 @@
-# The recipe of the bundled `base` parser. docs/training.md gives the commands.
+# The recipe of the bundled `base` parser. docs/training.md says where its data comes from.
 system: parser
 backbone: FacebookAI/xlm-roberta-base
 backbone_kwargs:  # all for speed on a CPU
   attn_implementation: eager
   attention_probs_dropout_prob: 0.0
   hidden_dropout_prob: 0.0
-lora: {r: 16, lora_alpha: 32}
+lora: {r: 32, lora_alpha: 48}
+processor: {window: 384, overlap: 64}
 model:
+  whole_parse: true
   mix_layers: true
   word_context_size: 96
-  connective_bias: 1.5  # chosen on dev: without it, unseen corpora get too few connectives
+  senses:  # PDTB-3's. The Thai and Chinese corpora have a few others, which are not learnt.
+    - Comparison.Concession.Arg1-as-denier
+    - Comparison.Concession.Arg2-as-denier
+    - Comparison.Concession+SpeechAct.Arg2-as-denier+SpeechAct
+    - Comparison.Contrast
+    - Comparison.Similarity
+    - Contingency.Cause.Reason
+    - Contingency.Cause.Result
+    - Contingency.Cause+Belief.Reason+Belief
+    - Contingency.Cause+Belief.Result+Belief
+    - Contingency.Cause+SpeechAct.Reason+SpeechAct
+    - Contingency.Cause+SpeechAct.Result+SpeechAct
+    - Contingency.Condition.Arg1-as-cond
+    - Contingency.Condition.Arg2-as-cond
+    - Contingency.Condition+SpeechAct
+    - Contingency.Negative-condition.Arg1-as-negcond
+    - Contingency.Negative-condition.Arg2-as-negcond
+    - Contingency.Purpose.Arg1-as-goal
+    - Contingency.Purpose.Arg2-as-goal
+    - Expansion.Conjunction
+    - Expansion.Disjunction
+    - Expansion.Equivalence
+    - Expansion.Exception.Arg2-as-except
+    - Expansion.Instantiation.Arg1-as-instance
+    - Expansion.Instantiation.Arg2-as-instance
+    - Expansion.Level-of-detail.Arg1-as-detail
+    - Expansion.Level-of-detail.Arg2-as-detail
+    - Expansion.Manner.Arg1-as-manner
+    - Expansion.Manner.Arg2-as-manner
+    - Expansion.Substitution.Arg1-as-subst
+    - Expansion.Substitution.Arg2-as-subst
+    - Hypophora
+    - Temporal.Asynchronous.Precedence
+    - Temporal.Asynchronous.Succession
+    - Temporal.Synchronous
 
-corpora:  # how often each is seen in an epoch
-  deu.rst.pcc: 1
+corpora:  # how often each is seen in an epoch; annotations of one text share an encoder pass
+  ces.rst.crdt: 2
+  deu.pdtb.pcc.arguments: 2
+  deu.pdtb.pcc.pairs: 2
+  deu.rst.multi.tree: 1
+  deu.rst.pcc: 2
+  deu.rst.pcc.pairs: 2
+  deu.rst.pcc.tree: 2
+  deu.rst.pcc22.tree: 2
   eng.dep.scidtb: 1
-  eng.erst.gum: 1
-  eng.pdtb.gum: 1
+  eng.erst.gum: 2
+  eng.erst.gum.tree: 2
+  eng.pdtb.gum: 2
+  eng.pdtb.gum.arguments: 2
+  eng.rst.multi.tree: 1
+  eng.rst.oll: 1
+  eng.rst.sts.tree: 1
+  eng.rst.umuc.tree: 1
+  eng.sdrt.msdc: 0.1
   eng.sdrt.stac: 1
   eus.rst.ert: 2
   fas.rst.prstc: 1
+  fas.rst.prstc.tree: 1
   fra.sdrt.annodis: 2
   ita.pdtb.luna: 3
   nld.rst.nldt: 2
   por.rst.cstn: 1
+  rus.rst.rrg.tree: 1
+  rus.rst.rrt.tree: 1
   spa.rst.rststb: 1
   spa.rst.sctb: 2
+  tha.pdtb.tdtb.arguments: 0.25
   zho.dep.scidtb: 2
+  zho.pdtb.ted.arguments: 1
   zho.rst.gcdt: 1
+  zho.rst.gcdt.tree: 1
   zho.rst.sctb: 2
+  causes.because: 3
+  causes.news: 0.75
+  causes.semeval: 1
+  text.sentences: 0.25
 rels_from_2023: [fas.rst.prstc, zho.rst.gcdt]  # the May 2025 sample lacks them
+hints:
+  deu.rst.pcc: deu.rst.pcc22  # the sample has the older trees
+  eng.pdtb.gum.arguments: eng.pdtb.gdtb  # DISRPT's files leave out phrases such as "for example"
+always_hinted:  # so that a language has one general answer, whatever a text's genre
+  - deu.rst.multi
+  - eng.pdtb.gum
+  - eng.rst.multi
+  - eng.rst.oll
+  - eng.rst.sts
+  - eng.rst.umuc
+  - eng.sdrt.msdc
+  - rus.rst.rrg
+roughened_words:
+  deu.pdtb.pcc.arguments: 5000
+  deu.rst.pcc: 5000
+  deu.rst.pcc22.tree: 5000
+  eng.erst.gum.tree: 60000
+  eng.pdtb.gum.arguments: 60000
+  fra.sdrt.annodis: 4000
+  nld.rst.nldt: 3000
+  por.rst.cstn: 4000
+  rus.rst.rrt.tree: 5000
+  spa.rst.rststb: 5000
+  zho.rst.gcdt: 3000
+  text.sentences: 80000
+max_dev_words: 6000
 
 output_dir: runs/parser-base
-num_train_epochs: 2
-per_device_train_batch_size: 2
-learning_rate: 6.0e-4
-head_learning_rate: 6.0e-4
+num_train_epochs: 4
+per_device_train_batch_size: 1  # documents differ so much in length that padding would cost more
+gradient_accumulation_steps: 3
+learning_rate: 5.0e-4
+head_learning_rate: 8.0e-4
 adam_beta2: 0.98
-subword_dropout: 0.02
-lr_scheduler_type: warmup_stable_decay
-lr_scheduler_kwargs: {num_decay_steps: 1000, decay_type: linear}
-warmup_steps: 60
-weight_decay: 0.01
-save_steps: 200
+sentence_dropout: 0.5
+hint_dropout: 0.4
+subword_dropout: 0.03
+lr_scheduler_type: linear
+warmup_steps: 150
+weight_decay: 0.02
+int8_products: true
+save_steps: 100
 save_total_limit: 2
-logging_steps: 20
+logging_steps: 25
 dataloader_pin_memory: false
 report_to: none

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 SAME_UNIT = "same-unit"
 JSON_VERSION = 1
+TRANSITION_KINDS = ("explicit", "altlex", "implicit", "entity", "none")
 
 
 class Origin:
@@ -89,6 +90,32 @@ class Relation:
 
 
 @dataclass
+class Transition:
+    """How a sentence (`arg2`) follows the one before it in its block (`arg1`), in PDTB's terms.
+
+    `kind` is "explicit" (a connective joins them), "altlex" (other words do), "implicit", "entity"
+    (they only speak of the same thing) or "none". `sense` is PDTB-3's. A parser gives its likeliest
+    sense for every kind.
+    """
+
+    arg1: Span
+    arg2: Span
+    kind: str
+    sense: str | None = None
+    score: float | None = None
+
+
+@dataclass
+class Cause:
+    """A cause and its effect. `signal` has the words that say so, such as "led to", if any do."""
+
+    cause: tuple[Span, ...]
+    effect: tuple[Span, ...]
+    signal: Span | None = None
+    score: float | None = None
+
+
+@dataclass
 class Document:
     """A text with its words, discourse units (EDUs), connectives and relations.
 
@@ -96,6 +123,7 @@ class Document:
     not known. `corpus` names the guidelines that the labels follow; models take it as a hint.
     `syntax` has each word's part of speech and dependency relation, where a `.conllu` file does.
     `tree` is the RST tree over the units, where a file or a model gives one.
+    `transitions` and `causes` are None where no file or model has given them.
     `blocks` has the paragraphs, headings and list items, in order, where a file or a caller gives
     them; text outside them, such as code, is not parsed.
     `model` names the model that parsed the text.
@@ -115,6 +143,8 @@ class Document:
     relations: list[Relation] = field(default_factory=list)
     corpus: str | None = field(default=None, compare=False)
     tree: Node | None = field(default=None, repr=False, kw_only=True)
+    transitions: list[Transition] | None = field(default=None, repr=False, kw_only=True)
+    causes: list[Cause] | None = field(default=None, repr=False, kw_only=True)
     blocks: list[Block] | None = field(default=None, repr=False, compare=False, kw_only=True)
     syntax: list[tuple[str, str]] | None = field(
         default=None, repr=False, compare=False, kw_only=True
@@ -276,11 +306,23 @@ class Document:
                 for relation in self.relations
             ],
             "tree": None if self.tree is None else flat(self.tree),
+            "transitions": self.transitions and list(map(_record, self.transitions)),
+            "causes": self.causes and list(map(_record, self.causes)),
             **{name: value for name, value in optional.items() if value is not None},
         }
 
     def _repr_html_(self) -> str:
         return import_module(".formats.html", __package__).render_fragment([self])
+
+
+@dataclass
+class PartlyLabelled(Document):
+    """A train document whose labels leave some words open.
+
+    Those may be in a connective or a signal, or in the argument that they touch, or in neither.
+    """
+
+    unknown: list[Span] = field(default_factory=list, repr=False, kw_only=True)
 
 
 def as_connective(span: Span) -> Connective:
@@ -290,6 +332,15 @@ def as_connective(span: Span) -> Connective:
 
 def _offsets(spans: Iterable[Span] | None) -> list[list[int]] | None:
     return None if spans is None else [[span.start_char, span.end_char] for span in spans]
+
+
+def _record(item: Transition | Cause) -> Record:
+    def plain(value: object) -> object:
+        if isinstance(value, Span):
+            return [value.start_char, value.end_char]
+        return _offsets(value) if isinstance(value, tuple | list) else value
+
+    return {name: plain(value) for name, value in vars(item).items()}
 
 
 def _connective_record(connective: Connective) -> Record:

@@ -11,10 +11,14 @@ WORD_TASKS = (SEGMENTATION, CONNECTIVES)
 TASKS = (*WORD_TASKS, RELATIONS)
 ATTACHMENT = "attachment"  # learnt and measured too, but not one of DISRPT's tasks
 # Measures of a whole parse, which need not have gold's words or units.
-TREE, LINKS, ARGUMENTS, SENTENCES = PARSE_TASKS = ("tree", "links", "arguments", "sentences")
+PARSE_TASKS = ("tree", "links", "arguments", "sentences", "transitions", "causes")
+TREE, LINKS, ARGUMENTS, SENTENCES, TRANSITIONS, CAUSES = PARSE_TASKS
 
 
 def spans_of(document: Document, task: str) -> Sequence[Span]:
+    """What a task tags: units, connectives, or the signals of causes."""
+    if task == CAUSES:
+        return [cause.signal for cause in document.causes or () if cause.signal]
     return document.edus if task == SEGMENTATION else document.connectives
 
 
@@ -36,7 +40,7 @@ def spans_to_tags(document: Document, task: str) -> str:
     for span in spans_of(document, task):
         start, end = document.word_range(span)
         tags[start] = "B"
-        if task == CONNECTIVES:
+        if task != SEGMENTATION:
             tags[start + 1 : end] = "I" * (end - start - 1)
     return "".join(tags)
 

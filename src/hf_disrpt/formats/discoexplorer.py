@@ -1,6 +1,7 @@
 """Reading DiscoExplorer's JSON of an RST corpus: DISRPT's words, and its relations among them."""
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import chain, pairwise
 from pathlib import Path
 
 from ..document import Document, Relation, Span
@@ -17,9 +18,21 @@ def read_discoexplorer(path: Path) -> list[Document]:
             document.relations.append(_relation(document, item))
     for document in documents.values():
         spans = (span for r in document.relations for span in (*r.source, *r.target))
-        edges = {0, len(document.words), *(n for span in spans for n in document.word_range(span))}
+        arguments = set(map(document.word_range, spans))
+        edges = {0, len(document.words), *chain(*arguments)}
+        for start, end in set(pairwise(sorted(edges))) - arguments:
+            edges.update(_sentences_within(document, start, end))
         document.edus = [document.word_span(*unit) for unit in pairwise(sorted(edges))]
     return list(documents.values())
+
+
+def _sentences_within(document: Document, start: int, end: int) -> Iterator[int]:
+    """Headlines and bylines are in no relation. Each has a root, and starts with a capital."""
+    forms, syntax = document.forms, document.syntax or []
+    for root, after in pairwise(n for n in range(start, end) if syntax[n][1] == "root"):
+        capitals = [n for n in range(root + 1, after + 1) if forms[n][:1].isupper()] or [after]
+        first = next((n for n in capitals if not forms[n - 1].isalnum()), capitals[-1])
+        yield first - (forms[first - 1] == "(")
 
 
 def _document(
@@ -42,7 +55,8 @@ def _relation(document: Document, item: Record) -> Relation:
 
 
 def _argument(document: Document, edges: list[int]) -> tuple[Span, ...]:
-    ranges = list(zip(edges[::2], edges[1::2], strict=True))
-    if not all(0 <= start < end <= len(document.words) for start, end in ranges):
+    # One argument of UMUC has a part without words.
+    ranges = [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a != b]
+    if not ranges or not all(0 <= start < end <= len(document.words) for start, end in ranges):
         raise ValueError(f"{edges} are not ranges of the words of {document.id}")
     return tuple(document.word_span(*words) for words in ranges)

@@ -10,10 +10,11 @@ from xml.parsers.expat import ErrorString
 from ..document import Connective, Document
 from .lines import FormatError, read_lines
 from .senses import runs_of, sense_relation
+from .transitions import SENSELESS_KINDS, find_transitions, senseless_transition
 
 
 def read_pcc(path: Path) -> list[Document]:
-    """EntRel and NoRel have no sense, and are no relations here, as in a pipe file."""
+    """EntRel and NoRel have no sense, so they are transitions and no relations."""
     try:
         root = ElementTree.fromstring("".join(read_lines(path)).lstrip("\ufeff \t\r\n"))
     except ElementTree.ParseError as error:
@@ -40,9 +41,14 @@ def read_pcc(path: Path) -> list[Document]:
                     continue
             yield index
 
-    for element in root.iterfind("relations/relation[@pdtb3_sense]"):
-        kind, sense = element.get("type", "").lower(), element.attrib["pdtb3_sense"].strip()
+    document.transitions = []
+    for element in root.iterfind("relations/relation"):
+        kind, sense = element.get("type", "").lower(), element.get("pdtb3_sense", "").strip()
         arg1, arg2 = (runs_of(document, words(element, side)) for side in ("ext_arg", "int_arg"))
+        if kind in SENSELESS_KINDS and arg1 and arg2:
+            document.transitions.append(senseless_transition(document, kind, arg1, arg2))
+        if not sense:
+            continue
         parts = runs_of(document, words(element, "connective")) if kind == "explicit" else ()
         document.relations.append(sense_relation(kind, sense, arg1, arg2))
         document.connectives += [
@@ -50,6 +56,7 @@ def read_pcc(path: Path) -> list[Document]:
             for part in parts
         ]
     document.connectives.sort(key=lambda span: span.start_char)
+    document.transitions = find_transitions(document)
     if oddities:
         more = f" ({len(oddities)} such tokens in all)" if len(oddities) > 1 else ""
         warnings.warn(f"{path}, {oddities[0]}{more}.", stacklevel=2)

@@ -16,6 +16,7 @@ from ..labels import label_of
 from ..words import Offsets, annotated_words, is_visible
 from .lines import BOM, FormatError, content, read_lines
 from .rels import TypedOrigin
+from .transitions import SENSELESS_KINDS, find_transitions, senseless_transition
 
 _FIELDS = 34
 _TYPE, _CONNECTIVE, _ARG1, _ARG2 = 0, 1, 14, 20
@@ -25,8 +26,7 @@ _MAX_MISFITS = 0.25  # annotators do take a space or miss a letter now and then
 _SPACED_LETTERS = regex.compile(
     r"[\p{L}--[\p{Han}\p{Hira}\p{Kana}\p{Thai}\p{Laoo}\p{Khmr}]]{2}", regex.V1
 )
-_WITHOUT_SENSE = ("entrel", "norel")
-_TYPES = ("explicit", "implicit", "altlex", "altlexc", "hypophora", *_WITHOUT_SENSE)
+_TYPES = ("explicit", "implicit", "altlex", "altlexc", "hypophora", *SENSELESS_KINDS)
 
 
 @dataclass
@@ -71,19 +71,19 @@ def read_pipe(path: Path, encoding: str = "utf-8", raw: Path | None = None) -> l
     document = Document(
         text, id=path.stem if path.suffix.lower() in (".pipe", ".txt") else path.name
     )
-    left_out = {
-        "EntRel and NoRel lines": any(line.type in _WITHOUT_SENSE for line in lines),
-        "second senses without a connective": any(
-            x.senses[1:] for x in lines if x.type != "explicit"
-        ),
-    }
-    document._origin = PipeOrigin([name for name, is_there in left_out.items() if is_there])
+    has_more = any(line.senses[1:] for line in lines if line.type != "explicit")
+    document._origin = PipeOrigin(["second senses without a connective"] * has_more)
     oddities: list[str] = []
     connectives: dict[tuple[object, ...], Connective] = {}
-    for line in (line for line in lines if line.type not in _WITHOUT_SENSE):
+    document.transitions = []
+    for line in lines:
         parts, arg1, arg2 = (_spans(document, own, line, oddities, path) for own in line.ranges)
         if not (arg1 and arg2):
             oddities.append(f"line {line.number}: an argument is missing")
+        if line.type in SENSELESS_KINDS:
+            if arg1 and arg2:
+                document.transitions.append(senseless_transition(document, line.type, arg1, arg2))
+            continue
         if line.type == "explicit" and not parts:
             oddities.append(f"line {line.number}: the explicit connective has no offsets")
         sense = next(iter(line.senses), None)
@@ -99,6 +99,7 @@ def read_pipe(path: Path, encoding: str = "utf-8", raw: Path | None = None) -> l
             known.sense, known.other_senses = next(iter(senses), None), tuple(senses)[1:]
     document.connectives = sorted(connectives.values(), key=lambda span: span.start_char)
     document.words = _words(document)
+    document.transitions = find_transitions(document) if document.words else []
     if misfits > _MAX_MISFITS:
         message = f"{path}: {misfits:.0%} of its offsets fall inside a word or on a space of {raw}"
         warnings.warn(f"{message}. Is that the right text?", stacklevel=3)
@@ -123,7 +124,7 @@ def _line(text: str, path: Path, number: int) -> _Line:
             raise FormatError(path, number, cause)
         ranges.append(sorted(pairs))
     kind, senses = cells[_TYPE].lower(), [cells[n] for n in _SENSES if cells[n].strip("_")]
-    if senses and senses[0].lower() in _WITHOUT_SENSE:  # as a few of GUM's lines have it
+    if senses and senses[0].lower() in SENSELESS_KINDS:  # as a few of GUM's lines have it
         kind = senses[0].lower()
     return _Line(number, kind, senses or ["Hypophora"] * (kind == "hypophora"), ranges)
 

@@ -1,9 +1,11 @@
 """What follows from a model's settings. The transformers configs and the ONNX runtime share it."""
 
 from ..registry import current_name
-from ..tasks import ARGUMENTS, ATTACHMENT, SENTENCES, TASKS, TREE
+from ..tasks import ARGUMENTS, ATTACHMENT, CAUSES, SENTENCES, TASKS, TRANSITIONS, TREE
 
 DEFAULT_TREE_CORPUS = "eng.erst.gum"
+# The senses in which Arg2 is the cause, and in which it is the effect.
+REASON, RESULT = "Contingency.Cause.Reason", "Contingency.Cause.Result"
 
 
 class Settings:
@@ -34,11 +36,14 @@ class ParserSettings(Settings):
     whole_parse: bool
     tree_labels: dict[str, list[str]]
     senses: list[str]
+    transitions: bool
+    causes: bool
     omitted_connectives: dict[str, list[str]]
 
     @property
     def tasks(self) -> list[str]:
         optional = {SENTENCES: True, TREE: self.tree_labels, ARGUMENTS: self.senses}
+        optional |= {TRANSITIONS: self.transitions, CAUSES: self.causes}
         return [
             *TASKS,
             ATTACHMENT,

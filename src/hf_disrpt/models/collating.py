@@ -10,7 +10,17 @@ from transformers import BatchFeature
 from ..document import Document, as_connective
 from ..formats.tokens import labelled_tasks
 from ..registry import has_trees
-from ..tasks import ARGUMENTS, ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, SENTENCES, TREE
+from ..tasks import (
+    ARGUMENTS,
+    ATTACHMENT,
+    CAUSES,
+    CONNECTIVES,
+    RELATIONS,
+    SEGMENTATION,
+    SENTENCES,
+    TRANSITIONS,
+    TREE,
+)
 from ..trees import join_same_units
 from .base import DiscourseConfig
 from .processing import DiscourseProcessor
@@ -34,6 +44,7 @@ class Collator(Generic[Example]):
     sentence_dropout: float = 0.0
     subword_dropout: float = 0.0
     syntax_dropout: float = 0.0
+    always_hinted: Collection[str] = ()  # corpora that are not to shape the general answer
     only: Collection[str] = ()  # the tasks to train, if not all
 
     # Whether examples differ so much in length that batches must be dealt equal shares.
@@ -66,6 +77,8 @@ class Collator(Generic[Example]):
             SENTENCES: document.sentences,
             TREE: document.tree and document.tree.children,
             ARGUMENTS: any(c.sense or c.arg2 for c in map(as_connective, document.connectives)),
+            TRANSITIONS: document.transitions,
+            CAUSES: document.causes is not None,
         }
         return [task for task in self.tasks if layers[task]]
 

@@ -16,6 +16,10 @@ class DiscourseTrainingArguments(TrainingArguments):
     hint_dropout: float = field(
         default=0.35, metadata={"help": "The chance of hiding a document's corpus."}
     )
+    always_hinted: list[str] = field(
+        default_factory=list,
+        metadata={"help": "Corpora whose hint is never hidden, so that no other answer is theirs."},
+    )
     sentence_dropout: float = field(
         default=0.4, metadata={"help": "The chance of hiding a document's sentence boundaries."}
     )
@@ -39,7 +43,7 @@ class DiscourseTrainingArguments(TrainingArguments):
     )
     int8_products: bool = field(
         default=False,
-        metadata={"help": "Multiply with frozen weights in 8 bits: for LoRA on a CPU with VNNI."},
+        metadata={"help": "With LoRA on a CPU, multiply by the frozen weights in 8 bits."},
     )
 
     def __post_init__(self) -> None:
@@ -62,7 +66,7 @@ class DiscourseTrainingArguments(TrainingArguments):
         if args is None or isinstance(args, cls):
             return args or cls()
         extended = cls.__new__(cls)
-        vars(extended).update(vars(args), train_only=[])
+        vars(extended).update(vars(args), train_only=[], always_hinted=[])
         if args.metric_for_best_model == "loss":  # filled in by default, and never reported here
             extended.metric_for_best_model = None
         extended._settle()

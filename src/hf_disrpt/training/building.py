@@ -1,20 +1,16 @@
-"""The data and the untrained model that a recipe describes."""
+"""The untrained model that a recipe describes."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from transformers import AutoConfig, AutoModel, AutoProcessor, PreTrainedConfig
 
-from ..corpora.sources import check_kind, find_source
-from ..corpora.splits import read_split
-from ..corpora.treebanks.rows import TREEBANK_KINDS
+from ..corpora.supplements.table import SUPPLEMENTS
 from ..document import Document
 from ..files import Record
-from ..formats.rels import read_rels, with_relations
 from ..inference.bundles import is_bundle, read_description
 from ..inference.storage import locate_model
 from ..labels import RELATION_LABELS, own_inventory, resolve_label, spelling_key
@@ -24,49 +20,10 @@ from ..models.families import FAMILIES, family_of
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.parser.tree_targets import labels_in
 from ..tasks import CONNECTIVES, SEGMENTATION
-from .examples import some_of, without_overlap
+from .data import read_documents
 from .recipes import Recipe
-from .roughening import roughened
 
 Model = TypeVar("Model", bound=DiscourseModel)
-
-
-def read_documents(recipe: Recipe, corpus: str, split: str) -> list[Document]:
-    name, _, kind = corpus.rpartition(".")
-    if kind not in TREEBANK_KINDS:  # as in eng.erst.gum.tree
-        name, kind = corpus, ""
-    source = find_source(name, recipe.edition, recipe.data, treebanks=bool(kind))
-    if kind:
-        check_kind(source, kind)
-    documents = read_split(source, split, kind or None)
-    if split != "train":
-        return documents
-    if not documents:
-        raise FileNotFoundError(f"{source} has no train split. Name it under `siblings`.")
-    if corpus in recipe.rels_from_2023 and not any(doc.relations for doc in documents):
-        older = find_source(corpus, 2023, recipe.data)
-        if (rels := older.file("train", "rels")) is None:
-            raise FileNotFoundError(f"{older} has no train relations.")
-        documents = with_relations(documents, read_rels(rels, documents))
-    return documents
-
-
-def read_all(recipe: Recipe, split: str) -> list[Document]:
-    return [d for corpus in recipe.corpora for d in read_documents(recipe, corpus, split)]
-
-
-def read_data(recipe: Recipe) -> tuple[list[Document], list[Document]]:
-    """The train and dev documents. Test files are opened only to keep their text out of train."""
-    dev = {corpus: read_documents(recipe, corpus, "dev") for corpus in recipe.corpora}
-    train, rough = list[Document](), list[Document]()
-    for corpus, repeats in recipe.corpora.items():
-        own = read_documents(recipe, corpus, "train")
-        train += some_of(own, recipe.max_words.get(corpus)) * repeats
-        rough += some_of(own, recipe.roughened_words.get(corpus, 0))
-    held_out = [*chain(*dev.values()), *read_all(recipe, "test")]
-    train, rough = (without_overlap(own, held_out) if own else [] for own in (train, rough))
-    train += [roughened(document) for document in rough if not document.masked]
-    return train, [d for own in dev.values() for d in some_of(own, recipe.max_dev_words)]
 
 
 def build_model(
@@ -82,7 +39,7 @@ def build_model(
     if recipe.labels and "corpus_labels" not in names:
         raise ValueError("`labels` is a setting of the relation classifiers alone.")
     implied = {
-        "corpora": list(dict.fromkeys(document.corpus for document in train)),
+        "corpora": list(dict.fromkeys(d.corpus for d in train if d.corpus not in SUPPLEMENTS)),
         "fine_labels": sorted(
             {r.fine_label.lower() for d in train for r in d.relations if r.fine_label}
         ),
@@ -94,6 +51,9 @@ def build_model(
         known = _trained_config(teacher)
         labels = {name: known.get(name, type(own)()) for name, own in labels.items()}
     implied |= labels
+    if labels:
+        implied["transitions"] = any(document.transitions for document in train)
+        implied["causes"] = any(document.causes for document in train)
     if recipe.pretrained:
         settings = {name: value for name, value in recipe.model.items() if name != "whole_parse"}
         model, processor = _trained_model(model_class, replace(recipe, model=settings))

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
 from zlib import crc32
@@ -11,11 +11,14 @@ from datasets import Dataset
 
 from ..corpora.records import documents_of
 from ..corpora.relabelling import unify_labels
-from ..document import Document, Span, as_connective, sentence_starts, with_words
+from ..document import Document, sentence_starts, with_words
+from ..models.collating import has_tree
 from ..registry import how_to_restore
+from ..remapping import excerpt
 
 # Shorter sentences, such as "Thank you.", recur without being copies.
 _SHORTEST_COPY = 10
+_PIECE = 1000  # words
 
 
 def as_documents(data: object) -> list[Document]:
@@ -60,6 +63,15 @@ def some_of(documents: list[Document], words: int | None) -> list[Document]:
     return [document for document, count in zip(mixed, before, strict=False) if count < words]
 
 
+def in_pieces(document: Document) -> list[Document]:
+    """A long document without a tree is cut between sentences, to bound the memory of a step."""
+    if len(document.words) <= 2 * _PIECE or not document.sentences or has_tree(document):
+        return [document]
+    starts = groupby(sentence_starts(document) or (), lambda start: start // _PIECE)
+    edges = [*(next(own) for _, own in starts), len(document.words)]
+    return [excerpt(document, a, b) for a, b in pairwise(edges)]
+
+
 def without_overlap(train: Iterable[Document], held_out: Iterable[Document]) -> list[Document]:
     """The train documents, cut around each long sentence that a held-out document has too."""
     seen, kept, removed = _SeenText(held_out), [], Counter[str]()
@@ -71,7 +83,7 @@ def without_overlap(train: Iterable[Document], held_out: Iterable[Document]) -> 
         removed[document.corpus or "the data"] += len(copies)
         edges = [0, *(edge for copy in copies for edge in copy), len(document.words)]
         stretches = zip(edges[::2], edges[1::2], strict=True)
-        kept += [_excerpt(document, a, b) for a, b in stretches if b - a >= _SHORTEST_COPY]
+        kept += [excerpt(document, a, b) for a, b in stretches if b - a >= _SHORTEST_COPY]
     if removed:
         counts = ", ".join(f"{count} in {name}" for name, count in removed.items())
         warnings.warn(
@@ -92,8 +104,7 @@ class _SeenText:
         for document in documents:
             text, at = _letters(document)
             self.has_runs |= bool(text) and not document.sentences
-            runs = [(end - _SHORTEST_COPY, end) for end in range(_SHORTEST_COPY, len(at))]
-            ranges = _long_sentences(document) if document.sentences else runs
+            ranges = _long_sentences(document) if document.sentences else _runs(document)
             self.keys |= {text[at[a] : at[b]] for a, b in ranges} - {""}
         self.lengths: dict[str, set[int]] = defaultdict(set)  # of the keys, by their openings
         for key in self.keys:
@@ -126,39 +137,15 @@ def _letters(document: Document) -> tuple[str, list[int]]:
     return "".join(words), [0, *accumulate(map(len, words))]
 
 
+def _runs(document: Document) -> Iterator[tuple[int, int]]:
+    """Those of a few words and many numbers, such as a game's moves, recur by chance."""
+    forms = document.forms
+    for end in range(_SHORTEST_COPY, len(forms) + 1):
+        run = forms[end - _SHORTEST_COPY : end]
+        if 2 * len({form for form in run if form[:1].isalpha()}) >= _SHORTEST_COPY:
+            yield end - _SHORTEST_COPY, end
+
+
 def _long_sentences(document: Document) -> list[tuple[int, int]]:
     edges = pairwise([*(sentence_starts(document) or []), len(document.words)])
     return [(start, end) for start, end in edges if end - start >= _SHORTEST_COPY]
-
-
-def _excerpt(document: Document, start: int, end: int) -> Document:
-    """Words `start` to `end`, with the labels that lie among them."""
-    left, right = document.words[start][0], document.words[end - 1][1]
-    excerpt = Document(document.text[left:right], id=document.id, corpus=document.corpus)
-
-    def inside(span: Span) -> bool:
-        return left <= span.start_char and span.end_char <= right
-
-    def moved(spans: Iterable[Span]) -> tuple[Span, ...]:
-        return tuple(
-            excerpt.span(s.start_char - left, min(s.end_char, right) - left) for s in spans
-        )
-
-    excerpt.words = [(a - left, b - left) for a, b in document.words[start:end]]
-    excerpt.syntax = document.syntax and document.syntax[start:end]
-    if document.sentences is not None:
-        excerpt.sentences = [
-            (a - left, b - left) for a, b in document.sentences if left <= a < right
-        ]
-    excerpt.edus = list(moved(edu for edu in document.edus if left <= edu.start_char < right))
-    for connective in map(as_connective, filter(inside, document.connectives)):
-        sides = connective.arg1, connective.arg2
-        arg1, arg2 = (moved(side) if side and all(map(inside, side)) else None for side in sides)
-        place = vars(moved([connective])[0])
-        excerpt.connectives.append(replace(connective, **place, arg1=arg1, arg2=arg2))
-    excerpt.relations = [
-        replace(relation, source=moved(relation.source), target=moved(relation.target))
-        for relation in document.relations
-        if all(map(inside, relation.source + relation.target))
-    ]
-    return excerpt

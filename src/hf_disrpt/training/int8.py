@@ -1,7 +1,7 @@
 """Faster LoRA training on a CPU, by multiplying with the frozen weights in 8 bits.
 
 The libraries for this (bitsandbytes, torchao) speed up only the forward pass, or only on a GPU.
-So this calls torch's private `_int_mm`, and is off unless `int8_products=True` is asked for.
+So this calls oneDNN's operators in torch, and is off unless `int8_products=True` is asked for.
 """
 
 from collections.abc import Iterator
@@ -29,10 +29,9 @@ def int8_products(model: nn.Module) -> Iterator[None]:
             model.set_submodule(name, layer.train(model.training))
 
 
-def _rounded(matrix: Tensor) -> tuple[Tensor, Tensor]:
-    """Bytes, and for each row the size of their step."""
-    steps = torch.maximum(matrix.amax(1, True), -matrix.amin(1, True)).clamp_(min=1e-30) / 127
-    return (matrix / steps).round_().to(torch.int8), steps
+def _steps(matrix: Tensor, levels: int) -> Tensor:
+    """For each row, the size of a step that takes it to so many levels on either side of 0."""
+    return torch.maximum(matrix.amax(1, True), -matrix.amin(1, True)).clamp_(min=1e-30) / levels
 
 
 class _Matrix:
@@ -42,12 +41,20 @@ class _Matrix:
         # A few columns of an encoder's states are far larger than the rest, and would leave those
         # no precision. Part of their size moves into the weights.
         sizes = sample.abs().amax(0)
-        self.scales = sizes.clamp(min=sizes.median().clamp(min=1e-30)).sqrt()
-        self.bytes, self.steps = _rounded((weight * self.scales).contiguous())
+        self.scales = sizes.clamp(min=sizes.median().clamp(min=1e-30)).rsqrt()
+        weight = (weight / self.scales).contiguous()
+        # Without VNNI, the sum of two products must fit in 16 bits.
+        steps = _steps(weight, 127 if torch.cpu._is_vnni_supported() else 63)
+        packed = torch.ops.onednn.qlinear_prepack((weight / steps).round_().to(torch.int8), None)
+        self.weight = packed, steps[:, 0], torch.zeros(len(weight), dtype=torch.long)
 
     def __call__(self, rows: Tensor) -> Tensor:
-        rounded, steps = _rounded(rows / self.scales)
-        return torch._int_mm(rounded, self.bytes.T).float().mul_(steps).mul_(self.steps.T)
+        steps = _steps(rows := rows * self.scales, 127)
+        rounded = torch.addcdiv(rows.new_tensor(128.5), rows, steps, out=rows).to(torch.uint8)
+        options = None, 1.0, 0, torch.float32, "none", [], ""  # no bias, and a plain result
+        return torch.ops.onednn.qlinear_pointwise(rounded, 1.0, 128, *self.weight, *options).mul_(
+            steps
+        )
 
 
 class _Int8Linear(nn.Linear):

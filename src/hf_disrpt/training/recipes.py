@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 # OmegaConf takes `${` for a reference. This noncharacter goes between the two, so they stay text.
 _GUARD = "\ufdd0"
 _OTHER_START = {"backbone": "pretrained", "pretrained": "backbone"}
-_BY_CORPUS = ("corpora", "siblings", "max_words", "roughened_words")
+_BY_CORPUS = ("corpora", "siblings", "max_words", "roughened_words", "hints", "documents")
 # The group of each corpus, by the name of a grouping. One model is trained for each group.
 _GROUPINGS: dict[str, Callable[[str], str]] = {
     "all": lambda corpus: "",
@@ -46,6 +46,9 @@ class Recipe:
 
     Args:
         corpora: Each corpus to train on, by name or folder, with how often it is seen in an epoch.
+            Below 1, each epoch sees another part of it.
+        hints: For any of them, the name to learn it under, if not that of its corpus.
+        documents: For any of them, a pattern that the ids of its train documents must match.
         backbone: The encoder to build on, or a list for the fused model.
         pretrained: Instead, a trained model to tune: a bundled name, a folder or a Hub id.
         siblings: For each corpus that has no train split, the corpus whose model it uses.
@@ -69,7 +72,7 @@ class Recipe:
         patience: Stop after this many evaluations without a better score.
     """
 
-    corpora: dict[str, int]
+    corpora: dict[str, float]
     backbone: list[str] = field(default_factory=list)
     pretrained: str | None = None
     siblings: dict[str, str] = field(default_factory=dict)
@@ -90,6 +93,8 @@ class Recipe:
     roughened_words: dict[str, int] = field(default_factory=dict)
     max_dev_words: int | None = None
     system: str | None = None
+    hints: dict[str, str] = field(default_factory=dict)
+    documents: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         known = {name for family in FAMILIES.values() for name in family.processor.setting_names()}
@@ -141,9 +146,9 @@ def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
     groups = _groups(corpora, chosen.get("grouping", "all"), by_group)
     # An override may narrow the corpora, so these are checked against the file's own as well.
     listed = written.get("corpora") or {}
-    named = {name for key in ("max_words", "roughened_words") for name in chosen.get(key) or {}}
+    named = {name for key in _BY_CORPUS[2:] for name in chosen.get(key) or {}}
     if strays := named - {*corpora, *listed}:
-        raise ValueError(f"{path}: it counts words of {strays.pop()}, which is not in `corpora`.")
+        raise ValueError(f"{path}: it has settings for {strays.pop()}, which is not in `corpora`.")
     if strays := set(siblings.values()) - {*corpora, *listed}:
         raise ValueError(f"{path}: the sibling {strays.pop()} is not one of its corpora.")
     known = {*groups, *_groups(listed, written.get("grouping", "all"), by_group)}
@@ -227,9 +232,13 @@ def check_essentials(settings: Record, path: str | Path) -> None:
         raise ValueError(f"{path} needs `backbone` or `pretrained`, but not both.")
     if not (corpora and isinstance(corpora, dict)):
         raise ValueError(f"{path} needs `corpora`, with lines such as `nld.rst.nldt: 1`.")
-    if wrong := [name for name, count in corpora.items() if type(count) is not int or count < 1]:
-        raise ValueError(f"{path}: {wrong[0]} needs a whole number of times, such as 1.")
+    if wrong := [name for name, count in corpora.items() if not _is_count(count)]:
+        raise ValueError(f"{path}: {wrong[0]} needs a whole number of times, or a share below 1.")
     _check_mappings(settings)
+
+
+def _is_count(count: object) -> bool:
+    return (type(count) is int and count > 0) or (type(count) is float and 0 < count < 1)
 
 
 def _check_mappings(settings: Record) -> None:

@@ -6,23 +6,24 @@ Upper case, missing spaces and list markers need no copies, because the model ne
 import random
 import string
 from collections.abc import Callable, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
-from ..document import Document, as_connective, sentence_starts, set_sentences
+from ..document import Document
+from ..remapping import with_forms
 
 Forms = list[str | None]  # what stands for each word, if anything does
 
 
 def roughened(document: Document) -> Document:
-    """A copy with its sentences, units and connectives. The same document gives the same copy."""
-    chance = random.Random(document.text)
+    """A copy with all its labels. Documents with the same words get the same changes."""
+    chance = random.Random(" ".join(document.forms))
     (change,) = chance.choices(list(_CHANGES), list(_CHANGES.values()))
-    return _with_forms(document, change(document.forms, chance))
+    return with_forms(document, change(document.forms, chance))
 
 
 def as_transcript(document: Document) -> Document:
     """In lower case, without punctuation or paragraphs."""
-    return _with_forms(document, _transcript(document.forms, random.Random()))
+    return with_forms(document, _transcript(document.forms, random.Random()))
 
 
 def _is_word(form: str) -> bool:
@@ -59,19 +60,3 @@ _CHANGES: dict[Callable[[Sequence[str], random.Random], Forms], float] = {
     _chat: 0.15,
     _with_addresses: 0.1,
 }
-
-
-def _with_forms(document: Document, forms: Forms) -> Document:
-    copy = Document.from_words((form for form in forms if form is not None), id=document.id)
-    copy.corpus, places = document.corpus, [0, *accumulate(int(f is not None) for f in forms)]
-
-    def moved(starts: Sequence[int]) -> list[int]:
-        return sorted({places[start] for start in starts} - {len(copy.words)})
-
-    if (starts := sentence_starts(document)) is not None:
-        set_sentences(copy, moved(starts))
-    units = moved([document.word_range(edu)[0] for edu in document.edus])
-    copy.edus = [copy.word_span(*words) for words in pairwise([*units, len(copy.words)])]
-    ranges = ([places[n] for n in document.word_range(span)] for span in document.connectives)
-    copy.connectives = [as_connective(copy.word_span(a, b)) for a, b in ranges if a < b]
-    return copy

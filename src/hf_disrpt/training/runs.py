@@ -14,12 +14,14 @@ from ..document import Document
 from ..files import Record, read_record, write_record
 from ..inference.storage import SCORES_FILE, read_routes, save_routes
 from ..models.base import DiscourseModel
+from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.processing import DiscourseProcessor
 from ..models.relations.classifier import RelationClassifier
 from ..resuming import check_settings
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
-from .building import build_model, read_data, read_documents
+from .building import build_model
+from .data import hint_of, read_data, read_documents
 from .examples import trainable_documents
 from .recipes import Job, Recipe, read_recipe
 from .reporting import report
@@ -157,6 +159,9 @@ def trainer_of(
         peft_config=recipe.peft_config(),
         callbacks=[EarlyStoppingCallback(recipe.patience)] if recipe.patience else None,
     )
+    trainer.shares = {hint_of(recipe, name): n for name, n in recipe.corpora.items() if n < 1}
+    if trainer.shares and not isinstance(model, EncoderForDiscourseParsing):
+        raise ValueError("Only a parser takes less than a whole corpus in an epoch.")
     if recipe.frozen_layers:  # after the adapters are added, so that theirs are frozen too
         freeze_lower_layers(model, recipe.frozen_layers)
     return trainer

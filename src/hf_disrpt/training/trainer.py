@@ -76,8 +76,8 @@ class DiscourseTrainer(Trainer):
             raise ValueError(
                 "FGM needs two backward passes a step, which DeepSpeed does not allow."
             )
-        if args.int8_products and (peft_config is None or args.device.type != "cpu"):
-            raise ValueError("int8_products is for LoRA on a CPU.")
+        if args.int8_products and peft_config is None:
+            raise ValueError("int8_products is for LoRA.")
         if args.n_gpu > 1:  # DataParallel would split a document's windows between devices
             raise ValueError("For several GPUs, start with torchrun or accelerate launch.")
         if peft_config is None and any(
@@ -87,6 +87,8 @@ class DiscourseTrainer(Trainer):
         only = args.train_only
         self._tasks, self._labels = only or model.config.tasks, model.config.label_inventory
         self._inputs: Any = processing_class
+        # For any of a parser's corpora, the share of its documents that one epoch sees.
+        self.shares: dict[str, float] = {}
         if only:
             if peft_config is not None or args.fgm_epsilon or args.dataloader_num_workers:
                 raise ValueError("train_only takes no adapters, FGM or dataloader workers.")
@@ -104,6 +106,7 @@ class DiscourseTrainer(Trainer):
             sentence_dropout=args.sentence_dropout,
             subword_dropout=args.subword_dropout,
             syntax_dropout=args.syntax_dropout,
+            always_hinted=args.always_hinted,
             only=only,
         )
         examples = self._collator.examples(trainable_documents(train_dataset or [], self._labels))
@@ -121,7 +124,8 @@ class DiscourseTrainer(Trainer):
 
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
         self._clear_calibration()  # it was fitted to the weights as they were
-        with int8_products(self.model) if self.args.int8_products else nullcontext():
+        in_bytes = self.args.int8_products and self.args.device.type == "cpu"
+        with int8_products(self.model) if in_bytes else nullcontext():
             return super().train(*args, **kwargs)
 
     def _clear_calibration(self) -> None:
@@ -138,9 +142,13 @@ class DiscourseTrainer(Trainer):
             return LengthGroupedSampler(self._train_batch_size, lengths=lengths)
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
         # On several processes, `set_epoch` does not reach a sampler after a resume.
-        return BalancedBatches(
-            lengths, self._train_batch_size, lambda: f"{seed}-{int(self.state.epoch or 0)}"
-        )
+        size = self._train_batch_size
+        size *= self.args.gradient_accumulation_steps if self.args.world_size == 1 else 1
+        parts = [
+            ([n for n, example in enumerate(examples) if example[0].corpus == corpus], share)
+            for corpus, share in self.shares.items()
+        ]
+        return BalancedBatches(lengths, size, seed, lambda: int(self.state.epoch or 0), parts)
 
     def get_batch_samples(
         self, epoch_iterator: Iterator, num_batches: int, device: torch.device

@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from itertools import accumulate
 
-from ...document import Document, Span
+from ...document import Document
+from ...remapping import remapped
 from ...words import Offsets, split_words
 
 _BREAK = "\n\n"
@@ -44,8 +44,7 @@ def _edit(document: Document, edits: Sequence[tuple[int, int, str]]) -> None:
         return
     old, starts = document.text, [start for start, _, _ in edits]
     kept = zip([0, *(end for _, end, _ in edits)], edits, strict=False)
-    document.text = "".join(old[at:start] + new for at, (start, _, new) in kept)
-    document.text += old[edits[-1][1] :]
+    text = "".join(old[at:start] + new for at, (start, _, new) in kept) + old[edits[-1][1] :]
     shifts = [0, *accumulate(len(new) - (end - start) for start, end, new in edits)]
 
     def moved(start: int, end: int) -> Offsets:
@@ -55,21 +54,4 @@ def _edit(document: Document, edits: Sequence[tuple[int, int, str]]) -> None:
             end, last = starts[last - 1], last - 1
         return start + shifts[first], end + shifts[last]
 
-    def spans(given: Sequence[Span]) -> tuple[Span, ...]:
-        return tuple(document.span(*moved(span.start_char, span.end_char)) for span in given)
-
-    document.words = [moved(*word) for word in document.words]
-    document.sentences = document.sentences and [moved(*s) for s in document.sentences]
-    document.edus = list(spans(document.edus))
-    document.connectives = [
-        replace(
-            c, **vars(spans([c])[0]), arg1=c.arg1 and spans(c.arg1), arg2=c.arg2 and spans(c.arg2)
-        )
-        for c in document.connectives
-    ]
-    for relation in document.relations:
-        relation.source, relation.target = spans(relation.source), spans(relation.target)
-    for node in document.tree.walk() if document.tree else ():
-        node.start_char, node.end_char = moved(node.start_char, node.end_char)
-        node.document_text = document.text
-    document._origin = None  # its places are those of the old text
+    vars(document).update(vars(remapped(document, text, moved)))

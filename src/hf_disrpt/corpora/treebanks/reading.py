@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -15,6 +15,7 @@ from ...formats.pcc import read_pcc
 from ...formats.pdtb import read_pipe
 from ...formats.rst.rs3 import read_rs3
 from ...formats.thai import read_thai
+from ...formats.transitions import find_transitions
 from ...words import BLANK_LINE
 from . import patterns
 from .paragraphs import break_at_marks, break_before, spaced_words
@@ -27,6 +28,16 @@ COLLECTIONS: dict[str, Callable[[Path], list[Document]]] = {
 }
 _READERS = {"deu.pdtb.pcc": read_pcc, "tha.pdtb.tdtb": read_thai}
 _RAW_TEXTS = {"eng.pdtb.gum": patterns.GUM_RAW, "zho.pdtb.ted": patterns.TED_RAW}
+# DISRPT maps UMUC from a coarser version of its trees, so these differ from the general mapping.
+_UMUC_LABELS = {
+    "concession": "contrast",
+    "enablement": "explanation",
+    "interpretation": "elaboration",
+    "sequence": "conjunction",
+    "summary": "reformulation",
+    "topic-comment": "query",
+    "unless": "condition",
+}
 
 
 class Companions:
@@ -65,7 +76,9 @@ def read_document(corpus: str, path: Path, companions: Companions) -> Document:
         raise ValueError(f"{path}: no folder named raw has its text.")
     if not document.words:
         raise ValueError(f"{path}: the file has no text.")
-    if corpus in ("eng.erst.gum", "eng.pdtb.gum"):
+    if corpus == "eng.rst.umuc":
+        _relabel(document, _UMUC_LABELS)
+    elif corpus in ("eng.erst.gum", "eng.pdtb.gum"):
         if rsd := companions.of(name, patterns.GUM_SENTENCES):
             _add_gum_sentences(document, rsd)
         starts = companions.gum_paragraphs.get(name, [])
@@ -82,7 +95,16 @@ def read_document(corpus: str, path: Path, companions: Companions) -> Document:
             raise ValueError(f"{path}: {error}") from None
     elif corpus == "zho.pdtb.ted":  # it has a sentence a line
         _start_sentences(document, [line.start() for line in re.finditer("(?m)^", document.text)])
+    if document.transitions is not None:  # now that the sentences and paragraphs are known
+        document.transitions = find_transitions(document)
     return document
+
+
+def _relabel(document: Document, labels: Mapping[str, str]) -> None:
+    for relation in document.relations:
+        relation.label = labels.get(relation.fine_label or "", relation.label)
+    for node in document.tree.walk() if document.tree else ():
+        node.label = labels.get(node.fine_label or "", node.label)
 
 
 def _add_gum_sentences(document: Document, rsd: Path) -> None:

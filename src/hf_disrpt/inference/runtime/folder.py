@@ -35,7 +35,9 @@ def stamp_of(folder: Path) -> tuple[int, int]:
 
 class StoredSettings(ParserSettings):
     def __init__(self, fields: Mapping[str, object]) -> None:
-        vars(self).update({"omitted_connectives": {}, **fields})
+        vars(self).update(
+            {"omitted_connectives": {}, "transitions": False, "causes": False, **fields}
+        )
 
 
 class Folder:

@@ -1,14 +1,10 @@
 """The head for a connective's sense and its two arguments."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...document import Document, as_connective
-from ...inference.decoding.arguments import AFTER, BEFORE, NEAR_SENTENCES, connective_places
-from ..layers.losses import IGNORED
+from ...inference.decoding.arguments import AFTER, BEFORE, NEAR_SENTENCES
 from .configuration import EncoderForDiscourseParsingConfig as Config
 from .heads import shared_dropout
 from .units import Units
@@ -71,32 +67,16 @@ class ArgumentHead(nn.Module):
 
 
 def argument_losses(pointers: Tensor, senses: Tensor, gold: Units) -> dict[str, Tensor]:
+    """`gold` is what `pack_arguments` gives."""
+    known = gold.pointers.any(-1)
+    log_probs = pointers[known].log_softmax(-1).masked_fill(~gold.pointers[known], -torch.inf)
+    # A signal says only which side is the cause, and may have any other sense as a connective.
+    is_signal = ~gold.choices.all(-1)
+    directions = senses.masked_fill(~gold.choices, -torch.inf)[is_signal]
     return {
-        "argument": functional.cross_entropy(
-            pointers.flatten(0, 1), gold.pointers.flatten(), reduction="sum"
-        )
-        / 2,
-        "sense": functional.cross_entropy(
-            senses, gold.senses, reduction="sum", label_smoothing=0.03
+        "argument": -log_probs.logsumexp(-1).sum() / 2,
+        "sense": functional.cross_entropy(directions, gold.senses[is_signal], reduction="sum")
+        + functional.cross_entropy(
+            senses[~is_signal], gold.senses[~is_signal], reduction="sum", label_smoothing=0.03
         ),
     }
-
-
-def pack_arguments(documents: Sequence[Document], senses: Sequence[str]) -> Units:
-    """The `places`, `pointers` and `senses` of a batch's connectives. What is unknown is -100."""
-    pointers, numbers = [], []
-    for document in documents:
-        for connective in map(as_connective, document.connectives):
-            own, row = range(*document.word_range(connective)), list[int | None]()
-            for side in (connective.arg1, connective.arg2):
-                ranges = (range(*document.word_range(span)) for span in side or ())
-                words = [word for words in ranges for word in words if word not in own]
-                row += [min(words), max(words)] if words else [None, None]
-            places = (None if word is None else word - own.start + BEFORE for word in row)
-            pointers.append([p if p in range(BEFORE + AFTER) else IGNORED for p in places])
-            numbers.append(
-                senses.index(connective.sense) if connective.sense in senses else IGNORED
-            )
-    columns = {"pointers": torch.tensor(pointers, dtype=torch.long).view(-1, 4)}
-    columns["senses"] = torch.tensor(numbers, dtype=torch.long)
-    return Units({"places": torch.from_numpy(connective_places(documents)), **columns})

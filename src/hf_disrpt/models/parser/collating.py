@@ -10,16 +10,17 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ...document import Document, as_connective, paragraph_starts, sentence_starts
+from ...document import Document, paragraph_starts, sentence_starts, set_sentences
 from ...inference.decoding.units import GRAPH_FEATURES, edu_units
-from ...registry import INCOMPLETE_CONNECTIVES
 from ...tasks import (
     ARGUMENTS,
     ATTACHMENT,
+    CAUSES,
     CONNECTIVES,
     RELATIONS,
     SEGMENTATION,
     SENTENCES,
+    TRANSITIONS,
     TREE,
     spans_to_tags,
 )
@@ -27,11 +28,17 @@ from ...trees import join_same_units, later_parts, listed_heads, without_outdate
 from ..collating import Batch, Collator, has_tree
 from ..layers.crf import TAGS
 from ..layers.losses import IGNORED
-from .argument_head import pack_arguments
+from .argument_targets import pack_arguments, pack_transitions, unknown_words
 from .configuration import EncoderForDiscourseParsingConfig
 from .processing import EncoderForDiscourseParsingProcessor
 from .tree_targets import LEAST_LEARNABLE, learnable_share, pack_trees, tree_to_learn
 from .units import Units, pack_relations, pack_units, word_flags
+
+_TAGGED = {
+    "boundary_labels": SEGMENTATION,
+    "connective_labels": CONNECTIVES,
+    "signal_labels": CAUSES,
+}
 
 
 class ParserCollator(Collator[Sequence[Document]]):
@@ -39,8 +46,6 @@ class ParserCollator(Collator[Sequence[Document]]):
 
     processor: EncoderForDiscourseParsingProcessor
     config: EncoderForDiscourseParsingConfig
-    # Whether it trains on a corpus's own connectives, where DISRPT lacks some.
-    _has_complete = False
 
     def examples(self, documents: Sequence[Document]) -> list[Sequence[Document]]:
         if TREE in self.tasks:
@@ -54,15 +59,13 @@ class ParserCollator(Collator[Sequence[Document]]):
         if self.only:
             documents = list(filter(self.tasks_of, documents))
         self._record_tasks(documents)
-        self._has_complete = any(map(_is_complete, documents))
-        self.config.omitted_connectives |= omitted_connectives(documents)
-        groups: dict[tuple[str, int], list[Document]] = {}
-        copies: Counter[tuple[str, str | None]] = Counter()
+        groups: dict[tuple[object, ...], list[Document]] = {}
+        copies: Counter[tuple[object, ...]] = Counter()
         for document in documents:
-            copies[document.text, document.corpus] += 1
-            key = document.text, copies[document.text, document.corpus]
-            groups.setdefault(key, []).append(document)
-        return list(groups.values())
+            words = " ".join(document.forms)
+            copies[annotation := (words, document.corpus, *self.tasks_of(document))] += 1
+            groups.setdefault((words, copies[annotation]), []).append(document)
+        return list(map(_with_shared_sentences, groups.values()))
 
     def _trees_or_links(self, documents: Sequence[Document]) -> Sequence[Document]:
         """A parser gives up its trees rather than ignore the links that it is tuned on."""
@@ -89,10 +92,14 @@ class ParserCollator(Collator[Sequence[Document]]):
     def __call__(self, examples: Sequence[Sequence[Document]]) -> Batch:
         gold, documents = [document for example in examples for document in example], []
         for example in examples:
-            hide = self.only or random.random() < self.sentence_dropout
+            # Sentences are learnt only while they are hidden, and some texts teach nothing else.
+            hide = self.only or self.tasks_of(example[0]) == [SENTENCES]
+            hide = hide or random.random() < self.sentence_dropout
             documents += [replace(doc, sentences=None) if hide else doc for doc in example]
         inputs = dict(self.processor(documents, corpora=self.config.corpora, training=True))
-        inputs["corpus_ids"] *= torch.rand(len(documents)) >= self.hint_dropout
+        is_hinted = torch.tensor([document.corpus in self.always_hinted for document in documents])
+        is_hinted |= torch.rand(len(documents)) >= self.hint_dropout
+        inputs["corpus_ids"] *= is_hinted
         if (
             "input_ids" in inputs
             and (mask_id := self.processor.tokenizer.mask_token_id) is not None
@@ -101,17 +108,20 @@ class ParserCollator(Collator[Sequence[Document]]):
             inputs["input_ids"][hidden & inputs["core_mask"]] = mask_id
 
         batch: Batch = inputs | {"num_items_in_batch": inputs["word_index"].max() + 1}
-        for name, task in (("boundary_labels", SEGMENTATION), ("connective_labels", CONNECTIVES)):
+        for name, task in _TAGGED.items():
             batch[name] = self._tags(documents, task) if task in self.tasks else None
-        if isinstance(tags := batch["connective_labels"], Tensor) and self._has_complete:
-            _settle_incomplete(documents, inputs["corpus_ids"], tags)
         if ATTACHMENT in self.tasks:
             heads = [self._heads(doc) for doc in documents if has_tree(doc)]
             batch["edus"] = pack_units([edu_units(d) if has_tree(d) else [] for d in documents])
             batch["attachment_labels"] = torch.cat(heads) if heads else None
         if RELATIONS in self.tasks:
             batch |= self._relations(documents)
-        if {SENTENCES, TREE, ARGUMENTS} & {*self.tasks}:
+        if {SENTENCES, TREE, ARGUMENTS, TRANSITIONS} & {*self.tasks}:
+            # Without its hint, a tree is learnt in the classes that it would then be given in.
+            gold = [
+                d if own else replace(d, corpus=None)
+                for d, own in zip(gold, is_hinted, strict=True)
+            ]
             batch["whole_parse_labels"] = self._whole_parse(gold, documents)
         return batch
 
@@ -121,7 +131,7 @@ class ParserCollator(Collator[Sequence[Document]]):
         is_hidden = torch.tensor([d.sentences is None and SENTENCES in self.tasks for d in shown])
         # Text often comes without its paragraphs.
         paragraphs = (
-            [] if random.random() < self.sentence_dropout else paragraph_starts(d) for d in gold
+            [] if random.random() < self.sentence_dropout / 2 else paragraph_starts(d) for d in gold
         )
         labels: dict[str, Tensor | Units] = {
             "sentence_starts": starts,
@@ -134,6 +144,8 @@ class ParserCollator(Collator[Sequence[Document]]):
         if ARGUMENTS in self.tasks:
             own = [d if ARGUMENTS in self.tasks_of(d) else replace(d, connectives=[]) for d in gold]
             labels |= pack_arguments(own, self.config.senses)
+        if TRANSITIONS in self.tasks:
+            labels |= pack_transitions(gold, self.config.senses)
         return Units(labels)
 
     def _relations(self, documents: Sequence[Document]) -> Batch:
@@ -156,6 +168,7 @@ class ParserCollator(Collator[Sequence[Document]]):
         rows = []
         for document in documents:
             row = torch.tensor([TAGS.index(tag) for tag in spans_to_tags(document, task)])
+            row[list(unknown_words(document))] = IGNORED
             rows.append(row if task in self.tasks_of(document) else row.fill_(IGNORED))
         return pad_sequence(rows, batch_first=True, padding_value=IGNORED)
 
@@ -176,36 +189,14 @@ class ParserCollator(Collator[Sequence[Document]]):
         return labels
 
 
-def _is_complete(document: Document) -> bool:
-    """Only a corpus's own files have senses."""
-    senses = (as_connective(span).sense for span in document.connectives)
-    return document.corpus in INCOMPLETE_CONNECTIVES and any(senses)
-
-
-def omitted_connectives(documents: Sequence[Document]) -> dict[str, list[str]]:
-    """By corpus, the phrases that its own files mark and DISRPT's never do in the same texts.
-
-    The hint alone is too weak to keep the model from marking them.
-    """
-    found = {}
-    for corpus in INCOMPLETE_CONNECTIVES:
-        own = [document for document in documents if document.corpus == corpus]
-        given = {d.id: d for d in own if d.connectives and not _is_complete(d)}
-        complete = (d for d in own if d.id in given and _is_complete(d))
-        counts = Counter(span.text.lower() for d in complete for span in d.connectives)
-        marked = {span.text.lower() for d in given.values() for span in d.connectives}
-        if phrases := sorted(text for text, n in counts.items() if n > 1 and text not in marked):
-            found[corpus] = phrases
-    return found
-
-
-def _settle_incomplete(documents: Sequence[Document], hints: Tensor, tags: Tensor) -> None:
-    """Where DISRPT's files leave out connectives, only the corpus hint may teach that."""
-    for row, document in enumerate(documents):
-        if _is_complete(document):
-            hints[row] = 0
-        elif document.corpus in INCOMPLETE_CONNECTIVES and not hints[row]:
-            tags[row] = IGNORED
+def _with_shared_sentences(documents: Sequence[Document]) -> Sequence[Document]:
+    """Annotations of one text share an encoder pass only if they show it the same sentences."""
+    starts = next(filter(None, map(sentence_starts, documents)), None)
+    copies = [replace(document) for document in documents]
+    for copy in copies:
+        if starts and copy.sentences is None:
+            set_sentences(copy, starts)
+    return copies
 
 
 def _numbers(labels: Iterable[str], inventory: Sequence[str]) -> Tensor:

@@ -20,6 +20,8 @@ LOSS_WEIGHTS = {
     "node": 2.5,
     "argument": 2.5,
     "sense": 2.5,
+    "transition": 2.5,
+    "signal": 8.0,
 }
 
 
@@ -41,6 +43,8 @@ class EncoderForDiscourseParsingConfig(ParserSettings, DiscourseConfig):
         whole_parse: Add heads for sentences and, given the next two, for trees and arguments.
         tree_labels: For each corpus, the classes of its nodes, as in "NS|causal|causal-cause".
         senses: The senses that a connective can have.
+        transitions: Add a head for the kind and sense between two sentences.
+        causes: Add a head for the signals of causes, whose sides the argument head finds.
         omitted_connectives: For each corpus, phrases that are no connectives under its hint.
     """
 
@@ -64,6 +68,8 @@ class EncoderForDiscourseParsingConfig(ParserSettings, DiscourseConfig):
     whole_parse: bool = False
     tree_labels: dict[str, list[str]] = field(default_factory=dict)
     senses: list[str] = field(default_factory=list)
+    transitions: bool = False
+    causes: bool = False
     omitted_connectives: dict[str, list[str]] = field(default_factory=dict)
 
     @property

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from ...document import TRANSITION_KINDS
 from ...inference.decoding.units import FEATURE_VALUES, PAIR_FEATURES
 from ..layers.bilstm import read_both_ways
 from .configuration import EncoderForDiscourseParsingConfig as Config
@@ -71,9 +72,8 @@ def in_context(lstm: nn.LSTM, units: Tensor, documents: Tensor) -> Tensor:
 class UnitEncoder(nn.Module):
     """One vector a unit, from its edges and its words, in the context of the other units."""
 
-    def __init__(self, config: Config, width: int) -> None:
+    def __init__(self, config: Config, width: int, size: int) -> None:
         super().__init__()
-        size = config.head_size
         self.weigh = nn.Linear(width, 1)
         self.project = nn.Linear(4 * width, size)
         self.hint = Hint(config, size)
@@ -153,4 +153,23 @@ class RelationHead(nn.Module):
         hidden = self.hidden(torch.cat([both * forward, both * (1 - forward), source * target], -1))
         columns = torch.arange(PAIR_FEATURES, device=pairs.device) * FEATURE_VALUES
         hidden = hidden + 2 * self.features(features + columns).sum(1) + self.hint(corpus_ids)
+        return self.output(self.dropout(functional.gelu(hidden))).float()
+
+
+class TransitionHead(nn.Module):
+    """Scores the kinds, and after those the senses, in which each sentence follows the last."""
+
+    def __init__(self, config: Config, width: int) -> None:
+        super().__init__()
+        size = 2 * (config.head_size // 4)
+        self.sentences = UnitEncoder(config, width, size)
+        self.hidden = nn.Linear(3 * size, 2 * size)
+        self.dropout = nn.Dropout(config.head_dropout)
+        self.output = nn.Linear(2 * size, len(TRANSITION_KINDS) + len(config.senses))
+
+    def forward(self, words: Tensor, sentences: Units, corpus_ids: Tensor) -> Tensor:
+        """One row a sentence. That of a document's first means nothing."""
+        second = self.sentences(words, sentences, corpus_ids)
+        first = second.roll(1, 0)
+        hidden = self.hidden(torch.cat([first, second, first * second], -1))
         return self.output(self.dropout(functional.gelu(hidden))).float()

@@ -7,7 +7,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.utils import ModelOutput, can_return_tuple
 
-from ...tasks import ARGUMENTS, ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, SENTENCES, TREE
+from ...document import TRANSITION_KINDS
+from ...tasks import (
+    ARGUMENTS,
+    ATTACHMENT,
+    CAUSES,
+    CONNECTIVES,
+    RELATIONS,
+    SEGMENTATION,
+    SENTENCES,
+    TRANSITIONS,
+    TREE,
+)
 from ..backbones import embedding_width, encoder_from_config
 from ..base import DiscourseModel
 from ..layers.crf import TAGS, BioCRF, crf_loss
@@ -15,7 +26,15 @@ from ..layers.losses import cross_entropy
 from ..layers.pooling import LayerMix, encode_subwords, place_words, pool_words
 from .argument_head import ArgumentHead, argument_losses
 from .configuration import EncoderForDiscourseParsingConfig
-from .heads import AttachmentHead, RelationHead, UnitEncoder, WordContext, WordHead, shared_dropout
+from .heads import (
+    AttachmentHead,
+    RelationHead,
+    TransitionHead,
+    UnitEncoder,
+    WordContext,
+    WordHead,
+    shared_dropout,
+)
 from .tree_head import TreeHead, TreeUnits
 from .units import Units
 
@@ -33,6 +52,7 @@ class DiscourseParsingOutput(ModelOutput):
         relation_logits: (pairs, labels), given `arguments` and `pairs`.
         word_states: (documents, words, width).
         sentence_logits: (documents, words) for starting a sentence, with `whole_parse`.
+        signal_logits: (documents, words, 3) for O, B and I in a cause's signal, with `causes`.
         scored_logits: Given labels, each loss's (rows, classes) logits, for a student to learn.
     """
 
@@ -44,6 +64,7 @@ class DiscourseParsingOutput(ModelOutput):
     relation_logits: Tensor | None = None
     word_states: Tensor | None = None
     sentence_logits: Tensor | None = None
+    signal_logits: Tensor | None = None
     scored_logits: dict[str, Tensor] | None = None
 
 
@@ -70,6 +91,8 @@ class EncoderForDiscourseParsing(DiscourseModel):
         SENTENCES: ("sentence_head",),
         TREE: ("tree_head",),
         ARGUMENTS: ("argument_head",),
+        TRANSITIONS: ("transition_head",),
+        CAUSES: ("signal_head",),
     }
     shared_by: ClassVar[dict[str, tuple[str, ...]]] = {
         "word_context": (SEGMENTATION, CONNECTIVES, SENTENCES),
@@ -89,7 +112,7 @@ class EncoderForDiscourseParsing(DiscourseModel):
         self.boundary_head = WordHead(config, width, 1)
         self.connective_head = WordHead(config, width, len(TAGS))
         self.crf = BioCRF()
-        self.unit_encoder = UnitEncoder(config, width)
+        self.unit_encoder = UnitEncoder(config, width, config.head_size)
         self.attachment_head = AttachmentHead(config)
         self.relation_head = RelationHead(config)
         for task in config.tasks:
@@ -104,6 +127,10 @@ class EncoderForDiscourseParsing(DiscourseModel):
             self.tree_head = TreeHead(config, width)
         elif task == ARGUMENTS:
             self.argument_head = ArgumentHead(config, width)
+        elif task == TRANSITIONS:
+            self.transition_head = TransitionHead(config, width)
+        elif task == CAUSES:
+            self.signal_head = WordHead(config, width, len(TAGS))
 
     def _add_whole_parse(self, tree_labels: dict[str, list[str]], senses: list[str]) -> None:
         """Give a trained parser new heads for the parts of a whole parse that it has not learnt."""
@@ -142,6 +169,7 @@ class EncoderForDiscourseParsing(DiscourseModel):
         num_items_in_batch: Tensor | int | None = None,
         whole_parse_labels: Units | None = None,
         word_states: Tensor | None = None,
+        signal_labels: Tensor | None = None,
     ) -> DiscourseParsingOutput:
         """Takes what `EncoderForDiscourseParsingProcessor` gives. Any labels may be absent.
 
@@ -155,7 +183,7 @@ class EncoderForDiscourseParsing(DiscourseModel):
             windows = input_ids, attention_mask, subword_words, core_mask, sentence_marks
             words = self.dropout(place_words(self._encode(*windows), word_index))  # type: ignore[arg-type]
 
-        boundaries = connectives = attachments = same_units = relations = sentences = None
+        boundaries = connectives = attachments = same_units = relations = sentences = signals = None
         losses, scored, mask = {}, {}, word_index >= 0
         # Where only other heads are trained, these would take most of a step.
         has_tags = boundary_labels is not None or connective_labels is not None
@@ -192,6 +220,11 @@ class EncoderForDiscourseParsing(DiscourseModel):
                     words, mask, corpus_ids, sentences, whole_parse_labels
                 )
                 losses, scored = losses | more[0], scored | more[1]
+        if CAUSES in self.config.tasks and (signal_labels is not None or not self.training):
+            signals = self.signal_head(words, self._hints(corpus_ids, CAUSES))
+            if signal_labels is not None:
+                losses["signal"] = cross_entropy(signals, signal_labels)
+                scored["signal"] = signals[mask]
         loss = None
         if losses:
             terms = [self.config.weight_of(name) * value for name, value in losses.items()]
@@ -199,7 +232,7 @@ class EncoderForDiscourseParsing(DiscourseModel):
                 num_items_in_batch = word_index.max() + 1
             loss = torch.stack(terms).sum() / num_items_in_batch
         logits = boundaries, connectives, attachments, same_units, relations
-        return DiscourseParsingOutput(loss, *logits, words, sentences, scored or None)
+        return DiscourseParsingOutput(loss, *logits, words, sentences, signals, scored or None)
 
     def _encode(
         self, ids: Tensor, mask: Tensor, subword_words: Tensor, core_mask: Tensor, marks: Tensor
@@ -235,6 +268,12 @@ class EncoderForDiscourseParsing(DiscourseModel):
             pointers, senses = self.argument_head(words, mask, breaks, gold.places)
             losses |= argument_losses(pointers, senses, gold)
             scored |= {"argument": pointers.flatten(0, 1), "sense": senses}
+        if "transitions" in gold and len(gold.transitions):
+            both = self.transition_head(words, gold.sentences, self._hints(corpus_ids, TRANSITIONS))
+            kinds, senses = both.tensor_split([len(TRANSITION_KINDS)], -1)
+            kind, sense = gold.transitions.unbind(-1)
+            losses["transition"] = _label_loss(kinds, kind) / 2 + _label_loss(senses, sense)
+            scored["transition"] = both
         return losses, scored
 
     def tree_units(

@@ -12,7 +12,7 @@ from ...files import Record
 from ...formats.rels import in_file_order, source_row
 from ...labels import RELATION_LABELS
 from ...models.relations.pairs import Pair, pairs_of
-from ..building import read_all
+from ..data import read_all
 from ..examples import trainable_documents, without_overlap
 from ..journal import Key
 from ..recipes import Recipe, check_essentials, parse_settings, read_config, settings_of

@@ -1,0 +1,93 @@
+"""The train and dev documents that a recipe describes."""
+
+import math
+import os
+import re
+from dataclasses import replace
+from itertools import chain, product
+from pathlib import Path
+
+from ..corpora.sources import check_kind, find_source
+from ..corpora.splits import read_split
+from ..corpora.supplements.table import SUPPLEMENTS, read_pairs
+from ..corpora.treebanks.held_out import split_of
+from ..corpora.treebanks.rows import TREEBANK_KINDS
+from ..document import Document
+from ..formats.rels import read_rels, with_relations
+from .examples import in_pieces, some_of, without_overlap
+from .recipes import Recipe
+from .roughening import roughened
+
+_PAIRS = "pairs"
+
+
+def _name_and_kind(corpus: str) -> tuple[str, str | None]:
+    """As in eng.erst.gum.tree."""
+    name, _, kind = corpus.rpartition(".")
+    return (name, kind) if kind in (*TREEBANK_KINDS, _PAIRS) else (corpus, None)
+
+
+def hint_of(recipe: Recipe, corpus: str) -> str:
+    """The `corpus` that its documents have."""
+    return recipe.hints.get(corpus) or Path(_name_and_kind(corpus)[0]).name
+
+
+def read_documents(recipe: Recipe, corpus: str, split: str) -> list[Document]:
+    name, kind = _name_and_kind(corpus)
+    if corpus in SUPPLEMENTS or kind == _PAIRS:
+        if not (data := recipe.data or os.environ.get("DISRPT_DATA")):
+            raise ValueError(f"{corpus} is never downloaded. Name its folder with data=.")
+        folder = Path(data).expanduser()
+        documents = read_pairs(name, folder, split) if kind else SUPPLEMENTS[name](folder, split)
+    else:
+        documents = _from_corpus(recipe, name, kind, split)
+    if corpus in recipe.hints or corpus in SUPPLEMENTS:
+        documents = [replace(document, corpus=hint_of(recipe, corpus)) for document in documents]
+    if split == "train" and (pattern := recipe.documents.get(corpus)):
+        documents = [document for document in documents if re.match(pattern, str(document.id))]
+        if not documents:
+            raise ValueError(f"No id of a train document of {corpus} matches {pattern}.")
+    return documents
+
+
+def _from_corpus(recipe: Recipe, name: str, kind: str | None, split: str) -> list[Document]:
+    source = find_source(name, recipe.edition, recipe.data, treebanks=bool(kind))
+    if kind:
+        check_kind(source, kind)
+    documents = read_split(source, split, kind)
+    if split != "train":
+        return documents
+    if not documents:
+        raise FileNotFoundError(f"{source} has no train split. Name it under `siblings`.")
+    if name in recipe.rels_from_2023 and not any(doc.relations for doc in documents):
+        older = find_source(name, 2023, recipe.data)
+        if (rels := older.file("train", "rels")) is None:
+            raise FileNotFoundError(f"{older} has no train relations.")
+        documents = with_relations(documents, read_rels(rels, documents))
+    if recipe.edition == 2023:
+        return documents
+    # An early copy of the 2025 edition has documents in train that its final release holds out.
+    return [document for document in documents if split_of(name, str(document.id)) == "train"]
+
+
+def read_all(recipe: Recipe, split: str) -> list[Document]:
+    return [d for corpus in recipe.corpora for d in read_documents(recipe, corpus, split)]
+
+
+def read_data(recipe: Recipe) -> tuple[list[Document], list[Document]]:
+    """The train and dev documents. Test files are opened only to keep their text out of train."""
+    dev = {corpus: read_documents(recipe, corpus, "dev") for corpus in recipe.corpora}
+    train, rough = list[Document](), list[Document]()
+    for corpus, repeats in recipe.corpora.items():
+        own = read_documents(recipe, corpus, "train")
+        train += some_of(own, recipe.max_words.get(corpus)) * math.ceil(repeats)
+        rough += some_of(own, recipe.roughened_words.get(corpus, 0))
+    # DISRPT may hold out more of a corpus than its treebank does.
+    others = {_name_and_kind(corpus)[0] for corpus in recipe.corpora} - recipe.corpora.keys()
+    held_out = [*chain(*dev.values()), *read_all(recipe, "test")]
+    for corpus, split in product(sorted(others), ("dev", "test")):
+        held_out += read_documents(recipe, corpus, split)
+    train, rough = (without_overlap(own, held_out) if own else [] for own in (train, rough))
+    train += [roughened(document) for document in rough if not document.masked]
+    train = [piece for document in train for piece in in_pieces(document)]
+    return train, [d for own in dev.values() for d in some_of(own, recipe.max_dev_words)]
