@@ -5,7 +5,6 @@ python benchmarks/whole_parse.py --data DIR --model base
 
 import argparse
 import warnings
-from dataclasses import replace
 from itertools import accumulate, pairwise
 from statistics import fmean
 
@@ -19,7 +18,7 @@ from hf_disrpt import Document, score
 from hf_disrpt.metrics.alignment import Places
 from hf_disrpt.metrics.parses import links_by_place
 from hf_disrpt.models.layers.calibration import calibration_error
-from hf_disrpt.training.evaluation import link_outcomes
+from hf_disrpt.training.evaluation import parse_outcomes
 from hf_disrpt.training.roughening import as_transcript
 
 TREEBANKS = ("eng.erst.gum", "deu.rst.pcc22", "rus.rst.rrt")
@@ -89,7 +88,7 @@ def main():
     pdtb = read("eng.pdtb.gum", "arguments")
     connected = [by_id[document.id] for document in pdtb]
     arguments, transcripts = score(pdtb, connected, task="arguments"), list(map(as_transcript, gum))
-    outcomes = link_outcomes(gum, [replace(document, corpus=None) for document in ours])
+    outcomes = parse_outcomes(gum, ours)["links"]
 
     def sentences(expected, predicted):
         scores = score(expected, predicted, task="sentences")

@@ -38,22 +38,29 @@ def test_a_transcript_keeps_its_labels():
     assert [span.text for span in bare.connectives] == ["because"]
 
 
-def test_rough_copies_are_the_same_each_time():
-    documents = stories(TREES)
+def test_rough_copies_are_the_same_each_time_and_keep_their_trees():
+    documents = [replace(d, tree=d.build_tree()) for d in stories(TREES)]
     copies = list(map(roughened, documents))
-    assert copies == list(map(roughened, documents)) and copies != documents
-    assert [len(copy.edus) for copy in copies] == [len(document.edus) for document in documents]
+    assert copies == list(map(roughened, documents))
+    assert sum("." not in copy.text for copy in copies) >= len(copies) / 2
+    for copy, document in zip(copies, documents, strict=True):
+        assert copy.tree == copy.build_tree()
+        assert [n.label for n in copy.tree.walk()] == [n.label for n in document.tree.walk()]
 
 
-@pytest.mark.parametrize("hint_dropout", [0.0, 1.0])
-def test_only_the_hint_teaches_the_gaps_of_disrpts_files(backbone, tmp_path, hint_dropout):
-    sources = stories(CONNECTIVES)[0], annotated("train")[-1]
-    documents = [replace(document, corpus="eng.pdtb.gum") for document in sources]
-    parts = build_parser(backbone, corpora=["eng.pdtb.gum"])
-    trainer = trainer_for(*parts, tmp_path, documents, hint_dropout=hint_dropout)
+def test_a_corpus_can_be_kept_from_shaping_the_general_answer(backbone, tmp_path):
+    documents = [stories(TREES)[0], stories(CONNECTIVES)[0]]
+    options = {"hint_dropout": 1.0, "always_hinted": [CONNECTIVES]}
+    trainer = trainer_for(*build_parser(backbone), tmp_path, documents, **options)
+    assert trainer.data_collator(trainer.train_dataset)["corpus_ids"].tolist() == [0, 2]
+
+
+def test_annotations_of_one_text_share_an_encoder_pass(backbone, tmp_path):
+    trees, connected = stories(TREES)[0], stories(CONNECTIVES)[0]
+    documents = [replace(trees, sentences=None), connected]
+    trainer = trainer_for(*build_parser(backbone), tmp_path, documents, sentence_dropout=0.0)
     batch = trainer.data_collator(trainer.train_dataset)
-    assert batch["corpus_ids"].tolist() == [1 - hint_dropout, 0]
-    assert (batch["connective_labels"] >= 0).any(1).tolist() == [not hint_dropout, True]
+    assert len(trainer.train_dataset) == len(batch["input_ids"]) == 1
 
 
 @pytest.mark.parametrize(

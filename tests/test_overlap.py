@@ -6,7 +6,8 @@ from samples import CLAUSES, TREES, story
 
 import hf_disrpt
 from hf_disrpt import Document
-from hf_disrpt.training.building import read_data
+from hf_disrpt.nodes import roots_of
+from hf_disrpt.training.data import read_data
 from hf_disrpt.training.examples import without_overlap
 from hf_disrpt.training.recipes import Recipe
 
@@ -49,3 +50,45 @@ def test_an_excerpt_keeps_fine_labels():
         (kept,) = without_overlap([train], [story("b", [COPIED])])
     found = [relation.fine_label for relation in kept.relations]
     assert found == ["causal-fine", "concession-fine", "elaboration-fine"]
+
+
+def test_a_document_keeps_the_subtrees_beside_a_copied_sentence():
+    train = story("a", [*CLAUSES[:3], COPIED, *CLAUSES[3:]])
+    train.tree = train.build_tree()
+    with pytest.warns(UserWarning, match=f"1 in {TREES}"):
+        before, after = without_overlap([train], [story("b", [COPIED])])
+    assert after.tree == story("a", CLAUSES[3:]).build_tree()
+    # Each of these sentences hung on one that is gone.
+    assert [root.text for root in roots_of(before.tree)] == [f"{a} {b}" for a, b, _ in CLAUSES[:3]]
+
+
+def test_the_moves_of_a_game_may_recur():
+    moves = Document.from_words(
+        [
+            "place",
+            "red",
+            "1",
+            "2",
+            "3",
+            ",",
+            "place",
+            "red",
+            "1",
+            "2",
+            "4",
+            ",",
+            "place",
+            "red",
+            "1",
+            "2",
+            "5",
+        ]
+    )
+    assert without_overlap([moves], [moves]) == [moves]
+
+
+def test_games_that_the_final_release_holds_out_are_not_trained_on(tmp_path):
+    games = [story(name, CLAUSES[:1]) for name in ("pilot01", "pilot02", "s2-leagueM-game4")]
+    hf_disrpt.write(games, tmp_path / "eng.sdrt.stac/eng.sdrt.stac_train.tok")
+    kept, _ = read_data(Recipe({"eng.sdrt.stac": 1}, data=str(tmp_path)))
+    assert [document.id for document in kept] == ["pilot01"]

@@ -101,10 +101,7 @@ def test_a_missing_raw_text_is_asked_for(tmp_path):
 
 
 def test_convert_finds_the_text_and_says_what_it_leaves_out(run, gold, tmp_path):
-    assert (
-        "EntRel and NoRel lines (1)"
-        in run("convert", gold.parents[1], "-o", tmp_path / "a.jsonl").err
-    )
+    assert "relation types (1)" in run("convert", gold.parents[1], "-o", tmp_path / "a.jsonl").err
     assert read(tmp_path / "a.jsonl") == read(gold)
     other = (tmp_path / "raw").rename(tmp_path / "texts")
     err = run("convert", gold.parents[1], "--raw", other, "-o", tmp_path / "a.tok").err

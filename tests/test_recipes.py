@@ -16,6 +16,7 @@ from tiny import TORCHRUN, TRIO, build_parser
 
 import hf_disrpt
 from hf_disrpt.cli.main import main
+from hf_disrpt.corpora.supplements.table import SUPPLEMENTS
 from hf_disrpt.models.bundled import save_bundle
 from hf_disrpt.training.recipes import read_recipe
 from hf_disrpt.training.runs import run_jobs
@@ -69,7 +70,8 @@ def test_every_recipe_is_valid(path):
         known = {corpus.name: corpus for corpus in hf_disrpt.list_corpora(recipe.edition)}
         for corpus in hf_disrpt.list_corpora(recipe.edition, treebanks=True):
             known |= {f"{corpus.name}.{kind}": corpus for kind in corpus.treebank.kinds}
-        public = recipe.corpora.keys() - {"runs/model-labelled"}
+            known[f"{corpus.name}.pairs"] = corpus
+        public = recipe.corpora.keys() - {"runs/model-labelled", *SUPPLEMENTS}
         assert all("train" in known[name].splits for name in public)
         for name, sibling in recipe.siblings.items():
             assert "train" not in known[name].splits and known[name].tasks == known[sibling].tasks

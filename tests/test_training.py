@@ -1,4 +1,6 @@
+import itertools
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
@@ -183,11 +185,18 @@ def test_train_sentences_that_recur_in_dev_are_cut_out():
 
 def test_batches_are_balanced_and_hold_every_example_once():
     lengths = [1000] * 8 + [10] * 9
-    sampler = BalancedBatches(lengths[:-1], 2, seed=iter("ab").__next__)
+    sampler = BalancedBatches(lengths[:-1], 2, 0, epoch=itertools.count().__next__)
     order = list(sampler)
     assert {lengths[a] + lengths[b] for a, b in zip(order[::2], order[1::2], strict=True)} == {1010}
     assert list(sampler) != order
-    assert sorted(BalancedBatches(lengths, 3, seed=str)) == list(range(17))
+    assert sorted(BalancedBatches(lengths, 3, 0, epoch=int)) == list(range(17))
+
+
+def test_each_epoch_sees_another_share_of_a_corpus():
+    parts = [(range(2, 10), 0.25)]
+    epochs = [list(BalancedBatches([1] * 10, 2, 0, partial(int, n), parts)) for n in range(4)]
+    assert all(len(epoch) == 4 and {0, 1} <= set(epoch) for epoch in epochs)
+    assert set().union(*epochs) == set(range(10))
 
 
 def test_splits_of_load_corpus_train_and_predict(backbone, data, tmp_path):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from wrapt import register_post_import_hook as _after_import
 
 from .corpora.splits import read_corpus
-from .document import Connective, Document, Relation, Span
+from .document import Cause, Connective, Document, Relation, Span, Transition
 from .formats.io import read, render, write
 from .formats.spacy import from_spacy, to_spacy
 from .layout import Block
@@ -57,6 +57,7 @@ __version__ = _version("hf-disrpt")
 
 __all__ = [
     "Block",
+    "Cause",
     "Connective",
     "CurriculumSFTTrainer",
     "DiscourseTaggingProcessor",
@@ -81,6 +82,7 @@ __all__ = [
     "Node",
     "Relation",
     "Span",
+    "Transition",
     "WeightedSFTTrainer",
     "from_spacy",
     "list_corpora",

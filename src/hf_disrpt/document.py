@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 SAME_UNIT = "same-unit"
 JSON_VERSION = 1
-TRANSITION_KINDS = ("explicit", "altlex", "implicit", "entity", "none")
+SENSELESS_KINDS = ("entity", "none")
+TRANSITION_KINDS = ("explicit", "altlex", "implicit", *SENSELESS_KINDS)
 
 
 class Origin:

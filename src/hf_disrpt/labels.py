@@ -26,6 +26,14 @@ GUM_LABELS = frozenset((
     "restatement-partial", "restatement-repetition", "same-unit", "topic-question",
     "topic-solutionhood",
 ))  # fmt: skip
+# The senses in which Arg2 is the cause, and in which it is the effect.
+REASON, RESULT = "Contingency.Cause.Reason", "Contingency.Cause.Result"
+# Corpora disagree on which side a plain "cause" or "result" names, but not on these.
+SOURCE_IS_CAUSE = {
+    f"{kind}-{role}": role == "cause"
+    for kind in ("causal", "volitional", "nonvolitional")
+    for role in ("cause", "result")
+}
 # The labels that join equals, in the corpora's languages. A link alone does not show that.
 _MULTINUCLEAR = re.compile(
     r"same[-_]?(unit)?|joint.*|.*(mult|-m|-mn|-nn)|(adversative-)?contrast|restatement-repetition"
@@ -70,6 +78,11 @@ def resolve_label(label: str, orig_label: str, inventory: Sequence[str]) -> str 
 def label_of(fine_label: str) -> str | None:
     """The one of the 17, or `same-unit`, that a corpus's own label belongs to."""
     return _mapping().get(_key(fine_label))
+
+
+def second_level(sense: str | None) -> str:
+    """A PDTB sense without its third level, and in lower case: "contingency.cause"."""
+    return ".".join(_key(sense or "").split(".")[:2])
 
 
 def is_multinuclear(name: str) -> bool:

@@ -64,7 +64,15 @@ def run(options: Namespace) -> None:
 def _print_parse(scores: Scores, options: Namespace) -> None:
     counts = [scores["gold_count"], scores["pred_count"]]
     rows = [Row([name, *counts, *values]) for name, values in measures_of(scores).items()]
+    if inner := scores.get("within_sentences"):
+        counts = [inner["gold_count"], inner["pred_count"]]
+        rows.append(Row(["within sentences", *counts, *measures_of(inner)["overlap"]]))
     print_rows([scores["task"], "gold", "predicted", "precision", "recall", "F1"], rows, options)
+    if implicit := scores.get("implicit"):
+        note = (
+            "{accuracy:.1%} of {gold_count:,} implicit senses; the commonest gets {commonest:.1%}"
+        )
+        print_note(note.format(**implicit), options)
     classes = {"gum": ", with GUM's classes", "disrpt": ", with DISRPT's labels as classes"}
     count = f"{scores['documents']:,} of {scores['gold_documents']:,} gold documents"
     print_note(f"{count}{classes.get(scores.get('classes', ''), '')}", options)

@@ -54,7 +54,9 @@ def _document_features(kind: str) -> Features:
     meaning = {"sense": text, "other_senses": List(text), "arg1": offsets, "arg2": offsets}
     link = {"source": offsets, "target": offsets, "directed": Value("bool"), **labels}
     relation = {**link, "rel_type": text}
-    return Features({**shared, "connectives": List(span | meaning), "relations": List(relation)})
+    transition = {"arg1": List(number), "arg2": List(number), "kind": text, "sense": text}
+    layers = {"connectives": span | meaning, "relations": relation, "transitions": transition}
+    return Features(shared | {name: List(item) for name, item in layers.items()})
 
 
 def token_records(path: Path, kind: str, task: str) -> Iterator[Record]:

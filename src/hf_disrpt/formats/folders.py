@@ -52,6 +52,7 @@ def annotated_files(
         return any((path.parent, path.stem.lower(), other) in present for other in earlier)
 
     raw = {raw_text_of(path) for path, kind in kinds.items() if kind == "pipe"}
+    raw |= {path.absolute().with_suffix(".txt") for path, kind in kinds.items() if kind == "ann"}
     return (
         [path for path, kind in kinds.items() if kind in READERS and not is_brought(path, kind)],
         [

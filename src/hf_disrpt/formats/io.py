@@ -8,6 +8,7 @@ from pathlib import Path
 from ..document import Document
 from ..files import PathLike, write_text
 from ..registry import masking_notice
+from .brat import read_brat
 from .html import format_html
 from .json_lines import format_json, read_json
 from .pdtb import raw_text_of, read_pipe
@@ -34,6 +35,7 @@ READERS: dict[str, Callable[..., list[Document]]] = {
     "dis": read_dis,
     "edus": read_edus,
     "pipe": read_pipe,
+    "ann": read_brat,
 }
 WRITERS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
     "text": format_text,
@@ -84,9 +86,9 @@ def read(
     """Read the documents of a file, in the format that its extension names.
 
     Annotated files are `.tok`, `.conllu`, `.rels`, `.json`, `.jsonl`, `.rs3`, `.rs4`, `.rsd`,
-    `.dis`, `.edus` and PDTB's `.pipe`. `raw` names the text of a PDTB file, where that is not in a
-    `raw` folder beside it. Labels stay as the file spells them. A `.rels` file gives documents that
-    hold the words its rows quote.
+    `.dis`, `.edus`, brat's `.ann` with causes, and PDTB's `.pipe`. `raw` names the text of a PDTB
+    file, where that is not in a `raw` folder beside it. Labels stay as the file spells them. A
+    `.rels` file gives documents that hold the words its rows quote.
 
     A `.txt`, `.md`, `.html`, `.docx`, `.pdf`, `.srt` or `.vtt` file is one document to parse. A
     `.csv`, `.tsv`, `.xlsx` or `.parquet` file has one a row, and the last four options are for

@@ -7,7 +7,17 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from ..document import JSON_VERSION, Connective, Document, Relation, Span, checked_blocks
+from ..document import (
+    JSON_VERSION,
+    TRANSITION_KINDS,
+    Cause,
+    Connective,
+    Document,
+    Relation,
+    Span,
+    Transition,
+    checked_blocks,
+)
 from ..files import Record
 from ..layout import Block
 from ..nodes import NUCLEUS, SATELLITE, Node, check_tree, from_flat
@@ -75,14 +85,36 @@ def document_of(record: Record) -> Document:
     document.relations = relations_of(document, field_of(record, "relations", list))
     if record.get("tree") is not None:
         document.tree = _tree(document, field_of(record, "tree", list))
+    if record.get("transitions") is not None:
+        items = field_of(record, "transitions", list)
+        document.transitions = [_transition(document, item) for item in items]
+    if record.get("causes") is not None:
+        document.causes = [_cause(document, item) for item in field_of(record, "causes", list)]
     return document
+
+
+def _transition(document: Document, item: Record) -> Transition:
+    arg1, arg2 = (document.span(*_offsets(document, item[name])) for name in ("arg1", "arg2"))
+    if (kind := item["kind"]) not in TRANSITION_KINDS:
+        raise ValueError(f"a transition is one of {', '.join(TRANSITION_KINDS)}, not {kind!r}.")
+    return Transition(arg1, arg2, kind, _name(item, "sense"), _score(item))
+
+
+def _cause(document: Document, item: Record) -> Cause:
+    cause, effect = (_spans(document, item, name) for name in ("cause", "effect"))
+    if not (cause and effect):
+        raise ValueError("a cause needs both of its sides.")
+    signal = item.get("signal") and document.span(*_offsets(document, item["signal"]))
+    return Cause(cause, effect, signal or None, _score(item))
+
+
+def _spans(document: Document, item: Record, name: str) -> tuple[Span, ...]:
+    return tuple(document.span(*pair) for pair in _ranges(document, item, name))
 
 
 def connective_of(document: Document, item: Record) -> Connective:
     arg1, arg2 = (
-        None
-        if item.get(name) is None
-        else tuple(document.span(*pair) for pair in _ranges(document, item, name))
+        None if item.get(name) is None else _spans(document, item, name)
         for name in ("arg1", "arg2")
     )
     others = field_of(item, "other_senses", list | tuple) if "other_senses" in item else ()

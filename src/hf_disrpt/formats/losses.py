@@ -17,6 +17,7 @@ _HOLDS = {
         *_TREE,
         *_TOKENS,
         *("sentences", "syntax", "senses and arguments", "scores", "line breaks"),
+        *("transitions", "causes"),
     },
     "tok": _TOKENS,
     "conllu": {*_TOKENS, "sentences"},
@@ -51,6 +52,8 @@ def _layers(document: Document) -> Iterator[str]:
         "relations": relations,
         "fine labels": any(relation.fine_label for relation in relations),
         "relation types": any(map(type_of, relations)),
+        "transitions": document.transitions,
+        "causes": document.causes,
         "trees": document.tree and document.tree.children,
         "scores": any(span.score is not None for span in (*document.edus, *connectives))
         or any(relation.score is not None for relation in relations),

@@ -10,7 +10,7 @@ from xml.parsers.expat import ErrorString
 from ..document import Connective, Document
 from .lines import FormatError, read_lines
 from .senses import runs_of, sense_relation
-from .transitions import SENSELESS_KINDS, find_transitions, senseless_transition
+from .transitions import SENSELESS_ROWS, find_transitions, senseless_transition
 
 
 def read_pcc(path: Path) -> list[Document]:
@@ -45,7 +45,7 @@ def read_pcc(path: Path) -> list[Document]:
     for element in root.iterfind("relations/relation"):
         kind, sense = element.get("type", "").lower(), element.get("pdtb3_sense", "").strip()
         arg1, arg2 = (runs_of(document, words(element, side)) for side in ("ext_arg", "int_arg"))
-        if kind in SENSELESS_KINDS and arg1 and arg2:
+        if kind in SENSELESS_ROWS and arg1 and arg2:
             document.transitions.append(senseless_transition(document, kind, arg1, arg2))
         if not sense:
             continue

@@ -16,7 +16,7 @@ from ..labels import label_of
 from ..words import Offsets, annotated_words, is_visible
 from .lines import BOM, FormatError, content, read_lines
 from .rels import TypedOrigin
-from .transitions import SENSELESS_KINDS, find_transitions, senseless_transition
+from .transitions import SENSELESS_ROWS, find_transitions, senseless_transition
 
 _FIELDS = 34
 _TYPE, _CONNECTIVE, _ARG1, _ARG2 = 0, 1, 14, 20
@@ -26,7 +26,7 @@ _MAX_MISFITS = 0.25  # annotators do take a space or miss a letter now and then
 _SPACED_LETTERS = regex.compile(
     r"[\p{L}--[\p{Han}\p{Hira}\p{Kana}\p{Thai}\p{Laoo}\p{Khmr}]]{2}", regex.V1
 )
-_TYPES = ("explicit", "implicit", "altlex", "altlexc", "hypophora", *SENSELESS_KINDS)
+_TYPES = ("explicit", "implicit", "altlex", "altlexc", "hypophora", *SENSELESS_ROWS)
 
 
 @dataclass
@@ -80,7 +80,7 @@ def read_pipe(path: Path, encoding: str = "utf-8", raw: Path | None = None) -> l
         parts, arg1, arg2 = (_spans(document, own, line, oddities, path) for own in line.ranges)
         if not (arg1 and arg2):
             oddities.append(f"line {line.number}: an argument is missing")
-        if line.type in SENSELESS_KINDS:
+        if line.type in SENSELESS_ROWS:
             if arg1 and arg2:
                 document.transitions.append(senseless_transition(document, line.type, arg1, arg2))
             continue
@@ -124,7 +124,7 @@ def _line(text: str, path: Path, number: int) -> _Line:
             raise FormatError(path, number, cause)
         ranges.append(sorted(pairs))
     kind, senses = cells[_TYPE].lower(), [cells[n] for n in _SENSES if cells[n].strip("_")]
-    if senses and senses[0].lower() in SENSELESS_KINDS:  # as a few of GUM's lines have it
+    if senses and senses[0].lower() in SENSELESS_ROWS:  # as a few of GUM's lines have it
         kind = senses[0].lower()
     return _Line(number, kind, senses or ["Hypophora"] * (kind == "hypophora"), ranges)
 

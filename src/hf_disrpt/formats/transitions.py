@@ -16,13 +16,13 @@ from ..document import (
 from .rels import type_of
 
 # The rows that have no sense, and so are no relations.
-SENSELESS_KINDS = {"entrel": "entity", "norel": "none"}
+SENSELESS_ROWS = {"entrel": "entity", "norel": "none"}
 _KINDS = {"altlexc": "altlex", "hypophora": "implicit"}
 
 
 def senseless_transition(document: Document, row_type: str, *sides: tuple[Span, ...]) -> Transition:
     first, second = sorted((side[0].start_char, side[-1].end_char) for side in sides)
-    return Transition(document.span(*first), document.span(*second), SENSELESS_KINDS[row_type])
+    return Transition(document.span(*first), document.span(*second), SENSELESS_ROWS[row_type])
 
 
 def find_transitions(document: Document) -> list[Transition]:

@@ -14,10 +14,10 @@ from ..document import Document
 from ..files import Record
 from ..progress import progress
 from ..registry import current_name, find_corpus
-from ..tasks import ATTACHMENT, TASKS
+from ..tasks import ATTACHMENT, CAUSES, TASKS, TRANSITIONS
 from ..words import check_text
 from .batching import chunks
-from .decoding.predictor import Predictor
+from .decoding.predictor import Predictor, unparsed
 from .reading import Prose
 
 Batch = tuple[list[Document], Any]  # documents, and the model's inputs for them
@@ -204,9 +204,10 @@ class Parser:
 
     def postprocess(self, model_outputs: Record, **_: object) -> list[Document]:
         """The results in the input's order. A text without words was never read."""
+        knows = self.model.config.knows
+        empty: Record = {task: [] for task in (TRANSITIONS, CAUSES) if knows(task)}
         results = (
-            model_outputs["found"].get(index)
-            or replace(d, edus=[], connectives=[], relations=[], tree=None)
+            model_outputs["found"].get(index) or replace(unparsed(d), **copy.deepcopy(empty))
             for index, d in enumerate(model_outputs["documents"])
         )
         whole = map(Prose.with_markup, model_outputs["prose"], results)

@@ -57,7 +57,8 @@ class Prose:
                 if word < len(words) and firsts[word] <= start:
                     starts[start], ends[end] = firsts[word], words[word - 1][1]
         sides = (side for r in parsed.relations for side in (r.source, r.target))
-        for span in chain(parsed.edus, *sides):
+        pairs = ((t.arg1, t.arg2) for t in parsed.transitions or ())
+        for span in chain(parsed.edus, *sides, *pairs):
             span.start_char = starts.get(span.start_char, span.start_char)
             span.end_char = ends.get(span.end_char, span.end_char)
             span.text = text[span.start_char : span.end_char]

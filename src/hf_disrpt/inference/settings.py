@@ -4,8 +4,6 @@ from ..registry import current_name
 from ..tasks import ARGUMENTS, ATTACHMENT, CAUSES, SENTENCES, TASKS, TRANSITIONS, TREE
 
 DEFAULT_TREE_CORPUS = "eng.erst.gum"
-# The senses in which Arg2 is the cause, and in which it is the effect.
-REASON, RESULT = "Contingency.Cause.Reason", "Contingency.Cause.Result"
 
 
 class Settings:

@@ -1,7 +1,7 @@
 """Which predicted document is which gold one, and places that both can name."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from pathlib import PurePath
 
@@ -21,6 +21,15 @@ class Places:
     def __call__(self, span: Span | Node | Offsets) -> Offsets:
         start, end = span if isinstance(span, tuple) else (span.start_char, span.end_char)
         return self._before[start], self._before[end]
+
+
+def overlap(
+    gold: Iterable[Span] | None, predicted: Iterable[Span] | None, ours: Places, theirs: Places
+) -> float:
+    """F1 over the visible characters of an argument. Where both sides lack it, they agree."""
+    a = {n for span in gold or () for n in range(*ours(span))}
+    b = {n for span in predicted or () for n in range(*theirs(span))}
+    return 2 * len(a & b) / (len(a) + len(b)) if a or b else 1.0
 
 
 def paired(

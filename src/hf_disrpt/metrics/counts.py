@@ -7,7 +7,7 @@ from itertools import accumulate
 from statistics import fmean
 
 from ..files import Record
-from ..tasks import ARGUMENTS, LINKS, RELATIONS, TREE
+from ..tasks import ARGUMENTS, CAUSES, LINKS, RELATIONS, TRANSITIONS, TREE
 
 Scores = Record
 
@@ -36,6 +36,7 @@ def span_scores(correct: int, gold: int, predicted: int, words: int) -> Scores:
 def main_measure(task: str) -> str:
     """The key of the one figure that stands for a task."""
     others = {RELATIONS: "labels_accuracy", TREE: "full", LINKS: "labelled", ARGUMENTS: "overlap"}
+    others |= {TRANSITIONS: "kind_and_sense", CAUSES: "overlap"}
     return others.get(task, "f_score")
 
 

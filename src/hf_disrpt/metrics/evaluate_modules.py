@@ -14,6 +14,7 @@ from ..formats.json_lines import document_of
 from ..formats.tokens import tag_of
 from ..tasks import (
     ARGUMENTS,
+    CAUSES,
     CONNECTIVES,
     LINKS,
     PARSE_TASKS,
@@ -21,6 +22,7 @@ from ..tasks import (
     SEGMENTATION,
     SENTENCES,
     TASKS,
+    TRANSITIONS,
     TREE,
     WORD_TASKS,
 )
@@ -206,3 +208,15 @@ class SentencesMetric(_ParseMetric):
     """Precision, recall and F1 of sentence boundaries."""
 
     task = SENTENCES
+
+
+class TransitionsMetric(_ParseMetric):
+    """F1 of the kinds and senses between sentences."""
+
+    task = TRANSITIONS
+
+
+class CausesMetric(_ParseMetric):
+    """F1 of causes whose two sides overlap gold's."""
+
+    task = CAUSES

@@ -1,21 +1,29 @@
-"""Scores of whole parses: trees, links, connectives with their arguments, and sentences.
+"""Scores of whole parses: trees, links, arguments, sentences, transitions and causes.
 
 Gold and prediction need only the same visible characters. Counts are pooled over documents.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import compress, pairwise
 from typing import NamedTuple
 
-from ..document import SAME_UNIT, Connective, Document, Relation, Span, as_connective
+from ..document import SAME_UNIT, Connective, Document, Relation, as_connective
 from ..labels import GUM_LABELS, label_of
 from ..nodes import Node, roots_of, satellite_of
-from ..tasks import ARGUMENTS, LINKS, SENTENCES, TREE
+from ..tasks import ARGUMENTS, CAUSES, LINKS, SENTENCES, TRANSITIONS, TREE
 from ..trees import join_same_units, links_from_tree, tree_of
 from ..words import Offsets
-from .alignment import Places, paired
+from .alignment import Places, overlap, paired
 from .counts import Scores, confusion, ratio
+from .meanings import (
+    implicit_scores,
+    is_right,
+    matched_causes,
+    paired_transitions,
+    within_sentences,
+)
 from .mistakes import Marks, Mistake, excerpt, relation_mistake
 
 Pairs = Sequence[tuple[Document, Document]]
@@ -59,6 +67,11 @@ def score_parses(
     else:
         counts = _COUNTERS[task](pairs)
         more = _link_mistakes(pairs) if mistakes and task == LINKS else {}
+    if task == TRANSITIONS:
+        more["implicit"] = implicit_scores([x for p in pairs for x in paired_transitions(*p)])
+    elif task == CAUSES and all(parse.sentences is not None for _, parse in pairs):
+        inner = [tuple(replace(d, causes=within_sentences(d, p[1])) for d in p) for p in pairs]
+        more["within_sentences"] = _scores(_cause_counts(inner))
     if by_document:
         places = {id(document): index for index, document in enumerate(gold)}
         more["by_document"] = [
@@ -201,13 +214,7 @@ def _link_counts(pairs: Pairs) -> list[_Counts]:
 
 def _sentence_counts(pairs: Pairs) -> list[_Counts]:
     """A sentence is known by where it starts. The first of a document counts, as a unit does."""
-    for index, side in enumerate(("Gold", "The prediction")):
-        if lacking := [
-            pair[index].id
-            for pair in pairs
-            if pair[index].sentences is None and pair[index].text.strip()
-        ]:
-            raise ValueError(f"{side} has no sentences for the document {lacking[0]!r}.")
+    _check_layer(pairs, SENTENCES)
     items = ([list(map(Places(d), d.sentences or ())) for d in pair] for pair in pairs)
     return _compare(((ours, theirs) for ours, theirs in items), {"f_score": [0]})
 
@@ -227,8 +234,8 @@ def _argument_counts(pairs: Pairs) -> list[_Counts]:
             guess, met = theirs[place][0], {"connective"}
             for reading in ours[place]:
                 sides = (reading.arg1, guess.arg1), (reading.arg2, guess.arg2)
-                overlap = min(_overlap(a, b, *places) for a, b in sides)
-                levels = ["exact"] * (overlap == 1) + ["overlap"] * (overlap >= _LEAST_OVERLAP)
+                share = min(overlap(a, b, *places) for a, b in sides)
+                levels = ["exact"] * (share == 1) + ["overlap"] * (share >= _LEAST_OVERLAP)
                 right = _has_sense(reading, guess, 3), _has_sense(reading, guess, 2), True
                 met.update(level + end for level in levels for end in compress(endings, right))
             for name in met:
@@ -244,15 +251,6 @@ def _by_place(document: Document, places: Places) -> dict[Offsets, list[Connecti
     return found
 
 
-def _overlap(
-    gold: Iterable[Span] | None, predicted: Iterable[Span] | None, ours: Places, theirs: Places
-) -> float:
-    """F1 over the visible characters of an argument. Where both sides lack it, they agree."""
-    a = {n for span in gold or () for n in range(*ours(span))}
-    b = {n for span in predicted or () for n in range(*theirs(span))}
-    return ratio(2 * len(a & b), len(a) + len(b)) if a or b else 1.0
-
-
 def _has_sense(gold: Connective, predicted: Connective, depth: int) -> bool:
     """Whether the predicted sense is any of gold's, to this depth or as deep as gold's goes."""
     guess = (predicted.sense or "").partition(";")[0].strip().lower().split(".")
@@ -261,4 +259,37 @@ def _has_sense(gold: Connective, predicted: Connective, depth: int) -> bool:
     return any(guess[: len(sense)] == sense for sense in senses)
 
 
-_COUNTERS = {LINKS: _link_counts, ARGUMENTS: _argument_counts, SENTENCES: _sentence_counts}
+def _check_layer(pairs: Sequence[Sequence[Document]], task: str) -> None:
+    for index, side in enumerate(("Gold", "The prediction")):
+        for document in (pair[index] for pair in pairs):
+            if getattr(document, task) is None and document.text.strip():
+                raise ValueError(f"{side} has no {task} for the document {document.id!r}.")
+
+
+def _transition_counts(pairs: Pairs) -> list[_Counts]:
+    """Annotators leave some pairs of sentences open, and what is predicted there is not counted."""
+    _check_layer(pairs, TRANSITIONS)
+    counts = []
+    for own in (paired_transitions(*pair) for pair in pairs):
+        found = [(gold, guess) for gold, guess in own if guess]
+        correct = {"kind": sum(gold.kind == guess.kind for gold, guess in found)}
+        correct["kind_and_sense"] = sum(is_right(*pair) for pair in found)
+        counts.append(_Counts(correct, len(own), len(found)))
+    return counts
+
+
+def _cause_counts(pairs: Sequence[Sequence[Document]]) -> list[_Counts]:
+    _check_layer(pairs, CAUSES)
+    return [
+        _Counts({"overlap": sum(matched_causes(g, p))}, len(g.causes or ()), len(p.causes or ()))
+        for g, p in pairs
+    ]
+
+
+_COUNTERS = {
+    LINKS: _link_counts,
+    ARGUMENTS: _argument_counts,
+    SENTENCES: _sentence_counts,
+    TRANSITIONS: _transition_counts,
+    CAUSES: _cause_counts,
+}

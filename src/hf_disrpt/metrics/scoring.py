@@ -17,6 +17,7 @@ from ..formats.tokens import labelled_tasks
 from ..registry import find_corpus, masking_notice, split_of
 from ..tasks import (
     ARGUMENTS,
+    CAUSES,
     PARSE_TASKS,
     RELATIONS,
     SEGMENTATION,
@@ -68,8 +69,8 @@ def score(
         gold: Documents, a file or a folder.
         predicted: The same. A file may have any name; in a folder it has its gold file's name.
         task: DISRPT's "segmentation", "connectives" or "relations"; or, for a parse with its own
-            words and units, "tree", "links", "arguments" or "sentences". By default, what gold is
-            labelled for.
+            words and units, "tree", "links", "arguments", "sentences", "transitions" or
+            "causes". By default, what gold is labelled for.
         no_boundary_edu: Leave out the boundaries at sentence starts, in `.conllu` files.
         skip_masked: Leave out the documents whose text is underscores.
         encoding: That of the files.
@@ -114,7 +115,8 @@ def _parse_task_of(gold: Source) -> str | None:
     if not isinstance(gold, str | os.PathLike):
         return None
     kinds = set(map(input_format, _files(Path(gold))))
-    return ARGUMENTS if kinds == {"pipe"} else TREE if kinds and kinds <= {*TREE_FORMATS} else None
+    tasks = {ARGUMENTS: {"pipe"}, CAUSES: {"ann"}, TREE: {*TREE_FORMATS}}
+    return next((task for task in tasks if kinds and kinds <= tasks[task]), None)
 
 
 def _files(path: Path) -> list[Path]:

@@ -7,9 +7,11 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
-from ..document import Document, as_connective
+from ..document import SAME_UNIT, Cause, Document, PartlyLabelled, as_connective, is_link
+from ..inference.decoding.causes import overlap
 from ..inference.decoding.scores import calibrated
 from ..metrics.documents import attachment_scores, score_documents
+from ..metrics.meanings import is_right, matched_causes, paired_transitions, within_sentences
 from ..metrics.parses import links_by_place, score_parses
 from ..models.layers.calibration import calibration_error, fit_curve
 from ..models.parser.tree_targets import tree_to_learn
@@ -17,17 +19,20 @@ from ..registry import has_trees
 from ..tasks import (
     ARGUMENTS,
     ATTACHMENT,
+    CAUSES,
     CONNECTIVES,
     LINKS,
     RELATIONS,
     SEGMENTATION,
     SENTENCES,
     TASKS,
+    TRANSITIONS,
     TREE,
 )
-from ..trees import join_same_units
+from ..trees import join_same_units, later_parts
 
 _WHOLE_MEASURES = {SENTENCES: "f_score", TREE: "full", ARGUMENTS: "overlap_second_level"}
+_WHOLE_MEASURES |= {TRANSITIONS: "kind_and_sense", CAUSES: "overlap"}
 
 
 def measure(
@@ -78,7 +83,11 @@ def _labelled_for(
             TREE: ours.tree and ours.tree.children,
             SENTENCES: theirs.sentences and ours.sentences,
             ARGUMENTS: any(as_connective(span).arg1 for span in ours.connectives),
+            TRANSITIONS: ours.transitions and theirs.transitions is not None,
+            CAUSES: ours.causes is not None and theirs.causes is not None,
         }
+        if task == CAUSES and layers[task]:
+            theirs = replace(theirs, causes=_judged_causes(ours, theirs))
         if layers[task]:
             sides = found.setdefault(ours.corpus or "data", ([], []))
             sides[0].append(replace(ours, id=number))
@@ -86,15 +95,55 @@ def _labelled_for(
     return found
 
 
-def link_outcomes(gold: Sequence[Document], parses: Sequence[Document]) -> tuple[Tensor, Tensor]:
-    """The score of each link of the parses, and whether gold has it with that label."""
-    scores, right = [], []
-    for ours, theirs in _labelled_for(TREE, gold, parses).values():
-        for one, other in zip(ours, theirs, strict=True):
-            known, places = set(links_by_place(one)), links_by_place(other)
-            scores += [relation.score for relation in places.values()]
-            right += [place in known for place in places]
-    return torch.tensor(scores), torch.tensor(right)
+def _judged_causes(gold: Document, parse: Document) -> list[Cause]:
+    """The corpora mark only what is signalled, and may leave some signals open."""
+    unknown = gold.unknown if isinstance(gold, PartlyLabelled) else []
+    causes = within_sentences(parse, parse)
+    return [cause for cause in causes if cause.signal and not overlap([cause.signal], unknown)]
+
+
+def _parse_outcomes(
+    gold: Sequence[Document], parses: Sequence[Document]
+) -> Iterator[tuple[str, float | None, bool]]:
+    """The curve and the score of each judged part of the parses, and whether it is right."""
+
+    def pairs(task: str) -> Iterator[tuple[Document, Document]]:
+        for sides in _labelled_for(task, gold, parses).values():
+            yield from zip(*sides, strict=True)
+
+    for ours, theirs in pairs(TREE):
+        known = links_by_place(ours)
+        for place, link in links_by_place(theirs).items():
+            yield LINKS, link.score, place in known
+        parts = {ours.edus[part].start_char for part in later_parts(ours)}
+        for link in filter(is_link, theirs.relations):
+            yield SAME_UNIT, link.score, link.source[0].start_char in parts
+    for ours, theirs in pairs(TRANSITIONS):
+        for right, guess in paired_transitions(ours, theirs):
+            if guess:
+                yield TRANSITIONS, guess.score, is_right(right, guess)
+    for ours, theirs in pairs(CAUSES):
+        for cause, is_found in zip(theirs.causes or (), matched_causes(ours, theirs), strict=True):
+            yield CAUSES, cause.score, is_found
+
+
+def parse_outcomes(
+    gold: Sequence[Document], parses: Sequence[Document]
+) -> dict[str, tuple[Tensor, Tensor]]:
+    """For each curve of a whole parse, the scores and whether they were right."""
+    found: dict[str, list[tuple[float, bool]]] = {}
+    for curve, score, right in _parse_outcomes(gold, parses):
+        if score is not None:
+            found.setdefault(curve, []).append((score, right))
+    return _as_tensors(found)
+
+
+def _as_tensors(found: dict[str, list[tuple[float, bool]]]) -> dict[str, tuple[Tensor, Tensor]]:
+    return {
+        task: (torch.tensor([s for s, _ in pairs]), torch.tensor([r for _, r in pairs]))
+        for task, pairs in found.items()
+        if pairs
+    }
 
 
 def outcomes(
@@ -110,11 +159,7 @@ def outcomes(
         for task in TASKS:
             if (ours.corpus, task) in labelled:
                 found[task] += [(s, r) for s, r in _judged(ours, theirs, task) if s is not None]
-    return {
-        task: (torch.tensor([s for s, _ in pairs]), torch.tensor([r for _, r in pairs]))
-        for task, pairs in found.items()
-        if pairs
-    }
+    return _as_tensors(found)
 
 
 def _layers(document: Document) -> dict[str, Sequence[object]]:
@@ -133,6 +178,11 @@ def _judged(gold: Document, predicted: Document, task: str) -> Iterator[tuple[fl
     return ((theirs.score, theirs.label == ours.label) for ours, theirs in pairs)
 
 
+def curves_of(tasks: Sequence[str]) -> list[str]:
+    """The calibration curves that training these tasks outdates."""
+    return [*tasks, *[LINKS, SAME_UNIT] * bool({TREE, RELATIONS, ATTACHMENT} & {*tasks})]
+
+
 def fit_calibration(
     gold: Sequence[Document],
     predicted: Sequence[Document],
@@ -142,8 +192,8 @@ def fit_calibration(
     """Each task's curve, and the calibration errors without and with it."""
     found = outcomes(gold, predicted) if predicted else {}
     found = {task: found[task] for task in found if task in tasks}
-    if parses and TREE in tasks:
-        found[LINKS] = link_outcomes(gold, parses)
+    whole = parse_outcomes(gold, parses) if parses else {}
+    found |= {curve: whole[curve] for curve in curves_of(tasks) if curve in whole}
     curves, errors = {}, {}
     for task, (scores, right) in found.items():
         if len(scores):

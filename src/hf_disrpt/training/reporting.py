@@ -5,7 +5,17 @@ from collections.abc import Mapping, Sequence
 
 from tabulate import tabulate
 
-from ..tasks import ARGUMENTS, ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, SENTENCES, TREE
+from ..tasks import (
+    ARGUMENTS,
+    ATTACHMENT,
+    CAUSES,
+    CONNECTIVES,
+    RELATIONS,
+    SEGMENTATION,
+    SENTENCES,
+    TRANSITIONS,
+    TREE,
+)
 
 _MEASURES = {
     SEGMENTATION: "Units, F1",
@@ -15,6 +25,8 @@ _MEASURES = {
     ATTACHMENT: "Attachment, accuracy",
     TREE: "Trees, Full",
     ARGUMENTS: "Arguments, F1",
+    TRANSITIONS: "Transitions, F1",
+    CAUSES: "Causes, F1",
 }
 _LEAST_HARM = 0.001
 

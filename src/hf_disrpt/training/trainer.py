@@ -16,11 +16,11 @@ from ..document import Document
 from ..models.base import DiscourseModel
 from ..models.families import family_of
 from ..models.processing import DiscourseProcessor
-from ..tasks import LINKS, PARSE_TASKS, RELATIONS, TREE
+from ..tasks import PARSE_TASKS
 from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
 from .distilling import Teacher
-from .evaluation import fit_calibration, measure
+from .evaluation import curves_of, fit_calibration, measure
 from .examples import trainable_documents
 from .fgm import adversarial_step
 from .int8 import int8_products
@@ -129,8 +129,7 @@ class DiscourseTrainer(Trainer):
             return super().train(*args, **kwargs)
 
     def _clear_calibration(self) -> None:
-        stale = {*self._tasks, *([LINKS] if {TREE, RELATIONS} & {*self._tasks} else [])}
-        curves = self.model.config.calibration
+        stale, curves = curves_of(self._tasks), self.model.config.calibration
         self.model.config.calibration = {task: curves[task] for task in curves if task not in stale}
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Sampler | None:

@@ -7,17 +7,11 @@ from dataclasses import dataclass, field
 
 from ..document import Connective, Document, Relation, Span, as_connective, is_link
 from ..formats.rels import type_of
-from ..labels import label_of
+from ..labels import SOURCE_IS_CAUSE, label_of, second_level
 from ..trees import join_same_units
 
 Side = tuple[Span, ...]
 
-# Corpora disagree on which side a plain "cause" or "result" names, but not on these.
-_SOURCE_IS_CAUSE = {
-    f"{kind}-{role}": role == "cause"
-    for kind in ("causal", "volitional", "nonvolitional")
-    for role in ("cause", "result")
-}
 _ARG2_IS_CAUSE = {"reason": True, "result": False}
 
 
@@ -40,7 +34,7 @@ class Signalled:
         """From the fine label, or else from a connective's sense."""
         if self.relation.label != "causal":
             return None
-        is_source = _SOURCE_IS_CAUSE.get((self.relation.fine_label or "").lower())
+        is_source = SOURCE_IS_CAUSE.get((self.relation.fine_label or "").lower())
         for connective in self.connectives if is_source is None else ():
             role = (connective.sense or "").lower().rpartition(".")[2]
             if role in _ARG2_IS_CAUSE:
@@ -76,7 +70,7 @@ def signalled(document: Document) -> list[Signalled]:
 def _likeliest(connective: Connective, near: Sequence[Signalled]) -> Signalled | None:
     """The relation between its arguments, or else one that its own unit takes part in."""
     arg1, arg2 = connective.arg1 or (), connective.arg2 or ()
-    sense_label = label_of(".".join((connective.sense or "").split(".")[:2]))
+    sense_label = label_of(second_level(connective.sense))
 
     def joins_arguments(item: Signalled) -> bool:
         sides = [(item.source, item.target), (item.target, item.source)]

@@ -65,9 +65,11 @@ def read_because(folder: Path, split: str) -> list[Document]:
 
 def read_causal_news(train: Path, split: str) -> list[Document]:
     """It counts purposes, protests and mere order in time as causes. Those are left out."""
-    if split != "train":
+    if split == "test":
         return []
-    with train.open(encoding="utf-8-sig", newline="") as file:
+    with train.with_name(train.name.replace("train", split)).open(
+        encoding="utf-8-sig", newline=""
+    ) as file:
         rows = list(csv.DictReader(file))
     pairs = ((row["text"], ast.literal_eval(row["causal_text_w_pairs"])) for row in rows)
     return _joined([_news_sentence(*pair) for pair in pairs], "news")

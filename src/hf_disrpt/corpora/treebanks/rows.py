@@ -10,7 +10,10 @@ from ...files import Record
 from ...formats.json_lines import document_of
 from ...formats.rels import TypedOrigin, type_of
 
-TREEBANK_KINDS = {"tree": ("edus", "tree"), "arguments": ("connectives", "relations")}
+TREEBANK_KINDS = {
+    "tree": ("edus", "tree"),
+    "arguments": ("connectives", "relations", "transitions"),
+}
 
 
 def format_records(documents: Iterable[Document], kind: str) -> str:
@@ -35,7 +38,7 @@ def _record(document: Document, kind: str) -> Record:
         **{name: whole[name] for name in ("text", "words", "sentences")},
         "paragraphs": [[words[start][0], words[end - 1][1]] for start, end in edges],
         **{
-            layer: [{k: v for k, v in item.items() if k != "score"} for item in whole[layer]]
+            layer: whole[layer] and [{k: x[k] for k in x if k != "score"} for x in whole[layer]]
             for layer in TREEBANK_KINDS[kind]
         },
     }

@@ -7,10 +7,14 @@ import numpy as np
 
 from ...document import SAME_UNIT, Relation, Span
 from ...trees import Forest
+from .scores import calibrated
 
 
 def best_links(
-    edus: Sequence[Span], head_scores: np.ndarray, part_scores: np.ndarray
+    edus: Sequence[Span],
+    head_scores: np.ndarray,
+    part_scores: np.ndarray,
+    curve: Sequence[float] | None = None,
 ) -> list[Relation]:
     """A link from each unit but the root to its head. Only `same-unit` links have labels."""
     heads = best_tree(head_scores)
@@ -23,7 +27,7 @@ def best_links(
             (edus[edu],),
             (edus[first_part.get(head, head)],),
             label=SAME_UNIT if edu in continues else "_",
-            score=continues.get(edu),
+            score=float(calibrated(np.array(continues[edu]), curve)) if edu in continues else None,
         )
         for edu, head in heads.items()
     ]

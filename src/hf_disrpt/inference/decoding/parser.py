@@ -7,16 +7,37 @@ from itertools import compress, pairwise
 
 import numpy as np
 
-from ...document import SAME_UNIT, Connective, Document, Relation, sentence_starts, set_sentences
-from ...labels import is_multinuclear
+from ...document import (
+    SAME_UNIT,
+    Cause,
+    Connective,
+    Document,
+    Relation,
+    sentence_starts,
+    set_sentences,
+)
+from ...labels import REASON, RESULT, is_multinuclear, second_level
 from ...registry import current_name
-from ...tasks import ARGUMENTS, ATTACHMENT, LINKS, RELATIONS, SEGMENTATION, SENTENCES, TREE
+from ...tasks import (
+    ARGUMENTS,
+    ATTACHMENT,
+    CAUSES,
+    LINKS,
+    RELATIONS,
+    SEGMENTATION,
+    SENTENCES,
+    TRANSITIONS,
+    TREE,
+)
 from ...trees import join_same_units, links_from_tree
 from ..settings import ParserSettings
-from .arguments import connective_places, with_arguments
+from .arguments import best_arguments, places_of
+from .causes import each_once, linked_causes, overlap, signalled_cause
 from .links import best_links
 from .predictor import Answer, Predictor
 from .scores import calibrated, log_softmax, sigmoid, softmax
+from .tags import TAGS
+from .transitions import transitions_of
 from .trees import (
     Classes,
     Scorer,
@@ -35,7 +56,7 @@ Pair = tuple[np.ndarray, np.ndarray]
 class ParserDecoder(Predictor):
     """One encoder pass over a batch of documents, from which any layer can be read off.
 
-    Each runtime supplies the first six methods, which give what the model's heads do.
+    Each runtime supplies the first seven methods, which give what the model's heads do.
     """
 
     config: ParserSettings
@@ -59,6 +80,10 @@ class ParserDecoder(Predictor):
         """Pointers to arguments, and logits of senses."""
         raise NotImplementedError
 
+    def _follow(self, sentences: Units) -> np.ndarray:
+        """For each sentence, logits of the kinds and senses in which it follows the last."""
+        raise NotImplementedError
+
     def _tree_scorers(self, edus: Units, breaks: np.ndarray) -> Iterator[Scorer]:
         """For the logit of each candidate split, and then for the logits of each node's classes.
 
@@ -70,6 +95,8 @@ class ParserDecoder(Predictor):
         logits, bias = self._word_logits(task), self.config.connective_bias
         if task == SEGMENTATION:
             return np.stack([np.zeros_like(logits), logits], -1), None
+        if task == CAUSES:
+            return logits, np.zeros((len(TAGS), len(TAGS)))
         return logits + np.array([0, bias, bias], np.float32), self._transitions()
 
     @cached_property
@@ -92,8 +119,12 @@ class ParserDecoder(Predictor):
         documents, knows = super().parse(), self.config.knows
         if knows(SENTENCES):
             self._add_sentences(documents)
-        if knows(ARGUMENTS) and any(document.connectives for document in documents):
-            self._add_arguments(documents)
+        if knows(TRANSITIONS) and knows(SENTENCES):
+            self._add_transitions(documents)
+        if knows(ARGUMENTS):
+            connectives = self._with_arguments(documents, [d.connectives for d in documents])
+            for document, own in zip(documents, connectives, strict=True):
+                document.connectives = [connective for connective, _ in own]
         is_graph = [not knows(TREE) or self._is_dialogue(document) for document in documents]
         if not all(is_graph):
             self._add_trees(documents)
@@ -105,6 +136,8 @@ class ParserDecoder(Predictor):
                     ("NN" if is_multinuclear(label) else "NS", label, label)
                     for label in (*self.config.relation_labels, SAME_UNIT)
                 ]
+        if knows(CAUSES) and knows(ARGUMENTS) and knows(SENTENCES):
+            self._add_causes(documents, connectives)
         return documents
 
     def _is_dialogue(self, document: Document) -> bool:
@@ -133,12 +166,53 @@ class ParserDecoder(Predictor):
         sentences = word_flags(documents, map(sentence_starts, documents))
         return np.maximum(sentences, 2 * word_flags(documents, self._paragraphs))
 
-    def _add_arguments(self, documents: Sequence[Document]) -> None:
-        pointers, logits = self._point(self._breaks(documents), connective_places(documents))
-        senses = [self.config.senses[best] for best in logits.argmax(-1).tolist()]
-        found = with_arguments(documents, pointers, senses)
-        for document, own in zip(documents, found, strict=True):
-            document.connectives = own
+    def _with_arguments(
+        self, documents: Sequence[Document], spans: Sequence[Sequence[Connective]]
+    ) -> list[list[tuple[Connective, np.ndarray]]]:
+        """Copies of the spans with their likeliest sense and arguments, and each sense's share."""
+        if not any(spans):
+            return [[] for _ in documents]
+        places = places_of(documents, spans)
+        pointers, logits = self._point(self._breaks(documents), places)
+        rows = zip(best_arguments(documents, places, pointers), softmax(logits), strict=True)
+        return [
+            [
+                (replace(span, sense=self.config.senses[row.argmax()], arg1=arg1, arg2=arg2), row)
+                for span, ((arg1, arg2), row) in zip(own, rows, strict=False)
+            ]
+            for own in spans
+        ]
+
+    def _add_transitions(self, documents: Sequence[Document]) -> None:
+        sentences = [[(d.word_range(own),) for own in d.sentences or ()] for d in documents]
+        edges = np.cumsum([len(own) for own in sentences[:-1]], dtype=int)
+        logits = np.split(self._follow(pack_units(sentences)), edges)
+        settings = self.config.senses, self.config.calibration.get(TRANSITIONS)
+        for document, own, starts in zip(documents, logits, self._paragraphs, strict=True):
+            document.transitions = list(transitions_of(document, own, set(starts), *settings))
+
+    def _add_causes(
+        self,
+        documents: Sequence[Document],
+        connectives: Sequence[Sequence[tuple[Connective, np.ndarray]]],
+    ) -> None:
+        senses, curve = self.config.senses, self.config.calibration.get(CAUSES)
+        columns = [senses.index(REASON), senses.index(RESULT)]
+        signals = self._with_arguments(documents, self._tagged(CAUSES))
+        for document, own, others in zip(documents, connectives, signals, strict=True):
+            rows = [(c, shares[columns]) for c, shares in own if c.sense in (REASON, RESULT)]
+            purposes = [c for c, _ in own if second_level(c.sense) == "contingency.purpose"]
+            # For a signal, the head has learnt only which of the two senses is the likelier.
+            rows += [
+                (signal, (shares[columns] + 1e-9) / (shares[columns] + 1e-9).sum())
+                for signal, shares in others
+                if not overlap([signal], purposes)
+            ]
+            scores = np.array([(span.score or 0) * shares.max() for span, shares in rows])
+            found: list[Cause] = []
+            for (span, shares), score in zip(rows, calibrated(scores, curve).tolist(), strict=True):
+                found += signalled_cause(document, span, (REASON, RESULT)[shares.argmax()], score)
+            document.causes = each_once(document, [*found, *linked_causes(document)])
 
     def _add_trees(self, documents: Sequence[Document]) -> None:
         """Each document gets its tree, and that tree's links as its relations."""
@@ -152,7 +226,12 @@ class ParserDecoder(Predictor):
             attached = np.array([split.probability for split in splits])
             if config.knows(ATTACHMENT):
                 attached = np.sqrt(attached * link_probabilities(links, self._links(splits)))
-            scores = calibrated(labelled * attached, config.calibration.get(LINKS)).tolist()
+            curves = [config.calibration.get(LINKS)] * 2
+            curves[1] = config.calibration.get(SAME_UNIT, curves[0])
+            is_part = [classes[split.best][1] == SAME_UNIT for split in splits]
+            scores = np.choose(
+                is_part, [calibrated(labelled * attached, c) for c in curves]
+            ).tolist()
         for document, tree in zip(
             documents, trees_of(documents, splits, classes, scores), strict=True
         ):
@@ -219,4 +298,5 @@ class ParserDecoder(Predictor):
         logits, same = self._attach(pack_units(list(map(edu_units, documents))))
         edges = np.cumsum([len(document.edus) for document in documents[:-1]], dtype=int)
         heads, parts = np.split(softmax(logits), edges), np.split(sigmoid(same), edges)
-        return list(map(best_links, (document.edus for document in documents), heads, parts))
+        links = partial(best_links, curve=self.config.calibration.get(SAME_UNIT))
+        return list(map(links, (document.edus for document in documents), heads, parts))

@@ -9,7 +9,8 @@ from typing import ClassVar
 import numpy as np
 
 from ...document import Connective, Document, Relation, Span, as_connective, paragraph_starts
-from ...tasks import CONNECTIVES, RELATIONS, SEGMENTATION, tags_to_ranges
+from ...files import Record
+from ...tasks import CAUSES, CONNECTIVES, RELATIONS, SEGMENTATION, tags_to_ranges
 from ...trees import join_same_units, with_labels
 from ..batching import length_groups
 from ..settings import Settings
@@ -59,6 +60,8 @@ class Predictor:
         In segmentation the score is always that of a boundary; otherwise it is the best tag's.
         """
         emissions, transitions = self._emissions(task)
+        # The curve of causes is for their whole score, of which a signal's is a part.
+        curve = None if task == CAUSES else self.config.calibration.get(task)
         all_tags, all_scores = [], []
         for n, (row, document) in enumerate(zip(emissions, self.documents, strict=True)):
             own = row[: len(document.words)].copy()
@@ -70,14 +73,14 @@ class Predictor:
             tags = own.argmax(-1) if transitions is None else best_tags(own, transitions)
             scores = softmax(own)[np.arange(len(own)), BEGIN if task == SEGMENTATION else tags]
             all_tags.append(tags.tolist())
-            all_scores.append(calibrated(scores, self.config.calibration.get(task)).tolist())
+            all_scores.append(calibrated(scores, curve).tolist())
         return all_tags, all_scores
 
     def parse(self) -> list[Document]:
         """Every layer that was trained, over a document's own units or else over predicted ones."""
         layers = zip(self.documents, self.edus(keep=True), self.connectives(), strict=True)
         return [
-            replace(document, edus=edus, connectives=connectives, relations=[], tree=None)
+            replace(unparsed(document), edus=edus, connectives=connectives)
             for document, edus, connectives in layers
         ]
 
@@ -148,18 +151,25 @@ class Predictor:
         ]
 
     def connectives(self) -> list[list[Connective]]:
-        """A connective's score is the probability of its least certain tag."""
         if not self.config.knows(CONNECTIVES):
             return [[] for _ in self.documents]
+        return self._tagged(CONNECTIVES)
+
+    def _tagged(self, task: str) -> list[list[Connective]]:
+        """Connectives or signals. A score is the probability of the least certain tag."""
         return [
             [
                 as_connective(document.word_span(a, b, min(scores[a:b])))
-                for a, b in tags_to_ranges([TAGS[tag] for tag in tags], CONNECTIVES)
+                for a, b in tags_to_ranges([TAGS[tag] for tag in tags], task)
             ]
-            for document, tags, scores in zip(
-                self.documents, *self._decode(CONNECTIVES), strict=True
-            )
+            for document, tags, scores in zip(self.documents, *self._decode(task), strict=True)
         ]
+
+
+def unparsed(document: Document) -> Document:
+    """A copy without the layers that a parse gives anew."""
+    layers: Record = {"tree": None, "transitions": None, "causes": None}
+    return replace(document, edus=[], connectives=[], relations=[], **layers)
 
 
 def _rescored(document: Document, scores: list[float]) -> list[Span]:

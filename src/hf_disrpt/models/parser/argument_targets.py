@@ -16,7 +16,7 @@ from ...document import (
     sentence_starts,
 )
 from ...inference.decoding.arguments import AFTER, BEFORE
-from ...inference.settings import REASON, RESULT
+from ...labels import REASON, RESULT
 from ..layers.losses import IGNORED
 from .units import Units, pack_units
 

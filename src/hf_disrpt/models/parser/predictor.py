@@ -10,7 +10,7 @@ from ...document import Document
 from ...inference.decoding.parser import Pair, ParserDecoder
 from ...inference.decoding.trees import Scorer
 from ...inference.decoding.units import Units
-from ...tasks import CONNECTIVES, SEGMENTATION, SENTENCES
+from ...tasks import CAUSES, CONNECTIVES, SEGMENTATION, SENTENCES, TRANSITIONS
 from ..base import DiscourseModel
 from ..layers.arrays import as_array
 from ..predictor import ModelPredictor
@@ -22,6 +22,7 @@ _OUTPUTS = {
     SEGMENTATION: "boundary_logits",
     CONNECTIVES: "connective_logits",
     SENTENCES: "sentence_logits",
+    CAUSES: "signal_logits",
 }
 
 
@@ -60,6 +61,12 @@ class ParserPredictor(ModelPredictor, ParserDecoder):
         inputs = self.inputs["word_index"] >= 0, self._tensor(breaks), self._tensor(connectives)
         pointers, senses = self.model.argument_head(self._words[0], *inputs)
         return as_array(pointers), as_array(senses)
+
+    def _follow(self, sentences: Units) -> np.ndarray:
+        (words, hints), units = self._words, unit_tensors(sentences).to(self.model.device)
+        return as_array(
+            self.model.transition_head(words, units, self.model._hints(hints, TRANSITIONS))
+        )
 
     def _tree_scorers(self, edus: Units, breaks: np.ndarray) -> Iterator[Scorer]:
         inputs = unit_tensors(edus).to(self.model.device), self._tensor(breaks)

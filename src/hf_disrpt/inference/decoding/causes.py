@@ -1,0 +1,87 @@
+"""A parse's causes, gathered from its connectives, its other signals and its tree."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...document import Cause, Connective, Document, Span
+from ...labels import REASON, SOURCE_IS_CAUSE
+from ...nodes import Node, nucleus_of, satellite_of
+
+Side = tuple[Span, ...]
+
+_JOINTS = ",;:–—-，；：、،"  # which part a side from its neighbour, and are in neither
+
+
+def signalled_cause(
+    document: Document, signal: Connective, sense: str, score: float
+) -> list[Cause]:
+    """One cause, or none if a side is missing. `sense` says whether Arg2 is the reason."""
+    arg1, arg2 = (_trimmed(document, side or ()) for side in (signal.arg1, signal.arg2))
+    cause, effect = (arg2, arg1) if sense == REASON else (arg1, arg2)
+    span = document.span(signal.start_char, signal.end_char)
+    return [Cause(cause, effect, span, score)] if cause and effect else []
+
+
+def linked_causes(document: Document) -> Iterator[Cause]:
+    """Each side is all of its subtree that lies in the sentence of its main unit."""
+    sentences = document.sentences or []
+    starts, heads = [start for start, _ in sentences], dict[int, Node]()
+
+    def side(node: Node) -> Side:
+        start, end = sentences[bisect_right(starts, heads[id(node)].start_char) - 1]
+        span = document.span(max(start, node.start_char), min(end, node.end_char))
+        return _trimmed(document, [span])
+
+    for node in reversed(list(document.tree.walk())) if document.tree else ():
+        heads[id(node)] = heads[id(nucleus_of(node))] if node.children else node
+        satellite = satellite_of(node)
+        if satellite and (role := (satellite.fine_label or "").lower()) in SOURCE_IS_CAUSE:
+            sides = side(satellite), side(nucleus_of(node))
+            cause, effect = sides if SOURCE_IS_CAUSE[role] else sides[::-1]
+            if cause and effect:
+                yield Cause(cause, effect, None, satellite.score)
+
+
+def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
+    """In the order of the text. Of causes that say the same, the first stands."""
+    starts = [start for start, _ in document.sentences or ()]
+    kept, near = list[Cause](), defaultdict[int, list[Cause]](list)
+    for cause in causes:
+        sentences = {bisect_right(starts, s.start_char) for s in (*cause.cause, *cause.effect)}
+        if not any(_repeats(cause, other) for own in sentences for other in near[own]):
+            kept.append(cause)
+            for sentence in sentences:
+                near[sentence].append(cause)
+    return sorted(kept, key=lambda c: min(c.cause[0].start_char, c.effect[0].start_char))
+
+
+def _repeats(new: Cause, old: Cause) -> bool:
+    """A link repeats a signal between the same sides whichever way it points."""
+    if new.signal and old.signal and overlap([new.signal], [old.signal]):
+        return True
+    ways = [(new.cause, new.effect), *([] if new.signal else [(new.effect, new.cause)])]
+    return any(_is_mostly(a, old.cause) and _is_mostly(b, old.effect) for a, b in ways)
+
+
+def _is_mostly(one: Side, other: Side) -> bool:
+    return 2 * overlap(one, other) >= min(overlap(one, one), overlap(other, other))
+
+
+def overlap(one: Sequence[Span], other: Sequence[Span]) -> int:
+    """How many characters they share."""
+    pairs = ((a, b) for a in one for b in other)
+    return sum(
+        max(0, min(a.end_char, b.end_char) - max(a.start_char, b.start_char)) for a, b in pairs
+    )
+
+
+def _trimmed(document: Document, side: Iterable[Span]) -> Side:
+    found = []
+    for span in side:
+        start, end = document.word_range(span)
+        forms = {n: document.text[slice(*document.words[n])] for n in range(start, end)}
+        if any(character.isalnum() for character in span.text):
+            kept = [n for n, form in forms.items() if form.strip(_JOINTS)]
+            found.append(document.word_span(kept[0], kept[-1] + 1))
+    return tuple(found)

@@ -1,0 +1,207 @@
+"""Transitions and causes: in files, in scores, and from a model's outputs."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from samples import save
+
+import hf_disrpt
+from hf_disrpt import Cause, Document, Relation, Transition
+from hf_disrpt.corpora.supplements.table import SUPPLEMENTS
+from hf_disrpt.document import set_sentences, with_words
+from hf_disrpt.inference.decoding.arguments import AFTER, BEFORE, best_arguments
+from hf_disrpt.inference.decoding.causes import each_once, linked_causes
+from hf_disrpt.inference.decoding.transitions import best_senses
+
+TEXT = "It rained. So we left. The bus was red. Tea is good. We had some."
+
+
+def span(document, text):
+    return document.span(start := document.text.index(text), start + len(text))
+
+
+def cause(document, cause, effect, signal=None):
+    sides = ((span(document, text),) for text in (cause, effect))
+    return Cause(*sides, signal and span(document, signal))
+
+
+def texts(causes):
+    return [(c.cause[0].text, c.effect[0].text, c.signal and c.signal.text) for c in causes]
+
+
+def pipe_line(kind, first, second, sense="", connective=None):
+    def place(text):
+        return f"{TEXT.index(text)}..{TEXT.index(text) + len(text)}" if text else ""
+
+    cells = {0: kind, 1: place(connective), 8: sense, 14: place(first), 20: place(second)}
+    return "|".join(cells.get(column, "") for column in range(34)) + "\n"
+
+
+@pytest.fixture
+def pipe(tmp_path):
+    save(tmp_path / "a.txt", TEXT)
+    lines = [
+        pipe_line("Implicit", "It rained", "we left", "Temporal.Asynchronous.Precedence"),
+        pipe_line("Explicit", "It rained", "we left", "Contingency.Cause.Result", "So"),
+        pipe_line("EntRel", "So we left", "The bus was red"),
+        pipe_line("NoRel", "The bus was red", "Tea is good"),
+        pipe_line("Implicit", "It rained", "We had some", "Expansion.Conjunction"),
+        pipe_line("Implicit", "Tea is good", "We had some", "Contingency.Cause.Result"),
+    ]
+    return save(tmp_path / "a.pipe", "".join(lines))
+
+
+def test_rows_without_a_sense_are_transitions_and_no_relations(pipe):
+    (document,) = hf_disrpt.read(pipe)
+    assert [(t.arg1.text, t.arg2.text, t.kind, t.sense) for t in document.transitions] == [
+        ("It rained.", "So we left.", "explicit", "Contingency.Cause.Result"),
+        ("So we left.", "The bus was red.", "entity", None),
+        ("The bus was red.", "Tea is good.", "none", None),
+        ("Tea is good.", "We had some.", "implicit", "Contingency.Cause.Result"),
+    ]
+    assert len(document.relations) == 4
+
+
+def test_transitions_are_scored_where_gold_has_one(pipe, run, tmp_path):
+    (gold,) = hf_disrpt.read(pipe)
+    first, second, _, last = gold.transitions
+    guesses = [
+        replace(first, sense="Contingency.Cause.Reason"),  # right at the second level
+        replace(second, sense="Expansion.Conjunction"),  # gold has no sense
+        replace(last, kind="entity"),  # its sense alone is right
+        Transition(first.arg1, span(gold, "we left"), "none"),
+    ]
+    scores = hf_disrpt.score(gold, parse := replace(gold, transitions=guesses), task="transitions")
+    assert (scores["gold_count"], scores["pred_count"]) == (4, 3)
+    assert scores["correct_count"] == {"kind": 2, "kind_and_sense": 2}
+    assert scores["implicit"] == {"gold_count": 1, "accuracy": 1, "commonest": 1}
+    hf_disrpt.write(parse, tmp_path / "b.json")
+    assert (
+        "100.0% of 1 implicit" in run("score", pipe, tmp_path / "b.json", "--task=transitions").out
+    )
+
+
+@pytest.fixture
+def brat(tmp_path):
+    save(tmp_path / "a.txt", "Frost caused the crack, so we left to rest.")
+    spans = [
+        "Argument 0 5",
+        "Consequence 6 12",
+        "Argument 13 22",
+        "Purpose 35 37",
+        "Argument 38 42",
+    ]
+    lines = [f"T{n}\t{text}\tx" for n, text in enumerate(spans, start=1)]
+    lines += ["E1\tConsequence:T2 Cause:T1 Effect:T3", "E2\tPurpose:T4 Cause:T5 Effect:T3"]
+    return save(tmp_path / "a.ann", "\r\n".join([*lines, "E3\tConsequence:T2 Effect:T3", ""]))
+
+
+def test_a_purpose_is_no_cause(brat):
+    assert texts(hf_disrpt.read(brat)[0].causes) == [("Frost", "the crack", "caused")]
+
+
+@pytest.mark.parametrize(
+    ("sides", "right"),
+    [
+        ([("Frost", "crack")], 1),
+        ([("the crack", "Frost")], 0),
+        ([("Frost", "the crack, so we left to rest.")], 1),  # 8 of 24 characters: just half
+        ([("Frost", "caused the crack, so we left to rest.")], 0),
+        ([("Frost", "crack"), ("Frost", "the crack")], 1),
+    ],
+)
+def test_a_cause_is_right_if_each_side_overlaps_by_half(brat, sides, right):
+    (gold,) = hf_disrpt.read(brat)
+    parse = replace(gold, causes=[cause(gold, *own) for own in sides])
+    scores = hf_disrpt.score(brat, parse)
+    assert (scores["correct_count"], scores["pred_count"]) == ({"overlap": right}, len(sides))
+
+
+def test_causes_within_sentences_are_scored_apart():
+    gold = with_words(TEXT)
+    set_sentences(gold, [0, 3, 7, 12, 16])
+    gold.causes = [cause(gold, "The bus", "red")]
+    parse = replace(gold, causes=[*gold.causes, cause(gold, "It rained", "we left")])
+    scores = hf_disrpt.score(gold, parse, task="causes")
+    assert (scores["precision"]["overlap"], scores["within_sentences"]["overlap"]) == (0.5, 1)
+    with pytest.raises(ValueError, match="prediction has no causes"):
+        hf_disrpt.score(gold, replace(gold, causes=None), task="causes")
+
+
+def test_json_keeps_both_layers(pipe, tmp_path):
+    (document,) = hf_disrpt.read(pipe)
+    document.causes = [cause(document, "It rained", "we left", "So"), cause(document, "Tea", "had")]
+    assert document.to_dict()["causes"][0] == {
+        "cause": [[0, 9]], "effect": [[14, 21]], "signal": [11, 13], "score": None
+    }  # fmt: skip
+    hf_disrpt.write([document, Document("a")], tmp_path / "b.jsonl")
+    full, bare = hf_disrpt.read(tmp_path / "b.jsonl")
+    assert (full.transitions, full.causes) == (document.transitions, document.causes)
+    assert bare.transitions is bare.causes is None
+
+
+def test_a_linked_cause_has_whole_clauses_and_yields_to_a_signal():
+    document = with_words("Hello. The pipe that we laid burst, flooding the cellar that we dug.")
+    set_sentences(document, [0, 2])
+    parts = "Hello.", "The pipe", "that we laid burst,", "flooding the cellar", "that we dug."
+    document.edus = edus = [span(document, text) for text in parts]
+    links = (0, 1, "frame"), (2, 1, "elaboration"), (3, 1, "causal-result"), (4, 3, "elaboration")
+    document.relations = [
+        Relation((edus[a],), (edus[b],), label=name, fine_label=name) for a, b, name in links
+    ]
+    document.tree = document.build_tree()
+    linked = list(linked_causes(document))
+    assert texts(linked) == [
+        ("The pipe that we laid burst", "flooding the cellar that we dug.", None)
+    ]
+    signalled = cause(document, "the cellar", "burst", "flooding")
+    assert each_once(document, [signalled, signalled, *linked]) == [signalled]
+
+
+def test_an_argument_at_the_edge_of_the_window_runs_on_to_that_of_its_sentence():
+    document = Document.from_words(["a"] * 400)
+    set_sentences(document, [0, 50, 300])
+    pointers = np.zeros((1, 4, BEFORE + AFTER))
+    pointers[0, range(4), [0, BEFORE - 1, BEFORE + 1, -1]] = 1
+    ((arg1, arg2),) = best_arguments([document], np.array([[0, 200, 201]]), pointers)
+    assert [document.word_range(*side) for side in (arg1, arg2)] == [(50, 200), (201, 300)]
+
+
+def test_the_likeliest_second_level_chooses_the_sense():
+    names, shares = best_senses(np.log([[0.4, 0.25, 0.35]]), ["A.a", "B.b.x", "B.b.y"])
+    assert names == ["B.b.y"] and shares == pytest.approx([0.6])
+
+
+def test_two_nouns_become_phrases_around_a_signal(tmp_path):
+    rows = [
+        (
+            "Today, the long <e1>delay</e1> was caused by a late <e2>train</e2> from Rome.",
+            "(e2,e1)",
+        ),
+        ("The <e1>wind</e1> led to <e2>waves</e2>.", "(e1,e2)"),
+    ]
+    lines = (
+        f'{n}\t"{text}"\nCause-Effect{way}\nComment:\n\n' for n, (text, way) in enumerate(rows)
+    )
+    save(tmp_path / "semeval/TRAIN_FILE.TXT", "".join(lines))
+    (document,) = SUPPLEMENTS["causes.semeval"](tmp_path, "train")
+    assert texts(document.causes) == [
+        ("a late train", "the long delay", "caused by"),
+        ("The wind", "waves", "led to"),
+    ]
+    assert [word.text for word in document.unknown] == ["Today", "from", "Rome"]
+
+
+def test_the_purposes_of_the_news_corpus_are_left_out(tmp_path):
+    tagged = [
+        "<ARG0>Rain</ARG0> <SIG0>has led to</SIG0> <ARG1>floods</ARG1> .",
+        "<ARG1>We met</ARG1> <ARG0><SIG0>to</SIG0> talk</ARG0> .",
+        "<ARG1>We left</ARG1> <SIG0>following</SIG0> <ARG0>lunch</ARG0> .",
+    ]
+    plain = ["Rain has led to floods .", "We met to talk .", "We left following lunch ."]
+    rows = "".join(f'{text},"{[own]}"\n' for text, own in zip(plain, tagged, strict=True))
+    save(tmp_path / "train_subtask2_grouped.csv", f"\ufefftext,causal_text_w_pairs\n{rows}")
+    (document,) = SUPPLEMENTS["causes.news"](tmp_path, "train")
+    assert texts(document.causes) == [("Rain", "floods", "led to")]
+    assert {word.text for word in document.unknown} == {"following"}
