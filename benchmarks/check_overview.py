@@ -11,9 +11,9 @@ import re
 import sys
 from pathlib import Path
 
+from hf_disrpt.corpora.registry import SPLITS
 from hf_disrpt.corpora.sources import find_sources
 from hf_disrpt.metrics.statistics import corpus_statistics
-from hf_disrpt.registry import SPLITS
 
 COUNTS = ("documents", "edus", "connectives", "labels", "relations")
 # Each table's columns, as (split, figure).

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from hf_disrpt import score
+from hf_disrpt.core.tasks import spans_of
 from hf_disrpt.metrics.alignment import Places
-from hf_disrpt.tasks import spans_of
 
 
 def plain_text(document):

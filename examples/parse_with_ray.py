@@ -12,7 +12,7 @@ from pathlib import Path
 import ray
 
 import hf_disrpt
-from hf_disrpt.files import write_text
+from hf_disrpt.storage.files import write_text
 
 parse = hf_disrpt.load()  # each worker gets its name, and loads the weights once
 

@@ -15,12 +15,12 @@ from pyarrow import parquet
 from samples import save
 
 from hf_disrpt import Connective, Relation
+from hf_disrpt.cli.inputs import Errors
 from hf_disrpt.cli.main import build_parser
 from hf_disrpt.cli.options import gathered
-from hf_disrpt.document import paragraph_starts, with_words
+from hf_disrpt.cli.parsing import ParseJob, run_job
+from hf_disrpt.core.document import paragraph_starts, with_words
 from hf_disrpt.inference.options import ModelOptions
-from hf_disrpt.jobs.inputs import Errors
-from hf_disrpt.jobs.parsing import ParseJob, run_job
 
 # Each block's kind, level and text.
 ARTICLE = [

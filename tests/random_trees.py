@@ -3,8 +3,8 @@
 from hypothesis import strategies as st
 
 from hf_disrpt import Document
-from hf_disrpt.formats.rst.units import labels_of, leaves_of
-from hf_disrpt.nodes import of_nuclei, under_one_root, with_satellite
+from hf_disrpt.core.nodes import of_nuclei, under_one_root, with_satellite
+from hf_disrpt.formats.rst.edus import labels_of, leaves_of
 
 # Any of these can be either kind of relation, as in the Persian treebank.
 NAMES = st.sampled_from(["joint-list", "causal-cause", "contrast", "same-unit", "Évidence (1)"])

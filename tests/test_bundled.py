@@ -9,10 +9,10 @@ import pytest
 
 import hf_disrpt
 from hf_disrpt import Relation
-from hf_disrpt.document import with_words
+from hf_disrpt.core.document import with_words
+from hf_disrpt.core.tasks import WORD_TASKS
+from hf_disrpt.corpora.registry import find_corpus
 from hf_disrpt.inference.bundles import FOLDER
-from hf_disrpt.registry import find_corpus
-from hf_disrpt.tasks import WORD_TASKS
 
 LIMITS = {"mini": 100, "base": 20, "disrpt-conn": 15, "disrpt-seg-en": 4}
 # An invented text, model-labelled: each unit, with its head and their relation. Connectives are

@@ -11,7 +11,7 @@ from transformers import AutoModel, AutoProcessor
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
 from hf_disrpt.cli.main import main
-from hf_disrpt.labels import RELATION_LABELS
+from hf_disrpt.core.labels import RELATION_LABELS
 from hf_disrpt.models.relations.pairs import Pair, pairs_of
 from hf_disrpt.models.relations.prompts import (
     FIELDS,

@@ -15,7 +15,7 @@ from samples import CLAUSES, assert_alike, save, story
 from tiny import TORCHRUN
 
 from hf_disrpt import read
-from hf_disrpt.pipelines.tasks import DiscourseParsingPipeline
+from hf_disrpt.pipelines import DiscourseParsingPipeline
 
 TEXTS = [story(n, CLAUSES[n % 5 :]).text + " so" * n for n in range(14)]
 # Dies as a machine does, with no chance to tidy up, while it parses its third chunk.

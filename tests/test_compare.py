@@ -12,8 +12,8 @@ from random_trees import tree_document
 from samples import CLAUSES, CONNECTIVES, HEADER, TREES, row, save, stories, story, word
 
 from hf_disrpt import Connective, score, write
+from hf_disrpt.corpora.registry import list_corpora
 from hf_disrpt.metrics import published
-from hf_disrpt.registry import list_corpora
 
 GOLD = ("SN", "context-background", ("NS", "causal-cause", "a", "b"), "c")
 WRONG = ("NS", "causal-cause", "a", ("NN", "joint-list", "b", "c"))

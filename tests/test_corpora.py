@@ -7,8 +7,8 @@ from samples import CONNECTIVES, HEADER, TREES, row, save, stories, word
 
 from hf_disrpt import list_corpora, load_corpus, read_corpus
 from hf_disrpt.cli.main import main
+from hf_disrpt.core.labels import RELATION_LABELS
 from hf_disrpt.corpora.records import documents_of
-from hf_disrpt.labels import RELATION_LABELS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* has no .* data for")
 

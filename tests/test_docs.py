@@ -18,7 +18,7 @@ from tiny import QUIET, save_backbone
 
 import hf_disrpt
 from hf_disrpt.cli.main import build_parser, main
-from hf_disrpt.labels import RELATION_LABELS
+from hf_disrpt.core.labels import RELATION_LABELS
 from hf_disrpt.models import bundled
 
 ROOT = Path(__file__).parent.parent

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import save
 
-from hf_disrpt import files
-from hf_disrpt.files import draft_folder, read_record, scratch_in, write_text
-from hf_disrpt.resuming import appending, check_settings, whole_lines
+from hf_disrpt.storage import files
+from hf_disrpt.storage.files import draft_folder, read_record, scratch_in, write_text
+from hf_disrpt.storage.resuming import appending, check_settings, whole_lines
 
 
 def test_what_a_killed_run_left_is_tidied_and_a_living_runs_draft_is_not(tmp_path):

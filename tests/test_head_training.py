@@ -9,7 +9,7 @@ from test_whole_parse import annotated
 from tiny import QUIET, build_parser
 
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
-from hf_disrpt.document import set_sentences, with_words
+from hf_disrpt.core.document import set_sentences, with_words
 from hf_disrpt.models.parser.tree_targets import labels_in
 from hf_disrpt.training.examples import some_of
 from hf_disrpt.training.roughening import as_transcript, roughened

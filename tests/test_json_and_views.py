@@ -10,8 +10,8 @@ from random_trees import deep_document, tree_document
 from samples import CLAUSES, TREES, save, stories, story
 
 from hf_disrpt import Block, Connective, Document, Relation, read, render, write
-from hf_disrpt.document import with_words
-from hf_disrpt.formats.legend import MEANINGS
+from hf_disrpt.core.document import with_words
+from hf_disrpt.uses.views.legend import MEANINGS
 
 VERSION_1 = (
     '{"version": 1, "id": 7, "text": "Go if 😀", "words": [[0, 2], [3, 5], [6, 7]], '

@@ -11,12 +11,12 @@ from test_whole_parse import whole_parser
 
 import hf_disrpt
 from hf_disrpt import Block, Document
-from hf_disrpt.document import paragraph_starts, with_words
+from hf_disrpt.core.document import paragraph_starts, with_words
+from hf_disrpt.core.nodes import check_tree
 from hf_disrpt.inference.decoding.cues import Cues
-from hf_disrpt.inference.reading import Prose, in_usual_case
-from hf_disrpt.layout import find_blocks, line_blocks
-from hf_disrpt.nodes import check_tree
-from hf_disrpt.words import visible_characters
+from hf_disrpt.inference.prose import Prose, in_usual_case
+from hf_disrpt.text.blocks import find_blocks, line_blocks
+from hf_disrpt.text.words import visible_characters
 
 PIECES = ["we", "left", "So", ".", " ", " ", " ", "\n", "\n\n", "- ", "1. ", "# ", "**", "_", "`"]
 PIECES += ["[", "](a b)", "](x)", "> ", "===", "因为", "7", ":", "<b>", "\r\n", "\u200b"]

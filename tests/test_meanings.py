@@ -8,8 +8,8 @@ from samples import save
 
 import hf_disrpt
 from hf_disrpt import Cause, Document, Relation, Transition
+from hf_disrpt.core.document import set_sentences, with_words
 from hf_disrpt.corpora.supplements.table import SUPPLEMENTS
-from hf_disrpt.document import set_sentences, with_words
 from hf_disrpt.inference.decoding.arguments import AFTER, BEFORE, best_arguments
 from hf_disrpt.inference.decoding.causes import each_once, linked_causes
 from hf_disrpt.inference.decoding.transitions import best_senses

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from samples import CLAUSES, CONNECTIVES, story
 
 from hf_disrpt import Document, Relation, from_spacy, render, to_spacy, write
-from hf_disrpt.trees import projective
+from hf_disrpt.core.trees import projective
 
 
 def linked(texts, links):

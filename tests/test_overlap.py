@@ -6,7 +6,7 @@ from samples import CLAUSES, TREES, story
 
 import hf_disrpt
 from hf_disrpt import Document
-from hf_disrpt.nodes import roots_of
+from hf_disrpt.core.nodes import roots_of
 from hf_disrpt.training.data import read_data
 from hf_disrpt.training.examples import without_overlap
 from hf_disrpt.training.recipes import Recipe

@@ -10,8 +10,8 @@ from samples import CLAUSES, TREES, assert_alike, story
 
 import hf_disrpt
 from hf_disrpt import Document
-from hf_disrpt.labels import RELATION_LABELS
-from hf_disrpt.progress import progress
+from hf_disrpt.core.labels import RELATION_LABELS
+from hf_disrpt.storage.progress import progress
 
 
 @pytest.fixture

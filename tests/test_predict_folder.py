@@ -8,7 +8,7 @@ from samples import CONNECTIVES, TREES, save
 
 from hf_disrpt import score
 from hf_disrpt.cli import predict
-from hf_disrpt.inference.storage import save_routes
+from hf_disrpt.inference.routes import save_routes
 
 
 def names(folder):

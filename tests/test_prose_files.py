@@ -13,11 +13,11 @@ from prose_samples import ARTICLE, as_markdown, by_rule, parse_by_rule, save_art
 from samples import save
 
 from hf_disrpt import read
-from hf_disrpt.document import checked_blocks
-from hf_disrpt.formats.views import view_rows
+from hf_disrpt.cli.inputs import Errors, _by_lines
+from hf_disrpt.cli.parsing import ParseJob, run_job
+from hf_disrpt.core.document import checked_blocks
 from hf_disrpt.inference.options import ModelOptions
-from hf_disrpt.jobs.inputs import Errors, _by_lines
-from hf_disrpt.jobs.parsing import ParseJob, run_job
+from hf_disrpt.uses.views.terminal import view_rows
 
 
 def blocks(path):
@@ -315,7 +315,7 @@ def test_each_unreadable_file_in_a_folder_is_named_and_the_rest_are_written(tmp_
 
 
 def test_a_missing_extra_and_an_old_format_say_what_to_do(tmp_path, monkeypatch):
-    monkeypatch.setattr("hf_disrpt.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("hf_disrpt.storage.extras.find_spec", lambda name: None)
     names = ["a.pdf", "a.docx", "a.xlsx", "a.doc"]
     *extras, old = parse_by_rule(*(save(tmp_path / name, "") for name in names))
     assert all(n in m and "hf-disrpt[documents]" in m for n, m in zip(names, extras, strict=False))

@@ -7,7 +7,7 @@ from samples import HEADER, TREES, row, save, stories, word
 from test_token_files import VARIANTS
 
 from hf_disrpt import Document, Relation, read, read_corpus, render, write
-from hf_disrpt.trees import later_parts, listed_heads
+from hf_disrpt.core.trees import later_parts, listed_heads
 
 SENTENCE = {
     "s1": "1-6",

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from random_trees import TREES
 
-from hf_disrpt.nodes import check_tree, roots_of
-from hf_disrpt.remapping import excerpt, with_forms
+from hf_disrpt.core.nodes import check_tree, roots_of
+from hf_disrpt.core.remapping import excerpt, with_forms
 
 
 def inner_nodes(document):

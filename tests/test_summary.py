@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from random_trees import TREES, deep_document, tree_document
 
 from hf_disrpt import Document
-from hf_disrpt.clauses import ranked_clauses
-from hf_disrpt.layout import Block
-from hf_disrpt.trees import unit_links
+from hf_disrpt.core.trees import unit_links
+from hf_disrpt.text.blocks import Block
+from hf_disrpt.uses.clauses import ranked_clauses
 
 
 @given(TREES, st.integers(1, 30))

@@ -205,7 +205,7 @@ def test_other_columns_keep_their_types_and_mixed_ones_become_text(tmp_path, kin
 
 
 def test_what_excel_cannot_hold_is_warned_of(tmp_path, monkeypatch):
-    monkeypatch.setattr("hf_disrpt.formats.table_writing.MAX_EXCEL_ROWS", 3)
+    monkeypatch.setattr("hf_disrpt.formats.tables.table_writing.MAX_EXCEL_ROWS", 3)
     texts = ["--text", "a\x01\fb", "--text", "b", "--text", "c" * 40_000]
     with pytest.warns(UserWarning) as caught:
         parse_by_rule(*texts, "--table", "units", "-o", tmp_path / "a.xlsx")

@@ -14,7 +14,7 @@ from samples import TREES, save
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from hf_disrpt.cli.main import main
-from hf_disrpt.labels import RELATION_LABELS
+from hf_disrpt.core.labels import RELATION_LABELS
 from hf_disrpt.models.relations.pairs import Pair
 from hf_disrpt.training import recl
 from hf_disrpt.training.journal import RATIONALE_FIELDS, Key, appending, read_journal

@@ -11,10 +11,10 @@ from transformers import AutoModel, TrainingArguments
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
-from hf_disrpt.labels import RELATION_LABELS
+from hf_disrpt.core.labels import RELATION_LABELS
+from hf_disrpt.core.tasks import TASKS
 from hf_disrpt.models.layers.calibration import calibration_error
 from hf_disrpt.models.parser.collating import ParserCollator
-from hf_disrpt.tasks import TASKS
 from hf_disrpt.training.evaluation import outcomes
 from hf_disrpt.training.examples import trainable_documents, without_overlap
 from hf_disrpt.training.sampling import BalancedBatches

@@ -4,10 +4,10 @@ import pytest
 from samples import save
 from treebank_samples import PCC, THAI, discoexplorer, msdc
 
-from hf_disrpt.formats.discoexplorer import read_discoexplorer
-from hf_disrpt.formats.msdc import read_msdc
-from hf_disrpt.formats.pcc import read_pcc
-from hf_disrpt.formats.thai import read_thai
+from hf_disrpt.corpora.treebanks.discoexplorer import read_discoexplorer
+from hf_disrpt.corpora.treebanks.msdc import read_msdc
+from hf_disrpt.corpora.treebanks.pcc import read_pcc
+from hf_disrpt.corpora.treebanks.thai import read_thai
 
 SAMPLES = {
     read_pcc: PCC,

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from hf_disrpt import list_corpora, load_corpus
+from hf_disrpt.core.labels import label_of
 from hf_disrpt.corpora.sources import find_source
+from hf_disrpt.corpora.treebanks.companions import COLLECTIONS
 from hf_disrpt.corpora.treebanks.patterns import name_of
-from hf_disrpt.corpora.treebanks.reading import COLLECTIONS
-from hf_disrpt.labels import label_of
 
 pytestmark = [pytest.mark.archive, pytest.mark.filterwarnings("ignore::UserWarning")]
 

@@ -22,11 +22,11 @@ from hf_disrpt import (
 )
 from hf_disrpt.corpora.parquet import build_dataset
 from hf_disrpt.corpora.records import documents_of
+from hf_disrpt.corpora.registry import SPLITS
 from hf_disrpt.corpora.sources import find_source, find_sources
 from hf_disrpt.corpora.splits import read_split
 from hf_disrpt.corpora.treebanks import unpacking
 from hf_disrpt.hub.publish import why_not_shared
-from hf_disrpt.registry import SPLITS
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:.* has no .* data for", "ignore:The (source lacks|sentences are not)"

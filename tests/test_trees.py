@@ -13,7 +13,7 @@ from samples import save
 
 import hf_disrpt
 from hf_disrpt import Connective, Document, Relation, Span, from_spacy, read, to_spacy, write
-from hf_disrpt.trees import join_same_units
+from hf_disrpt.core.trees import join_same_units
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(none of DISRPT's 17|have no head)")
 

@@ -14,10 +14,11 @@ from tiny import QUIET, build_parser
 
 import hf_disrpt
 from hf_disrpt import Connective, DiscourseTrainer, DiscourseTrainingArguments, Document
+from hf_disrpt.core.document import with_words
+from hf_disrpt.core.labels import label_of
+from hf_disrpt.core.nodes import check_tree, roots_of
 from hf_disrpt.inference.decoding.trees import Split, trees_of
-from hf_disrpt.labels import label_of
 from hf_disrpt.models.parser.tree_targets import _binary_nodes, labels_in
-from hf_disrpt.nodes import check_tree, roots_of
 
 DIALOGUE = "eng.sdrt.toy"
 CLASSES = {
@@ -53,7 +54,7 @@ def word_units():
     """A document in which each word is a unit."""
 
     def build(text):
-        document = hf_disrpt.document.with_words(text)
+        document = with_words(text)
         return replace(document, edus=[document.span(*word) for word in document.words])
 
     return build

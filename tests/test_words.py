@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_disrpt import Document
-from hf_disrpt.document import paragraph_starts, with_words
-from hf_disrpt.words import split_words
+from hf_disrpt.core.document import paragraph_starts, with_words
+from hf_disrpt.text.words import split_words
 
 
 def forms(text):

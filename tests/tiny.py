@@ -17,7 +17,7 @@ from hf_disrpt import (
     GenerativeRelationClassifier,
     MT5ForDiscourseSegmentation,
 )
-from hf_disrpt.labels import RELATION_LABELS
+from hf_disrpt.core.labels import RELATION_LABELS
 from hf_disrpt.models.backbones import language_model_class
 from hf_disrpt.models.families import family_of
 

@@ -13,18 +13,18 @@ from typing import TYPE_CHECKING, Any
 
 from wrapt import register_post_import_hook as _after_import
 
+from .core.document import Cause, Connective, Document, Relation, Span, Transition
+from .core.nodes import Node
+from .corpora.registry import list_corpora
 from .corpora.splits import read_corpus
-from .document import Cause, Connective, Document, Relation, Span, Transition
 from .formats.io import read, render, write
-from .formats.spacy import from_spacy, to_spacy
-from .layout import Block
+from .formats.spacy_docs import from_spacy, to_spacy
 from .metrics.scoring import score
-from .nodes import Node
-from .registry import list_corpora
+from .text.blocks import Block
 from .uses.tables import to_table
 
 if TYPE_CHECKING:
-    from .corpora.loading import load_corpus
+    from .corpora.hf_datasets import load_corpus
     from .inference.loading import load
     from .metrics.evaluate_modules import load_metric
     from .models.parser.configuration import EncoderForDiscourseParsingConfig
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     )
     from .models.tagging.mt5 import MT5ForDiscourseSegmentation, MT5ForDiscourseSegmentationConfig
     from .models.tagging.processing import DiscourseTaggingProcessor
-    from .pipelines.loading import pipeline
+    from .pipelines import pipeline
     from .training.arguments import DiscourseTrainingArguments
     from .training.sft.curriculum import CurriculumSFTTrainer
     from .training.sft.weighted import WeightedSFTTrainer
@@ -122,9 +122,9 @@ _LAZY = {
     "CurriculumSFTTrainer": ".training.sft.curriculum",
     "WeightedSFTTrainer": ".training.sft.weighted",
     "load": ".inference.loading",
-    "load_corpus": ".corpora.loading",
+    "load_corpus": ".corpora.hf_datasets",
     "load_metric": ".metrics.evaluate_modules",
-    "pipeline": ".pipelines.loading",
+    "pipeline": ".pipelines",
 }
 
 
@@ -138,4 +138,4 @@ def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
-_after_import(lambda _: _import_module(".registration", __name__), "transformers")
+_after_import(lambda _: _import_module(".pipelines", __name__), "transformers")

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..registry import SPLITS
+from ..corpora.registry import SPLITS
 from .options import add_source_options
 from .printing import print_table
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 
-from ..document import Document
+from ..core.document import Document
 from ..formats.json_lines import json_line
 from ..formats.lines import printable
 from ..uses.chunks import MAX_WORDS, Chunk, Chunker

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from ..formats.io import WRITERS
-from ..jobs.converting import ConvertJob, convert
-from ..jobs.inputs import Errors
+from .converting import ConvertJob, convert
+from .inputs import Errors
 from .options import FileOrFolder, add_encoding_option, gathered
 from .printing import status_after, tell
 

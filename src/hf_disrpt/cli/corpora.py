@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from ..registry import list_corpora
+from ..corpora.registry import list_corpora
 from .options import add_edition_option
 from .printing import print_table
 

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..formats.lines import spelt_out
-from ..jobs.outputs import Outputs
-from .inputs import add_input_options
+from .input_options import add_input_options
 from .options import add_batch_options, add_model_options, gathered
+from .outputs import Outputs
 
 
 def add_excerpt_options(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..registry import EDITIONS
+from ..corpora.registry import EDITIONS
 
 Options = TypeVar("Options")
 

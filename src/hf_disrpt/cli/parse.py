@@ -5,15 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from ..document import Document
+from ..core.document import Document
 from ..inference.options import ModelOptions, launched_rank
-from ..jobs.collection import Chunks, as_begun
-from ..jobs.inputs import Errors, shared_corpus
-from ..jobs.outputs import FORMATS, Writer
-from ..jobs.parsing import ParseJob, run_job
-from ..jobs.workers import parse_chunks
 from ..uses.tables import TABLES
-from .inputs import add_input_options
+from .collection import Chunks, as_begun
+from .input_options import add_input_options
+from .inputs import Errors, shared_corpus
 from .options import (
     FileOrFolder,
     add_batch_options,
@@ -21,7 +18,10 @@ from .options import (
     gathered,
     limit_kernel_caches,
 )
+from .outputs import FORMATS, Writer
+from .parsing import ParseJob, run_job
 from .printing import status_after, tell
+from .workers import parse_chunks
 
 
 def add_arguments(parser: ArgumentParser) -> None:

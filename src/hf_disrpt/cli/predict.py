@@ -4,14 +4,14 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 
+from ..core.tasks import TASKS
+from ..corpora.registry import SPLITS
 from ..inference.loading import load_parser
 from ..inference.options import ModelOptions
-from ..jobs.inputs import Errors
-from ..jobs.parsing import check_output
-from ..jobs.prediction import FolderJob, predict_file, predict_folder
-from ..registry import SPLITS
-from ..tasks import TASKS
+from .inputs import Errors
 from .options import add_encoding_option, add_model_options, gathered, limit_kernel_caches
+from .parsing import check_output
+from .prediction import FolderJob, predict_file, predict_folder
 from .printing import status_after, tell
 
 

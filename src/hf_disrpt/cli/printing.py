@@ -8,7 +8,7 @@ from tabulate import tabulate
 from tqdm.auto import tqdm
 
 from ..formats.lines import printable
-from ..formats.templating import as_markdown
+from ..uses.views.templating import as_markdown
 
 # Brackets and a star would be read as arguments of the line break before them.
 _LATEX = str.maketrans(

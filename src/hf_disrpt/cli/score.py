@@ -4,13 +4,13 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..files import write_text
+from ..core.tasks import PARSE_TASKS, RELATIONS
 from ..formats.io import format_of
-from ..jobs.parsing import check_output
 from ..metrics.counts import Scores, measures_of
 from ..metrics.report import render_report
 from ..metrics.scoring import score_sources
-from ..tasks import PARSE_TASKS, RELATIONS
+from ..storage.files import write_text
+from .parsing import check_output
 from .printing import print_table
 from .scoring import Row, add_scoring_options, files_of, print_note, print_rows, scoring_options
 

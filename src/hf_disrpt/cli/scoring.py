@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from ..core.tasks import PARSE_TASKS, TASKS
 from ..metrics.counts import Scores
 from ..metrics.published import SOURCES
 from ..metrics.scoring import Options
-from ..tasks import PARSE_TASKS, TASKS
 from .options import add_encoding_option, gathered
 from .printing import TABLE_STYLES, escaped, print_table
 

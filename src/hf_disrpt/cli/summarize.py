@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from ..document import Document
+from ..core.document import Document
 from ..formats.json_lines import json_line
 from ..formats.lines import printable
 from . import parse

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from datasets import DatasetInfo, GeneratorBasedBuilder, SplitGenerator
 
-from ..files import Record
+from ..core.labels import RELATION_LABELS, own_inventory
+from ..core.tasks import WORD_TASKS
+from ..formats.disrpt.rels_rows import read_rows
+from ..formats.disrpt.tokens import labelled_tasks, read_tokens
 from ..formats.lines import content, read_lines
-from ..formats.rows import read_rows
-from ..formats.tokens import labelled_tasks, read_tokens
-from ..labels import RELATION_LABELS, own_inventory
-from ..tasks import WORD_TASKS
+from ..storage.files import Record
 from .records import TAG_NAMES, features, relation_records, token_records
 from .sources import Source, check_kind
 from .treebanks.rows import TREEBANK_KINDS, read_records

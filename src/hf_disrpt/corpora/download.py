@@ -12,7 +12,7 @@ from urllib.error import HTTPError
 from urllib.parse import quote
 from urllib.request import Request, urlopen
 
-from ..files import PathLike, draft_of, write_text
+from ..storage.files import PathLike, draft_of, write_text
 
 _UPSTREAM = "https://raw.githubusercontent.com/disrpt"
 # No commit is known to hold all of 2025 in its last state, so that edition follows the branch.

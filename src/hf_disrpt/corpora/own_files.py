@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
 
-from ..document import SAME_UNIT, Document
+from ..core.document import SAME_UNIT, Document
+from ..core.labels import label_of, own_inventory, spelling_key
+from ..formats.disrpt.tokens import labelled_tasks
 from ..formats.folders import annotated_files, read_whole, warn_left_out
 from ..formats.rst.rs3 import declared_relations
-from ..formats.tokens import labelled_tasks
-from ..labels import label_of, own_inventory, spelling_key
 
 _SPLIT = re.compile(r"(?:.*[_.-])?(train|dev|test)", re.IGNORECASE)
 _DEV_SHARE = 0.2

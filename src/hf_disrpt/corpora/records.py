@@ -7,14 +7,14 @@ from pathlib import Path
 
 from datasets import ClassLabel, Dataset, Features, List, Value
 
-from ..document import Document, set_sentences
-from ..files import Record
+from ..core.document import Document, set_sentences
+from ..core.labels import resolve_label
+from ..core.tasks import CONNECTIVES, SEGMENTATION, set_spans
+from ..formats.disrpt.rels import documents_of_rows, read_rels, rows_in_order
+from ..formats.disrpt.rels_rows import COLUMNS, RelsFile, parse_row
+from ..formats.disrpt.tokens import read_tokens, source_lines, split_columns, tags_of
 from ..formats.lines import content
-from ..formats.rels import documents_of_rows, read_rels, rows_in_order
-from ..formats.rows import COLUMNS, RelsFile, parse_row
-from ..formats.tokens import read_tokens, source_lines, split_columns, tags_of
-from ..labels import resolve_label
-from ..tasks import CONNECTIVES, SEGMENTATION, set_spans
+from ..storage.files import Record
 from .treebanks.rows import TREEBANK_KINDS, document_of_record
 
 TAG_NAMES = {SEGMENTATION: ["O", "B-seg"], CONNECTIVES: ["O", "B-conn", "I-conn"]}

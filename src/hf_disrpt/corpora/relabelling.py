@@ -4,9 +4,9 @@ import warnings
 from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 
-from ..document import Document, is_link
-from ..formats.rels import source_row
-from ..labels import RELATION_LABELS, resolve_label
+from ..core.document import Document, is_link
+from ..core.labels import RELATION_LABELS, resolve_label
+from ..formats.disrpt.rels import source_row
 
 # Where a label is, such as "on line 3"; the label as written; and what it became.
 Change = tuple[str, str, str | None]

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..files import PathLike
-from ..registry import (
+from ..storage.files import PathLike
+from .download import download
+from .registry import (
     SPLITS,
     Corpus,
     check_edition,
@@ -16,7 +17,6 @@ from ..registry import (
     list_corpora,
     unknown_corpus,
 )
-from .download import download
 from .treebanks.copies import Copy, find_copy, how_to_get
 from .treebanks.rows import TREEBANK_KINDS
 

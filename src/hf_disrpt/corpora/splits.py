@@ -2,11 +2,11 @@
 
 import warnings
 
-from ..document import Document
-from ..files import PathLike
-from ..formats.rels import read_rels, with_relations
-from ..formats.tokens import read_tokens
-from ..registry import masking_notice
+from ..core.document import Document
+from ..formats.disrpt.rels import read_rels, with_relations
+from ..formats.disrpt.tokens import read_tokens
+from ..storage.files import PathLike
+from .registry import masking_notice
 from .sources import Source, check_kind, find_source
 from .treebanks.rows import TREEBANK_KINDS
 

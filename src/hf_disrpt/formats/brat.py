@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ..document import Cause, Document, Span, with_words
+from ..core.document import Cause, Document, Span, with_words
 from .lines import BOM, FormatError, content, read_lines
 
 _CAUSAL = ("consequence", "motivation")  # a purpose is no cause

@@ -5,10 +5,10 @@ import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
-from ..document import Document
+from ..core.document import Document
+from .disrpt.rels import read_rels, texts_beside, with_relations
 from .io import READERS, format_of, input_format, read
 from .pdtb import raw_text_of
-from .rels import read_rels, texts_beside, with_relations
 
 # Of a split's files, the first that is there brings what the later ones hold.
 _DISRPT_KINDS = ("rels", "conllu", "tok")

@@ -5,24 +5,24 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from ..document import Document
-from ..files import PathLike, write_text
-from ..registry import masking_notice
+from ..core.document import Document
+from ..corpora.registry import masking_notice
+from ..storage.files import PathLike, write_text
+from ..uses.views.page import format_html
+from ..uses.views.terminal import format_text
 from .brat import read_brat
-from .html import format_html
+from .disrpt.rels import format_rels, read_rels
+from .disrpt.token_writing import format_tokens
+from .disrpt.tokens import read_tokens
 from .json_lines import format_json, read_json
 from .pdtb import raw_text_of, read_pipe
-from .prose.reading import PROSE_FORMATS, read_prose
-from .rels import format_rels, read_rels
+from .prose.readers import PROSE_FORMATS, read_prose
 from .rst.dis import format_dis, read_dis
+from .rst.edus import format_edus, read_edus
 from .rst.rs3 import read_rs3
 from .rst.rs3_writing import format_rs3
 from .rst.rsd import format_rsd, read_rsd
-from .rst.units import format_edus, read_edus
-from .table_reading import TABLE_FORMATS, Fields, table_documents
-from .token_writing import format_tokens
-from .tokens import read_tokens
-from .views import format_text
+from .tables.table_reading import TABLE_FORMATS, Fields, table_documents
 
 READERS: dict[str, Callable[..., list[Document]]] = {
     "tok": read_tokens,

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from ..document import (
+from ..core.document import (
     JSON_VERSION,
     TRANSITION_KINDS,
     Cause,
@@ -18,14 +18,14 @@ from ..document import (
     Transition,
     checked_blocks,
 )
-from ..files import Record
-from ..layout import Block
-from ..nodes import NUCLEUS, SATELLITE, Node, check_tree, from_flat
-from ..trees import checked_tree, without_outdated_tree
-from ..words import Offsets
+from ..core.nodes import NUCLEUS, SATELLITE, Node, check_tree, from_flat
+from ..core.trees import checked_tree, without_outdated_tree
+from ..storage.files import Record
+from ..text.blocks import Block
+from ..text.words import Offsets
+from .disrpt.rels import source_row
 from .json_records import field_of, id_of, whole_records
 from .lines import FormatError, open_text
-from .rels import source_row
 
 _RENUMBERED = (
     "Documents read from a .rels file alone hold only the words that it quotes, and JSON does not "

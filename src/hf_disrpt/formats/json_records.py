@@ -8,7 +8,7 @@ from itertools import chain, islice
 from types import UnionType
 from typing import Any, TextIO
 
-from ..files import PathLike, Record
+from ..storage.files import PathLike, Record
 from .lines import BOM, FormatError, checked, content, numbered_lines
 
 MAX_DEPTH = 100

@@ -9,8 +9,8 @@ from typing import BinaryIO, TextIO
 
 import regex
 
-from ..files import PathLike
-from ..words import MAX_CHARACTERS
+from ..storage.files import PathLike
+from ..text.words import MAX_CHARACTERS
 
 BOM = "\ufeff"
 MAX_LINE_CHARACTERS = 64_000_000  # room for the longest document, as one line of our JSON

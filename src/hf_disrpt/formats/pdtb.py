@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import regex
 
-from ..document import Connective, Document, Origin, Relation, Span
-from ..labels import label_of
-from ..words import Offsets, annotated_words, is_visible
+from ..core.document import Connective, Document, Origin, Relation, Span
+from ..core.labels import label_of
+from ..text.words import Offsets, annotated_words, is_visible
+from .disrpt.rels import TypedOrigin
 from .lines import BOM, FormatError, content, read_lines
-from .rels import TypedOrigin
 from .transitions import SENSELESS_ROWS, find_transitions, senseless_transition
 
 _FIELDS = 34

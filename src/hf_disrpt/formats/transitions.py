@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 
 from icu4py.breakers import SentenceBreaker
 
-from ..document import (
+from ..core.document import (
     TRANSITION_KINDS,
     Document,
     Span,
@@ -13,7 +13,7 @@ from ..document import (
     paragraph_starts,
     sentence_starts,
 )
-from .rels import type_of
+from .disrpt.rels import type_of
 
 # The rows that have no sense, and so are no relations.
 SENSELESS_ROWS = {"entrel": "entity", "norel": "none"}

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from huggingface_hub import CardData, ModelCard, ModelCardData
 
-from ..files import read_record
-from ..formats.templating import templates
+from ..corpora.registry import Corpus, find_corpus
 from ..inference import bundles
-from ..inference.storage import SCORES_FILE
-from ..pipelines.base import DiscoursePipeline
-from ..registry import Corpus, find_corpus
+from ..inference.routes import SCORES_FILE
+from ..pipelines import DiscoursePipeline
+from ..storage.files import read_record
+from ..uses.views.templating import templates
 
 # It shows that a folder is an export, which a later one may replace.
 MARK = "hf_disrpt_export"

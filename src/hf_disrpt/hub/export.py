@@ -7,13 +7,13 @@ from pathlib import Path
 
 from huggingface_hub import ModelCard
 
-from ..files import draft_folder, write_text
 from ..inference import bundles
+from ..inference.routes import SCORES_FILE, locate_model, read_routes
 from ..inference.runtime.folder import has_graphs
-from ..inference.storage import SCORES_FILE, locate_model, read_routes
 from ..models import bundled
 from ..models.onnx_export import add_graphs
-from ..pipelines.loading import pipeline
+from ..pipelines import pipeline
+from ..storage.files import draft_folder, write_text
 from .cards import MARK, is_hub_id, model_card
 from .rationales import export_rationales, is_rationale_file, usable_rationales
 

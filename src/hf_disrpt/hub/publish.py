@@ -12,12 +12,12 @@ from huggingface_hub import HfApi, get_token
 from huggingface_hub.utils import validate_repo_id
 
 from ..corpora.parquet import build_dataset
+from ..corpora.registry import Corpus
 from ..corpora.sources import KINDS, Source, find_sources
-from ..files import write_text
-from ..formats.rels import read_rels
-from ..formats.tokens import read_tokens
+from ..formats.disrpt.rels import read_rels
+from ..formats.disrpt.tokens import read_tokens
 from ..metrics.evaluate_modules import MODULES
-from ..registry import Corpus
+from ..storage.files import write_text
 from .cards import known_corpus
 from .export import export_model, find_models
 from .rationales import export_rationales, is_rationale_file, usable_rationales

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from huggingface_hub import DatasetCardData
 
-from ..files import Record, draft_folder, write_text
 from ..formats.io import format_of
+from ..storage.files import Record, draft_folder, write_text
 from ..training.journal import RATIONALE_FIELDS, Key, read_journal
 from .cards import filled_card, is_hub_id, known_corpus
 

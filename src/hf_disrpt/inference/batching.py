@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..document import Document
+from ..core.document import Document
 
 # Enough to fill an encoder's batches, and seconds of work on a CPU.
 _MAX_CHARACTERS = 32_000

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from ..files import PathLike, Record, read_record
+from ..storage.files import PathLike, Record, read_record
 
 FOLDER = Path(__file__).parent.parent / "pretrained"
 

@@ -1,10 +1,8 @@
 """Choosing a model's runtime."""
 
-from importlib import import_module
-
-from ..files import PathLike
-from .calling import Parser
+from ..storage.files import PathLike
 from .options import ModelOptions
+from .parser import Parser
 
 
 def load(
@@ -38,7 +36,9 @@ def load(
 def load_parser(options: ModelOptions, corpus: str | None) -> Parser:
     """`corpus` chooses among the models of a grouped run. Only the options' own is a hint."""
     if options.needs_torch:
-        return import_module("..pipelines.launching", __package__).load_pipeline(options, corpus)
+        from ..pipelines import load_pipeline
+
+        return load_pipeline(options, corpus)
     from .runtime.parser import OnnxParser
 
     return OnnxParser(options.model, options.corpus, options.dtype)

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..files import PathLike
+from ..storage.files import PathLike
 from .bundles import bundled_folder
 from .runtime.folder import has_graphs
 

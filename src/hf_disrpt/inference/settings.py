@@ -1,7 +1,7 @@
 """What follows from a model's settings. The transformers configs and the ONNX runtime share it."""
 
-from ..registry import current_name
-from ..tasks import ARGUMENTS, ATTACHMENT, CAUSES, SENTENCES, TASKS, TRANSITIONS, TREE
+from ..core.tasks import ARGUMENTS, ATTACHMENT, CAUSES, SENTENCES, TASKS, TRANSITIONS, TREE
+from ..corpora.registry import current_name
 
 DEFAULT_TREE_CORPUS = "eng.erst.gum"
 

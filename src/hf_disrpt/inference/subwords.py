@@ -7,8 +7,8 @@ from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
-from ..document import Document, sentence_starts
-from .reading import in_usual_case
+from ..core.document import Document, sentence_starts
+from .prose import in_usual_case
 from .windows import cut_windows
 
 Inputs = dict[str, np.ndarray]

@@ -6,7 +6,7 @@ from copy import deepcopy
 from langchain_core.documents import Document
 from langchain_text_splitters import TextSplitter
 
-from ..files import Record
+from ..storage.files import Record
 from ..uses.chunks import MAX_WORDS
 from .splitting import Parser, chunker_of, chunks_of, heading_path
 

@@ -6,7 +6,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
-from ..formats.spacy import from_spacy, to_spacy
+from ..formats.spacy_docs import from_spacy, to_spacy
 from ..inference.loading import load
 
 

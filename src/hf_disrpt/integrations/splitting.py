@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
-from ..document import Document
+from ..core.document import Document
 from ..formats.prose.markdown import markdown_document
 from ..inference.loading import load
 from ..uses.chunks import Chunk, Chunker

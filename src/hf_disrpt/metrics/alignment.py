@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from pathlib import PurePath
 
-from ..document import Document, Span
+from ..core.document import Document, Span
+from ..core.nodes import Node
 from ..formats.io import READERS, format_of
-from ..nodes import Node
-from ..words import Offsets, is_visible, visible_characters
+from ..text.words import Offsets, is_visible, visible_characters
 
 
 class Places:

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from ..registry import corpus_of, split_of
-from ..tasks import RELATIONS
+from ..core.tasks import RELATIONS
+from ..corpora.registry import corpus_of, split_of
 from .counts import Scores, main_measure
 from .scoring import Options, score_sources
 from .significance import FEWEST_DOCUMENTS, Ratio, Sample, paired_test

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from statistics import fmean
 
-from ..files import Record
-from ..tasks import ARGUMENTS, CAUSES, LINKS, RELATIONS, TRANSITIONS, TREE
+from ..core.tasks import ARGUMENTS, CAUSES, LINKS, RELATIONS, TRANSITIONS, TREE
+from ..storage.files import Record
 
 Scores = Record
 

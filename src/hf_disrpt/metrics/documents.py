@@ -4,12 +4,12 @@ import warnings
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from ..document import Document, Relation, sentence_starts
-from ..formats.rels import in_file_order, source_row, type_of
-from ..formats.tokens import labelled_tasks, tags_of
-from ..labels import RELATION_LABELS
-from ..tasks import RELATIONS, SEGMENTATION, spans_of
-from ..trees import listed_heads
+from ..core.document import Document, Relation, sentence_starts
+from ..core.labels import RELATION_LABELS
+from ..core.tasks import RELATIONS, SEGMENTATION, spans_of
+from ..core.trees import listed_heads
+from ..formats.disrpt.rels import in_file_order, source_row, type_of
+from ..formats.disrpt.tokens import labelled_tasks, tags_of
 from .counts import (
     Scores,
     confusion,

@@ -9,10 +9,8 @@ import evaluate
 import numpy as np
 from datasets import Features, List, Value
 
-from ..document import Document
-from ..formats.json_lines import document_of
-from ..formats.tokens import tag_of
-from ..tasks import (
+from ..core.document import Document
+from ..core.tasks import (
     ARGUMENTS,
     CAUSES,
     CONNECTIVES,
@@ -26,6 +24,8 @@ from ..tasks import (
     TREE,
     WORD_TASKS,
 )
+from ..formats.disrpt.tokens import tag_of
+from ..formats.json_lines import document_of
 from .counts import Scores, connective_scores, relation_scores, segmentation_scores
 from .parses import score_parses
 

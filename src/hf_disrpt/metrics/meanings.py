@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from ..document import SENSELESS_KINDS, Cause, Document, Transition
-from ..labels import second_level
+from ..core.document import SENSELESS_KINDS, Cause, Document, Transition
+from ..core.labels import second_level
 from .alignment import Places, overlap
 from .counts import Scores, ratio
 

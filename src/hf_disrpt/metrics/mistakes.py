@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..document import Document, Relation
-from ..formats.rels import sentences_around, source_row
-from ..words import Offsets
+from ..core.document import Document, Relation
+from ..formats.disrpt.rels import sentences_around, source_row
+from ..text.words import Offsets
 
 Marks = Mapping[str, Sequence[Offsets]]  # stretches of a text, by their role
 Piece = tuple[str, str]  # a text and its role, which is "" for context

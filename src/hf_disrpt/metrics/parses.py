@@ -9,12 +9,12 @@ from dataclasses import replace
 from itertools import compress, pairwise
 from typing import NamedTuple
 
-from ..document import SAME_UNIT, Connective, Document, Relation, as_connective
-from ..labels import GUM_LABELS, label_of
-from ..nodes import Node, roots_of, satellite_of
-from ..tasks import ARGUMENTS, CAUSES, LINKS, SENTENCES, TRANSITIONS, TREE
-from ..trees import join_same_units, links_from_tree, tree_of
-from ..words import Offsets
+from ..core.document import SAME_UNIT, Connective, Document, Relation, as_connective
+from ..core.labels import GUM_LABELS, label_of
+from ..core.nodes import Node, roots_of, satellite_of
+from ..core.tasks import ARGUMENTS, CAUSES, LINKS, SENTENCES, TRANSITIONS, TREE
+from ..core.trees import join_same_units, links_from_tree, tree_of
+from ..text.words import Offsets
 from .alignment import Places, overlap, paired
 from .counts import Scores, confusion, ratio
 from .meanings import (

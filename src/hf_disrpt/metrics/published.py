@@ -5,11 +5,11 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from ..document import Document
+from ..core.document import Document
+from ..corpora.registry import corpus_of, read_table, split_of
+from ..formats.disrpt.rels import source_row
+from ..formats.disrpt.tokens import source_lines
 from ..formats.io import format_of
-from ..formats.rels import source_row
-from ..formats.tokens import source_lines
-from ..registry import corpus_of, read_table, split_of
 from .counts import Scores
 
 _OVERVIEW = "Braud et al., The DISRPT 2023 Shared Task"

@@ -3,10 +3,10 @@
 from collections import Counter
 from pathlib import PurePath
 
-from ..files import Record
+from ..core.tasks import PARSE_TASKS, RELATIONS
 from ..formats.lines import spelt_out
-from ..formats.templating import templates
-from ..tasks import PARSE_TASKS, RELATIONS
+from ..storage.files import Record
+from ..uses.views.templating import templates
 from .counts import Scores, main_measure, measures_of
 from .mistakes import Mistake
 

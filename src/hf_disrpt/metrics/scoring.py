@@ -8,14 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
-from ..corpora.relabelling import unify_labels
-from ..document import Document
-from ..files import PathLike
-from ..formats.folders import annotated_files, read_whole
-from ..formats.io import READERS, TREE_FORMATS, as_list, format_of, input_format
-from ..formats.tokens import labelled_tasks
-from ..registry import find_corpus, masking_notice, split_of
-from ..tasks import (
+from ..core.document import Document
+from ..core.tasks import (
     ARGUMENTS,
     CAUSES,
     PARSE_TASKS,
@@ -26,6 +20,12 @@ from ..tasks import (
     WORD_TASKS,
     spans_of,
 )
+from ..corpora.registry import find_corpus, masking_notice, split_of
+from ..corpora.relabelling import unify_labels
+from ..formats.disrpt.tokens import labelled_tasks
+from ..formats.folders import annotated_files, read_whole
+from ..formats.io import READERS, TREE_FORMATS, as_list, format_of, input_format
+from ..storage.files import PathLike
 from .counts import Scores, ratio, span_scores
 from .documents import score_documents
 from .parses import score_parses

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ..core.document import Document, is_link
+from ..core.tasks import CONNECTIVES, SEGMENTATION
+from ..corpora.registry import SPLITS
 from ..corpora.sources import Source
 from ..corpora.splits import read_split
-from ..document import Document, is_link
-from ..formats.rels import type_of
-from ..formats.tokens import labelled_tasks, source_lines, tags_of
-from ..registry import SPLITS
-from ..tasks import CONNECTIVES, SEGMENTATION
+from ..formats.disrpt.rels import type_of
+from ..formats.disrpt.tokens import labelled_tasks, source_lines, tags_of
 from .counts import Scores, ratio, segmentation_scores
 
 

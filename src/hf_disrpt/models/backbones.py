@@ -22,8 +22,8 @@ from transformers import (
 )
 from transformers.utils import is_bitsandbytes_available, logging
 
-from ..extras import require
-from ..files import PathLike
+from ..storage.extras import require
+from ..storage.files import PathLike
 from .packed_encoder import is_packed, unpacked_state
 
 AutoClass = type[

@@ -11,8 +11,8 @@ import torch
 from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel, initialization
 
-from ..files import PathLike
 from ..inference.settings import Settings
+from ..storage.files import PathLike
 from .backbones import Backbones, backbone_list, is_t5, load_encoder
 from .bundled import find_bundle, naming_damage
 from .layers.crf import BioCRF

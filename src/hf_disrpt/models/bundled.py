@@ -23,7 +23,6 @@ from safetensors.torch import save
 from torch import Tensor
 from transformers.utils import logging
 
-from ..files import PathLike, Record, draft_folder, read_record, write_record
 from ..inference.bundles import (
     DESCRIPTION,
     ENCODER,
@@ -34,6 +33,7 @@ from ..inference.bundles import (
     read_weights,
 )
 from ..inference.packing import STORAGE_STEPS, unpacked
+from ..storage.files import PathLike, Record, draft_folder, read_record, write_record
 from .backbones import HUB_OPTIONS, hub_options
 from .packed_encoder import save_packed, unpacked_state
 

@@ -7,10 +7,8 @@ from typing import ClassVar, Generic, TypeVar
 from torch import Tensor
 from transformers import BatchFeature
 
-from ..document import Document, as_connective
-from ..formats.tokens import labelled_tasks
-from ..registry import has_trees
-from ..tasks import (
+from ..core.document import Document, as_connective
+from ..core.tasks import (
     ARGUMENTS,
     ATTACHMENT,
     CAUSES,
@@ -21,7 +19,9 @@ from ..tasks import (
     TRANSITIONS,
     TREE,
 )
-from ..trees import join_same_units
+from ..core.trees import join_same_units
+from ..corpora.registry import has_trees
+from ..formats.disrpt.tokens import labelled_tasks
 from .base import DiscourseConfig
 from .processing import DiscourseProcessor
 

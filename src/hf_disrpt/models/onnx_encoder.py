@@ -18,9 +18,9 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
-from ..extras import require
-from ..files import draft_folder
 from ..inference.runtime.sessions import InferenceSession, SessionOptions
+from ..storage.extras import require
+from ..storage.files import draft_folder
 from .backbones import embedding_width
 from .base import DiscourseModel
 from .relations.generative import GenerativeRelationClassifier

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from torch import nn
 
-from ..extras import require
+from ..storage.extras import require
 from .base import DiscourseModel
 from .processing import DiscourseProcessor, subwords_of
 

@@ -9,9 +9,9 @@ from safetensors.numpy import save
 from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from ..files import read_record, write_record
 from ..inference.bundles import LAYERS, TABLE, read_encoder
 from ..inference.packing import PRODUCT_STEPS, in_bytes, packed_table, unpacked, whole_names
+from ..storage.files import read_record, write_record
 
 
 def is_packed(name: str) -> bool:

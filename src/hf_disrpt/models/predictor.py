@@ -8,9 +8,9 @@ from functools import cached_property
 from torch import Tensor
 from transformers.utils import ModelOutput
 
-from ..document import Document
+from ..core.document import Document
 from ..inference.decoding.predictor import Predictor
-from ..progress import progress
+from ..storage.progress import progress
 from .base import DiscourseModel
 from .processing import DiscourseProcessor
 

@@ -9,9 +9,9 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 
-from ..document import Document, with_words
-from ..files import PathLike
+from ..core.document import Document, with_words
 from ..inference.subwords import SpecialIds, Subwords
+from ..storage.files import PathLike
 from .backbones import Backbones, backbone_list, load_tokenizer
 from .base import SHIM_NAME, NoCopiedCode
 from .bundled import find_bundle, naming_damage

@@ -3,7 +3,7 @@ from typing import Self
 
 from transformers import TrainingArguments
 
-from ..extras import require
+from ..storage.extras import require
 
 
 @dataclass

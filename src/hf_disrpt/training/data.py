@@ -7,13 +7,13 @@ from dataclasses import replace
 from itertools import chain, product
 from pathlib import Path
 
+from ..core.document import Document
 from ..corpora.sources import check_kind, find_source
 from ..corpora.splits import read_split
 from ..corpora.supplements.table import SUPPLEMENTS, read_pairs
 from ..corpora.treebanks.held_out import split_of
 from ..corpora.treebanks.rows import TREEBANK_KINDS
-from ..document import Document
-from ..formats.rels import read_rels, with_relations
+from ..formats.disrpt.rels import read_rels, with_relations
 from .examples import in_pieces, some_of, without_overlap
 from .recipes import Recipe
 from .roughening import roughened

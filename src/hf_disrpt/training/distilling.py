@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..document import Document
+from ..core.document import Document
 from ..models.parser.modeling import DiscourseParsingOutput, EncoderForDiscourseParsing
 from ..models.parser.processing import EncoderForDiscourseParsingProcessor as Processor
 from .word_states import StoredWordStates

@@ -7,16 +7,8 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
-from ..document import SAME_UNIT, Cause, Document, PartlyLabelled, as_connective, is_link
-from ..inference.decoding.causes import overlap
-from ..inference.decoding.scores import calibrated
-from ..metrics.documents import attachment_scores, score_documents
-from ..metrics.meanings import is_right, matched_causes, paired_transitions, within_sentences
-from ..metrics.parses import links_by_place, score_parses
-from ..models.layers.calibration import calibration_error, fit_curve
-from ..models.parser.tree_targets import tree_to_learn
-from ..registry import has_trees
-from ..tasks import (
+from ..core.document import SAME_UNIT, Cause, Document, PartlyLabelled, as_connective, is_link
+from ..core.tasks import (
     ARGUMENTS,
     ATTACHMENT,
     CAUSES,
@@ -29,7 +21,15 @@ from ..tasks import (
     TRANSITIONS,
     TREE,
 )
-from ..trees import join_same_units, later_parts
+from ..core.trees import join_same_units, later_parts
+from ..corpora.registry import has_trees
+from ..inference.decoding.causes import overlap
+from ..inference.decoding.scores import calibrated
+from ..metrics.documents import attachment_scores, score_documents
+from ..metrics.meanings import is_right, matched_causes, paired_transitions, within_sentences
+from ..metrics.parses import links_by_place, score_parses
+from ..models.layers.calibration import calibration_error, fit_curve
+from ..models.parser.tree_targets import tree_to_learn
 
 _WHOLE_MEASURES = {SENTENCES: "f_score", TREE: "full", ARGUMENTS: "overlap_second_level"}
 _WHOLE_MEASURES |= {TRANSITIONS: "kind_and_sense", CAUSES: "overlap"}

@@ -9,12 +9,12 @@ from zlib import crc32
 
 from datasets import Dataset
 
+from ..core.document import Document, sentence_starts, with_words
+from ..core.remapping import excerpt
 from ..corpora.records import documents_of
+from ..corpora.registry import how_to_restore
 from ..corpora.relabelling import unify_labels
-from ..document import Document, sentence_starts, with_words
 from ..models.collating import has_tree
-from ..registry import how_to_restore
-from ..remapping import excerpt
 
 # Shorter sentences, such as "Thank you.", recur without being copies.
 _SHORTEST_COPY = 10

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import torch
 from torch import nn
 
-from ..document import SAME_UNIT, Document, is_link
+from ..core.document import SAME_UNIT, Document, is_link
+from ..core.labels import label_of, own_inventory
+from ..core.tasks import LINKS, TREE
+from ..formats.rst.edus import labels_of
 from ..formats.rst.rs3 import declared_relations
-from ..formats.rst.units import labels_of
 from ..inference.decoding.trees import NUCLEARITIES
-from ..labels import label_of, own_inventory
 from ..models.collating import has_tree
 from ..models.parser.modeling import EncoderForDiscourseParsing as Parser
 from ..models.parser.tree_targets import LEAST_LEARNABLE, classes_in, tree_to_learn
-from ..tasks import LINKS, TREE
 
 Class = tuple[str, ...]  # a nuclearity, a label and a fine label
 

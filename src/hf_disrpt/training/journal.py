@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ..files import Record
 from ..formats.json_records import whole_records
 from ..formats.lines import FormatError, open_text
-from ..resuming import appending as appending_lines
-from ..resuming import whole_lines
+from ..storage.files import Record
+from ..storage.resuming import appending as appending_lines
+from ..storage.resuming import whole_lines
 
 _VERSION = 1
 RATIONALE_FIELDS = ("unit1", "unit2", "direction", "label", "rationale", "status", "model")

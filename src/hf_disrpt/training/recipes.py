@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 import yaml
 from transformers import HfArgumentParser
 
-from ..extras import require
-from ..files import Record
 from ..formats.lines import read_lines
 from ..models.families import FAMILIES
+from ..storage.extras import require
+from ..storage.files import Record
 from .arguments import DiscourseTrainingArguments
 
 require("train", "omegaconf")

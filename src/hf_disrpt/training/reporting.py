@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from tabulate import tabulate
 
-from ..tasks import (
+from ..core.tasks import (
     ARGUMENTS,
     ATTACHMENT,
     CAUSES,

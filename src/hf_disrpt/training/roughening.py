@@ -8,8 +8,8 @@ import string
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from ..document import Document
-from ..remapping import with_forms
+from ..core.document import Document
+from ..core.remapping import with_forms
 
 Forms = list[str | None]  # what stands for each word, if anything does
 

@@ -10,19 +10,19 @@ from pathlib import Path
 
 from transformers import EarlyStoppingCallback, set_seed
 
-from ..document import Document
-from ..files import Record, read_record, write_record
-from ..inference.storage import SCORES_FILE, read_routes, save_routes
+from ..core.document import Document
+from ..inference.routes import SCORES_FILE, read_routes, save_routes
 from ..models.base import DiscourseModel
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.processing import DiscourseProcessor
 from ..models.relations.classifier import RelationClassifier
-from ..resuming import check_settings
+from ..storage.files import Record, read_record, write_record
+from ..storage.resuming import check_settings
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
-from .building import build_model
 from .data import hint_of, read_data, read_documents
 from .examples import trainable_documents
+from .new_models import build_model
 from .recipes import Job, Recipe, read_recipe
 from .reporting import report
 from .trainer import DiscourseTrainer

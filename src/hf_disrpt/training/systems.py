@@ -1,7 +1,6 @@
 """Running any recipe, by the system that it names."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 
 from ..models.parser.modeling import EncoderForDiscourseParsing
@@ -10,7 +9,7 @@ from ..models.relations.generative import GenerativeRelationClassifier
 from ..models.tagging.encoder import EncoderForDiscourseTagging
 from ..models.tagging.fused import FusedEncoderCRFForConnectives
 from ..models.tagging.mt5 import MT5ForDiscourseSegmentation
-from .building import class_of_trained
+from .new_models import class_of_trained
 from .recipes import read_config, read_recipe, settings_of
 from .runs import run_jobs
 
@@ -28,7 +27,8 @@ def run_recipe(path: Path, overrides: Sequence[str] = ()) -> None:
     settings = settings_of(read_config(path), overrides)
     system, names = settings.get("system"), [*SYSTEMS, "recl"]
     if system == "recl":
-        recl = import_module(".recl", __package__)  # only this needs TRL
+        from . import recl  # only this needs TRL
+
         recl.print_report(recl.read_run(path, overrides))
         return
     jobs = read_recipe(path, overrides)

@@ -12,11 +12,11 @@ from transformers import Trainer, TrainingArguments
 from transformers.trainer_pt_utils import LengthGroupedSampler
 from transformers.trainer_utils import PredictionOutput, TrainOutput
 
-from ..document import Document
+from ..core.document import Document
+from ..core.tasks import PARSE_TASKS
 from ..models.base import DiscourseModel
 from ..models.families import family_of
 from ..models.processing import DiscourseProcessor
-from ..tasks import PARSE_TASKS
 from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
 from .distilling import Teacher

@@ -10,18 +10,18 @@ from typing import Any
 
 from transformers import set_seed
 
+from ..core.document import Document, is_link
+from ..core.labels import resolve_label
+from ..core.tasks import ATTACHMENT, RELATIONS, TREE
 from ..corpora.own_files import read_own_files
-from ..document import Document, is_link
-from ..files import Record, draft_folder, write_record
-from ..inference.storage import SCORES_FILE
-from ..labels import resolve_label
+from ..inference.routes import SCORES_FILE
 from ..models.base import DiscourseModel
 from ..models.families import family_of
 from ..models.parser.modeling import EncoderForDiscourseParsing
-from ..resuming import check_settings, partial_folder
-from ..tasks import ATTACHMENT, RELATIONS, TREE
-from .building import build_model, class_of_trained
+from ..storage.files import Record, draft_folder, write_record
+from ..storage.resuming import check_settings, partial_folder
 from .inventories import adopt_inventory
+from .new_models import build_model, class_of_trained
 from .recipes import overridden, recipe_of
 from .runs import SETTINGS_FILE, carry_out, decisive, last_checkpoint, trainer_of
 

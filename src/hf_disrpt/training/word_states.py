@@ -9,11 +9,11 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ..document import Document
-from ..files import draft_of
+from ..core.document import Document
 from ..models.base import DiscourseModel
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.processing import DiscourseProcessor
+from ..storage.files import draft_of
 
 
 def freeze_all_but(model: DiscourseModel, tasks: Collection[str]) -> None:

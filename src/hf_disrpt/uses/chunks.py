@@ -8,9 +8,9 @@ from itertools import accumulate, pairwise
 
 import regex
 
-from ..document import Document, blocks_of
-from ..layout import HEADING, Block, markup_in
-from ..words import Offsets
+from ..core.document import Document, blocks_of
+from ..text.blocks import HEADING, Block, markup_in
+from ..text.words import Offsets
 from .cuts import WITHIN_UNIT, Sizes, cheapest_cuts, cut_costs
 from .lengths import Length, Tokenizer, check_count, counted_words, token_counter
 

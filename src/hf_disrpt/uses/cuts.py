@@ -9,10 +9,10 @@ from math import sqrt
 
 import regex
 
-from ..clauses import SENTENCE_END, sentence_numbers
-from ..document import Document, blocks_of
-from ..layout import HEADING, Block
-from ..words import BLANK_LINE, Offsets
+from ..core.document import Document, blocks_of
+from ..text.blocks import HEADING, Block
+from ..text.words import BLANK_LINE, Offsets
+from .clauses import SENTENCE_END, sentence_numbers
 
 # Costs of a cut, where a sure relation that it severs costs 1. The first two were chosen on the
 # dev split of GUM, and the rest only put the places that are left in order.

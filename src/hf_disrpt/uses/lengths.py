@@ -11,7 +11,7 @@ from typing import Protocol
 import regex
 import tokenizers
 
-from ..words import Offsets, split_words
+from ..text.words import Offsets, split_words
 
 Length = Callable[[str], int]
 

@@ -3,10 +3,10 @@
 import warnings
 from collections import Counter
 
-from ..document import Connective, Document, as_connective, blocks_of, with_words
-from ..labels import RELATION_LABELS, resolve_label
-from ..layout import markup_in
-from ..trees import tree_of
+from ..core.document import Connective, Document, as_connective, blocks_of, with_words
+from ..core.labels import RELATION_LABELS, resolve_label
+from ..core.trees import tree_of
+from ..text.blocks import markup_in
 from .signals import signalled
 
 # The second level of PDTB-3's senses. "Cause+Belief" and its like count as their first part.

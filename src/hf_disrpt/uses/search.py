@@ -3,8 +3,8 @@
 import warnings
 from collections.abc import Iterable
 
-from ..document import SAME_UNIT, Document, Relation
-from ..labels import GUM_LABELS, RELATION_LABELS
+from ..core.document import SAME_UNIT, Document, Relation
+from ..core.labels import GUM_LABELS, RELATION_LABELS
 
 _KNOWN = {*RELATION_LABELS, *GUM_LABELS, SAME_UNIT}
 

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..document import Connective, Document, Relation, Span, as_connective, is_link
-from ..formats.rels import type_of
-from ..labels import SOURCE_IS_CAUSE, label_of, second_level
-from ..trees import join_same_units
+from ..core.document import Connective, Document, Relation, Span, as_connective, is_link
+from ..core.labels import SOURCE_IS_CAUSE, label_of, second_level
+from ..core.trees import join_same_units
+from ..formats.disrpt.rels import type_of
 
 Side = tuple[Span, ...]
 

@@ -3,8 +3,8 @@
 import warnings
 from itertools import groupby, pairwise
 
-from ..clauses import ranked_clauses, sentence_numbers
-from ..document import Document, Span, blocks_of
+from ..core.document import Document, Span, blocks_of
+from .clauses import ranked_clauses, sentence_numbers
 from .lengths import check_count, count_words
 
 _FULL = 0.9  # what little room is left after this would go to asides, only because they are short

@@ -4,11 +4,11 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from ..document import Document, Relation, Span, as_connective
-from ..files import Record
+from ..core.document import Document, Relation, Span, as_connective
 from ..formats.io import as_list
-from ..formats.table_reading import CellsOrigin, row_of
-from ..formats.table_writing import Columns, uniform
+from ..formats.tables.table_reading import CellsOrigin, row_of
+from ..formats.tables.table_writing import Columns, uniform
+from ..storage.files import Record
 from .measures import MEASURES, measures_of
 from .signals import signalled
 

@@ -11,9 +11,9 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from ...document import Cause, Document, PartlyLabelled, Span, paragraph_starts, with_words
+from ...core.document import Cause, Document, PartlyLabelled, Span, paragraph_starts, with_words
+from ...core.remapping import excerpt, remapped
 from ...formats.brat import read_brat
-from ...remapping import excerpt, remapped
 
 _HEARINGS = {"train": "110hhrg44900-1", "dev": "111shrg61651", "test": "110hhrg44900-2"}
 _SENTENCES = 12  # to a document, since a parser seldom reads one alone

@@ -10,7 +10,7 @@ from pathlib import Path
 import regex
 from lxml import etree
 
-from ...document import Document, PartlyLabelled, as_connective, paragraph_starts
+from ...core.document import Document, PartlyLabelled, as_connective, paragraph_starts
 from .texts import passages
 
 # The lexicons of Connective-Lex.info, by language.

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ...document import Document
-from ...formats.discoexplorer import read_discoexplorer
+from ...core.document import Document
+from ..treebanks.discoexplorer import read_discoexplorer
 from ..treebanks.held_out import split_of
 from .causes import read_because, read_causal_news, read_semeval
 from .lexicons import weakly_labelled

@@ -11,9 +11,9 @@ from itertools import zip_longest
 from pathlib import Path
 from zlib import crc32
 
-from ...document import Document, paragraph_starts, set_sentences, with_words
-from ...files import Record
-from ...remapping import excerpt
+from ...core.document import Document, paragraph_starts, set_sentences, with_words
+from ...core.remapping import excerpt
+from ...storage.files import Record
 
 _PASSAGE = 250  # words
 

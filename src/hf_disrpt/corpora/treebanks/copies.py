@@ -6,14 +6,14 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...document import Document
-from ...files import PathLike, write_text
+from ...core.document import Document
 from ...formats.io import render
-from ...registry import Corpus, Treebank, list_corpora
+from ...storage.files import PathLike, write_text
 from ..download import cache_folder
+from ..registry import Corpus, Treebank, list_corpora
+from .companions import COLLECTIONS, Companions, read_document
 from .held_out import split_of
 from .patterns import DISTINCTIVE, INNER_ZIPS, PATTERNS, WANTED, ZIP, compiled, matching, name_of
-from .reading import COLLECTIONS, Companions, read_document
 from .rows import TREEBANK_KINDS, format_records
 from .unpacking import downloaded, unpacked
 

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from ...registry import read_table
+from ..registry import read_table
 
 NO_SPLIT = "none"  # for a train document that is mostly a copy of a held-out one
 

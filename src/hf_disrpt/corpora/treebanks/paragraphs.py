@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from itertools import accumulate
 
-from ...document import Document
-from ...remapping import remapped
-from ...words import Offsets, split_words
+from ...core.document import Document
+from ...core.remapping import remapped
+from ...text.words import Offsets, split_words
 
 _BREAK = "\n\n"
 _MARK = re.compile(r"\s*(<P>\s*)+")

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from ...document import JSON_VERSION, Document, paragraph_starts
-from ...files import Record
+from ...core.document import JSON_VERSION, Document, paragraph_starts
+from ...formats.disrpt.rels import TypedOrigin, type_of
 from ...formats.json_lines import document_of
-from ...formats.rels import TypedOrigin, type_of
+from ...storage.files import Record
 
 TREEBANK_KINDS = {
     "tree": ("edus", "tree"),

@@ -8,9 +8,9 @@ from pathlib import Path
 import regex
 from lxml import etree
 
-from ...document import Document
-from ...layout import HEADING, ITEM, PARAGRAPH
-from ...words import BLANK_LINE
+from ...core.document import Document
+from ...text.blocks import HEADING, ITEM, PARAGRAPH
+from ...text.words import BLANK_LINE
 from ..lines import BOM, read_lines
 from ..sizes import MAX_MARKUP_BYTES, check_size
 from .pieces import Piece, document_of

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from ...document import Document
-from ...layout import HEADING, ITEM, PARAGRAPH, Block
-from ...words import is_visible
+from ...core.document import Document
+from ...text.blocks import HEADING, ITEM, PARAGRAPH, Block
+from ...text.words import is_visible
 from ..lines import FormatError, read_text
 from .pieces import has_ended
 

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING
 
 import regex
 
-from ...document import Document
-from ...extras import require
-from ...words import MAX_CHARACTERS, is_visible
+from ...core.document import Document
+from ...storage.extras import require
+from ...text.words import MAX_CHARACTERS, is_visible
 from ..lines import TOO_LONG
 from ..sizes import check_size, read_as
 from .pieces import document_of

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import regex
 
-from ...document import Document
-from ...layout import PARAGRAPH, Block
-from ...words import MAX_CHARACTERS, is_visible
+from ...core.document import Document
+from ...text.blocks import PARAGRAPH, Block
+from ...text.words import MAX_CHARACTERS, is_visible
 from ..lines import TOO_LONG
 
 _ENDING = regex.compile(r"(?r)[\p{Sentence_Terminal}:：][\p{Pe}\p{Pf}\"']*\s*$")

@@ -11,7 +11,7 @@ from pathlib import Path
 import regex
 import webvtt
 
-from ...document import Document
+from ...core.document import Document
 from ..lines import content, read_lines
 from ..sizes import MAX_MARKUP_BYTES, check_size, read_as
 from .pieces import Piece, document_of, has_ended

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 import regex
 
-from ...layout import HEADING, ITEM, PARAGRAPH
+from ...text.blocks import HEADING, ITEM, PARAGRAPH
 from .pieces import Piece, has_ended
 
 _PAGE_NUMBER = regex.compile(r"(?i)\W*(?:page\s*)?(?:\d{1,4}|[ivx]{1,6})(?:\s*(?:/|of)\s*\d+)?\W*")

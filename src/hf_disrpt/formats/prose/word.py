@@ -6,9 +6,9 @@ import warnings
 from pathlib import Path
 from zipfile import ZipFile
 
-from ...document import Document
-from ...extras import require
-from ...words import MAX_CHARACTERS
+from ...core.document import Document
+from ...storage.extras import require
+from ...text.words import MAX_CHARACTERS
 from ..lines import TOO_LONG
 from ..sizes import MAX_MARKUP_BYTES, check_archive, read_as
 from .html import pieces_of

@@ -6,8 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from ...nodes import Node, of_nuclei, with_satellite
-from .units import TreeError, labels_of
+from ...core.nodes import Node, of_nuclei, with_satellite
+from .edus import TreeError, labels_of
 
 
 class Branch(NamedTuple):

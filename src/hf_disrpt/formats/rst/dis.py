@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...document import Document
-from ...nodes import Node, roots_of, under_one_root
-from ...trees import tree_of
+from ...core.document import Document
+from ...core.nodes import Node, roots_of, under_one_root
+from ...core.trees import tree_of
 from ..lines import BOM, FormatError, read_lines
 from .branches import Branch, join
-from .units import (
+from .edus import (
     TreeError,
     document_of_units,
     finished,

@@ -8,12 +8,12 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers.expat import ErrorString
 
-from ...document import Document, Origin
-from ...nodes import under_one_root
-from ...words import Offsets, is_visible
+from ...core.document import Document, Origin
+from ...core.nodes import under_one_root
+from ...text.words import Offsets, is_visible
 from ..lines import FormatError, read_lines
 from .branches import Branch, join
-from .units import TreeError, document_of_units, finished, leaves_of
+from .edus import TreeError, document_of_units, finished, leaves_of
 
 SPAN, MULTINUC = "span", "multinuc"
 

@@ -7,12 +7,12 @@ from itertools import count
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from ...document import Document
-from ...nodes import Node, nucleus_of, roots_of, satellite_of
-from ...trees import tree_of
-from ...words import Offsets
+from ...core.document import Document
+from ...core.nodes import Node, nucleus_of, roots_of, satellite_of
+from ...core.trees import tree_of
+from ...text.words import Offsets
+from .edus import name_of, only_document, unit_texts
 from .rs3 import MULTINUC, SPAN, XmlOrigin
-from .units import name_of, only_document, unit_texts
 
 
 def format_rs3(documents: Iterable[Document], kind: str) -> Iterator[str]:

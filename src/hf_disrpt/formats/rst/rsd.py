@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...document import Document, Origin
-from ...labels import is_multinuclear
-from ...trees import Forest, Link, assemble, projective, relations_of, unit_links
+from ...core.document import Document, Origin
+from ...core.labels import is_multinuclear
+from ...core.trees import Forest, Link, assemble, projective, relations_of, unit_links
+from ..disrpt.rels_rows import as_unquoted, check_cell
 from ..lines import FormatError, content, printable, read_lines
-from ..rows import as_unquoted, check_cell
-from .units import (
+from .edus import (
     TreeError,
     document_of_units,
     finished,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...document import Document, Span, paragraph_starts, sentence_starts
+from ...core.document import Document, Span, paragraph_starts, sentence_starts
 
 Side = tuple[Span, ...] | None
 

@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...document import Cause, Connective, Document, Span
-from ...labels import REASON, SOURCE_IS_CAUSE
-from ...nodes import Node, nucleus_of, satellite_of
+from ...core.document import Cause, Connective, Document, Span
+from ...core.labels import REASON, SOURCE_IS_CAUSE
+from ...core.nodes import Node, nucleus_of, satellite_of
 
 Side = tuple[Span, ...]
 

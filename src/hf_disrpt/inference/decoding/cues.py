@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import regex
 
-from ...document import Document
-from ...layout import early_breaks, speaker_labels
-from ...words import CODE
+from ...core.document import Document
+from ...text.blocks import early_breaks, speaker_labels
+from ...text.words import CODE
 
 _CERTAIN = 1e4
 _EARLY_BREAK = 5.0  # added to the logit of a boundary

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...document import SAME_UNIT, Relation, Span
-from ...trees import Forest
+from ...core.document import SAME_UNIT, Relation, Span
+from ...core.trees import Forest
 from .scores import calibrated
 
 

@@ -7,7 +7,7 @@ from itertools import compress, pairwise
 
 import numpy as np
 
-from ...document import (
+from ...core.document import (
     SAME_UNIT,
     Cause,
     Connective,
@@ -16,9 +16,8 @@ from ...document import (
     sentence_starts,
     set_sentences,
 )
-from ...labels import REASON, RESULT, is_multinuclear, second_level
-from ...registry import current_name
-from ...tasks import (
+from ...core.labels import REASON, RESULT, is_multinuclear, second_level
+from ...core.tasks import (
     ARGUMENTS,
     ATTACHMENT,
     CAUSES,
@@ -29,7 +28,8 @@ from ...tasks import (
     TRANSITIONS,
     TREE,
 )
-from ...trees import join_same_units, links_from_tree
+from ...core.trees import join_same_units, links_from_tree
+from ...corpora.registry import current_name
 from ..settings import ParserSettings
 from .arguments import best_arguments, places_of
 from .causes import each_once, linked_causes, overlap, signalled_cause

@@ -8,10 +8,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from ...document import Connective, Document, Relation, Span, as_connective, paragraph_starts
-from ...files import Record
-from ...tasks import CAUSES, CONNECTIVES, RELATIONS, SEGMENTATION, tags_to_ranges
-from ...trees import join_same_units, with_labels
+from ...core.document import Connective, Document, Relation, Span, as_connective, paragraph_starts
+from ...core.tasks import CAUSES, CONNECTIVES, RELATIONS, SEGMENTATION, tags_to_ranges
+from ...core.trees import join_same_units, with_labels
+from ...storage.files import Record
 from ..batching import length_groups
 from ..settings import Settings
 from .cues import Cues

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...document import SENSELESS_KINDS, TRANSITION_KINDS, Document, Transition
-from ...labels import second_level
+from ...core.document import SENSELESS_KINDS, TRANSITION_KINDS, Document, Transition
+from ...core.labels import second_level
 from .scores import calibrated, softmax
 
 

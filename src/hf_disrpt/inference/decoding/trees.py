@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from ...document import SAME_UNIT, Document
-from ...nodes import Node, of_nuclei, with_satellite
+from ...core.document import SAME_UNIT, Document
+from ...core.nodes import Node, of_nuclei, with_satellite
 from .scores import log_softmax, softmax
 
 Classes = Sequence[Sequence[str]]  # each a nuclearity, a label and a fine label

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...document import Document, Relation, sentence_starts
+from ...core.document import Document, Relation, sentence_starts
 
 Unit = tuple[tuple[int, int], ...]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...files import read_record
+from ...storage.files import read_record
 from ..bundles import (
     ENCODER,
     WEIGHTS,

@@ -10,7 +10,7 @@ from pathlib import Path
 import onnx
 from onnx import TensorProto
 
-from ...files import Record, write_record
+from ...storage.files import Record, write_record
 from ..subwords import Subwords
 from .folder import DESCRIPTION, GRAPHS, VERSION
 

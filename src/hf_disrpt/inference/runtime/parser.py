@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from ...files import PathLike
+from ...storage.files import PathLike
 from ..bundles import bundled_folder
-from ..calling import Batch, Parser
 from ..decoding.predictor import Predictor
 from ..options import thread_count
-from ..storage import locate_model
+from ..parser import Batch, Parser
+from ..routes import locate_model
 from .folder import stamp_of
 from .predictor import OnnxModel, OnnxPredictor
 

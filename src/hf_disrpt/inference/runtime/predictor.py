@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ...document import Document
-from ...progress import progress
-from ...tasks import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, SENTENCES, TREE
+from ...core.document import Document
+from ...core.tasks import ATTACHMENT, CONNECTIVES, RELATIONS, SEGMENTATION, SENTENCES, TREE
+from ...storage.progress import progress
 from ..decoding.parser import Pair, ParserDecoder
 from ..decoding.trees import Scorer
 from ..decoding.units import Units

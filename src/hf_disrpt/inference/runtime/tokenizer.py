@@ -10,7 +10,7 @@ import numpy as np
 from tokenizers import Tokenizer
 from tokenizers.models import Unigram
 
-from ...files import Record, read_record
+from ...storage.files import Record, read_record
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from ...document import SAME_UNIT
+from ...core.document import SAME_UNIT
 from ..decoding.trees import BREAKS, BUCKETS, NUCLEARITIES, Classes, Scorer
 from ..decoding.units import Units
 from .heads import Words

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import torch
 
-from ...document import (
+from ...core.document import (
     TRANSITION_KINDS,
     Cause,
     Connective,
@@ -15,8 +15,8 @@ from ...document import (
     as_connective,
     sentence_starts,
 )
+from ...core.labels import REASON, RESULT
 from ...inference.decoding.arguments import AFTER, BEFORE
-from ...labels import REASON, RESULT
 from ..layers.losses import IGNORED
 from .units import Units, pack_units
 

@@ -10,9 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ...document import Document, paragraph_starts, sentence_starts, set_sentences
-from ...inference.decoding.units import GRAPH_FEATURES, edu_units
-from ...tasks import (
+from ...core.document import Document, paragraph_starts, sentence_starts, set_sentences
+from ...core.tasks import (
     ARGUMENTS,
     ATTACHMENT,
     CAUSES,
@@ -24,7 +23,8 @@ from ...tasks import (
     TREE,
     spans_to_tags,
 )
-from ...trees import join_same_units, later_parts, listed_heads, without_outdated_tree
+from ...core.trees import join_same_units, later_parts, listed_heads, without_outdated_tree
+from ...inference.decoding.units import GRAPH_FEATURES, edu_units
 from ..collating import Batch, Collator, has_tree
 from ..layers.crf import TAGS
 from ..layers.losses import IGNORED

@@ -3,8 +3,8 @@ from dataclasses import field
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
+from ...core.labels import RELATION_LABELS
 from ...inference.settings import ParserSettings
-from ...labels import RELATION_LABELS
 from ..base import DiscourseConfig
 
 # Each loss is a sum over its words, units or pairs, so that every label counts alike whatever is

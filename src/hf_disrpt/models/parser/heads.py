@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from ...document import TRANSITION_KINDS
+from ...core.document import TRANSITION_KINDS
 from ...inference.decoding.units import FEATURE_VALUES, PAIR_FEATURES
 from ..layers.bilstm import read_both_ways
 from .configuration import EncoderForDiscourseParsingConfig as Config

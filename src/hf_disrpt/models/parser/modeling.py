@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.utils import ModelOutput, can_return_tuple
 
-from ...document import TRANSITION_KINDS
-from ...tasks import (
+from ...core.document import TRANSITION_KINDS
+from ...core.tasks import (
     ARGUMENTS,
     ATTACHMENT,
     CAUSES,

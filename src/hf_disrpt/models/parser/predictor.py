@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...document import Document
+from ...core.document import Document
+from ...core.tasks import CAUSES, CONNECTIVES, SEGMENTATION, SENTENCES, TRANSITIONS
 from ...inference.decoding.parser import Pair, ParserDecoder
 from ...inference.decoding.trees import Scorer
 from ...inference.decoding.units import Units
-from ...tasks import CAUSES, CONNECTIVES, SEGMENTATION, SENTENCES, TRANSITIONS
 from ..base import DiscourseModel
 from ..layers.arrays import as_array
 from ..predictor import ModelPredictor

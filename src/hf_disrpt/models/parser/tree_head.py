@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...document import SAME_UNIT
+from ...core.document import SAME_UNIT
 from ...inference.decoding.trees import BREAKS, BUCKETS, MAX_SPAN, NUCLEARITIES, split_candidates
 from .configuration import EncoderForDiscourseParsingConfig as Config
 from .heads import Hint, in_context

@@ -8,11 +8,11 @@ from itertools import compress
 
 import torch
 
-from ...document import SAME_UNIT, Document
-from ...files import Record
-from ...labels import RELATION_LABELS
-from ...nodes import Node, nucleus_of, roots_of, satellite_of
-from ...trees import checked_tree, tree_from_links
+from ...core.document import SAME_UNIT, Document
+from ...core.labels import RELATION_LABELS
+from ...core.nodes import Node, nucleus_of, roots_of, satellite_of
+from ...core.trees import checked_tree, tree_from_links
+from ...storage.files import Record
 from ..collating import has_tree
 from .configuration import EncoderForDiscourseParsingConfig as Config
 from .tree_head import MAX_SPAN

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from transformers import BatchFeature
 
-from ...document import Document, Relation
+from ...core.document import Document, Relation
 from ...inference.decoding import units
 from ..layers.arrays import as_tensors
 from ..layers.losses import IGNORED

@@ -8,9 +8,9 @@ from typing import ClassVar
 from torch import Tensor
 from transformers.utils import ModelOutput
 
-from ...labels import RELATION_LABELS, spelling_key
-from ...registry import current_name
-from ...tasks import RELATIONS
+from ...core.labels import RELATION_LABELS, spelling_key
+from ...core.tasks import RELATIONS
+from ...corpora.registry import current_name
 from ..base import DiscourseConfig, DiscourseModel
 from .pairs import Pair
 

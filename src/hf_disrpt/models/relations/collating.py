@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import torch
 
-from ...document import Document
-from ...trees import join_same_units
+from ...core.document import Document
+from ...core.trees import join_same_units
 from ..collating import Batch, Collator
 from ..layers.losses import IGNORED
 from .classifier import ClassifierConfig

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ...document import Document, Relation
-from ...formats.rels import in_text_order, sentences_around
+from ...core.document import Document, Relation
+from ...formats.disrpt.rels import in_text_order, sentences_around
 
 GAP = " ... "
 _CONTEXT_WORDS = 40

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from ...document import Document, Relation
+from ...core.document import Document, Relation
+from ...core.tasks import RELATIONS
 from ...inference.batching import length_groups
 from ...inference.decoding.predictor import Answer
 from ...inference.decoding.scores import calibrated
-from ...progress import progress
-from ...tasks import RELATIONS
+from ...storage.progress import progress
 from ..predictor import ModelPredictor
 from .classifier import ClassifierConfig, RelationClassifier
 from .generative import GenerativeRelationClassifier

@@ -8,9 +8,9 @@ from typing import NamedTuple, Unpack
 
 from transformers import BatchFeature, PreTrainedTokenizerBase
 
-from ...document import Document, Relation
-from ...labels import RELATION_LABELS
-from ...trees import join_same_units
+from ...core.document import Document, Relation
+from ...core.labels import RELATION_LABELS
+from ...core.trees import join_same_units
 from ..processing import DiscourseProcessor, Texts, TokenizerOptions, as_batch, refuse_truncation
 from .pairs import Pair, pairs_of
 from .prompts import as_text

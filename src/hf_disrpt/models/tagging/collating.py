@@ -10,8 +10,8 @@ from typing import NamedTuple
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from ...document import Document, sentence_starts, set_sentences
-from ...tasks import spans_to_tags
+from ...core.document import Document, sentence_starts, set_sentences
+from ...core.tasks import spans_to_tags
 from ..collating import Batch, Collator
 from ..layers.crf import TAGS
 from ..layers.losses import IGNORED

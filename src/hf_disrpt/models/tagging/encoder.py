@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
-from ...tasks import SEGMENTATION, WORD_TASKS
+from ...core.tasks import SEGMENTATION, WORD_TASKS
 from ..backbones import encoder_from_config
 from ..layers.bilstm import read_both_ways
 from ..layers.crf import BioCRF

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, PreTrainedConfig, initialization
 
-from ...tasks import CONNECTIVES
+from ...core.tasks import CONNECTIVES
 from ..backbones import encoder_from_config
 from ..layers.crf import BioCRF
 from ..layers.fusion import FUSIONS, WeightedFusion

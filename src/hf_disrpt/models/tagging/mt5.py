@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
-from ...tasks import SEGMENTATION
+from ...core.tasks import SEGMENTATION
 from ..backbones import encoder_from_config, is_t5
 from ..layers.losses import class_weights, cross_entropy
 from .tagger import Tagger, TaggerConfig

@@ -11,9 +11,9 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 from transformers.utils import cached_file
 
-from ...document import Document, sentence_starts
-from ...files import PathLike
+from ...core.document import Document, sentence_starts
 from ...inference.windows import cut_windows
+from ...storage.files import PathLike
 from ..backbones import Backbones, backbone_list, hub_options, load_tokenizer
 from ..layers.arrays import as_tensors
 from ..processing import (

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from transformers.utils import ModelOutput, can_return_tuple
 
-from ...tasks import SEGMENTATION
+from ...core.tasks import SEGMENTATION
 from ..base import DiscourseConfig, DiscourseModel
 from ..layers.arrays import as_array
 from ..layers.crf import TAGS, BioCRF, crf_loss

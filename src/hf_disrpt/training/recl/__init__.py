@@ -6,8 +6,8 @@ Each step takes the run that `read_run` gives. It skips what is done, and resume
 
 from collections.abc import Callable
 
-from ...files import Record
-from ...tasks import RELATIONS
+from ...core.tasks import RELATIONS
+from ...storage.files import Record
 from ..reporting import print_scores
 from ..runs import run_script
 from .predicting import evaluate, mine

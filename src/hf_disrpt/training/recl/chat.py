@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import torch
 from transformers import AutoModelForCausalLM
 
-from ...files import Record
 from ...models.backbones import load_tokenizer
+from ...storage.files import Record
 from ..journal import Key
 
 Turns = list[dict[str, str]]

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from ...files import write_record
-from ...inference.storage import SCORES_FILE
-from ...labels import RELATION_LABELS
+from ...core.labels import RELATION_LABELS
+from ...inference.routes import SCORES_FILE
 from ...models.relations.generative_processing import (
     GenerativeRelationClassifierProcessor as Processor,
 )
 from ...models.relations.predictor import classify
 from ...models.relations.prompts import INVALID, read_answer
-from ...progress import progress
+from ...storage.files import write_record
+from ...storage.progress import progress
 from ..journal import Key, appending
 from .chat import ChatModel
 from .recipe import Row, Run, read_rows

@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ...files import Record
-from ...formats.rels import in_file_order, source_row
-from ...labels import RELATION_LABELS
+from ...core.labels import RELATION_LABELS
+from ...formats.disrpt.rels import in_file_order, source_row
 from ...models.relations.pairs import Pair, pairs_of
+from ...storage.files import Record
 from ..data import read_all
 from ..examples import trainable_documents, without_overlap
 from ..journal import Key

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...files import Record
+from ...storage.files import Record
 from ..journal import RATIONALE_FIELDS, Key, read_journal
 from ..runs import check_recipe
 from .recipe import Row, Run

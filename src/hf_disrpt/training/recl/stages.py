@@ -11,8 +11,7 @@ from pathlib import Path
 from datasets import Dataset
 from transformers import set_seed
 
-from ...files import Record, draft_folder, read_record, write_record
-from ...labels import RELATION_LABELS
+from ...core.labels import RELATION_LABELS
 from ...models.layers.losses import IGNORED
 from ...models.relations.collating import with_less
 from ...models.relations.generative import GenerativeRelationClassifier
@@ -20,9 +19,10 @@ from ...models.relations.generative_processing import (
     GenerativeRelationClassifierProcessor as Processor,
 )
 from ...models.relations.processing import Encoded
-from ...resuming import check_settings
-from ..building import build_model
+from ...storage.files import Record, draft_folder, read_record, write_record
+from ...storage.resuming import check_settings
 from ..journal import Key
+from ..new_models import build_model
 from ..runs import SETTINGS_FILE, check_recipe, decisive, last_checkpoint
 from ..sft.curriculum import CurriculumSFTTrainer
 from .recipe import STAGES, Row, Run

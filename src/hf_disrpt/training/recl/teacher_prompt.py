@@ -2,7 +2,7 @@
 
 import re
 
-from ...labels import RELATION_LABELS
+from ...core.labels import RELATION_LABELS
 from ...models.relations.pairs import Pair
 from ...models.relations.prompts import DIRECTIONS, as_text, without_thinking
 from .chat import Reply, Turns

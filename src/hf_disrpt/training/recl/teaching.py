@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from math import inf
 from pathlib import Path
 
-from ...files import PathLike, Record, write_text
 from ...formats.json_records import whole_records
 from ...formats.lines import FormatError, open_text
-from ...progress import progress
+from ...storage.files import PathLike, Record, write_text
+from ...storage.progress import progress
 from ..journal import RATIONALE_FIELDS, Key, appending
 from .chat import Reply, reply_in
 from .recipe import Row, Run

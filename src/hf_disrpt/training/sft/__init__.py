@@ -1,3 +1,3 @@
-from ...extras import require
+from ...storage.extras import require
 
 require("train", "trl")

@@ -12,8 +12,8 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 from trl import SFTConfig, SFTTrainer
 
-from ...files import Record
 from ...models.layers.losses import IGNORED
+from ...storage.files import Record
 
 
 class WeightedSFTTrainer(SFTTrainer):

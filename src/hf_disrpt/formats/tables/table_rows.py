@@ -1,0 +1,147 @@
+"""The rows of CSV, Excel and Parquet files, as a stream of cells."""
+
+from __future__ import annotations
+
+import csv
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...storage.extras import require
+from ..lines import BOM, MAX_LINE_CHARACTERS, FormatError, checked, numbered_lines, open_text
+from ..sizes import check_archive, read_as
+
+if TYPE_CHECKING:
+    from openpyxl import Workbook
+
+Row = tuple[int, Sequence[object]]  # its line or row number, and its cells
+Rows = Callable[[], Iterator[Row]]  # from the top, each time that it is called
+
+SEPARATORS = ",;\t|"
+NO_SEPARATOR = "\0"  # which no text file has
+
+_SELDOM_QUOTED = ("\t", "|")
+_QUOTING = 'A cell with a quotation mark must be in quotes, and have its own doubled ("").'
+
+
+def csv_rows(path: Path, encoding: str, separator: str, *, strict: bool = True) -> Iterator[Row]:
+    """With `strict`, broken quoting is an error. A separator may have a space after it."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    lines, is_spaced = _lines(path, encoding), separator.endswith(" ")
+    reader = csv.reader(lines, delimiter=separator[0], skipinitialspace=is_spaced, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        cause = str(error).replace(f"'{NO_SEPARATOR}'", "a line end")
+        raise FormatError(path, line, f"the quoting is broken ({cause}). {_QUOTING}") from None
+
+
+def whole_csv_rows(path: Path, encoding: str, separator: str, header: int) -> Iterator[Row]:
+    """The same, after a quick pass, so that a broken file is refused before any of it is parsed.
+
+    Many programs write tabs between cells and never quote. Then each line is a whole row.
+    """
+
+    def plain() -> Iterator[Row]:
+        for number, line in enumerate(_lines(path, encoding), start=1):
+            yield number, line.rstrip("\r\n").split(separator)
+
+    def plain_width() -> int:
+        """How many cells each line has, or 0 if the lines cannot be rows."""
+        widths = {len(cells) for number, cells in plain() if number >= header and any(cells)}
+        return widths.pop() if separator in _SELDOM_QUOTED and len(widths) == 1 else 0
+
+    try:
+        rows = (row for row in csv_rows(path, encoding, separator) if row[0] > header)
+        merged = min((n for n, cells in rows if _holds_rows(cells, separator)), default=None)
+    except FormatError:
+        if plain_width():
+            return plain()
+        raise
+    if merged:
+        found = f"{path}, line {merged}: a quotation mark opens a cell whose lines look like rows"
+        if plain_width() > 1:
+            warnings.warn(f"{found}. Each line is read as a row, with its marks.", stacklevel=2)
+            return plain()
+        warnings.warn(f"{found}. They are read as one. {_QUOTING}", stacklevel=2)
+    return csv_rows(path, encoding, separator)
+
+
+def _holds_rows(cells: Sequence[object], separator: str) -> bool:
+    """Whether two stray quotation marks may have joined several rows into this one."""
+    if separator not in _SELDOM_QUOTED:
+        return False
+    first, *others = re.split(r"[\r\n]+", separator.join(map(str, cells)))
+    # A tab that starts a line indents a paragraph.
+    widths = {line.count(separator) + 1 for line in others if not line.startswith("\t")}
+    return first.count(separator) + 1 == len(cells) and len(cells) in widths
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    with open_text(path, encoding) as file:
+        for number, line in numbered_lines(file, path):
+            line = checked(line, path, number, encoding)
+            yield line.removeprefix(BOM) if number == 1 else line
+
+
+@contextmanager
+def excel_sheets(path: Path) -> Iterator[dict[str, Rows]]:
+    require("documents", "openpyxl")
+    from openpyxl import load_workbook
+
+    check_archive(path, "an Excel workbook")
+    with ExitStack() as stack:
+
+        @cache
+        def book(results: bool) -> Workbook:
+            with read_as(path, "an Excel workbook"), warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # they are about styles and other such things
+                opened = load_workbook(path, read_only=True, data_only=results, keep_links=False)
+            return stack.enter_context(closing(opened))
+
+        yield {s.title: partial(_sheet_rows, path, book, s.title) for s in book(False).worksheets}
+
+
+def _sheet_rows(path: Path, book: Callable[[bool], Workbook], name: str) -> Iterator[Row]:
+    """A formula gives its stored result. Text that a script saved as a formula has none."""
+    from openpyxl.utils.escape import unescape
+
+    def rows(results: bool) -> Iterator[Sequence]:
+        sheet = book(results)[name]
+        sheet.reset_dimensions()  # some programs state them wrongly, and rows would be lost
+        yield from sheet.iter_rows()
+
+    results, done = rows(True), 0
+    with read_as(path, "an Excel workbook"):
+        for number, cells in enumerate(rows(False), start=1):
+            if any(cell.data_type == "f" for cell in cells):
+                stored, done = next(islice(results, number - done - 1, None)), number
+                cells = [
+                    cell if result.value is None and result.data_type == "n" else result
+                    for cell, result in zip(cells, stored, strict=True)
+                ]
+            yield (
+                number,
+                [unescape(c.value) if isinstance(c.value, str) else c.value for c in cells],
+            )
+
+
+def parquet_rows(path: Path) -> Iterator[Row]:
+    """The names of the columns come first, as row 0."""
+    from pyarrow.parquet import ParquetFile
+
+    with read_as(path, "a Parquet file"), ParquetFile(path, buffer_size=1 << 20) as file:
+        yield 0, file.schema_arrow.names
+        batches = file.iter_batches(batch_size=64, use_threads=False)
+        rows: Iterable[Sequence[object]] = (
+            row for b in batches for row in zip(*(c.to_pylist() for c in b.columns), strict=True)
+        )
+        yield from enumerate(rows, start=1)
