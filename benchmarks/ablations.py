@@ -11,7 +11,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from hf_disrpt import FusedEncoderCRFForConnectives, MT5ForDiscourseSegmentation
-from hf_disrpt.inference.routes import SCORES_FILE
+from hf_disrpt.inference.folders import SCORES_FILE
 from hf_disrpt.storage.files import read_record
 from hf_disrpt.training.recipes import read_recipe
 from hf_disrpt.training.runs import run_jobs

@@ -10,7 +10,7 @@ import argparse
 from pathlib import Path
 
 import hf_disrpt
-from hf_disrpt.models.bundled import save_bundle
+from hf_disrpt.hub.bundling import save_bundle
 
 
 def main() -> None:

@@ -1,24 +1,21 @@
+"""What tests share. Only the fixtures that need torch import it."""
+
 import gc
 import os
-from functools import partial
+import shutil
+import sys
 from pathlib import Path
 
-import datasets
 import pytest
-import torch
-from huggingface_hub import cached_assets_path
 from hypothesis import settings
 from mock_teacher import MockTeacher
-from samples import write_corpora
-from tiny import TRIO, build_parser, save_backbone, save_language_model
+from samples import ROOT, write_corpora
 
 import hf_disrpt
 from hf_disrpt.cli.main import main
-from hf_disrpt.models import onnx_encoder
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # threads that compete for a core are far slower than one
     os.environ["OMP_NUM_THREADS"] = "1"
-    torch.set_num_threads(1)
 
 ARCHIVE = os.environ.get("DISRPT_DATA")
 
@@ -33,23 +30,31 @@ def pytest_collection_finish():
 
 @pytest.fixture(scope="session")
 def backbone(tmp_path_factory):
+    from tiny import save_backbone
+
     return save_backbone(tmp_path_factory.mktemp("backbone"))
 
 
 @pytest.fixture(scope="session")
 def backbones(tmp_path_factory):
+    from tiny import TRIO, save_backbone
+
     names = [*TRIO, "mt5", "bert"]
     return {name: save_backbone(tmp_path_factory.mktemp(name), name) for name in names}
 
 
 @pytest.fixture(scope="session")
 def language_models(tmp_path_factory):
+    from tiny import save_language_model
+
     names = ["gemma2", "gpt2", "t5"]
     return {name: save_language_model(tmp_path_factory.mktemp(name), name) for name in names}
 
 
 @pytest.fixture(scope="session")
 def model_folder(backbone, tmp_path_factory):
+    from tiny import build_parser
+
     folder = tmp_path_factory.mktemp("parser")
     for part in build_parser(backbone):
         part.save_pretrained(folder)
@@ -61,23 +66,35 @@ def parse(model_folder):
     return hf_disrpt.pipeline(model=model_folder, device="cpu")
 
 
+@pytest.fixture(scope="session")
+def whole_folder(tmp_path_factory):
+    """A tiny random parser with every head, which runs without torch as the default one does."""
+    return shutil.copytree(ROOT / "tests/stored/exported", tmp_path_factory.mktemp("x") / "whole")
+
+
+@pytest.fixture(autouse=True)
+def graphs_only_where_asked(request, monkeypatch):
+    """Exporting takes longer than most trainings here."""
+    if "torch" in sys.modules and not request.node.get_closest_marker("graphs"):
+        monkeypatch.setattr("hf_disrpt.hub.graphs.can_export", lambda model: False)
+
+
 @pytest.fixture(autouse=True)
 def private_caches(tmp_path, monkeypatch):
+    import datasets
+
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     monkeypatch.setattr(datasets.config, "DOWNLOADED_DATASETS_PATH", tmp_path / "cache/downloads")
     monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
-    # Setting HF_ASSETS_CACHE would do nothing: huggingface_hub copies it on import.
-    assets = partial(cached_assets_path, assets_dir=tmp_path / "cache/assets")
-    monkeypatch.setattr(onnx_encoder, "cached_assets_path", assets)
     monkeypatch.delenv("DISRPT_DATA", raising=False)
     monkeypatch.setenv("DISRPT_URL", (tmp_path / "nowhere").as_uri())  # never GitHub
 
 
 @pytest.fixture
-def run(capsys, model_folder):
+def run(capsys, whole_folder):
     def call(command, *arguments, status=0):
         takes_model = command in ("parse", "predict", "chunk", "summarize")
-        model = ["--model", model_folder] if takes_model else []
+        model = ["--model", whole_folder] if takes_model else []
         assert main([command, *map(str, [*model, *arguments])]) == status
         return capsys.readouterr()
 
@@ -109,3 +126,22 @@ def treebank_folder():
     if "DISRPT_TREEBANKS" not in os.environ:
         pytest.skip("DISRPT_TREEBANKS does not name a folder of treebanks")
     return Path(os.environ["DISRPT_TREEBANKS"])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    page, problems = browser.new_page(offline=True), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("request", lambda request: problems.append(request))
+    yield page
+    page.close()
+    assert problems == []

@@ -3,11 +3,13 @@
 import re
 from dataclasses import replace
 from itertools import accumulate, pairwise
+from pathlib import Path
 
 import pytest
 
-from hf_disrpt import Document, Relation, render, write
+from hf_disrpt import Connective, Document, Relation, render, write
 
+ROOT = Path(__file__).parent.parent
 HEADER = (
     "doc\tunit1_toks\tunit2_toks\tunit1_txt\tunit2_txt\tu1_raw\tu2_raw\ts1_toks\ts2_toks\t"
     "unit1_sent\tunit2_sent\tdir\trel_type\torig_label\tlabel\n"
@@ -53,7 +55,7 @@ def story(name, clauses, corpus=TREES):
     for main, sub, (_, _, label) in zip(mains, subs, clauses, strict=True):
         document.relations.append(Relation((sub,), (main,), label=label))
     if corpus == CONNECTIVES:
-        document.connectives = [document.word_span(start, start + 1) for start in edges[1::2]]
+        document.connectives = [connective(document.word_span(n, n + 1)) for n in edges[1::2]]
     else:
         document.edus = edus
         document.relations += [
@@ -86,3 +88,55 @@ def write_corpora(folder):
             for kind in ("tok", "conllu", "rels"):
                 write(stories(corpus, split), folder / corpus / f"{corpus}_{split}.{kind}")
     return folder
+
+
+DIALOGUE = "eng.sdrt.toy"
+
+
+CLASSES = {
+    "eng.erst.gum": [
+        "NS|causal|causal-cause",
+        "SN|causal|causal-result",
+        "NN|conjunction|joint-list",
+        "NN|same-unit|same-unit",
+    ],
+    TREES: ["NS|elaboration|detail", "SN|frame|fondo"],
+}
+
+
+SENSES = {
+    "because": "Contingency.Cause.Reason",
+    "although": "Comparison.Concession",
+    "if": "Contingency.Condition",
+}
+
+
+def annotated(split):
+    """Trees as links, and the same texts with senses and arguments."""
+    connected = stories(CONNECTIVES, split)
+    for document in connected:
+        document.connectives = [
+            replace(
+                span,
+                sense=SENSES[span.text],
+                arg1=relation.target,
+                arg2=(document.span(span.end_char + 1, relation.source[0].end_char),),
+            )
+            for span, relation in zip(document.connectives, document.relations, strict=True)
+        ]
+    return stories(TREES, split) + connected
+
+
+VARIANTS = {
+    "clean": lambda text: text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "bom": lambda text: "\ufeff" + text,
+    "no final newline": lambda text: text.rstrip("\n"),
+    "blank lines": lambda text: f"\n{text}\n \n",
+    "letter case": lambda text: text.replace("Seg=B-seg", "seg=b-SEG"),
+}
+
+
+def connective(span, **details):
+    return Connective(**vars(span), **details)

@@ -2,17 +2,17 @@ import json
 import re
 from functools import cache
 from hashlib import sha256
-from pathlib import Path
 from statistics import fmean
 
 import pytest
+from samples import ROOT, connective
 
 import hf_disrpt
 from hf_disrpt import Relation
 from hf_disrpt.core.document import with_words
 from hf_disrpt.core.tasks import WORD_TASKS
 from hf_disrpt.corpora.registry import find_corpus
-from hf_disrpt.inference.bundles import FOLDER
+from hf_disrpt.inference.bundles import FOLDER, own_checksums
 
 LIMITS = {"mini": 100, "base": 20, "disrpt-conn": 15, "disrpt-seg-en": 4}
 # An invented text, model-labelled: each unit, with its head and their relation. Connectives are
@@ -55,7 +55,8 @@ MEAN_SCORES = {
 
 @pytest.fixture(scope="module")
 def load():
-    return cache(lambda name: hf_disrpt.pipeline(model=name))
+    """As users get them: the parsers without torch, and `mini` in int8."""
+    return cache(lambda name: hf_disrpt.load(name))
 
 
 def labelled_text():
@@ -64,7 +65,7 @@ def labelled_text():
     for text, _, _ in UNITS:
         gold.edus.append(gold.span(start, start + len(re.sub(r"[][]", "", text))))
         if text.startswith("["):
-            gold.connectives.append(gold.span(start, start + text.index("]") - 1))
+            gold.connectives.append(connective(gold.span(start, start + text.index("]") - 1)))
         start = gold.edus[-1].end_char + 1
     for edu, (_, head, label) in zip(gold.edus[1:], UNITS[1:], strict=True):
         gold.relations.append(Relation((edu,), (gold.edus[head],), label=label))
@@ -81,8 +82,7 @@ def agreement(pipeline):
         found["heads"] = fmean(
             heads.get(r.source[0].text) == r.target[0].text for r in gold.relations
         )
-        task = "discourse-relation-classification"
-        labelled = hf_disrpt.pipeline(task, pipeline.model, processor=pipeline.processor)(gold)
+        (labelled,) = pipeline.predict_layer([gold], "relations")
         pairs = zip(labelled.relations, gold.relations, strict=True)
         found["labels"] = fmean(ours.label == theirs.label for ours, theirs in pairs)
     layers = parsed.edus, parsed.connectives, parsed.relations
@@ -92,7 +92,7 @@ def agreement(pipeline):
 @pytest.mark.parametrize(("name", "megabytes"), LIMITS.items())
 def test_a_bundle_fits_its_size_limit_and_has_a_card_and_a_licence(name, megabytes):
     assert sum(path.stat().st_size for path in (FOLDER / name).rglob("*")) < megabytes * 1_000_000
-    card = Path(__file__).parent.parent / f"model_cards/{name}.md"
+    card = ROOT / f"model_cards/{name}.md"
     corpora = json.loads((FOLDER / name / "bundle.json").read_bytes())["config"]["trained_on"]
     credits = [name if name == "model-labelled" else find_corpus(name).credit for name in corpora]
     assert all(credit in card.read_text("utf-8") for credit in credits)
@@ -100,9 +100,11 @@ def test_a_bundle_fits_its_size_limit_and_has_a_card_and_a_licence(name, megabyt
 
 
 @pytest.mark.parametrize("name", LIMITS)
-def test_a_bundle_carries_the_checksum_of_its_weights(name):
-    stored = json.loads((FOLDER / name / "bundle.json").read_bytes())["weights_sha256"]
-    assert stored == sha256((FOLDER / name / "weights.safetensors").read_bytes()).hexdigest()
+def test_a_bundle_carries_the_checksum_of_each_file(name):
+    stored = own_checksums(json.loads((FOLDER / name / "bundle.json").read_bytes()))
+    files = (p for p in (FOLDER / name).rglob("*.*") if p.name != "bundle.json")
+    found = {p.relative_to(FOLDER / name).as_posix(): sha256(p.read_bytes()) for p in files}
+    assert stored == {file: digest.hexdigest() for file, digest in found.items()}
 
 
 @pytest.mark.bundled
@@ -158,10 +160,8 @@ def test_only_gums_hint_leaves_out_what_disrpt_does(load, name):
 
 
 @pytest.mark.bundled
-def test_mini_labels_a_bare_pair(load):
-    mini = load("mini")
-    task = "discourse-relation-classification"
-    classify = hf_disrpt.pipeline(task, mini.model, processor=mini.processor)
+def test_mini_labels_a_bare_pair():
+    classify = hf_disrpt.pipeline("discourse-relation-classification", "mini")
     assert classify(("We stayed home", "because it rained.")).relations[0].label == "causal"
 
 

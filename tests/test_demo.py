@@ -1,8 +1,8 @@
 import runpy
 import shutil
-from pathlib import Path
 
 import pytest
+from samples import ROOT
 
 pytestmark = pytest.mark.browser
 
@@ -14,7 +14,7 @@ def test_the_demo_parses_in_a_browser_and_keeps_text_as_text(model_folder):
         pytest.skip("chromium is not installed")
     from playwright.sync_api import expect, sync_playwright
 
-    build = runpy.run_path(Path(__file__).parent.parent / "examples/demo/app.py")["build"]
+    build = runpy.run_path(ROOT / "examples/demo/app.py")["build"]
     demo = build(str(model_folder))
     _, url, _ = demo.launch(server_name="127.0.0.1", prevent_thread_lock=True, quiet=True)
     try:

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from datasets import Dataset
 from prose_samples import save_guide_files
-from samples import CONNECTIVES, TREES, stories
+from samples import CONNECTIVES, ROOT, TREES, stories
 from tiny import QUIET, save_backbone
 
 import hf_disrpt
@@ -21,7 +21,6 @@ from hf_disrpt.cli.main import build_parser, main
 from hf_disrpt.core.labels import RELATION_LABELS
 from hf_disrpt.models import bundled
 
-ROOT = Path(__file__).parent.parent
 README, WALKTHROUGH = ROOT / "README.md", ROOT / "docs/walkthrough.md"
 PAGES = [README, *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("model_cards/*"))]
 PAGES += sorted(ROOT.glob("examples/*/README.md"))

@@ -1,17 +1,16 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+from samples import ROOT
 
-ROOT = Path(__file__).parent.parent
 # As if no extra were installed.
 WITHOUT_EXTRAS = """
 import sys
 extras = "accelerate bitsandbytes omegaconf onnx onnxscript openai peft sentencepiece"
-extras += " mammoth openpyxl pypdfium2 spacy trl"
+extras += " mammoth openpyxl pypdfium2 spacy torch torchcrf trl"
 sys.modules.update(dict.fromkeys(extras.split()))
 import hf_disrpt
 from hf_disrpt.cli.main import main
@@ -40,7 +39,7 @@ def installed(tmp_path_factory):
 
 def test_the_wheel_parses_offline_without_extras_or_torch(installed, tmp_path):
     code = """
-sys.modules.update(torch=None, transformers=None)
+sys.modules.update(transformers=None)
 main(["parse", "--text", "We left because it rained.", "--format", "html"])
 """
     result = installed(code, HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path))
@@ -53,8 +52,11 @@ def test_a_first_run_without_a_network_and_each_missing_extra_say_what_they_need
 ):
     code = """
 main(["parse", "--text", "a", "--model", "base"])
-main(["parse", "--text", "a", "--model", "base", "--backend", "onnx"])
-calls = ["to_spacy(None)", "WeightedSFTTrainer", "DiscourseTrainingArguments()"]
+main(["parse", "--text", "a", "--model", "disrpt-conn"])
+main(["export", "mini", "-o", "a"])
+main(["train", "--from", "mini", "--data", ".", "-o", "a"])
+import transformers
+calls = ["to_spacy(None)", "pipeline", "EncoderForDiscourseParsing", "WeightedSFTTrainer"]
 for code in [*(f"hf_disrpt.{call}" for call in calls), "import hf_disrpt.training.runs"]:
     try:
         exec(code)
@@ -63,5 +65,6 @@ for code in [*(f"hf_disrpt.{call}" for call in calls), "import hf_disrpt.trainin
 """
     lines = installed(code, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path)).stderr.splitlines()
     assert "downloads FacebookAI/xlm-roberta-base" in lines[0]
-    extras = [line.rpartition("pip install ")[2] for line in lines[1:]]
-    assert extras == [f'"hf-disrpt[{name}]"' for name in ("onnx", "spacy", *["train"] * 3)]
+    extras = [line.rpartition("pip install ")[2] for line in lines[1:] if "hf-disrpt[" in line]
+    names = ["torch", "torch", "train", "spacy", "torch", "torch", "train", "train"]
+    assert extras == [f'"hf-disrpt[{name}]"' for name in names]

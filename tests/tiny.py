@@ -1,12 +1,14 @@
 """Tiny random encoders of real architectures, with real tokenizers."""
 
+import runpy
 import string
 import sys
 
 import torch
 import transformers
-from samples import CLAUSES, CONNECTIVES, TREES
+from samples import CLASSES, CLAUSES, CONNECTIVES, DIALOGUE, ROOT, SENSES, TREES
 
+import hf_disrpt
 from hf_disrpt import (
     DiscourseTaggingProcessor,
     EncoderForDiscourseParsing,
@@ -177,3 +179,20 @@ def without_dropout(model):
         elif isinstance(getattr(module, "dropout", None), float):
             module.dropout = 0.0
     return model
+
+
+def whole_parser(backbone):
+    settings = {"whole_parse": True, "tree_labels": CLASSES, "senses": [*SENSES.values()]}
+    model, processor = build_parser(backbone, corpora=[TREES, DIALOGUE], **settings)
+    return hf_disrpt.pipeline(model=model, processor=processor, device="cpu")
+
+
+EXAMPLES = ROOT / "examples"
+
+
+ON_CPU = ["use_cpu=true", "bf16=false"]
+
+
+def run_script(command, monkeypatch):
+    monkeypatch.setattr(sys, "argv", command)
+    runpy.run_path(command[0], run_name="__main__")

@@ -2,9 +2,14 @@
 
 import copy
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
+
+from .storage.extras import require
+
+require("torch")
 
 import torch
 import transformers
@@ -16,15 +21,13 @@ from .core.tasks import CONNECTIVES, RELATIONS, SEGMENTATION
 from .corpora.registry import current_name
 from .inference.bundles import is_bundle
 from .inference.decoding.predictor import Predictor
+from .inference.folders import locate_model, read_routes
 from .inference.options import ModelOptions
 from .inference.parser import Parser
-from .inference.routes import locate_model, read_routes
 from .models import bundled
 from .models.backbones import hub_options
 from .models.base import DiscourseModel
 from .models.families import FAMILIES, family_of
-from .models.onnx_encoder import use_onnx
-from .storage.extras import require
 from .storage.files import PathLike
 
 
@@ -151,9 +154,9 @@ def pipeline(
             "discourse-relation-classification". The default is the model's own.
         model: A bundled name (the default is "mini"), a folder, a Hub id, or a model object
             together with `processor`.
-        backend: "torch", or "onnx" to run the encoder on ONNX Runtime, on the CPU.
+        backend: A pipeline always runs on "torch". For "onnx", use `load`.
         **kwargs: `corpus`, and the options of `transformers.pipeline`, such as `device` and
-            `dtype`. The onnx backend takes `dtype="int8"`.
+            `dtype`.
 
     Example:
         >>> parse = pipeline()
@@ -164,7 +167,10 @@ def pipeline(
         raise ValueError(
             f"Unknown task {task!r}. The tasks are {', '.join(PIPELINES)}; a model goes in model=."
         )
-    int8 = _settle_precision(backend, kwargs)
+    _settle_precision(backend, kwargs)
+    # oneDNN would keep its last 1,024 kernels, one for each shape of batch, and memory would grow.
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "16")
     others: list[str] = []
     name = location = None
     if model is None or isinstance(model, str | os.PathLike):
@@ -175,7 +181,7 @@ def pipeline(
         if is_bundle(Path(location)):
             model, processor = bundled.load_bundle(Path(location))
             kwargs.setdefault("processor", processor)
-    elif backend == "onnx" or kwargs.get("dtype", model.dtype) != model.dtype:
+    elif kwargs.get("dtype", model.dtype) != model.dtype:
         model = copy.deepcopy(model)  # the caller's own stays as it is
     if isinstance(dtype := kwargs.get("dtype"), torch.dtype) and not isinstance(model, str):
         model.to(dtype)
@@ -183,15 +189,13 @@ def pipeline(
         config = _checked_config(model, kwargs) if isinstance(model, str) else model.config
         chosen: Any = task or task_for(config)
         loaded = transformers.pipeline(chosen, model=model, **kwargs)
-    if backend == "onnx":
-        use_onnx(loaded.model, int8=int8)
     loaded.model_name = name
     loaded._other_corpora = {current_name(corpus) for corpus in others}
     return loaded
 
 
-def _settle_precision(backend: str, kwargs: dict[str, object]) -> bool:
-    """Leaves the options of `transformers.pipeline` in `kwargs`. Returns whether to use int8."""
+def _settle_precision(backend: str, kwargs: dict[str, object]) -> None:
+    """Leaves the options of `transformers.pipeline` in `kwargs`."""
     if backend not in ("torch", "onnx"):
         raise ValueError(f"The backend is torch or onnx, not {backend!r}.")
     name = str(kwargs.pop("dtype", None) or "auto").removeprefix("torch.")
@@ -199,13 +203,13 @@ def _settle_precision(backend: str, kwargs: dict[str, object]) -> bool:
     if name not in ("auto", *names):
         raise ValueError(f"The {backend} backend takes the dtypes {', '.join(names)}, not {name}.")
     if backend == "onnx":
-        require("onnx")
         if str(kwargs.get("device")) not in ("None", "cpu", "-1"):
             raise ValueError("The onnx backend runs on the CPU. For a GPU, use torch.")
+        message = "The onnx backend is for `load` and the commands, with a parser that has graphs"
+        warnings.warn(f"{message}. This model runs on torch, in float32.", stacklevel=3)
         kwargs.update(device="cpu", dtype=torch.float32)
     elif name != "auto":
         kwargs["dtype"] = getattr(torch, name)
-    return name == "int8"
 
 
 def _checked_config(location: str, kwargs: dict[str, object]) -> transformers.PreTrainedConfig:
@@ -222,7 +226,7 @@ def _checked_config(location: str, kwargs: dict[str, object]) -> transformers.Pr
 
 def load_pipeline(options: ModelOptions, corpus: str | None) -> DiscoursePipeline:
     """`corpus` chooses among the models of a grouped run. Only the options' own is a hint."""
-    name, backend = options.device, options.chosen_backend
+    name, backend = options.device, options.backend or "torch"
     device = int(name) if isinstance(name, str) and name.isdecimal() else name
     may_use_cuda = backend == "torch" and torch.cuda.is_available()
     if device in (None, "cuda") and may_use_cuda and "LOCAL_RANK" in os.environ:

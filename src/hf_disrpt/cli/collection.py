@@ -2,19 +2,15 @@
 
 import json
 import shutil
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
-from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from ..core.document import Document
-from ..formats.io import format_of
 from ..formats.json_lines import format_json
-from ..formats.prose.readers import PROSE_FORMATS
 from ..inference.options import ModelOptions
 from ..storage.files import Record, naming, put_in_place, read_record, write_record
 from ..storage.resuming import appending, check_settings, partial_folder, whole_lines
@@ -24,14 +20,6 @@ Parse = Callable[[Chunks], Iterable[Document]]
 
 _VERSION = 1
 _STORED, _SETTINGS, _LOCK = "documents.jsonl", "run.json", "lock"
-
-
-def as_begun(model: ModelOptions, output: Path) -> ModelOptions:
-    """Unfinished work goes on with torch if it began so, as it did when that was the default."""
-    path = partial_folder(output) / _SETTINGS
-    if model.backend is None and path.is_file() and read_record(path).get("backend") == "torch":
-        return replace(model, backend="torch")
-    return model
 
 
 def write_collection(
@@ -64,9 +52,16 @@ def write_collection(
                 if resume and output.is_file():
                     _check_finished(output, model)
                     shutil.copyfile(output, stored)
-            size, rest = _unfinished(chunks, stored, output)
+            first = list(islice(chunks, 1))
+            size, rest = _unfinished(chain(first, chunks), stored, output)
+            # Whatever the model is called, it must still give what it gave for the first chunk.
+            parsed = format_json(parse(chain(first if size else [], rest)))
+            with closing(whole_lines(stored)) as old:
+                again = zip(islice(parsed, len(first[0]) if size else 0), old, strict=False)
+                if not all(_agrees(json.loads(new), _record(line)) for new, line in again):
+                    raise _refusal(output, "it was begun with other weights or another dtype.")
             with appending(stored, size) as add:
-                for line in format_json(parse(rest)):
+                for line in parsed:
                     add(line)
                     is_worth_keeping = True
             put_in_place(stored, output.resolve())
@@ -83,13 +78,24 @@ def _check_finished(output: Path, options: ModelOptions) -> None:
     """A finished output has no settings beside it, but each of its records names its model."""
     made_by = {(r.get("model"), r.get("corpus")) for r in map(_record, whole_lines(output)) if r}
     for model, corpus in made_by:
-        if model is None:
-            message = f"{output} does not name the model that made it. Its parses are kept."
-            warnings.warn(message, stacklevel=2)
-        elif Path(model).expanduser().resolve() != Path(options.model).expanduser().resolve():
+        if (
+            model
+            and Path(model).expanduser().resolve() != Path(options.model).expanduser().resolve()
+        ):
             raise _refusal(output, f"it was parsed by the model {model}, not {options.model}.")
-        elif options.corpus not in (None, corpus):
+        if options.corpus not in (None, corpus):
             raise _refusal(output, f"it was parsed with the corpus {corpus}, not {options.corpus}.")
+
+
+def _agrees(new: object, stored: object) -> bool:
+    """Whether a parse has all that is stored, with scores that differ only by rounding."""
+    if isinstance(new, dict) and isinstance(stored, dict):
+        return all(_agrees(new.get(key), stored[key]) for key in stored.keys() - {"model"})
+    if isinstance(new, list) and isinstance(stored, list):
+        return len(new) == len(stored) and all(map(_agrees, new, stored))
+    if isinstance(new, float) and isinstance(stored, float):
+        return abs(new - stored) < 1e-4
+    return new == stored
 
 
 def _record(line: bytes) -> Record:
@@ -116,22 +122,14 @@ def _unfinished(chunks: Chunks, stored: Path, output: Path) -> tuple[int, Chunks
                 record = _record(line)
                 place = document.text[:40] if document.id is None else document.id
                 if (record.get("id"), record.get("text")) != (document.id, document.text):
-                    if record and "model" not in record and _is_extracted(document):
-                        return start, chain([chunk], chunks)
                     raise _other_input(output, repr(place))
-                # Records that name no model are from before blocks were stored.
-                if "model" in record and record.get("blocks") != document.to_dict().get("blocks"):
+                if record.get("blocks") != document.to_dict().get("blocks"):
                     cause = f"{place!r} was read with other paragraphs, as with another --lines."
                     raise _refusal(output, cause)
                 size += len(line)
         if next(lines, None):
             raise _other_input(output, "its end")
     return size, iter(())
-
-
-def _is_extracted(document: Document) -> bool:
-    """Whether it is from a kind of file that the first release left out of folders."""
-    return format_of(str(document.id)) in {*PROSE_FORMATS} - {"text", "md"}
 
 
 def _other_input(output: Path, place: str) -> ValueError:

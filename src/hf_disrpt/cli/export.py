@@ -17,12 +17,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def add_models_argument(parser: ArgumentParser) -> None:
     about = "a bundled name, a model's folder or a rationale file (default: every bundled model)"
     parser.add_argument("models", nargs="*", metavar="MODEL", help=about)
-    parser.add_argument("--model", action="append", default=[], help="the same, as an option")
 
 
 def run(options: Namespace) -> None:
     from ..hub.export import export_models
 
-    models = [*options.models, *options.model]
-    for folder in export_models(models, options.output, onnx=options.onnx):
+    for folder in export_models(options.models, options.output, onnx=options.onnx):
         print(folder)

@@ -42,7 +42,7 @@ def add_model_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--backend",
         choices=["torch", "onnx"],
-        help="what runs the model (default: onnx for mini and ONNX exports, and otherwise torch)",
+        help="what runs the model (default: onnx for a parser that has graphs, and else torch)",
     )
     parser.add_argument(
         "--dtype",
@@ -85,12 +85,6 @@ def _encoding(name: str) -> str:
     except LookupError:
         raise ArgumentTypeError(f"there is no encoding named {name!r}") from None
     return name
-
-
-def limit_kernel_caches() -> None:
-    """oneDNN keeps its last 1,024 kernels, one for each shape of batch, and memory would grow."""
-    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(name, "16")
 
 
 def add_edition_option(parser: ArgumentParser) -> None:

@@ -2,13 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 
 from ..core.document import Document
 from ..inference.options import ModelOptions, launched_rank
 from ..uses.tables import TABLES
-from .collection import Chunks, as_begun
+from .collection import Chunks
 from .input_options import add_input_options
 from .inputs import Errors, shared_corpus
 from .options import (
@@ -16,7 +15,6 @@ from .options import (
     add_batch_options,
     add_model_options,
     gathered,
-    limit_kernel_caches,
 )
 from .outputs import FORMATS, Writer
 from .parsing import ParseJob, run_job
@@ -60,10 +58,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, writer: Writer | None = None) -> int:
-    limit_kernel_caches()
     job = gathered(ParseJob, options, model=gathered(ModelOptions, options))
-    if job.resume and job.output:
-        job = replace(job, model=as_begun(job.model, job.output))
     errors = Errors(partial(tell, "error"))
 
     def parse(chunks: Chunks) -> Iterable[Document]:

@@ -9,7 +9,7 @@ from ..corpora.registry import SPLITS
 from ..inference.loading import load_parser
 from ..inference.options import ModelOptions
 from .inputs import Errors
-from .options import add_encoding_option, add_model_options, gathered, limit_kernel_caches
+from .options import add_encoding_option, add_model_options, gathered
 from .parsing import check_output
 from .prediction import FolderJob, predict_file, predict_folder
 from .printing import status_after, tell
@@ -37,7 +37,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    limit_kernel_caches()
     load = partial(load_parser, gathered(ModelOptions, options))
     if options.input.is_dir():
         errors = Errors(partial(tell, "error"))

@@ -15,7 +15,7 @@ from ..formats.disrpt.rels import read_rels, source_row, texts_beside
 from ..formats.disrpt.tokens import labelled_tasks, read_tokens
 from ..formats.folders import walk
 from ..formats.io import WRITERS, format_of
-from ..inference.routes import locate_model
+from ..inference.folders import locate_model
 from ..storage.files import write_text
 from ..storage.progress import progress
 from .inputs import Errors

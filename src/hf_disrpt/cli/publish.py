@@ -34,6 +34,5 @@ def run(options: Namespace) -> None:
 
     # Its parameters have the names of the arguments.
     settings = {name: getattr(options, name) for name in signature(publish).parameters}
-    settings["models"] = [*options.models, *options.model]
     for line in publish(**settings):
         print(printable(line), flush=True)

@@ -17,6 +17,7 @@ from ..core.document import Document
 from ..inference.loading import load_parser
 from ..inference.options import ModelOptions, launched_rank, thread_count
 from ..inference.parser import Parser
+from ..storage.extras import require
 
 Result = tuple[list[Document], list[str]]  # parses, and the warnings that came with them
 
@@ -28,7 +29,8 @@ def parse_chunks(
     if launched_rank() is not None:
         if options.workers > 1:
             raise ValueError("Under torchrun each process is a worker. Leave --workers out.")
-        from . import launching  # which needs torch
+        require("torch")
+        from . import launching
 
         parser = _text_parser(launching.on_own_device(options), corpus)
         return launching.parse_launched(lambda own: list(_stream(parser, own, options)), chunks)

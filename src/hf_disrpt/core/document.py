@@ -48,7 +48,7 @@ class Span:
         return hash((self.start_char, self.end_char))
 
 
-@dataclass(eq=False)
+@dataclass
 class Connective(Span):
     """A word or phrase that signals a relation, such as "because", with what it connects.
 
@@ -65,11 +65,6 @@ class Connective(Span):
     other_senses: tuple[str, ...] = ()
 
     __hash__ = Span.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Span):
-            return NotImplemented
-        return all(vars(self)[name] == value for name, value in vars(other).items())
 
 
 @dataclass
@@ -301,7 +296,7 @@ class Document:
             "words": list(map(list, self.words)),
             "sentences": None if self.sentences is None else list(map(list, self.sentences)),
             "edus": [dict(vars(span)) for span in self.edus],
-            "connectives": [_connective_record(as_connective(span)) for span in self.connectives],
+            "connectives": list(map(_connective_record, self.connectives)),
             "relations": [
                 {
                     "source": _offsets(relation.source),
@@ -333,11 +328,6 @@ class PartlyLabelled(Document):
     """
 
     unknown: list[Span] = field(default_factory=list, repr=False, kw_only=True)
-
-
-def as_connective(span: Span) -> Connective:
-    """Programs may put plain spans among a document's connectives."""
-    return span if isinstance(span, Connective) else Connective(**vars(span))
 
 
 def _offsets(spans: Iterable[Span] | None) -> list[list[int]] | None:

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import TypeVar
 
 from ..text.words import Offsets
-from .document import Cause, Document, PartlyLabelled, Span, as_connective
+from .document import Cause, Document, PartlyLabelled, Span
 from .nodes import Node, parent_of, under_one_root
 
 Kind = TypeVar("Kind", bound=Document)
@@ -42,7 +42,7 @@ def remapped(document: Kind, text: str, move: Callable[[int, int], Offsets | Non
         copy.blocks = [replace(b, start_char=at[0], end_char=at[1]) for b, at in places if at]
     copy.connectives = [
         replace(c, **vars(span), arg1=spans(c.arg1) or None, arg2=spans(c.arg2) or None)
-        for c in map(as_connective, document.connectives)
+        for c in document.connectives
         if (span := moved(Span(c.start_char, c.end_char, c.text, c.score)))
     ]
     copy.relations = [
@@ -111,7 +111,7 @@ def excerpt(document: Document, start: int, end: int) -> Document:
             arg1=c.arg1 if inside(c.arg1 or ()) else None,
             arg2=c.arg2 if inside(c.arg2 or ()) else None,
         )
-        for c in map(as_connective, document.connectives)
+        for c in document.connectives
         if inside([c])
     ]
     relations = [r for r in document.relations if inside(r.source + r.target)]

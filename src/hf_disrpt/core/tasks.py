@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .document import Document, Span, as_connective
+from .document import Connective, Document, Span
 
 SEGMENTATION = "segmentation"
 CONNECTIVES = "connectives"
@@ -51,4 +51,4 @@ def set_spans(document: Document, task: str, tags: Sequence[str]) -> None:
     if task == SEGMENTATION:
         document.edus = spans
     else:
-        document.connectives = list(map(as_connective, spans))
+        document.connectives = [Connective(**vars(span)) for span in spans]

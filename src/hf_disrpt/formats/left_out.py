@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..core.document import Document, as_connective
+from ..core.document import Document
 from .disrpt.rels import type_of
 from .disrpt.tokens import source_lines
 from .pdtb import PipeOrigin
@@ -42,7 +42,7 @@ def lost_layers(document: Document, kind: str) -> list[str]:
 
 
 def _layers(document: Document) -> Iterator[str]:
-    connectives, relations = list(map(as_connective, document.connectives)), document.relations
+    connectives, relations = document.connectives, document.relations
     layers = {
         "units": document.edus,
         "sentences": document.sentences,

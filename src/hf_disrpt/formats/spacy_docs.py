@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from ..core.document import Connective, Document, Span, as_connective, with_words
+from ..core.document import Connective, Document, Span, with_words
 from ..core.nodes import check_tree, from_flat
 from ..storage.extras import require
 from ..text.words import is_visible
@@ -98,7 +98,7 @@ def from_spacy(doc: Doc) -> Document:
     stored = (connective_of(document, item) for item in doc.user_data.get(_CONNECTIVES, []))
     known: dict[Span, Connective] = {connective: connective for connective in stored}
     spans = _spans(document, doc.spans.get("connectives"))
-    document.connectives = [known.get(span) or as_connective(span) for span in spans]
+    document.connectives = [known.get(span) or Connective(**vars(span)) for span in spans]
     if nodes := doc.user_data.get(_TREE):
         tree = from_flat(nodes, document.text)
         with suppress(ValueError):  # the units were edited in spaCy, and the tree is not theirs

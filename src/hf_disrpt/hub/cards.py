@@ -7,7 +7,7 @@ from huggingface_hub import CardData, ModelCard, ModelCardData
 
 from ..corpora.registry import Corpus, find_corpus
 from ..inference import bundles
-from ..inference.routes import SCORES_FILE
+from ..inference.folders import SCORES_FILE
 from ..pipelines import DiscoursePipeline
 from ..storage.files import read_record
 from ..uses.views.templating import templates

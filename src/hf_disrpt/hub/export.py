@@ -8,13 +8,12 @@ from pathlib import Path
 from huggingface_hub import ModelCard
 
 from ..inference import bundles
-from ..inference.routes import SCORES_FILE, locate_model, read_routes
-from ..inference.runtime.folder import has_graphs
+from ..inference.folders import GRAPHS, SCORES_FILE, locate_model, read_routes
 from ..models import bundled
-from ..models.onnx_export import add_graphs
 from ..pipelines import pipeline
 from ..storage.files import draft_folder, write_text
 from .cards import MARK, is_hub_id, model_card
+from .graphs import add_graphs
 from .rationales import export_rationales, is_rationale_file, usable_rationales
 
 _REPOSITORIES = {"mini": "disrpt-parser", "base": "disrpt-parser-base"}
@@ -73,7 +72,9 @@ def _check_replaceable(folder: Path) -> None:
 
 def export_model(source: Path, folder: Path, repo_id: str, *, onnx: bool = False) -> None:
     """Files are moved into place only once all are written. Others there, such as .git, stay."""
-    onnx = onnx or has_graphs(folder)  # or an earlier export's graphs would meet other weights
+    onnx = (
+        onnx or (folder / GRAPHS).is_dir()
+    )  # or an earlier export's graphs would meet other weights
     loaded = pipeline(model=source, device="cpu")
     names = [encoder.config.name_or_path for encoder in loaded.model.get_encoders()]
     loaded.model.name_backbones([name if is_hub_id(name) else "" for name in names])

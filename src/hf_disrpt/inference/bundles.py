@@ -1,9 +1,13 @@
-"""Finding and reading a bundle's files. `models/bundled.py` writes them."""
+"""Finding and reading a bundle's files. `hub/bundling.py` writes them."""
 
 import hashlib
 import json
 import mmap
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -17,7 +21,14 @@ DESCRIPTION, WEIGHTS = "bundle.json", "weights.safetensors"
 ENCODER = "encoder"
 LAYERS, TABLE = "layers.safetensors", "embeddings.safetensors"
 
-_DTYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U8": "u1"}
+_DTYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U8": "u1", "I64": "<i8"}
+_BACKBONE_FILES = [
+    "config.json",
+    "model.safetensors",
+    "special_tokens_map.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+]
 
 
 def bundled_names() -> list[str]:
@@ -42,13 +53,54 @@ def read_description(folder: Path) -> Record:
     return description
 
 
-def read_weights(folder: Path, description: Record) -> dict[str, np.ndarray]:
-    """The heads, and in version 1 what training changed in the backbones."""
-    path = folder / WEIGHTS
-    found = hashlib.sha256(path.read_bytes()).hexdigest()
-    if found != description.get("weights_sha256", found):  # the first bundles have none
-        raise OSError(f"{path} is damaged: its checksum is not the one in {DESCRIPTION}.")
-    return read_tensors(path)
+def backbone_folders(folder: Path, description: Record, hub: Mapping[str, object]) -> list[str]:
+    """`hub` has options for downloading them."""
+    if description["version"] == 2:
+        return [str(folder / ENCODER)]
+    return [
+        fetch_backbone(b["name"], {**hub, "revision": b["revision"]})
+        for b in description["backbones"]
+    ]
+
+
+def fetch_backbone(backbone: str, hub: Mapping[str, object]) -> str:
+    """The backbone's folder. The network is used only if the cache lacks it."""
+    if Path(backbone).is_dir():
+        return backbone
+    from huggingface_hub import snapshot_download  # which the default parser starts without
+
+    download: Any = partial(snapshot_download, backbone, allow_patterns=_BACKBONE_FILES, **hub)
+    with suppress(OSError):
+        folder = download(local_files_only=True)
+        if all(Path(folder, name).is_file() for name in _BACKBONE_FILES if "_" not in name):
+            return folder
+    try:
+        return download()
+    except Exception as error:
+        raise OSError(
+            f"The first run downloads {backbone} from the Hugging Face Hub, which failed: {error}"
+        ) from error
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_files(folder: Path, checksums: Mapping[str, str]) -> None:
+    for name, expected in checksums.items():
+        if not (folder / name).is_file():
+            raise FileNotFoundError(f"{folder / name} is missing.")
+        if checksum(folder / name) != expected:
+            raise OSError(
+                f"{folder / name} is damaged: its checksum is not the one in {DESCRIPTION}."
+            )
+
+
+def own_checksums(description: Record) -> dict[str, str]:
+    """Those of a bundle's own files. The first bundles have none, and later ones only one."""
+    weights = description.get("weights_sha256")
+    return description.get("files", {}) | ({WEIGHTS: weights} if weights else {})
 
 
 def read_encoder(folder: Path) -> dict[str, np.ndarray]:

@@ -1,5 +1,6 @@
 """Choosing a model's runtime."""
 
+from ..storage.extras import require
 from ..storage.files import PathLike
 from .options import ModelOptions
 from .parser import Parser
@@ -15,8 +16,8 @@ def load(
 ) -> Parser:
     """A discourse parser, ready to call. It takes and gives what `pipeline()` does.
 
-    The default model and ONNX exports run on the CPU, without importing torch. For any other
-    model, device or setting, the result is the `pipeline`.
+    The bundled parsers, and those that `hf-disrpt train` saves, run on the CPU without torch. For
+    any other model, device or setting, the result is the `pipeline`.
 
     Args:
         model: A bundled name (the default is "mini"), a folder or a Hub id.
@@ -36,9 +37,10 @@ def load(
 def load_parser(options: ModelOptions, corpus: str | None) -> Parser:
     """`corpus` chooses among the models of a grouped run. Only the options' own is a hint."""
     if options.needs_torch:
+        require("torch")
         from ..pipelines import load_pipeline
 
         return load_pipeline(options, corpus)
-    from .runtime.parser import OnnxParser
+    from .runtime.onnx_parser import OnnxParser
 
     return OnnxParser(options.model, options.corpus, options.dtype)

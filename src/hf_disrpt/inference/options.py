@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..storage.files import PathLike
 from .bundles import bundled_folder
-from .runtime.folder import has_graphs
+from .folders import has_graphs
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class ModelOptions:
 
     @property
     def chosen_backend(self) -> str:
-        return self.backend or ("torch" if self.needs_torch else "onnx")
+        return "torch" if self.needs_torch else "onnx"
 
 
 def thread_count() -> int:

@@ -1,6 +1,17 @@
 """What follows from a model's settings. The transformers configs and the ONNX runtime share it."""
 
-from ..core.tasks import ARGUMENTS, ATTACHMENT, CAUSES, SENTENCES, TASKS, TRANSITIONS, TREE
+from zlib import crc32
+
+from ..core.tasks import (
+    ARGUMENTS,
+    ATTACHMENT,
+    CAUSES,
+    SENTENCES,
+    TASKS,
+    TRANSITIONS,
+    TREE,
+    WORD_TASKS,
+)
 from ..corpora.registry import current_name
 
 DEFAULT_TREE_CORPUS = "eng.erst.gum"
@@ -29,7 +40,7 @@ class ParserSettings(Settings):
 
     corpora: list[str]
     relation_labels: list[str]
-    word_context_size: int
+    max_head_distance: int
     connective_bias: float
     whole_parse: bool
     tree_labels: dict[str, list[str]]
@@ -47,6 +58,15 @@ class ParserSettings(Settings):
             ATTACHMENT,
             *(task for task in optional if self.whole_parse and optional[task]),
         ]
+
+    @property
+    def word_tasks(self) -> list[str]:
+        """Those whose heads tag each word."""
+        return [task for task in self.tasks if task in (*WORD_TASKS, SENTENCES, CAUSES)]
+
+    def heads_digest(self) -> str:
+        """It changes with whatever an exported graph holds, other than the shapes of weights."""
+        return f"{crc32(repr((self.tasks, self.tree_classes())).encode()):08x}"
 
     def hints_for(self, task: str) -> list[int]:
         """The hint for each corpus id. A corpus is a hint only for the tasks that it labels."""

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import compress, pairwise
 from typing import NamedTuple
 
-from ..core.document import SAME_UNIT, Connective, Document, Relation, as_connective
+from ..core.document import SAME_UNIT, Connective, Document, Relation
 from ..core.labels import GUM_LABELS, label_of
 from ..core.nodes import Node, roots_of, satellite_of
 from ..core.tasks import ARGUMENTS, CAUSES, LINKS, SENTENCES, TRANSITIONS, TREE
@@ -221,7 +221,7 @@ def _sentence_counts(pairs: Pairs) -> list[_Counts]:
 
 def _argument_counts(pairs: Pairs) -> list[_Counts]:
     """A connective must match exactly. Any sense and any reading that gold gives it counts."""
-    if not any(as_connective(c).arg1 for gold, _ in pairs for c in gold.connectives):
+    if not any(c.arg1 for gold, _ in pairs for c in gold.connectives):
         raise ValueError("Gold has no connectives with arguments.")
     endings = ("", "_second_level", "_without_sense")
     names = [*(kind + end for end in endings for kind in ("exact", "overlap")), "connective"]
@@ -247,7 +247,7 @@ def _argument_counts(pairs: Pairs) -> list[_Counts]:
 def _by_place(document: Document, places: Places) -> dict[Offsets, list[Connective]]:
     found: dict[Offsets, list[Connective]] = {}
     for span in document.connectives:
-        found.setdefault(places(span), []).append(as_connective(span))
+        found.setdefault(places(span), []).append(span)
     return found
 
 

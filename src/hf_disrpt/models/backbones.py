@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import (
     MODEL_FOR_TEXT_ENCODING_MAPPING,
@@ -22,9 +23,10 @@ from transformers import (
 )
 from transformers.utils import is_bitsandbytes_available, logging
 
+from ..inference.bundles import LAYERS, read_encoder
+from ..inference.packing import unpacked, whole_names
 from ..storage.extras import require
 from ..storage.files import PathLike
-from .packed_encoder import is_packed, unpacked_state
 
 AutoClass = type[
     AutoModel | AutoModelForTextEncoding | AutoModelForCausalLM | AutoModelForSeq2SeqLM
@@ -77,7 +79,7 @@ def _load(
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # the load report would list the language-model head as a problem
     try:
-        if is_packed(name):
+        if Path(name, LAYERS).is_file():
             loaded: Any = _load_packed(auto_class, name, **options)
         else:
             loaded = auto_class.from_pretrained(name, output_loading_info=True, **options)
@@ -99,6 +101,13 @@ def _load_packed(auto_class: AutoClass, name: str, **options: Any) -> object:
     return model_class.from_pretrained(
         None, config=config, state_dict=state, output_loading_info=True, **options
     )
+
+
+def unpacked_state(folder: Path) -> dict[str, torch.Tensor]:
+    stored = read_encoder(folder)
+    names = whole_names(stored)
+    # A tensor that is stored whole is a view of its file, which may be replaced.
+    return {name: torch.from_numpy(np.require(unpacked(stored, name), None, "O")) for name in names}
 
 
 def embedding_width(encoder: PreTrainedModel) -> int:

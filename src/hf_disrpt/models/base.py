@@ -180,11 +180,6 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
         model.refuse_fp16()
         return (model, info) if wants_info else model
 
-    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
-        if not all(hasattr(encoder, "save_pretrained") for encoder in self.get_encoders()):
-            raise ValueError("A model on the onnx backend cannot be saved. Load it with torch.")
-        super().save_pretrained(*args, **kwargs)
-
     def __getstate__(self) -> dict[str, object]:
         """`datasets.map` pickles its function, and so the model.
 

@@ -7,7 +7,7 @@ from typing import ClassVar, Generic, TypeVar
 from torch import Tensor
 from transformers import BatchFeature
 
-from ..core.document import Document, as_connective
+from ..core.document import Document
 from ..core.tasks import (
     ARGUMENTS,
     ATTACHMENT,
@@ -76,7 +76,7 @@ class Collator(Generic[Example]):
             ATTACHMENT: has_tree(document),
             SENTENCES: document.sentences,
             TREE: document.tree and document.tree.children,
-            ARGUMENTS: any(c.sense or c.arg2 for c in map(as_connective, document.connectives)),
+            ARGUMENTS: any(c.sense or c.arg2 for c in document.connectives),
             TRANSITIONS: document.transitions,
             CAUSES: document.causes is not None,
         }

@@ -6,7 +6,7 @@ from .base import DiscourseModel
 from .collating import Collator
 from .parser.collating import ParserCollator
 from .parser.modeling import EncoderForDiscourseParsing
-from .parser.predictor import ParserPredictor
+from .parser.predictor import TorchParserPredictor
 from .parser.processing import EncoderForDiscourseParsingProcessor
 from .predictor import ModelPredictor
 from .processing import DiscourseProcessor
@@ -28,10 +28,10 @@ class Family(NamedTuple):
     model: type[DiscourseModel]
     processor: type[DiscourseProcessor]
     collator: type[Collator]
-    predictor: type[ModelPredictor]
+    predictor: type[ModelPredictor | TorchParserPredictor]
 
 
-_PARSER = EncoderForDiscourseParsingProcessor, ParserCollator, ParserPredictor
+_PARSER = EncoderForDiscourseParsingProcessor, ParserCollator, TorchParserPredictor
 _TAGGER = DiscourseTaggingProcessor, TaggerCollator, TaggerPredictor
 _PAIRS = PairCollator, RelationPredictor
 FAMILIES = {

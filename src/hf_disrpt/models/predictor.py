@@ -1,7 +1,7 @@
 """What the predictors of the torch models share. Decoding is in `inference/decoding/`."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 
@@ -42,14 +42,18 @@ class ModelPredictor(Predictor):
 
     @cached_property
     def _output(self) -> ModelOutput:
-        with (
-            progress(None, "windows", total=len(self.inputs.get("input_ids", ()))) as bar,
-            ExitStack() as hooks,
-        ):
-
-            def advance(module: object, inputs: object, output: ModelOutput) -> None:
-                bar.update(len(output[0]))
-
-            for encoder in self.model.get_encoders():
-                hooks.enter_context(encoder.register_forward_hook(advance))
+        with showing_windows(self.model, len(self.inputs["input_ids"])):
             return self.model(**self.inputs, return_dict=True)
+
+
+@contextmanager
+def showing_windows(model: DiscourseModel, count: int) -> Iterator[None]:
+    """A progress bar, for as long as the encoders read."""
+    with progress(None, "windows", total=count) as bar, ExitStack() as hooks:
+
+        def advance(module: object, inputs: object, output: ModelOutput) -> None:
+            bar.update(len(output[0]))
+
+        for encoder in model.get_encoders():
+            hooks.enter_context(encoder.register_forward_hook(advance))
+        yield

@@ -3,11 +3,16 @@
 from importlib.util import find_spec
 
 _MODULES = {
+    "torch": ("torch", "torchcrf"),
     "train": ("accelerate", "omegaconf", "openai", "peft", "trl"),
     "documents": ("mammoth", "openpyxl", "pypdfium2"),
     "onnx": ("onnx", "onnxscript"),
     "spacy": ("spacy",),
 }
+
+
+def has(extra: str) -> bool:
+    return all(map(find_spec, _MODULES[extra]))
 
 
 def require(extra: str, *modules: str) -> None:

@@ -1,0 +1,3 @@
+from ..storage.extras import require
+
+require("train", "torch", "torchcrf")

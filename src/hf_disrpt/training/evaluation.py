@@ -7,7 +7,7 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
-from ..core.document import SAME_UNIT, Cause, Document, PartlyLabelled, as_connective, is_link
+from ..core.document import SAME_UNIT, Cause, Document, PartlyLabelled, is_link
 from ..core.tasks import (
     ARGUMENTS,
     ATTACHMENT,
@@ -82,7 +82,7 @@ def _labelled_for(
         layers = {
             TREE: ours.tree and ours.tree.children,
             SENTENCES: theirs.sentences and ours.sentences,
-            ARGUMENTS: any(as_connective(span).arg1 for span in ours.connectives),
+            ARGUMENTS: any(span.arg1 for span in ours.connectives),
             TRANSITIONS: ours.transitions and theirs.transitions is not None,
             CAUSES: ours.causes is not None and theirs.causes is not None,
         }

@@ -13,7 +13,7 @@ from ..core.labels import RELATION_LABELS, own_inventory, resolve_label, spellin
 from ..core.tasks import CONNECTIVES, SEGMENTATION
 from ..corpora.supplements.table import SUPPLEMENTS
 from ..inference.bundles import is_bundle, read_description
-from ..inference.routes import locate_model
+from ..inference.folders import locate_model
 from ..models.base import DiscourseModel
 from ..models.bundled import load_bundle
 from ..models.families import FAMILIES, family_of

@@ -11,7 +11,8 @@ from pathlib import Path
 from transformers import EarlyStoppingCallback, set_seed
 
 from ..core.document import Document
-from ..inference.routes import SCORES_FILE, read_routes, save_routes
+from ..hub import graphs
+from ..inference.folders import SCORES_FILE, read_routes, save_routes
 from ..models.base import DiscourseModel
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.processing import DiscourseProcessor
@@ -99,10 +100,18 @@ def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
 def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
     trainer = build_trainer(model_class, job.recipe, job.args)
     scores = carry_out(trainer, job.settings, is_tuning=bool(job.recipe.pretrained))
-    trainer.save_model(str(output / "final"))
+    save_trained(trainer, scores, output / "final")
     if trainer.is_world_process_zero():
-        write_record(scores, output / "final" / SCORES_FILE)
         print(f"The model is in {output / 'final'}.")
+
+
+def save_trained(trainer: DiscourseTrainer, scores: Record, folder: Path) -> None:
+    """A parser gets the graphs that run it without torch. The scores say that all is there."""
+    trainer.save_model(str(folder))
+    if trainer.is_world_process_zero():
+        if graphs.can_export(trainer.model):
+            graphs.add_graphs(trainer.model, trainer.processing_class, folder)
+        write_record(scores, folder / SCORES_FILE)
 
 
 def carry_out(trainer: DiscourseTrainer, settings: Record, *, is_tuning: bool) -> Record:

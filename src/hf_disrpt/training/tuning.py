@@ -14,7 +14,7 @@ from ..core.document import Document, is_link
 from ..core.labels import resolve_label
 from ..core.tasks import ATTACHMENT, RELATIONS, TREE
 from ..corpora.own_files import read_own_files
-from ..inference.routes import SCORES_FILE
+from ..inference.folders import SCORES_FILE
 from ..models.base import DiscourseModel
 from ..models.families import family_of
 from ..models.parser.modeling import EncoderForDiscourseParsing
@@ -23,7 +23,7 @@ from ..storage.resuming import check_settings, partial_folder
 from .inventories import adopt_inventory
 from .new_models import build_model, class_of_trained
 from .recipes import overridden, recipe_of
-from .runs import SETTINGS_FILE, carry_out, decisive, last_checkpoint, trainer_of
+from .runs import SETTINGS_FILE, carry_out, decisive, last_checkpoint, save_trained, trainer_of
 
 _SETTINGS = {
     "per_device_train_batch_size": 1,
@@ -82,8 +82,7 @@ def tune(
     scores = carry_out(trainer, settings, is_tuning=True)
     if trainer.is_world_process_zero():
         with draft_folder(output) as draft:
-            trainer.save_model(str(draft))
-            write_record(scores, draft / SCORES_FILE)
+            save_trained(trainer, scores, draft)
             write_record(decisive(settings), draft / SETTINGS_FILE)
         shutil.rmtree(work)
         print(f"The model is in {output}.")

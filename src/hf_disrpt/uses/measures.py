@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 
-from ..core.document import Connective, Document, as_connective, blocks_of, with_words
+from ..core.document import Connective, Document, blocks_of, with_words
 from ..core.labels import RELATION_LABELS, resolve_label
 from ..core.trees import tree_of
 from ..text.blocks import markup_in
@@ -31,7 +31,7 @@ def measures_of(document: Document) -> dict[str, float | None]:
     # The parts of a split connective share their sense and arguments, and count once.
     connectives = {
         (c.sense, c.arg1, c.arg2) if c.arg1 and c.arg2 else index: c
-        for index, c in enumerate(map(as_connective, document.connectives))
+        for index, c in enumerate(document.connectives)
     }.values()
     counts = Counter(
         resolve_label(item.relation.label, item.relation.fine_label or "", RELATION_LABELS)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..core.document import Connective, Document, Relation, Span, as_connective, is_link
+from ..core.document import Connective, Document, Relation, Span, is_link
 from ..core.labels import SOURCE_IS_CAUSE, label_of, second_level
 from ..core.trees import join_same_units
 from ..formats.disrpt.rels import type_of
@@ -60,7 +60,7 @@ def signalled(document: Document) -> list[Signalled]:
     for item in found:
         for unit in units([*item.source, *item.target]) if item.source and item.target else ():
             touching[unit].append(item)
-    for connective in map(as_connective, document.connectives):
+    for connective in document.connectives:
         places = sorted({*units([connective, *(connective.arg2 or ())])})
         if best := _likeliest(connective, [item for unit in places for item in touching[unit]]):
             best.connectives.append(connective)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from ..core.document import Document, Relation, Span, as_connective
+from ..core.document import Document, Relation, Span
 from ..formats.io import as_list
 from ..formats.tables.table_reading import CellsOrigin, row_of
 from ..formats.tables.table_writing import Columns, uniform
@@ -125,7 +125,7 @@ def _relations(document: Document, chosen: Sequence[Relation]) -> Iterator[Recor
 
 
 def _connectives(document: Document) -> Iterator[Record]:
-    for connective in map(as_connective, document.connectives):
+    for connective in document.connectives:
         arguments = {name: _text(document, getattr(connective, name)) for name in ("arg1", "arg2")}
         yield {**_span(connective), "sense": connective.sense, **arguments}
 

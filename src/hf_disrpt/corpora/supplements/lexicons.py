@@ -10,7 +10,7 @@ from pathlib import Path
 import regex
 from lxml import etree
 
-from ...core.document import Document, PartlyLabelled, as_connective, paragraph_starts
+from ...core.document import Connective, Document, PartlyLabelled, paragraph_starts
 from .texts import passages
 
 # The lexicons of Connective-Lex.info, by language.
@@ -58,7 +58,7 @@ class Lexicon:
         for start, end in self._matches(forms):
             opens = start in openings or _OPENING.fullmatch(forms[start - 1])
             if opens and self.is_sure.get("".join(forms[start:end])):
-                found.connectives.append(as_connective(found.word_span(start, end)))
+                found.connectives.append(Connective(**vars(found.word_span(start, end))))
             else:
                 found.unknown.append(found.word_span(start, end))
         return found

@@ -1,6 +1,6 @@
 """From the parser's logits to labelled documents."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress, pairwise
@@ -34,13 +34,12 @@ from ..settings import ParserSettings
 from .arguments import best_arguments, places_of
 from .causes import each_once, linked_causes, overlap, signalled_cause
 from .links import best_links
+from .network import Network
 from .predictor import Answer, Predictor
 from .scores import calibrated, log_softmax, sigmoid, softmax
-from .tags import TAGS
 from .transitions import transitions_of
 from .trees import (
     Classes,
-    Scorer,
     Split,
     best_splits,
     classify,
@@ -50,54 +49,25 @@ from .trees import (
 )
 from .units import Units, edu_units, pack_relations, pack_units, word_flags
 
-Pair = tuple[np.ndarray, np.ndarray]
 
-
-class ParserDecoder(Predictor):
-    """One encoder pass over a batch of documents, from which any layer can be read off.
-
-    Each runtime supplies the first seven methods, which give what the model's heads do.
-    """
+class ParserPredictor(Predictor):
+    """One encoder pass over a batch of documents, from which any layer can be read off."""
 
     config: ParserSettings
 
-    def _word_logits(self, task: str) -> np.ndarray:
-        """(documents, words) for units and sentences, and with three tags for connectives."""
-        raise NotImplementedError
-
-    def _transitions(self) -> np.ndarray:
-        raise NotImplementedError
-
-    def _attach(self, edus: Units) -> Pair:
-        """Attachment and same-unit logits."""
-        raise NotImplementedError
-
-    def _relate(self, units: Units, pairs: np.ndarray, features: np.ndarray) -> np.ndarray:
-        """(pairs, labels) logits."""
-        raise NotImplementedError
-
-    def _point(self, breaks: np.ndarray, connectives: np.ndarray) -> Pair:
-        """Pointers to arguments, and logits of senses."""
-        raise NotImplementedError
-
-    def _follow(self, sentences: Units) -> np.ndarray:
-        """For each sentence, logits of the kinds and senses in which it follows the last."""
-        raise NotImplementedError
-
-    def _tree_scorers(self, edus: Units, breaks: np.ndarray) -> Iterator[Scorer]:
-        """For the logit of each candidate split, and then for the logits of each node's classes.
-
-        Each holds large tables, so the second is made only once the first is done with.
-        """
-        raise NotImplementedError
+    def __init__(
+        self, config: ParserSettings, documents: Sequence[Document], network: Network
+    ) -> None:
+        super().__init__(config, documents)
+        self._network = network
 
     def _emissions(self, task: str) -> tuple[np.ndarray, np.ndarray | None]:
-        logits, bias = self._word_logits(task), self.config.connective_bias
+        (transitions, tags), bias = self._network.tags, self.config.connective_bias
         if task == SEGMENTATION:
-            return np.stack([np.zeros_like(logits), logits], -1), None
+            return np.concatenate([np.zeros_like(tags[task]), tags[task]], -1), None
         if task == CAUSES:
-            return logits, np.zeros((len(TAGS), len(TAGS)))
-        return logits + np.array([0, bias, bias], np.float32), self._transitions()
+            return tags[task], np.zeros_like(transitions)
+        return tags[task] + np.array([0, bias, bias], np.float32), transitions
 
     @cached_property
     def _classes(self) -> Classes:
@@ -147,7 +117,8 @@ class ParserDecoder(Predictor):
 
     def _add_sentences(self, documents: Sequence[Document]) -> None:
         """A sentence starts only where a unit does, and always where a paragraph does."""
-        rows = zip(documents, self.documents, self._cues, self._word_logits(SENTENCES), strict=True)
+        logits = self._network.tags[1][SENTENCES][..., 0]
+        rows = zip(documents, self.documents, self._cues, logits, strict=True)
         for document, given, cues, row in rows:
             units = {
                 start: edu.score
@@ -173,7 +144,7 @@ class ParserDecoder(Predictor):
         if not any(spans):
             return [[] for _ in documents]
         places = places_of(documents, spans)
-        pointers, logits = self._point(self._breaks(documents), places)
+        pointers, logits = self._network.point(self._breaks(documents), places)
         rows = zip(best_arguments(documents, places, pointers), softmax(logits), strict=True)
         return [
             [
@@ -186,7 +157,7 @@ class ParserDecoder(Predictor):
     def _add_transitions(self, documents: Sequence[Document]) -> None:
         sentences = [[(d.word_range(own),) for own in d.sentences or ()] for d in documents]
         edges = np.cumsum([len(own) for own in sentences[:-1]], dtype=int)
-        logits = np.split(self._follow(pack_units(sentences)), edges)
+        logits = np.split(self._network.follow(pack_units(documents, sentences)), edges)
         settings = self.config.senses, self.config.calibration.get(TRANSITIONS)
         for document, own, starts in zip(documents, logits, self._paragraphs, strict=True):
             document.transitions = list(transitions_of(document, own, set(starts), *settings))
@@ -217,10 +188,15 @@ class ParserDecoder(Predictor):
     def _add_trees(self, documents: Sequence[Document]) -> None:
         """Each document gets its tree, and that tree's links as its relations."""
         config, classes = self.config, self._classes
-        edus = pack_units(list(map(edu_units, documents)))
-        splits, scores, links = list[Split](), list[float](), self._link_probabilities(edus)
-        if len(edus.sizes) > len(documents):
-            splits, log_probs = self._classified_splits(documents, edus, links)
+        edus = pack_units(documents, list(map(edu_units, documents)))
+        splits, scores = list[Split](), list[float]()
+        if len(edus.documents) > len(documents):
+            states = self._network.units(edus)
+            links = self._link_probabilities(states, edus)
+            scorers = self._network.tree_scorers(states, edus, self._breaks(documents))
+            levels = best_splits(next(scorers), [len(d.edus) for d in documents], links)
+            allowed = np.array([self._inventories[document.corpus] for document in documents])
+            splits, log_probs = classify(next(scorers), classes, levels, allowed, links)
             by_label = self._label_log_probs(documents, splits)
             labelled = second_opinion(classes, splits, log_probs, by_label, config.relation_labels)
             attached = np.array([split.probability for split in splits])
@@ -238,14 +214,6 @@ class ParserDecoder(Predictor):
             document.tree = tree
             document._classes = list(compress(classes, self._inventories[document.corpus]))
             document.relations = links_from_tree(document)
-
-    def _classified_splits(
-        self, documents: Sequence[Document], edus: Units, links: np.ndarray
-    ) -> tuple[list[Split], np.ndarray]:
-        scorers = self._tree_scorers(edus, self._breaks(documents))
-        levels = best_splits(next(scorers), [len(d.edus) for d in documents], links)
-        allowed = np.array([self._inventories[document.corpus] for document in documents])
-        return classify(next(scorers), self._classes, levels, allowed, links)
 
     def _links(self, splits: Sequence[Split]) -> list[tuple[int, int]]:
         """The dependent and the head of each split."""
@@ -270,14 +238,14 @@ class ParserDecoder(Predictor):
             rows[split.document] += [] if is_part else [row]
         if self.config.knows(RELATIONS) and any(rows):
             packed = pack_relations(documents, list(map(join_same_units, links)), parsed=True)
-            found[[row for own in rows for row in own]] = log_softmax(self._relate(*packed))
+            found[[row for own in rows for row in own]] = log_softmax(self._network.relate(*packed))
         return found
 
-    def _link_probabilities(self, edus: Units) -> np.ndarray:
+    def _link_probabilities(self, states: np.ndarray, edus: Units) -> np.ndarray:
         """What the attachment head makes of each unit's head. Zeros, if untrained, sway nothing."""
         if not self.config.knows(ATTACHMENT):
-            return np.zeros((len(edus.sizes), 1), np.float32)
-        return softmax(self._attach(edus)[0])
+            return np.zeros((len(states), 1), np.float32)
+        return softmax(self._network.attach(states, edus)[0])
 
     def predict_layers(self) -> list[tuple[Document, Document]]:
         layers = zip(self.parse(), self.edus(), self._gold_relations(), strict=True)
@@ -289,13 +257,14 @@ class ParserDecoder(Predictor):
     def _answers(
         self, relations: Sequence[Sequence[Relation]], parsed: bool = False
     ) -> list[Answer]:
-        logits = self._relate(*pack_relations(self.documents, relations, parsed=parsed))
+        logits = self._network.relate(*pack_relations(self.documents, relations, parsed=parsed))
         scores = calibrated(softmax(logits).max(-1), self.config.calibration.get(RELATIONS))
         labels = [self.config.relation_labels[index] for index in logits.argmax(-1).tolist()]
         return list(zip(labels, scores.tolist(), strict=True))
 
     def _graphs(self, documents: Sequence[Document]) -> list[list[Relation]]:
-        logits, same = self._attach(pack_units(list(map(edu_units, documents))))
+        edus = pack_units(documents, list(map(edu_units, documents)))
+        logits, same = self._network.attach(self._network.units(edus), edus)
         edges = np.cumsum([len(document.edus) for document in documents[:-1]], dtype=int)
         heads, parts = np.split(softmax(logits), edges), np.split(sigmoid(same), edges)
         links = partial(best_links, curve=self.config.calibration.get(SAME_UNIT))

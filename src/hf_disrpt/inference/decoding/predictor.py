@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ...core.document import Connective, Document, Relation, Span, as_connective, paragraph_starts
+from ...core.document import Connective, Document, Relation, Span, paragraph_starts
 from ...core.tasks import CAUSES, CONNECTIVES, RELATIONS, SEGMENTATION, tags_to_ranges
 from ...core.trees import join_same_units, with_labels
 from ...storage.files import Record
@@ -159,7 +159,7 @@ class Predictor:
         """Connectives or signals. A score is the probability of the least certain tag."""
         return [
             [
-                as_connective(document.word_span(a, b, min(scores[a:b])))
+                Connective(**vars(document.word_span(a, b, min(scores[a:b]))))
                 for a, b in tags_to_ranges([TAGS[tag] for tag in tags], task)
             ]
             for document, tags, scores in zip(self.documents, *self._decode(task), strict=True)

@@ -80,7 +80,7 @@ def best_splits(scorer: Scorer, counts: Sequence[int], links: np.ndarray) -> lis
     while spans:
         first, exists, places = split_candidates(np.array(spans)[:, :2])
         logits = np.full(exists.shape, -np.inf)
-        logits[exists] = scorer(places) - _CROSSINGS * crossings[places[:, 1]]
+        logits[exists] = scorer(places)[:, 0] - _CROSSINGS * crossings[places[:, 1]]
         best, scores = first + logits.argmax(-1), softmax(logits).max(-1)
         found = zip(spans, best.tolist(), scores.tolist(), strict=True)
         levels.append([Split(a, split, b, n, score) for (a, b, n), split, score in found])

@@ -19,23 +19,36 @@ PAIR_FEATURES = 14
 
 
 class Units(NamedTuple):
-    """The units of a batch, in order."""
+    """The units of a batch, in order. Words are numbered through its padded rows."""
 
-    words: np.ndarray  # of one unit after another, each as its place in its document
-    sizes: np.ndarray  # how many words each unit has
+    members: np.ndarray  # the words of one unit after another
+    owners: np.ndarray  # the unit of each of those
+    edges: np.ndarray  # (units, 3): the word before it (or -1), its first and its last
     documents: np.ndarray  # the document that each is in
+    mask: np.ndarray  # (documents that have any, units), for reading each document's in a row
+    places: np.ndarray  # where each unit is in that table, flattened
 
 
-def pack_units(documents: Sequence[Sequence[Unit]]) -> Units:
+def pack_units(documents: Sequence[Document], units: Sequence[Sequence[Unit]]) -> Units:
+    """`units` has those of each document."""
     members = [
         range(*unit[0]) if len(unit) == 1 else sorted({w for part in unit for w in range(*part)})
-        for units in documents
-        for unit in units
+        for own in units
+        for unit in own
     ]
+    counts = np.array([len(own) for own in units], int)
+    rows = np.arange(len(units)).repeat(counts)
+    shifts = rows * max(len(document.words) for document in documents)
+    owners = np.arange(len(members)).repeat([len(words) for words in members])
+    edges = np.array([(words[0] - 1, words[0], words[-1]) for words in members], int).reshape(-1, 3)
+    mask = np.arange(counts.max()) < counts[counts > 0, None]
     return Units(
-        np.array([word for words in members for word in words], int),
-        np.array([len(words) for words in members], int),
-        np.array([n for n, units in enumerate(documents) for _ in units], int),
+        np.array([word for words in members for word in words], int) + shifts[owners],
+        owners,
+        np.where(edges < 0, -1, edges + shifts[:, None]),
+        rows,
+        mask,
+        np.flatnonzero(mask),
     )
 
 
@@ -75,7 +88,7 @@ def pack_relations(
         all_pairs += [(first + source, first + target) for source, target in pairs]
         first += len(units)
     return (
-        pack_units(all_units),
+        pack_units(documents, all_units),
         np.array(all_pairs, int).reshape(-1, 2),
         np.array(features, int).reshape(-1, PAIR_FEATURES),
     )

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from functools import partial
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
 from ..batching import length_groups
 from ..packing import PRODUCT_STEPS, Arrays, in_bytes, table_rows, unpacked, whole_names
 from ..subwords import Inputs
-from .folder import Folder
 from .sessions import open_session
 
 Core = tuple[np.ndarray, np.ndarray]  # the words that a window labels, and their summed states
@@ -24,15 +24,18 @@ _TABLE = f"{_EMBEDDINGS}.word_embeddings.weight"
 class Encoder:
     """Without a `dtype`, it multiplies in the type that the weights are stored in."""
 
-    def __init__(self, folder: Folder, dtype: str | None) -> None:
-        self._stored = stored = folder.weights
-        dtype = dtype or stored[f"{_LAYERS}layer.0.output.dense.weight"].dtype.name
+    def __init__(
+        self, graphs: Path, stored: Arrays, first_position: int, dtype: str | None
+    ) -> None:
+        is_packed = stored[f"{_LAYERS}layer.0.output.dense.weight"].dtype == np.int8
+        dtype = dtype or ("int8" if is_packed else "float32")
         weights = dict(_graph_weights(stored, dtype == "int8"))
-        self._session = open_session(folder.graphs / f"encoder-{dtype}.onnx", weights)
+        self._session = open_session(graphs / f"encoder-{dtype}.onnx", weights, is_encoder=True)
+        self._stored = {name: x for name, x in stored.items() if name.startswith(_TABLE)}
         self._marks = unpacked(stored, "sentence_marks.weight")
         positions = unpacked(stored, f"{_EMBEDDINGS}.position_embeddings.weight")
         types = unpacked(stored, f"{_EMBEDDINGS}.token_type_embeddings.weight")
-        self._positions = positions[folder.description["first_position"] :] + types[0]
+        self._positions = positions[first_position:] + types[0]
 
     def start(self, inputs: Inputs, threads: Executor) -> Iterator[Core]:
         """Set the threads to work on the windows. The results are for `word_states`.
@@ -57,14 +60,14 @@ class Encoder:
         return found
 
     def word_states(self, inputs: Inputs, results: Iterable[Core]) -> np.ndarray:
-        """(words, width): the mean of each word's subwords, for one document after another."""
+        """(documents, words, width): the mean of each word's subwords."""
         counts = np.bincount(inputs["subword_words"][inputs["core_mask"]]).astype(np.float32)
         dtype = np.float16 if len(counts) > _MAX_EXACT_WORDS else np.float32
         states: np.ndarray = np.zeros((len(counts), self._positions.shape[1]), dtype)
         for numbers, sums in results:
             states[numbers] += sums / counts[numbers, None]
-        places = inputs["word_index"][inputs["word_index"] >= 0]
-        return states if len(places) == len(states) else states[places]
+        places = inputs["word_index"]
+        return states[None] if len(places) == 1 else states[places] * (places >= 0)[..., None]
 
 
 def _graph_weights(stored: Arrays, int8: bool) -> Iterator[tuple[str, np.ndarray]]:

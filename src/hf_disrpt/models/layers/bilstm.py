@@ -12,6 +12,8 @@ _OVERLAP = 1_000  # far more than an LSTM remembers
 
 def read_both_ways(lstm: nn.LSTM, rows: Tensor, mask: Tensor) -> Tensor:
     """A BiLSTM's states for padded rows (rows, steps, width), as if each were alone."""
+    if torch.compiler.is_exporting():
+        return _as_onnx_operator(lstm, rows, mask)
     with torch.autocast(rows.device.type, enabled=False):
         rows = rows.to(next(lstm.parameters()).dtype)
         if mask.shape[1] > _MAX_STEPS:
@@ -29,6 +31,26 @@ def read_both_ways(lstm: nn.LSTM, rows: Tensor, mask: Tensor) -> Tensor:
         ahead, behind = lstm(torch.cat([rows, rows[own, steps - padding]]))[0].chunk(2)
         behind = behind[own, (steps + padding) % len(steps), lstm.hidden_size :]
         return torch.cat([ahead[..., : lstm.hidden_size], behind], -1)
+
+
+def _as_onnx_operator(lstm: nn.LSTM, rows: Tensor, mask: Tensor) -> Tensor:
+    """ONNX's own LSTM takes each row's length, which torch's exporter cannot give it."""
+
+    def weights(name: str) -> Tensor:
+        both = torch.stack([lstm.get_parameter(f"{name}_l0{way}") for way in ("", "_reverse")])
+        entry, forget, cell, output = both.chunk(4, 1)
+        return torch.cat([entry, output, forget, cell], 1)
+
+    biases = torch.cat([weights("bias_ih"), weights("bias_hh")], 1)
+    inputs = rows.transpose(0, 1), weights("weight_ih"), weights("weight_hh"), biases
+    states = torch.onnx.ops.symbolic(
+        "LSTM",
+        [*inputs, mask.sum(1).int()],
+        {"hidden_size": lstm.hidden_size, "direction": "bidirectional"},
+        dtype=rows.dtype,
+        shape=[rows.shape[1], 2, rows.shape[0], lstm.hidden_size],
+    )
+    return states.permute(2, 0, 1, 3).flatten(2)
 
 
 def _in_windows(lstm: nn.LSTM, row: Tensor) -> Tensor:

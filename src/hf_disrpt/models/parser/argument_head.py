@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ...inference.decoding.arguments import AFTER, BEFORE, NEAR_SENTENCES
+from ..layers.bilstm import read_both_ways
 from .configuration import EncoderForDiscourseParsingConfig as Config
 from .heads import shared_dropout
 from .units import Units
@@ -28,42 +29,34 @@ class ArgumentHead(nn.Module):
         self.senses = nn.Linear(2 * size, len(config.senses))
 
     def forward(
-        self, words: Tensor, mask: Tensor, breaks: Tensor, connectives: Tensor
+        self, words: Tensor, documents: Tensor, breaks: Tensor, spans: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """For (connectives, 3) documents, first words and ends: pointers, and logits of senses.
+        """For the (connectives, 2) first words and ends: pointers, and logits of senses.
 
-        Pointers are (connectives, 4, BEFORE + AFTER) logits for the first and last word of Arg1
-        and of Arg2. They never fall on the connective or outside its document.
+        The other inputs have a row for each word, and `documents` is -1 for padding. Pointers are
+        (connectives, 4, BEFORE + AFTER) logits for the first and last word of Arg1 and of Arg2.
+        They never fall on the connective or outside its document.
         """
-        projected, sentences = self.words(words).flatten(0, 1), (breaks > 0).cumsum(1).flatten()
-        flat, pointers, senses = words.flatten(0, 1), [], []
-        offsets = torch.arange(-BEFORE, AFTER, device=words.device)
-        for block in connectives.split(256):  # to bound memory
-            row, start, end = block[:, :1] * words.shape[1], block[:, 1:2], block[:, 2:]
-            places = (start + offsets).clamp(0, words.shape[1] - 1)
-            exists = (places == start + offsets) & mask.flatten()[row + places]
-            is_own = exists & (places >= start) & (places < end)
-            edges = torch.cat([flat[row + start], flat[row + end - 1]], -1)[:, 0]
-            own = functional.gelu(self.connective(edges))
-            distance = (sentences[row + places] - sentences[row + start]).clamp(
-                -NEAR_SENTENCES, NEAR_SENTENCES
-            )
-            kinds = (
-                distance + NEAR_SENTENCES,
-                2 * NEAR_SENTENCES + 1 + breaks.flatten()[row + places],
-            )
-            marks = sum(map(self.marks, (*kinds, 2 * NEAR_SENTENCES + 4 + is_own)))
-            inputs = functional.embedding(row + places, projected) + self.query(own)[:, None]
-            inputs = (inputs + 4 * (marks + self.places.weight)) * exists[..., None]
-            with torch.autocast(words.device.type, enabled=False):
-                states = self.context(
-                    shared_dropout(self.dropout, inputs).to(self.query.weight.dtype)
-                )[0]
-            logits = 4 * self.pointers(states).float().mT
-            pointers.append(logits.masked_fill((is_own | ~exists)[:, None], -1e4))
-            summary = functional.gelu(self.summary(states[:, BEFORE]))
-            senses.append(self.senses(self.dropout(own + summary)).float())
-        return torch.cat(pointers), torch.cat(senses)
+        start, end = spans[:, :1], spans[:, 1:]
+        wanted = start + torch.arange(-BEFORE, AFTER, device=words.device)
+        places = wanted.clamp(0, words.shape[0] - 1)
+        exists = (places == wanted) & (documents.take(places) == documents.take(start))
+        is_own = exists & (places >= start) & (places < end)
+        edges = functional.embedding(torch.cat([start, end - 1], 1), words).flatten(1)
+        own, sentences = functional.gelu(self.connective(edges)), (breaks > 0).long().cumsum(0)
+        distance = sentences.take(places) - sentences.take(start)
+        kinds = (
+            distance.clamp(-NEAR_SENTENCES, NEAR_SENTENCES) + NEAR_SENTENCES,
+            2 * NEAR_SENTENCES + 1 + breaks.take(places),
+            2 * NEAR_SENTENCES + 4 + is_own.long(),
+        )
+        inputs = functional.embedding(places, self.words(words)) + self.query(own)[:, None]
+        inputs = inputs + 4 * sum(map(self.marks, kinds), self.places.weight)
+        inputs = shared_dropout(self.dropout, inputs * exists[..., None])
+        states = read_both_ways(self.context, inputs, torch.ones_like(exists))
+        pointers = (4 * self.pointers(states).float().mT).where((exists & ~is_own)[:, None], -1e4)
+        summary = functional.gelu(self.summary(states[:, BEFORE]))
+        return pointers, self.senses(self.dropout(own + summary)).float()
 
 
 def argument_losses(pointers: Tensor, senses: Tensor, gold: Units) -> dict[str, Tensor]:

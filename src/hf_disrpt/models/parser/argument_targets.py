@@ -12,7 +12,6 @@ from ...core.document import (
     Document,
     PartlyLabelled,
     Span,
-    as_connective,
     sentence_starts,
 )
 from ...core.labels import REASON, RESULT
@@ -49,7 +48,7 @@ def pack_arguments(documents: Sequence[Document], senses: Sequence[str]) -> Unit
     directions = [sense in (REASON, RESULT) for sense in senses]
     for number, document in enumerate(documents):
         unknown = unknown_words(document)
-        rows = [(c, [True] * len(senses)) for c in map(as_connective, document.connectives)]
+        rows = [(c, [True] * len(senses)) for c in document.connectives]
         rows += [(c, directions) for c in map(_as_connective, document.causes or ()) if c]
         for connective, among in rows:
             own = range(*document.word_range(connective))
@@ -113,4 +112,4 @@ def pack_transitions(documents: Sequence[Document], senses: Sequence[str]) -> Un
             for start, _ in ranges
         ]
     table = torch.tensor(labels, dtype=torch.long).view(-1, 2)
-    return Units({"sentences": pack_units(sentences), "transitions": table})
+    return Units({"sentences": pack_units(documents, sentences), "transitions": table})

@@ -112,7 +112,9 @@ class ParserCollator(Collator[Sequence[Document]]):
             batch[name] = self._tags(documents, task) if task in self.tasks else None
         if ATTACHMENT in self.tasks:
             heads = [self._heads(doc) for doc in documents if has_tree(doc)]
-            batch["edus"] = pack_units([edu_units(d) if has_tree(d) else [] for d in documents])
+            batch["edus"] = pack_units(
+                documents, [edu_units(d) if has_tree(d) else [] for d in documents]
+            )
             batch["attachment_labels"] = torch.cat(heads) if heads else None
         if RELATIONS in self.tasks:
             batch |= self._relations(documents)
@@ -139,7 +141,7 @@ class ParserCollator(Collator[Sequence[Document]]):
             "paragraph_starts": word_flags(gold, paragraphs),
         }
         if TREE in self.tasks:
-            labels["edus"] = pack_units([edu_units(d) if d.tree else [] for d in gold])
+            labels["edus"] = pack_units(gold, [edu_units(d) if d.tree else [] for d in gold])
             labels |= pack_trees([d for d in gold if d.tree], self.config)
         if ARGUMENTS in self.tasks:
             own = [d if ARGUMENTS in self.tasks_of(d) else replace(d, connectives=[]) for d in gold]

@@ -58,8 +58,8 @@ class EncoderForDiscourseParsingConfig(ParserSettings, DiscourseConfig):
     corpora: list[str] = field(default_factory=list)
     relation_labels: list[str] = field(default_factory=lambda: list(RELATION_LABELS))
     fine_labels: list[str] = field(default_factory=list)
-    mix_layers: bool = False
-    word_context_size: int = 0
+    mix_layers: bool = True
+    word_context_size: int = 96
     head_size: int = 384
     head_dropout: float = 0.2
     max_head_distance: int = 32

@@ -1,15 +1,18 @@
-"""The parser's heads. Each reads word vectors, so the encoder runs once for all of them."""
+"""The parser's heads. Each reads word vectors, so the encoder runs once for all of them.
+
+Their methods are exported to ONNX, so they take and give only tensors, and neither loop nor branch
+on them. The names of the arguments that describe units are the fields of the decoder's `Units`.
+"""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
 
 from ...core.document import TRANSITION_KINDS
 from ...inference.decoding.units import FEATURE_VALUES, PAIR_FEATURES
 from ..layers.bilstm import read_both_ways
+from ..layers.pooling import place_words
 from .configuration import EncoderForDiscourseParsingConfig as Config
-from .units import Units
 
 
 def shared_dropout(dropout: nn.Dropout, rows: Tensor) -> Tensor:
@@ -53,20 +56,25 @@ class WordHead(nn.Module):
         self.hint = Hint(config, size)
         self.output = nn.Linear(size, outputs)
 
-    def forward(self, words: Tensor, corpus_ids: Tensor) -> Tensor:
-        sides = functional.pad(words, (0, 0, 1, -1)), words, functional.pad(words, (0, 0, -1, 1))
-        # In stretches, since the three vectors side by side would triple a long text's memory.
-        stretches = zip(*(side.split(2048, 1) for side in sides), strict=True)
-        hidden = torch.cat([self.hidden(torch.cat(parts, -1)) for parts in stretches], 1)
-        return self.output(functional.gelu(hidden + self.hint(corpus_ids)[:, None])).float()
+    def forward(self, words: Tensor, hints: Tensor) -> Tensor:
+        before = functional.pad(words, (0, 0, 1, 0))[:, :-1]
+        after = functional.pad(words, (0, 0, 0, 1))[:, 1:]
+        hidden = self.hidden(torch.cat([before, words, after], -1))
+        return self.output(functional.gelu(hidden + self.hint(hints)[:, None])).float()
 
 
-def in_context(lstm: nn.LSTM, units: Tensor, documents: Tensor) -> Tensor:
+def in_context(lstm: nn.LSTM, units: Tensor, mask: Tensor, places: Tensor) -> Tensor:
     """A BiLSTM's state for each unit of a batch, among the units of its own document."""
-    counts = documents.unique_consecutive(return_counts=True)[1]
-    rows = pad_sequence(list(units.split(counts.tolist())), batch_first=True)
-    mask = torch.arange(rows.shape[1], device=rows.device) < counts[:, None]
-    return read_both_ways(lstm, rows, mask)[mask]
+    numbers = mask.flatten().long().cumsum(0).view_as(mask) - 1
+    states = read_both_ways(lstm, functional.embedding(numbers, units), mask)
+    return functional.embedding(places, states.flatten(0, 1))
+
+
+def means(rows: Tensor, weights: Tensor, owners: Tensor, count: int) -> Tensor:
+    """The weighted mean of the rows of each owner."""
+    terms = torch.cat([rows * weights, weights], -1)
+    sums = terms.new_zeros(count, terms.shape[1]).index_add(0, owners, terms)
+    return (sums[:, :-1] / sums[:, -1:]).to(rows.dtype)
 
 
 class UnitEncoder(nn.Module):
@@ -81,21 +89,15 @@ class UnitEncoder(nn.Module):
         self.norm = nn.LayerNorm(size)
         self.dropout = nn.Dropout(config.head_dropout)
 
-    def forward(self, words: Tensor, units: Units, corpus_ids: Tensor) -> Tensor:
-        flat = words.flatten(0, 1)
-        members = units.words + units.documents.repeat_interleave(units.sizes) * words.shape[1]
-        ends = units.sizes.cumsum(0)
-        starts = ends - units.sizes
-        weights = (4 * self.weigh(flat).float().tanh()).exp()
-        sums = functional.embedding_bag(
-            members, torch.cat([flat * weights, weights], -1), starts, mode="sum"
-        )
-        # Some corpora leave the connective just outside the unit.
-        before = functional.pad(words, (0, 0, 1, -1)).flatten(0, 1)[members[starts]]
-        edges = [before, flat[members[starts]], flat[members[ends - 1]]]
-        pooled = torch.cat([*edges, sums[:, :-1] / sums[:, -1:]], -1).to(words.dtype)
-        own = self.project(pooled) + self.hint(corpus_ids)[units.documents]
-        context = in_context(self.context, self.dropout(own), units.documents)
+    def pool(self, words: Tensor, members: Tensor, owners: Tensor, edges: Tensor) -> Tensor:
+        rows = functional.embedding(members, words)
+        mean = means(rows, (4 * self.weigh(rows).float().tanh()).exp(), owners, edges.shape[0])
+        # The word before counts too, since some corpora leave the connective outside the unit.
+        return self.project(torch.cat([place_words(words, edges).flatten(1), mean], -1))
+
+    def forward(self, pooled: Tensor, hints: Tensor, mask: Tensor, places: Tensor) -> Tensor:
+        own = pooled + self.hint(hints)
+        context = in_context(self.context, self.dropout(own), mask, places)
         return self.dropout(self.norm(own + 2 * context))
 
 
@@ -111,26 +113,20 @@ class AttachmentHead(nn.Module):
         self.distance = nn.Embedding(2 * self.reach + 1, size)
         self.output = nn.Linear(size, 2)
 
-    def forward(self, units: Tensor, documents: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits for being the head, and for being an earlier part of the same unit.
+    def forward(self, units: Tensor, documents: Tensor, chosen: Tensor) -> Tensor:
+        """For the chosen units, logits for being the head, and for being an earlier part.
 
-        Both are (units, 2 * reach + 1). Column `reach + d` is the unit `d` places on; the middle
-        column stands for "no head within reach".
+        They are (chosen, 2 * reach + 1, 2). Column `reach + d` is the unit `d` places on; the
+        middle column stands for "no head within reach".
         """
-        dependents, heads = self.dependent(units), self.head(units)
-        offsets = torch.arange(-self.reach, self.reach + 1, device=units.device)
-        logits = []
-        for block in torch.arange(len(units), device=units.device).split(256):  # to bound memory
-            places = block[:, None] + offsets
-            candidates = places.clamp(0, len(units) - 1)
-            exists = (places == candidates) & (documents[candidates] == documents[block, None])
-            query, dependent = dependents[block, None].chunk(2, -1)
-            key, head = functional.embedding(candidates, heads).chunk(2, -1)
-            hidden = dependent + head + query * key + 8 * self.distance.weight
-            scores = self.output(functional.gelu(hidden)).float()
-            logits.append(scores.masked_fill(~exists[..., None], -torch.inf))
-        attach, same_unit = torch.cat(logits).unbind(-1)
-        return attach, same_unit
+        places = chosen[:, None] + torch.arange(-self.reach, self.reach + 1, device=units.device)
+        candidates = places.clamp(0, units.shape[0] - 1)
+        own, others = (documents.take(n) for n in (chosen[:, None], candidates))
+        query, dependent = self.dependent(functional.embedding(chosen, units))[:, None].chunk(2, -1)
+        key, head = (functional.embedding(candidates, x) for x in self.head(units).chunk(2, -1))
+        hidden = dependent + head + query * key + 8 * self.distance.weight
+        exists = (places == candidates) & (own == others)
+        return self.output(functional.gelu(hidden)).float().where(exists[..., None], -torch.inf)
 
 
 class RelationHead(nn.Module):
@@ -145,14 +141,14 @@ class RelationHead(nn.Module):
         self.dropout = nn.Dropout(config.head_dropout)
         self.output = nn.Linear(size, len(config.relation_labels) + len(config.fine_labels))
 
-    def forward(self, units: Tensor, pairs: Tensor, features: Tensor, corpus_ids: Tensor) -> Tensor:
-        source, target = units[pairs].unbind(1)
+    def forward(self, units: Tensor, pairs: Tensor, features: Tensor, hints: Tensor) -> Tensor:
+        source, target = functional.embedding(pairs, units).unbind(1)
         # A cue such as "although" means one thing in the earlier unit and another in the later.
         forward = (pairs[:, :1] < pairs[:, 1:]).to(units.dtype)
         both = torch.cat([source, target], -1)
         hidden = self.hidden(torch.cat([both * forward, both * (1 - forward), source * target], -1))
         columns = torch.arange(PAIR_FEATURES, device=pairs.device) * FEATURE_VALUES
-        hidden = hidden + 2 * self.features(features + columns).sum(1) + self.hint(corpus_ids)
+        hidden = hidden + 2 * self.features(features + columns).sum(1) + self.hint(hints)
         return self.output(self.dropout(functional.gelu(hidden))).float()
 
 
@@ -167,9 +163,9 @@ class TransitionHead(nn.Module):
         self.dropout = nn.Dropout(config.head_dropout)
         self.output = nn.Linear(2 * size, len(TRANSITION_KINDS) + len(config.senses))
 
-    def forward(self, words: Tensor, sentences: Units, corpus_ids: Tensor) -> Tensor:
+    def forward(self, pooled: Tensor, hints: Tensor, mask: Tensor, places: Tensor) -> Tensor:
         """One row a sentence. That of a document's first means nothing."""
-        second = self.sentences(words, sentences, corpus_ids)
-        first = second.roll(1, 0)
+        second = self.sentences(pooled, hints, mask, places)
+        first = functional.pad(second, (0, 0, 1, 0))[:-1]
         hidden = self.hidden(torch.cat([first, second, first * second], -1))
         return self.output(self.dropout(functional.gelu(hidden))).float()

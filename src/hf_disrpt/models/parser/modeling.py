@@ -1,6 +1,5 @@
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -35,7 +34,7 @@ from .heads import (
     WordHead,
     shared_dropout,
 )
-from .tree_head import TreeHead, TreeUnits
+from .tree_head import TreeHead
 from .units import Units
 
 
@@ -177,138 +176,173 @@ class EncoderForDiscourseParsing(DiscourseModel):
         """
         if word_index is None or corpus_ids is None:
             raise TypeError("Pass all that the processor gives, as in model(**processor(text)).")
-        if is_encoded := word_states is not None:
+        if word_states is not None:
             words = shared_dropout(self.dropout, word_states.to(self.dtype))
         else:
-            windows = input_ids, attention_mask, subword_words, core_mask, sentence_marks
-            words = self.dropout(place_words(self._encode(*windows), word_index))  # type: ignore[arg-type]
+            windows: Any = input_ids, attention_mask, subword_words, core_mask, sentence_marks
+            words = self.dropout(self.encode(*windows, word_index))
 
-        boundaries = connectives = attachments = same_units = relations = sentences = signals = None
-        losses, scored, mask = {}, {}, word_index >= 0
+        mask, losses, scored = word_index >= 0, dict[str, Tensor](), dict[str, Tensor]()
+        labels = {SEGMENTATION: boundary_labels, CONNECTIVES: connective_labels}
+        labels |= {SENTENCES: whole_parse_labels, CAUSES: signal_labels}
         # Where only other heads are trained, these would take most of a step.
-        has_tags = boundary_labels is not None or connective_labels is not None
-        tagged = self.word_context(words, mask) if self.word_context else words
-        if has_tags or not is_encoded or (whole_parse_labels is None and not self.training):
-            boundaries = self.boundary_head(tagged, self._hints(corpus_ids, SEGMENTATION))[..., 0]
-            connectives = self.connective_head(tagged, self._hints(corpus_ids, CONNECTIVES))
-            if boundary_labels is not None:
-                known = boundary_labels >= 0
-                losses["boundary"] = _binary_loss(boundaries[known], boundary_labels[known])
-                scored["boundary"] = _two_classes(boundaries[mask])
-            if connective_labels is not None:
-                # The second term makes the emissions probabilities, which give spans their scores.
-                plain = cross_entropy(connectives, connective_labels)
-                chained = crf_loss(self.crf, connectives, connective_labels, piece=24)
-                losses["connective"] = (chained + plain) / 2
-                scored["connective"] = connectives[mask]
-        if edus is not None and len(edus.sizes):
-            attachments, same_units = self.attach(words, corpus_ids, edus)
+        tasks = [task for task in self.config.word_tasks if labels[task] is not None]
+        tasks = tasks if self.training and word_states is not None else self.config.word_tasks
+        tags = self._tags(words, mask, {task: self._hints(corpus_ids, task) for task in tasks})
+        if boundary_labels is not None:
+            losses["boundary"], scored["boundary"] = _start_loss(
+                tags[SEGMENTATION], boundary_labels, mask
+            )
+        if connective_labels is not None:
+            # The second term makes the emissions probabilities, which give spans their scores.
+            plain = cross_entropy(tags[CONNECTIVES], connective_labels)
+            chained = crf_loss(self.crf, tags[CONNECTIVES], connective_labels, piece=24)
+            losses["connective"], scored["connective"] = (
+                (chained + plain) / 2,
+                tags[CONNECTIVES][mask],
+            )
+        if signal_labels is not None:
+            losses["signal"] = cross_entropy(tags[CAUSES], signal_labels)
+            scored["signal"] = tags[CAUSES][mask]
+        attachments = same_units = relations = None
+        if edus is not None and len(edus.documents):
+            units = self._units(words, edus, self._hints(corpus_ids, ATTACHMENT))
+            chosen = torch.arange(len(units), device=units.device)
+            attachments, same_units = self.attachment_head(units, edus.documents, chosen).unbind(-1)
             if attachment_labels is not None:
                 losses["attachment"] = _attachment_loss(attachments, same_units, attachment_labels)
                 scored["attachment"] = attachments
         if arguments is not None and pairs is not None and len(pairs):
-            relations, fine = self.relate(words, corpus_ids, arguments, pairs, pair_features)
+            hints = self._hints(corpus_ids, RELATIONS)
+            units, own = (
+                self._units(words, arguments, hints),
+                hints[arguments.documents[pairs[:, 0]]],
+            )
+            both = self.relation_head(units, pairs, pair_features, own)
+            relations, fine = both.tensor_split([len(self.config.relation_labels)], -1)
             if relation_labels is not None:
                 losses["relation"] = _label_loss(relations, relation_labels)
                 scored["relation"] = relations
             if fine_labels is not None and self.config.fine_labels:
                 losses["fine"] = _label_loss(fine, fine_labels)
-        if self.config.whole_parse and (whole_parse_labels is not None or not self.training):
-            sentences = self.sentence_head(tagged, self._hints(corpus_ids, SENTENCES))[..., 0]
-            if whole_parse_labels is not None:
-                more = self._whole_parse_losses(
-                    words, mask, corpus_ids, sentences, whole_parse_labels
-                )
-                losses, scored = losses | more[0], scored | more[1]
-        if CAUSES in self.config.tasks and (signal_labels is not None or not self.training):
-            signals = self.signal_head(words, self._hints(corpus_ids, CAUSES))
-            if signal_labels is not None:
-                losses["signal"] = cross_entropy(signals, signal_labels)
-                scored["signal"] = signals[mask]
+        if (gold := whole_parse_labels) is not None:
+            more = self._whole_parse_losses(words, mask, corpus_ids, tags[SENTENCES], gold)
+            losses, scored = losses | more[0], scored | more[1]
         loss = None
         if losses:
             terms = [self.config.weight_of(name) * value for name, value in losses.items()]
             if num_items_in_batch is None:
                 num_items_in_batch = word_index.max() + 1
             loss = torch.stack(terms).sum() / num_items_in_batch
-        logits = boundaries, connectives, attachments, same_units, relations
-        return DiscourseParsingOutput(loss, *logits, words, sentences, signals, scored or None)
+        return DiscourseParsingOutput(
+            loss,
+            tags[SEGMENTATION][..., 0] if SEGMENTATION in tags else None,
+            tags.get(CONNECTIVES),
+            attachments,
+            same_units,
+            relations,
+            words,
+            tags[SENTENCES][..., 0] if SENTENCES in tags else None,
+            tags.get(CAUSES),
+            scored or None,
+        )
 
-    def _encode(
-        self, ids: Tensor, mask: Tensor, subword_words: Tensor, core_mask: Tensor, marks: Tensor
+    def encode(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        subword_words: Tensor,
+        core_mask: Tensor,
+        sentence_marks: Tensor,
+        word_index: Tensor,
     ) -> Tensor:
+        """The vectors that every head reads: (documents, words, width)."""
         states, owners = encode_subwords(
             self.encoder,
-            ids,
-            mask,
+            input_ids,
+            attention_mask,
             subword_words,
             core_mask,
             # In a CPU's backward pass an attention mask costs more than another call does.
-            min_ratio=0.5 if not ids.is_cpu else 1.0 if self.training else 0.85,
-            added=lambda rows, length: self.sentence_marks(marks[rows, :length]),
+            min_ratio=0.5 if not input_ids.is_cpu else 1.0 if self.training else 0.85,
+            added=lambda rows, length: self.sentence_marks(sentence_marks[rows, :length]),
             mix=self.layer_mix,
         )
-        return pool_words(self.norm(states), owners)
+        return place_words(pool_words(self.norm(states), owners), word_index)
+
+    def tag_words(self, words: Tensor, mask: Tensor, hints: Tensor) -> tuple[Tensor, ...]:
+        """The CRF's transitions, and the logits of each of the config's `word_tasks`.
+
+        `hints` (documents, tasks) has a column for each of those.
+        """
+        tags = self._tags(
+            words, mask, dict(zip(self.config.word_tasks, hints.unbind(1), strict=True))
+        )
+        return self.crf.transitions.clone(), *tags.values()
+
+    def _tags(self, words: Tensor, mask: Tensor, hints: dict[str, Tensor]) -> dict[str, Tensor]:
+        tagged = self.word_context(words, mask) if self.word_context and hints else words
+        return {
+            task: self.get_submodule(self.heads_of[task][0])(
+                words if task == CAUSES else tagged, own
+            )
+            for task, own in hints.items()
+        }
+
+    def _units(self, words: Tensor, units: Units, hints: Tensor) -> Tensor:
+        pooled = _pooled(self.unit_encoder, words, units)
+        return self.unit_encoder(pooled, hints[units.documents], units.mask, units.places)
 
     def _whole_parse_losses(
         self, words: Tensor, mask: Tensor, corpus_ids: Tensor, sentences: Tensor, gold: Units
     ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         """The losses, and the logits that they score."""
-        known = gold.sentence_labels >= 0
-        losses = {"sentence": _binary_loss(sentences[known], gold.sentence_labels[known])}
-        scored = {"sentence": _two_classes(sentences[mask])}
+        losses, scored = dict[str, Tensor](), dict[str, Tensor]()
+        losses["sentence"], scored["sentence"] = _start_loss(sentences, gold.sentence_labels, mask)
         # Where gold has no sentences, the other heads see the predicted ones.
-        starts = torch.where(gold.sentence_starts >= 0, gold.sentence_starts, sentences > 0)
+        starts = torch.where(gold.sentence_starts >= 0, gold.sentence_starts, sentences[..., 0] > 0)
         breaks = torch.maximum(starts, 2 * gold.paragraph_starts) * mask
         if "nodes" in gold and len(gold.nodes):
-            units = self.tree_units(words, corpus_ids, gold.edus, breaks)
-            for name, (loss, logits) in self.tree_head.losses(units, gold).items():
+            edus, head = gold.edus, self.tree_head
+            shared = self._units(words, edus, self._hints(corpus_ids, ATTACHMENT))
+            inputs = (
+                _pooled(head, words, edus),
+                shared,
+                self._hints(corpus_ids, TREE)[edus.documents],
+            )
+            units = head(*inputs, breaks, edus.edges, edus.documents, edus.mask, edus.places)
+            for name, (loss, logits) in head.losses(*units, gold).items():
                 losses[name], scored[name] = loss, logits
         if "places" in gold and len(gold.places):
-            pointers, senses = self.argument_head(words, mask, breaks, gold.places)
+            rows = torch.arange(len(mask), device=mask.device)[:, None].where(mask, -1).flatten()
+            spans = gold.places[:, 1:] + gold.places[:, :1] * mask.shape[1]
+            pointers, senses = self.argument_head(
+                words.flatten(0, 1), rows, breaks.flatten(), spans
+            )
             losses |= argument_losses(pointers, senses, gold)
             scored |= {"argument": pointers.flatten(0, 1), "sense": senses}
         if "transitions" in gold and len(gold.transitions):
-            both = self.transition_head(words, gold.sentences, self._hints(corpus_ids, TRANSITIONS))
+            own, hints = gold.sentences, self._hints(corpus_ids, TRANSITIONS)
+            pooled = _pooled(self.transition_head.sentences, words, own)
+            both = self.transition_head(pooled, hints[own.documents], own.mask, own.places)
             kinds, senses = both.tensor_split([len(TRANSITION_KINDS)], -1)
             kind, sense = gold.transitions.unbind(-1)
             losses["transition"] = _label_loss(kinds, kind) / 2 + _label_loss(senses, sense)
             scored["transition"] = both
         return losses, scored
 
-    def tree_units(
-        self, words: Tensor, corpus_ids: Tensor, edus: Units, breaks: Tensor
-    ) -> TreeUnits:
-        """What the tree head splits and labels, from the `word_states` of an earlier call."""
-        shared = self.unit_encoder(words, edus, self._hints(corpus_ids, ATTACHMENT))
-        return self.tree_head(words, shared, edus, breaks, self._hints(corpus_ids, TREE))
-
-    def attach(self, words: Tensor, corpus_ids: Tensor, edus: Units) -> tuple[Tensor, Tensor]:
-        """Attachment and same-unit logits, from the `word_states` of an earlier call."""
-        units = self.unit_encoder(words, edus, self._hints(corpus_ids, ATTACHMENT))
-        return self.attachment_head(units, edus.documents)
-
-    def relate(
-        self,
-        words: Tensor,
-        corpus_ids: Tensor,
-        arguments: Units,
-        pairs: Tensor,
-        pair_features: Tensor | None,
-    ) -> Sequence[Tensor]:
-        """Logits of the labels and of the fine labels, from an earlier call's `word_states`."""
-        corpus_ids = self._hints(corpus_ids, RELATIONS)
-        units = self.unit_encoder(words, arguments, corpus_ids)
-        hints = corpus_ids[arguments.documents[pairs[:, 0]]]
-        logits = self.relation_head(units, pairs, pair_features, hints)
-        return logits.tensor_split([len(self.config.relation_labels)], -1)
-
     def _hints(self, corpus_ids: Tensor, task: str) -> Tensor:
         return corpus_ids.new_tensor(self.config.hints_for(task))[corpus_ids]
 
 
-def _two_classes(logits: Tensor) -> Tensor:
-    return functional.pad(logits[:, None], (1, 0))
+def _pooled(head: UnitEncoder | TreeHead, words: Tensor, units: Units) -> Tensor:
+    return head.pool(words.flatten(0, 1), units.members, units.owners, units.edges)
+
+
+def _start_loss(logits: Tensor, labels: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """The loss of (documents, words, 1) logits, and those as logits of two classes."""
+    known = labels >= 0
+    return _binary_loss(logits[known][:, 0], labels[known]), functional.pad(logits[mask], (1, 0))
 
 
 def _binary_loss(logits: Tensor, labels: Tensor) -> Tensor:

@@ -4,26 +4,20 @@ It splits from the top down, as DMRST and UniRST do. Nodes are then labelled fro
 that each knows the main unit of either half.
 """
 
-from typing import NamedTuple
+import math
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ...core.document import SAME_UNIT
-from ...inference.decoding.trees import BREAKS, BUCKETS, MAX_SPAN, NUCLEARITIES, split_candidates
+from ...inference.decoding.trees import BREAKS, BUCKETS, NUCLEARITIES, split_candidates
 from .configuration import EncoderForDiscourseParsingConfig as Config
-from .heads import Hint, in_context
+from .heads import Hint, in_context, means
 from .units import Units
 
-
-class TreeUnits(NamedTuple):
-    """The units of a batch, one after another, as the tree head sees them."""
-
-    states: Tensor  # (units, size)
-    before: Tensor  # (units,): the kind of break before each
-    after: Tensor
-    counts: Tensor  # (units + 1, 3): the units, sentences and paragraphs that start before each
+# The least size of each bucket but the first. There are three to every two doublings.
+_SIZES = [math.ceil(2 ** (bucket / 1.5) - 1) for bucket in range(1, BUCKETS)]
 
 
 class Halves(nn.Module):
@@ -41,37 +35,36 @@ class Halves(nn.Module):
         self.dropout = nn.Dropout(dropout)
         self.output = nn.Linear(hidden, outputs)
 
-    def tables(self, states: Tensor) -> tuple[list[Tensor], Tensor]:
-        """A projection for each of the few units, and running sums for the means."""
-        projected = self.project(states).float().split(self.hidden, -1)
+    def tables(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """For each unit, its projections, and its terms of the means, which are to be summed."""
+        sizes = [self.units * self.hidden, 3 * self.hidden]
+        own, others = self.project(states).float().split(sizes, -1)
         weights = (3 * self.weigh(states).float().tanh()).exp()
-        terms = torch.cat([*(part * weights for part in projected[self.units :]), weights], -1)
-        # Over a whole book, the difference of two running sums needs more than 32 bits.
-        terms = terms.cpu().double() if len(terms) > 10 * MAX_SPAN else terms
-        return [*projected[: self.units]], functional.pad(terms.cumsum(0), (0, 0, 1, 0))
+        return own, torch.cat([others * weights, weights], -1)
 
-    def forward(
-        self, units: TreeUnits, tables: tuple[list[Tensor], Tensor], places: Tensor
-    ) -> Tensor:
-        """`places` (candidates, 3 or more) has a start, a split, an end and any other units."""
-        (projections, sums), (start, split, end) = tables, places[:, :3].T
-        chosen = start, split - 1, split, end - 1, *places[:, 3:].T
-        hidden = sum(map(functional.embedding, chosen, projections))
-        first, middle, last = (
-            functional.embedding(x.to(sums.device), sums) for x in (start, split, end)
-        )
-        left, right = (
-            (total[:, :-1] / total[:, -1:]).to(places.device, torch.float32).chunk(3, -1)
-            for total in (middle - first, last - middle)
-        )
+    def forward(self, own: Tensor, sums: Tensor, layout: Tensor, places: Tensor) -> Tensor:
+        """`places` (candidates, 3 or more) has a start, a split, an end and any other units.
+
+        `sums` has the running sums of the terms, from 0. `layout` is what the head's call gives.
+        """
+        start, split, end, *others = places.unbind(1)
+        chosen = torch.stack([start, split - 1, split, end - 1, *others]) * self.units
+        chosen = chosen + torch.arange(self.units, device=places.device)[:, None]
+        hidden = sum(functional.embedding(n, own.reshape(-1, self.hidden)) for n in chosen.unbind())
+        first, middle, last = (functional.embedding(n, sums) for n in (start, split, end))
+        totals = (middle - first).float(), (last - middle).float()
+        left, right = ((total[:, :-1] / total[:, -1:]).chunk(3, -1) for total in totals)
         hidden = hidden + left[0] + right[1] + left[2] * right[2]
-        inside = [units.counts[b] - units.counts[a + 1] for a, b in ((start, split), (split, end))]
-        sizes = (1 + torch.cat(inside, -1)).log2().mul(1.5).long().clamp(max=BUCKETS - 1)
-        breaks = torch.stack([units.before[start], units.before[split], units.after[end - 1]], -1)
-        features = torch.cat([sizes, breaks], -1) + torch.arange(9, device=places.device) * BUCKETS
+        a, b, c, d = (functional.embedding(n, layout) for n in (start, split - 1, split, end - 1))
+        inside = torch.cat([(b - a)[:, 2:], (d - c)[:, 2:]], -1)
+        sizes = (inside[..., None] >= inside.new_tensor(_SIZES)).sum(-1)
+        features = torch.cat([sizes, a[:, :1], c[:, :1], d[:, 1:2]], -1)
+        features = features + torch.arange(9, device=places.device) * BUCKETS
         # Adam moves each weight at about the same pace, which is too slow for a lone vector.
-        hidden = hidden + 3 * functional.embedding_bag(features, self.features.weight, mode="sum")
-        return self.output(self.dropout(functional.gelu(hidden)).to(units.states.dtype)).float()
+        hidden = hidden + 3 * self.features(features.T).sum(0)
+        return self.output(
+            self.dropout(functional.gelu(hidden)).to(self.output.weight.dtype)
+        ).float()
 
 
 class TreeHead(nn.Module):
@@ -90,72 +83,72 @@ class TreeHead(nn.Module):
         self.splits = Halves(size, size // 2, 4, 1, config.head_dropout / 2)
         self.nodes = Halves(size, size, 6, outputs, 1.5 * config.head_dropout)
 
+    def pool(self, words: Tensor, members: Tensor, owners: Tensor, edges: Tensor) -> Tensor:
+        rows = functional.embedding(members, words)
+        mean = means(rows, torch.ones_like(rows[:, :1]).float(), owners, edges.shape[0])
+        return self.edges(
+            torch.cat([functional.embedding(edges[:, 1:], words).flatten(1), mean], -1)
+        )
+
     def forward(
-        self, words: Tensor, shared: Tensor, edus: Units, breaks: Tensor, corpus_ids: Tensor
-    ) -> TreeUnits:
-        """`shared` has the other heads' vector of each unit.
-
-        `breaks` (documents, words) is 1 where a sentence starts, and 2 where a paragraph does.
-        """
-        flat, ends = words.flatten(0, 1), edus.sizes.cumsum(0)
-        members = edus.words + edus.documents.repeat_interleave(edus.sizes) * words.shape[1]
-        first, last = members[ends - edus.sizes], members[ends - 1]
-        means = functional.embedding_bag(members, flat, ends - edus.sizes)
-        before, is_first = (
-            breaks.flatten()[first],
-            edus.documents.diff(prepend=first[:1] * 0 - 1) != 0,
-        )
-        before = before.masked_fill(is_first, BREAKS - 1)
-        after = before.roll(-1)
-        has_paragraphs = (breaks[:, 1:] == 2).any(1)[edus.documents]
-        layout = torch.stack([before, BREAKS + after, 2 * BREAKS + has_paragraphs], -1)
-        own = self.edges(torch.cat([flat[first], flat[last], means], -1)) + self.shared(shared)
-        own = own + 4 * self.layout(layout).sum(1) + self.hint(corpus_ids)[edus.documents]
-        states = self.norm(own + 4 * in_context(self.context, self.dropout(own), edus.documents))
-        counts = (before[:, None] >= torch.arange(3, device=before.device)).cumsum(0)
-        return TreeUnits(self.dropout(states), before, after, functional.pad(counts, (0, 0, 1, 0)))
-
-    def split_logits(
-        self, units: TreeUnits, tables: tuple[list[Tensor], Tensor], spans: Tensor
+        self,
+        pooled: Tensor,
+        shared: Tensor,
+        hints: Tensor,
+        breaks: Tensor,
+        edges: Tensor,
+        documents: Tensor,
+        mask: Tensor,
+        places: Tensor,
     ) -> tuple[Tensor, Tensor]:
-        """For (spans, 2) starts and ends: the first split of each, and logits from there on."""
-        first, exists, places = (
-            torch.from_numpy(part).to(spans.device)
-            for part in split_candidates(spans.cpu().numpy())
-        )
-        scores = self.split_scores(units, tables, places)
-        return first, scores.new_full(exists.shape, -torch.inf).masked_scatter(exists, scores)
+        """Each unit's vector, and its layout. `shared` has the other heads' vector of each.
 
-    def split_scores(
-        self, units: TreeUnits, tables: tuple[list[Tensor], Tensor], places: Tensor
-    ) -> Tensor:
-        """The logit of each of (candidates, 3) starts, splits and ends."""
-        return torch.cat([self.splits(units, tables, part) for part in places.split(16384)])[:, 0]
+        `breaks` (documents, words) is 1 where a sentence starts, and 2 where a paragraph does. A
+        layout has the breaks before and after the unit, and how many units, sentences and
+        paragraphs have started with it.
+        """
+        before = breaks.flatten().take(edges[:, 1]).where(edges[:, 0] >= 0, BREAKS - 1)
+        after = functional.pad(before, (0, 1), value=BREAKS - 1)[1:]
+        has_paragraphs = (functional.pad(breaks, (0, 1))[:, 1:] == 2).sum(1).clamp(max=1)
+        kinds = [before, BREAKS + after, 2 * BREAKS + has_paragraphs.take(documents)]
+        own = pooled + self.shared(shared) + 4 * self.layout(torch.stack(kinds)).sum(0)
+        own = own + self.hint(hints)
+        states = self.norm(own + 4 * in_context(self.context, self.dropout(own), mask, places))
+        counts = (before[:, None] >= torch.arange(3, device=before.device)).long().cumsum(0)
+        return self.dropout(states), torch.cat([before[:, None], after[:, None], counts], -1)
 
-    def node_logits(
-        self, units: TreeUnits, tables: tuple[list[Tensor], Tensor], nodes: Tensor
-    ) -> Tensor:
+    def classify(self, own: Tensor, sums: Tensor, layout: Tensor, places: Tensor) -> Tensor:
         """(nodes, classes), for (nodes, 5): a start, a split, an end and each half's main unit."""
-        kinds, labels, own = self.nodes(units, tables, nodes).split(
-            [len(NUCLEARITIES), len(self.labels), len(self.classes)], -1
-        )
+        found = self.nodes(own, sums, layout, places)
         # What the classes of different corpora have in common is learnt once.
-        logits = own + kinds[:, [NUCLEARITIES.index(kind) for kind, _, _ in self.classes]]
-        logits = logits + labels[:, [self.labels.index(label) for _, label, _ in self.classes]]
-        paragraphs = units.counts[:, 2]
-        crosses = paragraphs[nodes[:, 2]] > paragraphs[nodes[:, 0] + 1]
-        is_same = crosses.new_tensor([label == SAME_UNIT for _, label, _ in self.classes])
-        return logits.masked_fill(crosses[:, None] & is_same, -1e4)
+        kinds = [NUCLEARITIES.index(kind) for kind, _, _ in self.classes]
+        labels = [len(NUCLEARITIES) + self.labels.index(label) for _, label, _ in self.classes]
+        shared = (found.index_select(1, places.new_tensor(columns)) for columns in (kinds, labels))
+        first, last = (layout[:, -1].take(n) for n in (places[:, :1], places[:, 2:3] - 1))
+        is_same = places.new_tensor([label == SAME_UNIT for _, label, _ in self.classes]) > 0
+        return sum(shared, found[:, -len(self.classes) :]).masked_fill(
+            (last > first) & is_same, -1e4
+        )
 
-    def losses(self, units: TreeUnits, trees: Units) -> dict[str, tuple[Tensor, Tensor]]:
+    def losses(
+        self, states: Tensor, layout: Tensor, trees: Units
+    ) -> dict[str, tuple[Tensor, Tensor]]:
         """Summed losses, each with its logits. `trees` is what `pack_trees` gives."""
-        logits = self.node_logits(units, self.nodes.tables(units.states), trees.nodes)
+
+        def tables(halves: Halves) -> tuple[Tensor, Tensor, Tensor]:
+            own, terms = halves.tables(states)
+            return own, functional.pad(terms.cumsum(0), (0, 0, 1, 0)), layout
+
+        logits = self.classify(*tables(self.nodes), trees.nodes)
         log_probs = logits.masked_fill(~trees.allowed, -torch.inf).log_softmax(-1)
         known = trees.right.any(1)
         right = log_probs[known].masked_fill(~trees.right[known], -torch.inf).logsumexp(-1)
         losses = {"node": (-right.sum(), log_probs)}
         if len(trees.spans):
-            first, logits = self.split_logits(units, self.splits.tables(units.states), trees.spans)
+            candidates = split_candidates(trees.spans.cpu().numpy())
+            first, exists, places = (torch.from_numpy(x).to(states.device) for x in candidates)
+            scores = self.splits(*tables(self.splits), places)
+            logits = scores.new_full(exists.shape, -torch.inf).masked_scatter(exists, scores)
             loss = functional.cross_entropy(logits, trees.splits - first, reduction="sum")
             losses["split"] = loss, logits
         return losses

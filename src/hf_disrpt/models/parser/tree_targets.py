@@ -12,10 +12,10 @@ from ...core.document import SAME_UNIT, Document
 from ...core.labels import RELATION_LABELS
 from ...core.nodes import Node, nucleus_of, roots_of, satellite_of
 from ...core.trees import checked_tree, tree_from_links
+from ...inference.decoding.trees import MAX_SPAN
 from ...storage.files import Record
 from ..collating import has_tree
 from .configuration import EncoderForDiscourseParsingConfig as Config
-from .tree_head import MAX_SPAN
 from .units import Units
 
 LEAST_LEARNABLE = 0.8  # of a new corpus's links, for tuning to keep the trees
@@ -89,7 +89,7 @@ def pack_trees(documents: Sequence[Document], config: Config) -> Units:
     """The trees of a batch, whose units are numbered through its documents.
 
     Returns:
-        `spans` (spans, 2) and their `splits`; `nodes` (nodes, 5), as `TreeHead.node_logits` takes
+        `spans` (spans, 2) and their `splits`; `nodes` (nodes, 5), as `TreeHead.classify` takes
         them; and (nodes, classes) masks of the `allowed` classes and the `right` ones.
     """
     classes, first = [(*name[:2], name[2].lower()) for name in config.tree_classes()], 0

@@ -1,4 +1,4 @@
-"""Units and pairs of units as tensors, for the attachment and relation heads."""
+"""Units and pairs of units as tensors, for the heads that read them."""
 
 from collections.abc import Iterable, Sequence
 
@@ -14,12 +14,8 @@ from ..layers.losses import IGNORED
 Units = BatchFeature
 
 
-def unit_tensors(arrays: units.Units) -> Units:
-    return Units(as_tensors(arrays._asdict()))
-
-
-def pack_units(documents: Sequence[Sequence[units.Unit]]) -> Units:
-    return unit_tensors(units.pack_units(documents))
+def pack_units(documents: Sequence[Document], own: Sequence[Sequence[units.Unit]]) -> Units:
+    return Units(as_tensors(units.pack_units(documents, own)._asdict()))
 
 
 def word_flags(documents: Sequence[Document], places: Iterable[Sequence[int] | None]) -> Tensor:
@@ -30,4 +26,8 @@ def pack_relations(
     documents: Sequence[Document], relations: Sequence[Sequence[Relation]]
 ) -> tuple[Units, Tensor, Tensor]:
     arguments, pairs, features = units.pack_relations(documents, relations)
-    return unit_tensors(arguments), torch.from_numpy(pairs), torch.from_numpy(features)
+    return (
+        Units(as_tensors(arguments._asdict())),
+        torch.from_numpy(pairs),
+        torch.from_numpy(features),
+    )

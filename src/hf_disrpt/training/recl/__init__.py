@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from ...core.tasks import RELATIONS
 from ...storage.files import Record
+from .. import sft  # noqa: F401  It names the extra that brings TRL.
 from ..reporting import print_scores
 from ..runs import run_script
 from .predicting import evaluate, mine

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from ...core.labels import RELATION_LABELS
-from ...inference.routes import SCORES_FILE
+from ...inference.folders import SCORES_FILE
 from ...models.relations.generative_processing import (
     GenerativeRelationClassifierProcessor as Processor,
 )

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from trl import SFTConfig
+
 from ...core.labels import RELATION_LABELS
 from ...formats.disrpt.rels import in_file_order, source_row
 from ...models.relations.pairs import Pair, pairs_of
@@ -17,7 +19,7 @@ from ..examples import trainable_documents, without_overlap
 from ..journal import Key
 from ..recipes import Recipe, check_essentials, parse_settings, read_config, settings_of
 from ..runs import decisive
-from ..sft.curriculum import SFTConfig, check_curriculum
+from ..sft.curriculum import check_curriculum
 from .chat import ChatModel
 
 STAGES = ("stage1", "stage2", "control")

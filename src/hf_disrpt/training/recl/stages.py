@@ -119,9 +119,6 @@ def _train(run: Run, stage: str, hard: Mapping[Key, str]) -> Path:
     is_trained = _is_trained(run, stage)
     digest = {"curriculum": hashlib.sha256(json.dumps(sorted(hard.items())).encode()).hexdigest()}
     if has_begun(run, stage):
-        if not (folder / _DIGEST_FILE).is_file():  # version 0.1 stored the bare digest
-            bare = (folder / "curriculum.sha256").read_text("ascii")
-            write_record({"curriculum": bare}, folder / _DIGEST_FILE)
         advice = "It learnt from other hard rows or rationales. Delete it first."
         check_settings(digest, folder / _DIGEST_FILE, advice)
     if is_trained:

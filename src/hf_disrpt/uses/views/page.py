@@ -4,10 +4,9 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
-from ...core.document import Document, Span, as_connective
+from ...core.document import Document, Span
 from ...core.labels import RELATION_LABELS
 from ...core.trees import Forest, projective
 from ...storage.files import Record
@@ -53,7 +52,6 @@ def _context(documents: Iterable[Document]) -> Record:
 
 def _layout(document: Document) -> Record:
     document = with_fitting_tree(document)
-    document = replace(document, connectives=list(map(as_connective, document.connectives)))
     arguments = [s for c in document.connectives for s in (*(c.arg1 or ()), *(c.arg2 or ()))]
     cuts = [edge for s in (*arguments, *document.edus) for edge in (s.start_char, s.end_char)]
     rows = view_rows(document, cuts)

@@ -1,0 +1,161 @@
+"""Writing a bundle: only what training changed, over a backbone.
+
+A matrix is stored as its difference from the backbone's (or from zero, in a head): as two factors
+if it has low rank, as LoRA leaves it, and otherwise in one byte a weight with a scale for each row.
+Vectors are stored whole. Frozen tensors are not stored.
+
+The backbone is a public one, or in a self-contained bundle the trained encoder itself.
+"""
+
+import json
+from pathlib import Path
+
+import torch
+from safetensors import numpy as numpy_files
+from safetensors.torch import save
+from torch import Tensor, nn
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from ..inference.bundles import (
+    DESCRIPTION,
+    ENCODER,
+    LAYERS,
+    TABLE,
+    WEIGHTS,
+    checksum,
+    fetch_backbone,
+    read_description,
+)
+from ..inference.folders import GRAPHS
+from ..inference.packing import PRODUCT_STEPS, STORAGE_STEPS, in_bytes, packed_table
+from ..models.backbones import unpacked_state
+from ..models.base import DiscourseModel
+from ..models.bundled import fingerprint
+from ..models.processing import DiscourseProcessor
+from ..storage.files import Record, draft_folder, read_record, write_record
+from . import graphs
+
+_MAX_RANK = 64
+
+
+def save_bundle(
+    model: DiscourseModel,
+    processor: DiscourseProcessor,
+    folder: Path,
+    *,
+    self_contained: bool = False,
+) -> None:
+    """Over a self-contained bundle, only the heads are written, unless that option is given."""
+    with draft_folder(folder) as draft:
+        state = model.state_dict()
+        if self_contained or graphs.can_export(model):
+            graphs.add_graphs(model, processor, draft)
+        if self_contained or (folder / ENCODER).is_dir():
+            version, backbones = 2, [_own_backbone(model, processor, folder, draft, self_contained)]
+            changes = {name: weight for name, weight in state.items() if not model.in_encoder(name)}
+        else:
+            version, (backbones, base) = 1, _public_backbones(model, processor)
+            differences = ((name, weight - base.get(name, 0)) for name, weight in state.items())
+            changes = {name: x for name, x in differences if name not in base or x.any()}
+        stored = {
+            name + suffix: part.contiguous()
+            for name, change in changes.items()
+            for suffix, part in _packed(change).items()
+        }
+        (draft / WEIGHTS).write_bytes(save(stored))
+        # An encoder that stays is not in the draft.
+        files = {
+            p.relative_to(root).as_posix(): p
+            for root in (folder, draft)
+            for p in root.glob(f"{ENCODER}/*")
+        }
+        files |= {path.relative_to(draft).as_posix(): path for path in draft.glob(f"{GRAPHS}/*")}
+        description = {
+            "version": version,
+            "model_type": model.config.model_type,
+            "weights_sha256": checksum(draft / WEIGHTS),
+            "files": {name: checksum(files[name]) for name in sorted(files)},
+            "backbones": backbones,
+            "config": {name: getattr(model.config, name) for name in model.config.setting_names()},
+            "processor": processor.settings(),
+        }
+        write_record(description, draft / DESCRIPTION)
+
+
+def _public_backbones(
+    model: DiscourseModel, processor: DiscourseProcessor
+) -> tuple[list[Record], dict[str, Tensor]]:
+    """Their descriptions, and their weights."""
+    backbones, base = [], dict[str, Tensor]()
+    parts = zip(model.encoder_names, model.get_encoders(), processor.tokenizers, strict=True)
+    for prefix, trained, tokenizer in parts:
+        name = str(trained.config.name_or_path)
+        snapshot = fetch_backbone(name, {})
+        encoder = model.load_backbone(snapshot)
+        base |= encoder.state_dict(prefix=f"{prefix}.")
+        revision = None if snapshot == name else Path(snapshot).name
+        values = fingerprint(encoder.state_dict(), tokenizer.get_vocab())
+        paths = filter(
+            Path.is_file, (Path(snapshot, file) for file in ("model.safetensors", "tokenizer.json"))
+        )
+        files = {path.name: checksum(path) for path in paths}
+        backbones.append(
+            {"name": name, "revision": revision, "fingerprint": values, "files": files}
+        )
+    return backbones, base
+
+
+def _own_backbone(
+    model: DiscourseModel, processor: DiscourseProcessor, folder: Path, draft: Path, anew: bool
+) -> Record:
+    """Pack the encoder into `draft`, or else make sure that it is the one in `folder`."""
+    (encoder,), vocabulary = model.get_encoders(), processor.tokenizer.get_vocab()
+    if anew:
+        _save_packed(encoder, processor.tokenizer, draft / ENCODER)
+        values = fingerprint(unpacked_state(draft / ENCODER), vocabulary)
+        return {"name": encoder.config.name_or_path, "revision": None, "fingerprint": values}
+    (backbone,) = read_description(folder)["backbones"]
+    if fingerprint(encoder.state_dict(), vocabulary) != backbone["fingerprint"]:
+        raise ValueError(f"{folder} holds another encoder. To replace it, add --self-contained.")
+    return backbone
+
+
+def _packed(change: Tensor) -> dict[str, Tensor]:
+    """The tensors to store, by the suffix of their names."""
+    if change.ndim == 1 or len(change) <= 3:
+        return {"": change.half()}
+    left, values, right = torch.svd_lowrank(change, min(_MAX_RANK + 1, *change.shape))
+    rank = int((values > 1e-4 * values[0]).sum())  # below that is the rounding of the merge
+    if 0 < rank < len(values):
+        roots = values[:rank].sqrt()
+        return {"": (left[:, :rank] * roots).half(), ".right": (right[:, :rank] * roots).T.half()}
+    scale = (change.abs().amax(-1, keepdim=True) / STORAGE_STEPS).half().clamp(min=1e-6)
+    return {"": (change / scale).round().to(torch.int8), ".scale": scale}
+
+
+def _save_packed(
+    encoder: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, folder: Path
+) -> None:
+    """The matrices are rounded to the bytes that ONNX Runtime multiplies with."""
+    files: dict[str, dict] = {LAYERS: {}, TABLE: {}}
+    for name, weight in encoder.state_dict().items():
+        module, values = encoder.get_submodule(name.rpartition(".")[0]), weight.float().numpy()
+        if module is encoder.get_input_embeddings():
+            file, parts = TABLE, packed_table(values)
+        elif isinstance(module, nn.Linear) and values.ndim == 2:
+            file, parts = LAYERS, in_bytes(values, PRODUCT_STEPS)
+        else:
+            file, parts = LAYERS, {"": values}
+        files[file] |= {name + suffix: part for suffix, part in parts.items()}
+    encoder.config.save_pretrained(folder)
+    for file, tensors in files.items():
+        (folder / file).write_bytes(numpy_files.save(tensors))
+    tokenizer.save_pretrained(folder)
+    # Indented, a large vocabulary takes twice the room, and longer to read.
+    rules = read_record(folder / "tokenizer.json") | {"truncation": None, "padding": None}
+    compact = json.dumps(rules, ensure_ascii=False, separators=(",", ":"))
+    (folder / "tokenizer.json").write_text(compact, encoding="utf-8")
+    settings = read_record(folder / "tokenizer_config.json")
+    for name in ("is_local", "local_files_only", "processor_class"):
+        settings.pop(name, None)
+    write_record(settings, folder / "tokenizer_config.json")

@@ -1,0 +1,158 @@
+"""A parser's network over one batch, step by step. Here are all the loops that bound its memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+
+from ...core.tasks import ATTACHMENT, RELATIONS, TRANSITIONS, TREE
+from ..settings import ParserSettings
+from ..windows import cut_windows
+from .arguments import AFTER, BEFORE
+from .trees import Scorer
+from .units import Units
+
+_WORDS = 8192  # at a time. A longer text is always alone in its batch.
+_OVERLAP = 512  # far more than an LSTM remembers
+_ROWS = 128  # units, pairs or candidates at a time, so that they stay in the processor's cache
+_CONNECTIVES = 64
+
+
+class Backend(Protocol):
+    def __call__(self, step: str, **arrays: np.ndarray) -> Sequence[np.ndarray]:
+        """What a method or a module of the torch model gives. `step` is its dotted name."""
+
+
+class Network:
+    """`words` gives the encoder's (documents, words, width) vectors, and `mask` the real ones."""
+
+    def __init__(
+        self,
+        config: ParserSettings,
+        run: Backend,
+        words: Callable[[], np.ndarray],
+        mask: np.ndarray,
+        corpus_ids: np.ndarray,
+    ) -> None:
+        self._config, self._run, self._encode = config, run, words
+        self._mask, self._corpus_ids = mask, corpus_ids
+
+    @cached_property
+    def _words(self) -> np.ndarray:
+        return self._encode()
+
+    def _hints(self, task: str) -> np.ndarray:
+        return np.array(self._config.hints_for(task))[self._corpus_ids]
+
+    @cached_property
+    def tags(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """The CRF's transitions, and (documents, words, tags) logits for each task."""
+        tasks, parts = self._config.word_tasks, []
+        hints = np.stack([self._hints(task) for task in tasks], -1)
+        for window, core in cut_windows(self._mask.shape[1], _WORDS, _OVERLAP):
+            own = slice(window.start, window.stop)
+            inputs = {"words": self._words[:, own], "mask": self._mask[:, own], "hints": hints}
+            transitions, *logits = self._run("tag_words", **inputs)
+            parts.append([x[:, core.start - own.start : core.stop - own.start] for x in logits])
+        joined = (np.concatenate(own, 1) for own in zip(*parts, strict=True))
+        return transitions, dict(zip(tasks, joined, strict=True))
+
+    def _pooled(self, head: str, units: Units) -> np.ndarray:
+        words, parts = self._words.reshape(-1, self._words.shape[-1]), []
+        for block in _blocks(len(units.edges)):
+            own = slice(*np.searchsorted(units.owners, [block.start, block.stop]))
+            edges = units.edges[block]
+            first = max(0, edges[:, 1].min() - 1)
+            parts += self._run(
+                f"{head}.pool",
+                words=words[first : edges.max() + 1],
+                members=units.members[own] - first,
+                owners=units.owners[own] - block.start,
+                edges=np.maximum(edges - first, -1),
+            )
+        return np.concatenate(parts)
+
+    def _in_context(self, head: str, pooled: np.ndarray, units: Units, task: str) -> np.ndarray:
+        hints = self._hints(task)[units.documents]
+        return self._run(head, pooled=pooled, hints=hints, mask=units.mask, places=units.places)[0]
+
+    def units(self, units: Units, task: str = ATTACHMENT) -> np.ndarray:
+        return self._in_context("unit_encoder", self._pooled("unit_encoder", units), units, task)
+
+    def attach(self, states: np.ndarray, edus: Units) -> tuple[np.ndarray, np.ndarray]:
+        """Attachment and same-unit logits, from what `units` gives."""
+        reach, parts = self._config.max_head_distance, []
+        for block in _blocks(len(states), _ROWS // 2):
+            near = slice(max(0, block.start - reach), block.stop + reach)
+            chosen = np.arange(block.start, block.stop) - near.start
+            inputs = {"units": states[near], "documents": edus.documents[near], "chosen": chosen}
+            parts += self._run("attachment_head", **inputs)
+        logits = np.concatenate(parts)
+        return logits[..., 0], logits[..., 1]
+
+    def relate(self, units: Units, pairs: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """(pairs, labels) logits."""
+        states = self.units(units, RELATIONS)
+        rows = {"pairs": pairs, "features": features}
+        rows["hints"] = self._hints(RELATIONS)[units.documents[pairs[:, 0]]]
+        logits = self._in_blocks("relation_head", {"units": states}, **rows)
+        return logits[:, : len(self._config.relation_labels)]
+
+    def follow(self, sentences: Units) -> np.ndarray:
+        """For each sentence, logits of the kinds and senses in which it follows the last."""
+        pooled = self._pooled("transition_head.sentences", sentences)
+        return self._in_context("transition_head", pooled, sentences, TRANSITIONS)
+
+    def point(self, breaks: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pointers to arguments and logits of senses, for documents, first words and ends."""
+        words, parts = self._words.reshape(-1, self._words.shape[-1]), []
+        rows = np.where(self._mask, np.arange(len(breaks))[:, None], -1).ravel()
+        spans = places[:, 1:] + places[:, :1] * breaks.shape[1]
+        blocks = np.arange(len(spans)) // _CONNECTIVES + spans[:, 0] // _WORDS
+        for own in np.split(spans, np.flatnonzero(np.diff(blocks)) + 1):
+            near = slice(max(0, own.min() - BEFORE), own.max() + AFTER)
+            inputs = {"words": words[near], "documents": rows[near], "breaks": breaks.ravel()[near]}
+            parts.append(self._run("argument_head", **inputs, spans=own - near.start))
+        pointers, senses = map(np.concatenate, zip(*parts, strict=True))
+        return pointers, senses
+
+    def tree_scorers(self, shared: np.ndarray, edus: Units, breaks: np.ndarray) -> Iterator[Scorer]:
+        """For the logit of each candidate split, and then for the logits of each node's classes.
+
+        Each holds large tables, so the second is made only once the first is done with.
+        """
+        states, layout = self._run(
+            "tree_head",
+            pooled=self._pooled("tree_head", edus),
+            shared=shared,
+            hints=self._hints(TREE)[edus.documents],
+            breaks=breaks,
+            **{name: getattr(edus, name) for name in ("edges", "documents", "mask", "places")},
+        )
+        for halves, step in (("splits", "tree_head.splits"), ("nodes", "tree_head.classify")):
+            tables = {"layout": layout}
+            tables |= self._tables(f"tree_head.{halves}.tables", states)
+            yield lambda places, step=step, tables=tables: self._in_blocks(
+                step, tables, places=places
+            )
+
+    def _tables(self, step: str, states: np.ndarray) -> dict[str, np.ndarray]:
+        for block in _blocks(len(states)):
+            own, terms = self._run(step, states=states[block])
+            if not block.start:
+                table = np.empty((len(states), own.shape[1]), np.float32)
+                # Over a whole book, the difference of two running sums needs more than 32 bits.
+                sums = np.zeros((len(states) + 1, terms.shape[1]))
+            table[block], sums[1:][block] = own, terms
+        return {"own": table, "sums": np.cumsum(sums, 0, out=sums)}
+
+    def _in_blocks(self, step: str, whole: dict[str, np.ndarray], **rows: np.ndarray) -> np.ndarray:
+        blocks = _blocks(max(map(len, rows.values())))
+        parts = ({name: own[block] for name, own in rows.items()} for block in blocks)
+        return np.concatenate([self._run(step, **whole, **part)[0] for part in parts])
+
+
+def _blocks(count: int, size: int | None = None) -> Iterator[slice]:
+    return (slice(*ends) for ends in pairwise([*range(0, count, size or _ROWS), count]))

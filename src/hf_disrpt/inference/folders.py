@@ -1,0 +1,145 @@
+"""The folder that a model's name stands for, and what a parser without torch reads from it.
+
+The folder of a training run may hold a model for each group of corpora.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ..corpora.registry import current_name
+from ..storage.files import PathLike, Record, read_record, write_record
+from .bundles import (
+    WEIGHTS,
+    backbone_folders,
+    bundled_folder,
+    bundled_names,
+    check_files,
+    is_bundle,
+    own_checksums,
+    read_description,
+    read_encoder,
+    read_tensors,
+    tensor_names,
+)
+from .packing import unpacked, whole_names
+from .settings import ParserSettings
+
+SCORES_FILE = "eval_results.json"  # the dev scores, beside a trained model
+
+GRAPHS, RUNTIME, GRAPHS_VERSION = "onnx", "runtime.json", 2
+
+_SAVED_WEIGHTS = "model.safetensors"
+_FILE = "routes.json"
+_VERSION = 1
+_ENCODER = re.compile(r"^(\w+\.)??(?=embeddings\.|encoder\.)")
+
+
+def save_routes(routes: dict[str, str], folder: Path) -> None:
+    """Add to what an earlier run, on other corpora, left there."""
+    models = {**read_routes(folder), **routes}
+    write_record({"version": _VERSION, "models": models}, folder / _FILE)
+
+
+def follow_route(folder: Path, corpus: str | None) -> Path:
+    """The folder of a corpus's model. A folder without routes is a model itself."""
+    if not (routes := read_routes(folder)):
+        return folder
+    for name, model in routes.items():
+        if current_name(name) == current_name(corpus or ""):
+            return folder / model
+    raise ValueError(
+        f"{folder} has a model for each of {', '.join(routes)}. Name one as the corpus."
+    )
+
+
+def read_routes(folder: Path) -> dict[str, str]:
+    path = folder / _FILE
+    return read_record(path, version=_VERSION)["models"] if path.is_file() else {}
+
+
+def locate_model(model: PathLike, corpus: str | None = None) -> str:
+    """A folder or a Hub id. `corpus` chooses among the models of a grouped run."""
+    if folder := bundled_folder(model):
+        return str(folder)
+    if Path(model).expanduser().is_dir():
+        return str(_checked(follow_route(Path(model).expanduser(), corpus)))
+    if isinstance(model, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
+        return model
+    names = ", ".join(bundled_names())
+    raise OSError(f"{model} is not a bundled model ({names}), a folder or a Hub id.")
+
+
+def _checked(folder: Path) -> Path:
+    if not (is_bundle(folder) or (folder / "config.json").is_file()):
+        advice = f" Did you mean {folder / 'final'}?" if (folder / "final").is_dir() else ""
+        raise FileNotFoundError(f"{folder} is not the folder of a trained model.{advice}")
+    if (folder / "trainer_state.json").is_file() and (folder / "model.safetensors").is_file():
+        names = tensor_names(folder / "model.safetensors")
+        if any(".lora_" in name for name in names):
+            raise OSError(f"{folder} is a LoRA checkpoint. Resume its run, and use `final`.")
+    return folder
+
+
+def stamp_of(folder: Path) -> tuple[int, int]:
+    """It changes when the folder gets another model."""
+    weights = (folder / (WEIGHTS if is_bundle(folder) else _SAVED_WEIGHTS)).stat()
+    return weights.st_size, weights.st_mtime_ns
+
+
+def has_graphs(folder: Path) -> bool:
+    """Those of an earlier version, or of another model that was once there, do not count."""
+    if not (path := folder / GRAPHS / RUNTIME).is_file():
+        if is_bundle(folder) and f"{GRAPHS}/{RUNTIME}" in own_checksums(read_description(folder)):
+            raise FileNotFoundError(f"{path} is missing.")
+        return False
+    runtime = read_record(path)
+    is_current = runtime.get("version") == GRAPHS_VERSION
+    return is_current and runtime.get("heads") == StoredParser(folder).config.heads_digest()
+
+
+class _StoredSettings(ParserSettings):
+    def __init__(self, fields: Mapping[str, object]) -> None:
+        vars(self).update(fields)
+
+
+class StoredParser:
+    """A bundle or a saved parser, without torch."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._bundle = path, read_description(path) if is_bundle(path) else None
+        config = self._bundle["config"] if self._bundle else read_record(path / "config.json")
+        self.config = _StoredSettings(config)
+
+    @property
+    def processor(self) -> Record:
+        bundle = self._bundle
+        return bundle["processor"] if bundle else read_record(self.path / "processor_config.json")
+
+    @cached_property
+    def backbone(self) -> Path:
+        """The folder of the encoder and the tokenizer."""
+        return Path(backbone_folders(self.path, self._bundle, {})[0]) if self._bundle else self.path
+
+    def check(self) -> None:
+        if self._bundle:
+            check_files(self.path, own_checksums(self._bundle))
+            check_files(self.backbone, self._bundle["backbones"][0].get("files", {}))
+
+    def weights(self) -> dict[str, np.ndarray]:
+        """The tensors under their names in the torch model, and packed as far as they are."""
+        if not self._bundle:
+            return read_tensors(self.path / _SAVED_WEIGHTS)
+        own = read_tensors(self.path / WEIGHTS)
+        if self._bundle["version"] == 2:
+            return own | {f"encoder.{n}": x for n, x in read_encoder(self.backbone).items()}
+        # A backbone's file has the names of its model for pretraining, and may have TensorFlow's.
+        found = {
+            _ENCODER.sub("encoder.", name).replace(".gamma", ".weight").replace(".beta", ".bias"): x
+            for name, x in read_tensors(self.backbone / _SAVED_WEIGHTS).items()
+            if _ENCODER.match(name)
+        }
+        return found | {name: found.get(name, 0) + unpacked(own, name) for name in whole_names(own)}

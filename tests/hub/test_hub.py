@@ -1,0 +1,238 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import evaluate
+import pytest
+from huggingface_hub import HfApi, ModelCard
+from loopback_hub import TOKEN, Hub
+from samples import CONNECTIVES, ROOT, TREES, save, word, write_corpora
+from tiny import build_classifier, build_tagger
+
+import hf_disrpt
+from hf_disrpt.cli.main import main
+from hf_disrpt.corpora.sources import find_sources
+from hf_disrpt.hub.export import find_models
+from hf_disrpt.hub.publish import why_not_shared
+from hf_disrpt.training.journal import RATIONALE_FIELDS, Key, appending
+
+TEXT = "we left because it rained"
+
+
+@pytest.fixture
+def trained(backbones, tmp_path):
+    model, processor = build_tagger(backbones, "fused")
+    model.config.trained_on = {"eng.pdtb.gum": ["connectives"], "<b>|mine": ["connectives"]}
+    folder = tmp_path / "my conn/final"
+    model.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    save(folder / "eval_results.json", '{"eval_score": 0.5, "eval_connectives": 0.5125}')
+    return folder, model(**processor(TEXT)).logits.sum().item()
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """A Hub on loopback, which is the only one that this process can reach."""
+    server = Hub()
+    settings = {"ENDPOINT": server.url, "HF_HUB_OFFLINE": False, "HF_HUB_DISABLE_XET": True}
+    for name, value in {**settings, "HF_HUB_DISABLE_TELEMETRY": True}.items():
+        monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    monkeypatch.setattr("hf_disrpt.hub.publish.HfApi", lambda: HfApi(server.url))
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def named_corpora(folder):
+    """The invented corpora under real names: one that may be shared, and two that may not."""
+    toys = write_corpora(folder / "toys")
+    for name, toy in {
+        "eng.erst.gum": TREES,
+        "nld.rst.nldt": TREES,
+        "por.pdtb.crpc": CONNECTIVES,
+    }.items():
+        for file in (toys / toy).iterdir():
+            save(folder / "named" / name / file.name.replace(toy, name), file.read_text("utf-8"))
+    return folder / "named"
+
+
+def test_the_card_gives_data_licences_and_scores_and_keeps_names_as_text(trained, tmp_path):
+    assert main(["export", "--model", str(trained[0]), "-o", str(tmp_path / "hits")]) == 0
+    card = ModelCard.load(tmp_path / "hits/my-conn/README.md")
+    assert (card.data.language, card.data.base_model) == (["eng"], None)
+    for text in ("Liu et al.", "CC BY 4.0", "51.25", r"\<b\>\|mine", 'model="hits/my-conn"'):
+        assert text in card.text
+    config = (tmp_path / "hits/my-conn/config.json").read_text("utf-8")
+    assert "pytest" not in card.content + config  # the backbones' local folders
+
+
+def test_a_folders_own_card_and_licence_are_kept(trained, tmp_path):
+    assert main(["export", str(trained[0]), "-o", str(tmp_path / "hits")]) == 0
+    card = tmp_path / "hits/my-conn/README.md"
+    save(card, card.read_text("utf-8").replace("license: unknown", "license: mit") + "Mine.")
+    save(card.with_name("LICENSE"), "My terms")
+    assert main(["export", str(card.parent), "-o", str(tmp_path / "other")]) == 0
+    again = ModelCard.load(tmp_path / "other/my-conn/README.md")
+    assert again.data.license == "mit" and again.text.endswith("Mine.")
+    assert 'model="other/my-conn"' in again.text
+    assert (tmp_path / "other/my-conn/LICENSE").read_text("utf-8") == "My terms"
+
+
+def test_restored_reddit_text_is_not_shared(tmp_path):
+    (source,) = find_sources(["eng.erst.gum"], 2025, named_corpora(tmp_path))
+    for form, restored in [("__", False), ("we", True)]:
+        text = "# newdoc id = GUM_reddit_x\n" + word(1, form, "Seg=B-seg")
+        save(source.file("test", "tok"), text)
+        assert ("restored" in (why_not_shared(source) or "")) == restored
+
+
+def test_private_never_uploads_to_a_public_repository(hub, capsys):
+    assert main(["publish", "someone", "--only", "metrics", "--private"]) == 1
+    assert "is public" in capsys.readouterr().err and not any(hub.repos.values())
+
+
+def test_an_export_replaces_only_an_earlier_export(trained, tmp_path, capsys):
+    command = ["export", str(trained[0]), "-o", str(tmp_path / "hits")]
+    assert main(command) == main(command) == 0
+    weights = (tmp_path / "hits/my-conn/model.safetensors").read_bytes()
+    save(trained[0] / "model.safetensors", "damaged")
+    assert main(command) == 1
+    assert (tmp_path / "hits/my-conn/model.safetensors").read_bytes() == weights
+    save(tmp_path / "hits/my-conn/README.md", "Mine")
+    assert main(command) == 1
+    assert "not an earlier export" in capsys.readouterr().err
+    with pytest.raises(FileNotFoundError, match=r"Did you mean .*final"):
+        find_models([str(trained[0].parent)])
+
+
+def test_a_dry_run_lists_the_plan_and_what_is_left_out(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("hf_disrpt.hub.publish.HfApi", None)  # any use of the Hub would fail
+    command = ["publish", "someone", "--dry-run", "--data", str(named_corpora(tmp_path))]
+    assert main(command) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[:2] == [
+        "left out nld.rst.nldt: its licence is not stated",
+        "left out por.pdtb.crpc: CC BY-NC-ND 4.0 forbids derivatives",
+    ]
+    assert "would publish dataset someone/disrpt2025: eng.erst.gum" in lines
+    assert any("model someone/disrpt-parser" in line for line in lines)
+    assert sum("space someone/disrpt_" in line for line in lines) == 7
+    assert main([*command, "--any-licence"]) == 0
+    assert "eng.erst.gum, nld.rst.nldt, por.pdtb.crpc" in capsys.readouterr().out
+    assert main(["publish", "some/one", "--dry-run", "--only", "metrics"]) == 1
+
+
+def test_no_corpus_without_a_licence_for_all_of_it_is_shared():
+    shared = {s.name for s in find_sources([], 2025, None) if why_not_shared(s) is None}
+    assert {"eng.erst.gum", "eng.pdtb.gum", "eng.pdtb.tedm", "rus.rst.rrt"} < shared
+    assert not shared & {"eng.dep.scidtb", "eng.rst.umuc", "por.pdtb.crpc"}
+    assert not shared & {c.name for c in hf_disrpt.list_corpora() if c.masked == "all"}
+
+
+@pytest.mark.parametrize(
+    ("requirement", "expected"),
+    [
+        ("git+https://example.org/me/hf-disrpt", "git+https://example.org/me/hf-disrpt"),
+        ("hf-disrpt @ https://example.org/a.whl", "'hf-disrpt @ https://example.org/a.whl'"),
+        (None, "PATH/TO/hf-disrpt"),
+    ],
+)
+def test_a_metric_says_where_the_package_comes_from(
+    hub, tmp_path, monkeypatch, requirement, expected
+):
+    flag = ["--requirement", requirement] if requirement else []
+    assert main(["publish", "someone", "--only", "metrics", *flag]) == 0
+    monkeypatch.setitem(sys.modules, "hf_disrpt", None)
+    assert len(hub.repos) == 7
+    for (_, repo_id), files in hub.repos.items():
+        assert files.get("requirements.txt", b"").decode().strip() == (requirement or "")
+        assert f"`pip install {expected}`" in files["README.md"].decode()
+        name = f"{repo_id.removeprefix('someone/')}.py"
+        with pytest.raises(ImportError) as refusal:
+            evaluate.load(str(save(tmp_path / name, files[name].decode())))
+        assert f"pip install {expected}'" in str(refusal.value)
+
+
+def test_a_requirement_is_one_line(capsys):
+    assert main(["publish", "me", "--only", "metrics", "--dry-run", "--requirement", "a\nb"]) == 1
+    assert "one line for pip" in capsys.readouterr().err
+
+
+def test_a_failed_publish_can_be_run_again(trained, hub, tmp_path, capsys):
+    command = ["publish", "someone", str(trained[0]), "--data", str(named_corpora(tmp_path))]
+    command += ["--only", "models", "--only", "dataset"]
+    hub.repos["dataset", "someone/disrpt2025"] = {"data/old/a.parquet": b"", "NOTES": b"mine"}
+    hub.refused = {"someone/disrpt2025"}
+    assert main(command) == 1
+    failed = capsys.readouterr()
+    assert "disrpt2025 was not published" in failed.err and "Bearer [token]" in failed.err
+    assert TOKEN not in failed.out + failed.err
+    hub.refused = set()
+    assert main(command) == 0
+    files = hub.repos["dataset", "someone/disrpt2025"]
+    assert {name.split("/")[1] for name in files if "/" in name} == {"eng.erst.gum"}
+    assert "NOTES" in files and b'load_dataset("someone/disrpt2025"' in files["README.md"]
+
+
+def test_what_is_exported_or_published_loads_for_a_new_user(
+    trained, backbones, language_models, hub, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (folder, total), pair, totals = trained, ("we left", "so"), []
+    for name, backbone in {"enc": backbones["bert"], "gen": language_models["gemma2"]}.items():
+        model, processor = build_classifier(backbone)
+        hf_disrpt.pipeline(model=model, processor=processor).save_pretrained(name)
+        totals.append(model(**processor(hf_disrpt.Document.from_pair(*pair))).logits.sum().item())
+    with appending(tmp_path / "run/why.jsonl") as add:
+        add(Key("ces.rst.crdt", "train", 7), dict.fromkeys(RATIONALE_FIELDS, "ok"))
+    assert main(["publish", "someone", str(folder), "enc", "gen", "run/why.jsonl"]) == 0
+    others = ["--only", "dataset", "--only", "metrics", "--data", str(named_corpora(tmp_path))]
+    assert main(["publish", "someone", *others]) == 0
+    assert main(["export", str(folder), "-o", "hits"]) == 0
+    shutil.rmtree(folder)
+
+    offline = [
+        f"""
+import huggingface_hub
+huggingface_hub.constants.HF_HUB_OFFLINE = True
+model = AutoModel.from_pretrained({source!r}, trust_remote_code=True)
+processor = AutoProcessor.from_pretrained({source!r}, trust_remote_code=True)
+model.save_pretrained({target!r})
+processor.save_pretrained({target!r})
+print(model(**processor({TEXT!r})).logits.sum().item())
+"""
+        for source, target in [("hits/my-conn", "again"), ("again", "third")]
+    ]
+    by_remote_code = f"""
+for name in ("someone/enc", "someone/gen"):
+    model = AutoModel.from_pretrained(name, trust_remote_code=True)
+    processor = AutoProcessor.from_pretrained(name, trust_remote_code=True)
+    from hf_disrpt import Document
+    print(model(**processor(Document.from_pair(*{pair}))).logits.sum().item())
+print(datasets.load_dataset("someone/run-why", split="train")[0]["position"])
+"""
+    by_import = f"""
+import hf_disrpt
+inputs = AutoProcessor.from_pretrained("someone/my-conn")({TEXT!r})
+print(AutoModel.from_pretrained("someone/my-conn")(**inputs).logits.sum().item())
+print(datasets.load_dataset("someone/disrpt2025", "eng.rst.gum")["dev"].num_rows)
+metric = evaluate.load("someone/disrpt_segmentation")
+print(metric.compute(predictions=[[1, 0]], references=[[1, 1]])["recall"])
+print(hf_disrpt.pipeline(model="someone/my-conn").task)
+"""
+    script = ROOT / "tests/fresh_user.py"
+    done = subprocess.run(
+        [sys.executable, script, *offline, by_remote_code, by_import],
+        env={**os.environ, **hub.environment(tmp_path / "home")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    *numbers, task = done.stdout.split()
+    expected = [total, total, *totals, 7, total, 12, 0.5]
+    assert list(map(float, numbers)) == pytest.approx(expected, rel=1e-4, abs=1e-3)
+    assert task == "connective-detection"
+    assert [path.name for path in (tmp_path / "third").glob("*.py")] == ["modeling_disrpt.py"]

@@ -1,0 +1,144 @@
+"""Blocks, markup and capitals: text as people have it."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny import whole_parser
+
+import hf_disrpt
+from hf_disrpt import Block, Document
+from hf_disrpt.core.document import paragraph_starts, with_words
+from hf_disrpt.core.nodes import check_tree
+from hf_disrpt.inference.decoding.cues import Cues
+from hf_disrpt.inference.prose import Prose, in_usual_case
+from hf_disrpt.text.blocks import find_blocks, line_blocks
+from hf_disrpt.text.words import visible_characters
+
+PIECES = ["we", "left", "So", ".", " ", " ", " ", "\n", "\n\n", "- ", "1. ", "# ", "**", "_", "`"]
+PIECES += ["[", "](a b)", "](x)", "> ", "===", "因为", "7", ":", "<b>", "\r\n", "\u200b"]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
+
+
+@pytest.fixture(scope="module")
+def whole(backbone):
+    return whole_parser(backbone)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "blocks",
+    [
+        ["To pack:", "* a tent", "* two mats,\n  if they are dry"],
+        ["(a) stir", "(b) taste"],
+        ["## Costs", "They rose."],
+        ["Costs\n-----", "They rose."],
+        ["[9:41] ana: ready?", "[9:42] Jo Ek: nearly"],
+        ["It happened in\n1998. Nobody knew."],
+        ["She paused\n- or so it seemed - and left."],
+        ["They agreed on one\npoint: it was late."],
+    ],
+)
+def test_blocks_of_plain_text(blocks, end):
+    blocks = [block.replace("\n", end) for block in blocks]
+    text = end.join(blocks)
+    assert [text[b.start_char : b.end_char] for b in find_blocks(text)] == blocks
+
+
+def test_headings_have_levels():
+    found = find_blocks("Title\n=====\n\n### Part\n- one\n- two\n\nText.")
+    kinds = [("heading", 1), ("heading", 3), ("item", None), ("item", None), ("paragraph", None)]
+    assert [(block.kind, block.level) for block in found] == kinds
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("- **Stay** _here_, see [the map](https://a.org/b_(c)).", "Stay here , see the map ."),
+        ("> 2) It sank.12 Nobody swam.[^a]", "It sank . Nobody swam ."),
+        ("Use `*args*` for 2 * 3 and snake_case", "Use ` * args * ` for 2 * 3 and snake_case"),
+        ("* * *", "* * *"),
+    ],
+)
+def test_the_model_reads_no_markup(text, read):
+    assert Prose(Document(text)).document.forms == read.split()
+
+
+@pytest.mark.parametrize(
+    ("given", "read"),
+    [
+        ('IT BROKE . " I WANT 2 BACK ! "', 'It broke . " I want 2 back ! "'),
+        ("The UN GA met", "The UN GA met"),
+    ],
+)
+def test_capitals_are_read_as_prose(given, read):
+    assert in_usual_case(given.split()) == read.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "marked", "starts"),
+    [
+        ("He said “go.” We went", "”", ["He", "We"]),
+        ("He said “go.” We went", "go", ["He", "“"]),
+        ("Run `a, b` now", "b", ["Run"]),
+        ("Run `a, b` now", "`", ["Run", "`"]),
+        ("Guest 2: hello", "2", ["Guest"]),
+        ("It is in vol. 3 of it", "3", ["It"]),
+        ("It was raining. 3 of us left", "3", ["It", "3"]),
+        ("See docs/intro now", "intro", ["See"]),
+        ("Prices\nThey rose again in the spring of that year", None, ["Prices", "They"]),
+    ],
+)
+def test_layout_moves_or_removes_a_boundary(text, marked, starts):
+    document = with_words(text)
+    logits = np.array([3 if form == marked else -3 for form in document.forms], np.float32)
+    cues = Cues(document, paragraph_starts(document))
+    found = zip(document.forms, cues.applied(logits), strict=True)
+    assert [form for form, logit in found if logit > 0] == starts
+
+
+@given(TEXTS, st.booleans())
+def test_units_hold_all_the_text_and_cross_no_block(whole, text, by_line):
+    blocks = line_blocks(text) if by_line else find_blocks(text)
+    document = whole(Document(text, blocks=blocks if by_line else None))
+    assert visible_characters("".join(e.text for e in document.edus)) == visible_characters(text)
+    assert all(a.end_char <= b.start_char for a, b in pairwise(document.edus))
+    for edu in document.edus:
+        assert edu.text == text[edu.start_char : edu.end_char]
+        own = [b for b in blocks if b.start_char < edu.end_char and edu.start_char < b.end_char]
+        assert len(own) == 1
+    if document.edus:
+        check_tree(document.tree, document.edus)
+        assert document.relations == document.build_links()
+        assert {end for _, end in document.sentences} <= {edu.end_char for edu in document.edus}
+
+
+def test_markup_changes_no_decision(whole):
+    plain = whole("We left because it rained.\n\nWe hid, so we stayed dry.")
+    marked = whole("# We left **because** it rained.\n- We [hid](a.md), so we _stayed_ dry.")
+    assert [edu.score for edu in marked.edus] == [edu.score for edu in plain.edus]
+    assert [r.label for r in marked.relations] == [r.label for r in plain.relations]
+
+
+def test_given_relations_keep_their_spans_beside_markup(whole):
+    given = Document("1. We left **because it rained**")
+    given.relations = [hf_disrpt.Relation((given.span(13, 30),), (given.span(3, 10),))]
+    for document in (*whole.predict_layer([given], "relations"), given):
+        (relation,) = document.relations
+        assert (relation.source[0].text, relation.target[0].text) == (
+            "because it rained",
+            "We left",
+        )
+
+
+def test_text_outside_the_blocks_is_in_no_unit(whole, tmp_path):
+    given = Document("Run\nx = 1\nthis.", blocks=[Block(0, 3, "heading", 2), Block(10, 15)])
+    document = whole(given)
+    assert "".join(edu.text for edu in document.edus) == "Runthis."
+    hf_disrpt.write([document], tmp_path / "a.jsonl")
+    assert hf_disrpt.read(tmp_path / "a.jsonl")[0].blocks == given.blocks
+    with pytest.raises(ValueError, match="out of order"):
+        whole(replace(given, blocks=given.blocks[::-1]))

@@ -1,0 +1,202 @@
+"""`hf-disrpt train`: from a recipe, and from a folder of annotations."""
+
+from dataclasses import replace
+
+import pytest
+from random_trees import tree_document
+from samples import CONNECTIVES, ROOT, TREES, stories
+from tiny import build_classifier, build_parser, build_tagger, whole_parser
+from transformers import AutoModel
+from tuning_samples import OWN_NAMES, save_trees, without_relations
+
+import hf_disrpt
+from hf_disrpt import DiscourseTrainer
+from hf_disrpt.training.inventories import adopt_inventory
+from hf_disrpt.training.recipes import read_config
+from hf_disrpt.training.reporting import report
+from hf_disrpt.training.systems import SYSTEMS
+
+QUIET = ["use_cpu=true", "disable_tqdm=true"]
+RECIPES = ROOT / "examples/recipes"
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*belong to none of DISRPT's 17")
+
+
+@pytest.fixture(scope="module")
+def start(backbone, tmp_path_factory):
+    whole_parser(backbone).save_pretrained(folder := tmp_path_factory.mktemp("whole"))
+    return folder
+
+
+@pytest.fixture
+def tune(run, start, tmp_path):
+    def call(*words, model=start, data=None, output="tuned", status=0):
+        flags = "--from", model, "--data", data or save_trees(tmp_path / "own", 5)
+        return run("train", *flags, "-o", tmp_path / output, *QUIET, *words, status=status)
+
+    return call
+
+
+def saved(folder, parts):
+    for part in parts:
+        part.save_pretrained(folder)
+    return folder
+
+
+def relabelled(folder, names):
+    """DISRPT's files, in which each label has another name."""
+    documents = stories(TREES)
+    for relation in (relation for document in documents for relation in document.relations):
+        relation.label = names.format(relation.label)
+    for kind in ("tok", "rels"):
+        hf_disrpt.write(documents, folder / f"mine.{kind}")
+    return folder, {relation.label for document in documents for relation in document.relations}
+
+
+def test_a_parser_learns_the_users_own_names(tune, run, tmp_path):
+    own = save_trees(tmp_path / "own", 5)
+    unused = '<relations><rel name="Nie" type="rst"/>'
+    (own / "text0.rs3").write_text((own / "text0.rs3").read_text().replace("<relations>", unused))
+    (own / "text5.rs3").write_text((own / "text0.rs3").read_text())
+    out = tune("num_train_epochs=25", "head_learning_rate=1e-2", data=own).out
+    before, after = map(float, out.partition("Trees, Full")[2].split()[:2])
+    assert after > before + 30 and out.endswith(f"The model is in {tmp_path / 'tuned'}.\n")
+    assert not (tmp_path / "tuned.partial").exists()
+    assert type(AutoModel.from_pretrained(tmp_path / "tuned")) is SYSTEMS["parser"]
+
+    run("export", tmp_path / "tuned", "--onnx", "-o", tmp_path / "fast")
+    text = hf_disrpt.read(own / "text1.rs3")[0].text
+    slow, fast = (hf_disrpt.load(tmp_path / name)(text) for name in ("tuned", "fast/tuned"))
+    assert {relation.label for relation in slow.relations} <= {*OWN_NAMES}
+    written = hf_disrpt.render(fast, format="rs3")
+    assert written == hf_disrpt.render(slow, format="rs3")
+    assert all(f'<rel name="{name}"' in written for name in [*OWN_NAMES, "Nie"])
+
+
+def test_names_that_it_knows_keep_their_weights(start, tmp_path):
+    parse, text = hf_disrpt.pipeline(model=start), "we left because it rained . he slept if so ."
+    shapes = {"causal-cause": "NS", "causal-result": "SN", "joint-list": "NN", "same-unit": "NN"}
+    before = parse(text)
+    adopt_inventory(parse.model, [tree_document((k, n, "a", "b")) for n, k in shapes.items()])
+    assert list(parse.model.config.tree_labels) == [""]
+    assert hf_disrpt.render(parse(text), format="rs3") == hf_disrpt.render(before, format="rs3")
+
+
+def test_segments_alone_teach_units_and_nothing_else(tune, start, tmp_path):
+    without_relations((own := save_trees(tmp_path / "own", 5)).iterdir())
+    out = tune("max_steps=2", data=own).out
+    assert "Units, F1" in out and "Trees" not in out
+    before, after = (AutoModel.from_pretrained(folder) for folder in (start, tmp_path / "tuned"))
+    assert after.config.tree_labels == before.config.tree_labels
+    assert after.tree_head.nodes.output.weight.equal(before.tree_head.nodes.output.weight)
+
+
+def test_models_may_lie_among_the_files(tune, tmp_path):
+    (save_trees(tmp_path / "own", 5) / "first.partial").mkdir()
+    tune("max_steps=1", output="own/first")
+    assert "already trained" in tune("max_steps=1", output="own/first").out
+    assert "on 4 documents" in tune("max_steps=1", output="own/second").out
+
+
+def test_what_a_run_cannot_do_is_a_warning(tune, backbone, tmp_path):
+    own = save_trees(tmp_path / "own", 2)
+    without_relations(save_trees(own / "dev", 1, prefix="held").iterdir())
+    treeless = saved(tmp_path / "treeless", build_parser(backbone))
+    err = tune("max_steps=1", "learning_rate=1e-5", model=treeless, data=own).err
+    assert "learning_rate has no effect" in err and "will learn only links" in err
+    assert "Dev has no labels for relations" in err
+
+
+def test_the_labels_of_rels_files_are_kept(tune, tmp_path):
+    data, labels = relabelled(tmp_path / "own", "My {}")
+    tune("max_steps=1", data=data)
+    parse = hf_disrpt.pipeline(model=tmp_path / "tuned")
+    assert {*parse.relation_labels()} == labels
+    assert {r.label for r in parse(replace(stories(TREES)[0], corpus=None)).relations} <= labels
+
+
+def test_a_killed_run_goes_on_from_its_checkpoint(tune, start, tmp_path, monkeypatch):
+    steps, real = [], DiscourseTrainer.training_step
+
+    def step(trainer, *args):
+        steps.append(trainer.state.global_step)
+        if len(steps) == 7:
+            raise KeyboardInterrupt
+        return real(trainer, *args)
+
+    tune("num_train_epochs=2", output="whole")
+    monkeypatch.setattr(DiscourseTrainer, "training_step", step)
+    tune("num_train_epochs=2", status=130)
+    assert not (tmp_path / "tuned").exists()
+    other = save_trees(tmp_path / "other", 6)
+    assert "another annotations" in tune("num_train_epochs=2", data=other, status=1).err
+    tune("num_train_epochs=2")
+    assert steps[6:] == [6, 6, 7]
+    first, whole, resumed = (
+        AutoModel.from_pretrained(folder).boundary_head.hidden.weight
+        for folder in (start, tmp_path / "whole", tmp_path / "tuned")
+    )
+    assert (resumed - whole).norm() < 0.2 * (first - whole).norm()  # its dropout differs
+    assert "already trained" in tune("num_train_epochs=2").out
+
+
+def test_a_tagger_is_tuned_and_scored(tune, backbones, data, tmp_path):
+    tagger = saved(tmp_path / "tagger", build_tagger(backbones, "discut"))
+    out = tune("max_steps=1", model=tagger, data=data / CONNECTIVES).out
+    assert "Before" in out and "Connectives, F1" in out
+    assert hf_disrpt.pipeline(model=tmp_path / "tuned").task == "connective-detection"
+
+
+def test_a_classifier_refuses_labels_that_it_lacks(tune, backbone, tmp_path):
+    classifier = saved(tmp_path / "classifier", build_classifier(backbone))
+    data, _ = relabelled(tmp_path / "own", "My {}")
+    assert "has no label 'My " in tune(model=classifier, data=data, status=1).err
+
+
+def test_harm_to_any_task_is_a_warning(recwarn):
+    before = {"eval_segmentation": 0.9, "eval_tree": 0.3}
+    report(before, before | {"eval_tree": 0.4})
+    assert not recwarn
+    with pytest.warns(UserWarning, match=r"harm.*segmentation by 5\.0 points"):
+        report(before, {"eval_segmentation": 0.85, "eval_tree": 0.5})
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("num_train_epoch=1", "no key num_train_epoch. Did you mean num_train_epochs?"),
+        ("model.head_sise=8", "no setting head_sise"),
+        ("backbone=x", "backbone is a key of recipes"),
+        ("lora={", "does not fit"),
+        ("patience=2", "patience needs `eval_strategy`"),
+        ("train_only=trees", "not trees."),
+    ],
+)
+def test_a_mistyped_key_is_refused_before_any_work(tune, tmp_path, word, message):
+    assert message in tune(word, status=1).err
+    assert not list(tmp_path.glob("tuned*"))
+
+
+def test_an_empty_folder_and_a_taken_name_are_refused(tune, tmp_path):
+    (tmp_path / "empty").mkdir()
+    assert "empty has no .rs3" in tune(data=tmp_path / "empty", status=1).err
+    assert "own is already there" in tune(output="own", status=1).err
+
+
+@pytest.mark.parametrize("recipe", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
+def test_every_recipe_says_what_it_trains(recipe):
+    config = read_config(recipe)
+    assert config.get("pretrained") or config.system == recipe.stem.partition("-")[0]
+    assert config.get("system", "parser") in (*SYSTEMS, "recl")
+
+
+def test_a_recipe_trains_its_system_and_tunes_the_result(run, backbones, data, tmp_path):
+    recipe, first = tmp_path / "recipe.yaml", tmp_path / "first: 1"
+    recipe.write_text(f"backbone: {backbones['bert']}\ncorpora: {{{TREES}: 1}}\nmax_steps: 1\n")
+    words = ["train", recipe, *QUIET, "processor={window: 32, overlap: 8}", "--data", data]
+    assert "needs a `system`" in run(*words, status=1).err
+    out = run(*words, "-o", first, "system=tagger").out
+    assert "Before" not in out and out.endswith(f"The model is in {first / 'final'}.\n")
+    out = run(*words, "--from", first / "final", "-o", tmp_path / "second").out
+    assert "Before" in out and "Units, F1" in out
+    assert type(AutoModel.from_pretrained(tmp_path / "second/final")) is SYSTEMS["tagger"]
