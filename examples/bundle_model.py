@@ -1,6 +1,6 @@
 """Store a trained model compactly, as the bundled ones are. `--model FOLDER` loads the result.
 
-python examples/bundle_model.py runs/parser-base-relations/final src/hf_disrpt/pretrained/base
+python examples/bundle_model.py runs/dutch/final dutch
 
 A self-contained bundle holds its encoder and tokenizer too. Over such a bundle, a model with the
 same encoder replaces only the heads.

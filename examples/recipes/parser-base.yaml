@@ -114,7 +114,10 @@ roughened_words:
   spa.rst.rststb: 5000
   zho.rst.gcdt: 3000
   text.sentences: 80000
-max_dev_words: 6000
+dev_corpora: [eng.pdtb.tedm, por.pdtb.tedm]  # so that connective_bias suits unseen text too
+max_dev_words: 12000
+fit_decoding: true
+bundle: true
 
 output_dir: runs/parser-base
 num_train_epochs: 4

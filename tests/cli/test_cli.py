@@ -94,8 +94,8 @@ def test_plain_conllu_from_other_tools_is_parsed_and_labelled(run, tmp_path):
 
 def test_a_missing_extra_gives_the_command_that_installs_it(run, monkeypatch):
     monkeypatch.setattr("hf_disrpt.storage.extras.find_spec", lambda name: None)
-    message = run("parse", "--text", "a", "--backend", "onnx", status=1).err
-    assert 'pip install "hf-disrpt[onnx]"' in message
+    message = run("parse", "--text", "a", "--backend", "torch", status=1).err
+    assert 'pip install "hf-disrpt[torch]"' in message
 
 
 @pytest.mark.parametrize(

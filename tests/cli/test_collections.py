@@ -1,6 +1,5 @@
 import json
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -11,10 +10,12 @@ import pytest
 from datasets import Dataset, Features, Json
 from datasets.fingerprint import Hasher
 from filelock import FileLock
+from safetensors.numpy import load_file, save_file
 from samples import CLAUSES, assert_alike, save, story
 from tiny import TORCHRUN
 
-from hf_disrpt import read
+from hf_disrpt import pipeline, read
+from hf_disrpt.inference.parser import Parser
 from hf_disrpt.pipelines import DiscourseParsingPipeline
 
 TEXTS = [story(n, CLAUSES[n % 5 :]).text + " so" * n for n in range(14)]
@@ -22,12 +23,12 @@ TEXTS = [story(n, CLAUSES[n % 5 :]).text + " so" * n for n in range(14)]
 KILLED = """
 import os, signal, sys
 from hf_disrpt.cli.main import main
-from hf_disrpt.pipelines.base import DiscoursePipeline
-calls, original = [], DiscoursePipeline.postprocess
+from hf_disrpt.inference.parser import Parser
+calls, original = [], Parser.postprocess
 def postprocess(self, outputs):
     calls.append(1)
     return original(self, outputs) if len(calls) < 3 else os.kill(os.getpid(), signal.SIGKILL)
-DiscoursePipeline.postprocess = postprocess
+Parser.postprocess = postprocess
 main(sys.argv[1:])
 """
 
@@ -48,13 +49,13 @@ def whole(run, posts):
 
 @pytest.fixture
 def parsed_texts(monkeypatch):
-    seen, original = [], DiscourseParsingPipeline._answer
+    seen, original = [], Parser._answer
 
     def answer(self, predictor):
         seen.extend(document.text for document in predictor.documents)
         return original(self, predictor)
 
-    monkeypatch.setattr(DiscourseParsingPipeline, "_answer", answer)
+    monkeypatch.setattr(Parser, "_answer", answer)
     return seen
 
 
@@ -125,18 +126,19 @@ def test_other_files_in_the_partial_folder_are_kept(run, posts, tmp_path):
 
 
 def test_a_killed_run_resumes_with_nothing_lost_or_doubled(
-    run, posts, whole, model_folder, tmp_path, parsed_texts
+    run, posts, whole, whole_folder, tmp_path, parsed_texts
 ):
     output = save(tmp_path / "out.jsonl", "old")
     options = [posts, "-o", output, "--batch-size", 3]
-    command = [sys.executable, "-c", KILLED, "parse", "--model", model_folder, *options]
+    command = [sys.executable, "-c", KILLED, "parse", "--model", whole_folder, *options]
     assert subprocess.run(list(map(str, command)), check=False).returncode == -signal.SIGKILL
     assert output.read_text() == "old"
     assert "another --corpus" in run("parse", *options, "--resume", "--corpus", "x", status=1).err
     assert "Add --resume" in run("parse", *options, status=1).err
     parsed_texts.clear()
     run("parse", *options, "--resume")
-    assert output.read_text() == whole and sorted(parsed_texts) == sorted(TEXTS[6:])
+    assert output.read_text() == whole
+    assert sorted(parsed_texts) == sorted(TEXTS[:3] + TEXTS[6:])  # the first, to check the model
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out.jsonl", "posts.jsonl"]
 
 
@@ -160,11 +162,11 @@ def test_resume_needs_json_output_and_one_writer(run, posts, tmp_path):
         assert "Another process" in run("parse", posts, "-o", tmp_path / "a.jsonl", status=1).err
 
 
-def test_two_processes_give_the_result_of_one(posts, whole, model_folder, tmp_path):
+def test_two_processes_give_the_result_of_one(posts, whole, whole_folder, tmp_path):
     script = save(
         tmp_path / "counting.py",
         "import os, sys\nfrom hf_disrpt.cli.main import main\n"
-        "from hf_disrpt.pipelines.base import DiscoursePipeline as P\n"
+        "from hf_disrpt.inference.parser import Parser as P\n"
         "original = P.postprocess\n"
         # One string: torchrun's output is unbuffered, so two arguments would be written apart.
         "marker = 'rank ' + os.environ['RANK']\n"
@@ -172,13 +174,13 @@ def test_two_processes_give_the_result_of_one(posts, whole, model_folder, tmp_pa
         "sys.exit(main(sys.argv[1:]))\n",
     )
     output = save(tmp_path / "out.jsonl", "".join(whole.splitlines(keepends=True)[:4]))
-    options = [posts, "-o", output, "--model", model_folder, "--batch-size", 3, "--resume"]
+    options = [posts, "-o", output, "--model", whole_folder, "--batch-size", 3, "--resume"]
     command = [*TORCHRUN, script, "parse", *options]
     environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else None
     done = subprocess.run(
         list(map(str, command)), capture_output=True, text=True, check=True, env=environment
     )
-    assert (done.stdout.count("rank 0"), done.stdout.count("rank 1")) == (2, 2)
+    assert (done.stdout.count("rank 0"), done.stdout.count("rank 1")) == (3, 2)
     assert_alike(read(output), read(save(tmp_path / "one.jsonl", whole)))
 
 
@@ -222,26 +224,38 @@ def test_a_used_pipeline_keeps_its_fingerprint(parse):
     assert parse(TEXTS[0]) == before and Hasher.hash(parse) == fingerprint
 
 
-def test_the_command_limits_the_kernel_caches_unless_the_user_has(run, monkeypatch):
+def test_a_pipeline_limits_the_kernel_caches_unless_the_user_has(model_folder, monkeypatch):
     monkeypatch.delenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", raising=False)
     monkeypatch.setenv("LRU_CACHE_CAPACITY", "500")
-    run("parse", "--text", "we left")
+    pipeline(model=model_folder)
     assert os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] == "16"
     assert os.environ["LRU_CACHE_CAPACITY"] == "500"
 
 
 def test_a_finished_output_is_resumed_only_by_the_model_that_made_it(
-    run, posts, whole, model_folder, tmp_path
+    run, posts, whole, whole_folder, tmp_path
 ):
-    lines, other = whole.splitlines(keepends=True), shutil.copytree(model_folder, tmp_path / "b")
+    lines, other = whole.splitlines(keepends=True), shutil.copytree(whole_folder, tmp_path / "b")
     output = save(tmp_path / "out.jsonl", "".join(lines[:3]))
     options = [posts, "-o", output, "--resume", "--batch-size", 3]
     err = run("parse", *options, "--model", other, status=1).err
-    assert f"model {model_folder}, not {other}" in err and output.read_text() == "".join(lines[:3])
+    assert f"model {whole_folder}, not {other}" in err and output.read_text() == "".join(lines[:3])
     assert "corpus None, not x" in run("parse", *options, "--corpus", "x", status=1).err
-    save(output, re.sub(r', "model": "[^"]*"', "", output.read_text()))
-    assert "does not name the model" in run("parse", *options, "--model", other).err
-    assert len(read(output)) == len(TEXTS)
+    assert "another dtype" in run("parse", *options, "--dtype", "int8", status=1).err
+    assert output.read_text() == "".join(lines[:3])
+
+
+def test_work_is_not_resumed_once_the_model_has_been_trained_again(
+    run, posts, whole_folder, tmp_path
+):
+    model, output = shutil.copytree(whole_folder, tmp_path / "model"), tmp_path / "out.jsonl"
+    options = ["-o", output, "--model", model, "--batch-size", 3]
+    run("parse", save(tmp_path / "first.jsonl", records(TEXTS[:6])), *options)
+    before, weights = output.read_text(), load_file(model / "model.safetensors")
+    weights["boundary_head.output.bias"] = weights["boundary_head.output.bias"] + 0.01
+    save_file(weights, model / "model.safetensors")
+    assert "other weights" in run("parse", posts, *options, "--resume", status=1).err
+    assert output.read_text() == before
 
 
 @pytest.mark.parametrize("after", ["", "\n", '"}\n'])

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 import datasets
 import pytest
 from datasets import load_dataset
-from samples import TREES, save
+from samples import TREES, save, word
 from tiny import QUIET, build_parser
 from treebank_samples import FILES, IDS, PIPE, RS3, TEXT, write_treebanks
 
@@ -264,3 +264,23 @@ def test_a_failed_download_is_an_error_and_is_not_cached(upstream, tmp_path, mon
         patch.setattr(unpacking, "MAX_BYTES", 10)
         fails("more than the limit")
     assert ids(read_corpus("eng.rst.sts", "train", kind="tree")) == ["STS-a"]
+
+
+def test_gums_paragraphs_come_from_its_conllu_files_where_no_table_lists_them(tmp_path):
+    root = write_treebanks(tmp_path)
+    (expected,) = read_corpus(GUM, "train", data=root, kind="tree")
+    (root / "gum/paragraphs.tsv").unlink()
+    lines = [word(n, form) for n, form in enumerate(expected.forms, start=1)]
+    lines[8:8] = ["\n# newpar\n", word("1-2", "Itwas")]
+    save(root / "gum/dep/GUM_bio_x.conllu", "".join(["# newpar\n", *lines]))
+    assert read_corpus(GUM, "train", data=root, kind="tree") == [expected]
+    assert "\n\nIt was" in expected.text
+
+
+def test_umuc_has_the_labels_that_disrpt_gives_it(tmp_path):
+    for path in write_treebanks(tmp_path).glob("*/*/*.rs3"):
+        path.write_text(path.read_text().replace("cause", "concession"))
+    for name, label in [("eng.rst.umuc", "contrast"), ("eng.rst.sts", "concession")]:
+        (document,) = read_corpus(name, "train", data=tmp_path, kind="tree")
+        assert document.relations == document.build_links()
+        assert {relation.label for relation in document.relations} == {label, "same-unit"}

@@ -60,7 +60,7 @@ def named_corpora(folder):
 
 
 def test_the_card_gives_data_licences_and_scores_and_keeps_names_as_text(trained, tmp_path):
-    assert main(["export", "--model", str(trained[0]), "-o", str(tmp_path / "hits")]) == 0
+    assert main(["export", str(trained[0]), "-o", str(tmp_path / "hits")]) == 0
     card = ModelCard.load(tmp_path / "hits/my-conn/README.md")
     assert (card.data.language, card.data.base_model) == (["eng"], None)
     for text in ("Liu et al.", "CC BY 4.0", "51.25", r"\<b\>\|mine", 'model="hits/my-conn"'):
@@ -119,7 +119,7 @@ def test_a_dry_run_lists_the_plan_and_what_is_left_out(tmp_path, capsys, monkeyp
     ]
     assert "would publish dataset someone/disrpt2025: eng.erst.gum" in lines
     assert any("model someone/disrpt-parser" in line for line in lines)
-    assert sum("space someone/disrpt_" in line for line in lines) == 7
+    assert sum("space someone/disrpt_" in line for line in lines) == 9
     assert main([*command, "--any-licence"]) == 0
     assert "eng.erst.gum, nld.rst.nldt, por.pdtb.crpc" in capsys.readouterr().out
     assert main(["publish", "some/one", "--dry-run", "--only", "metrics"]) == 1
@@ -146,7 +146,7 @@ def test_a_metric_says_where_the_package_comes_from(
     flag = ["--requirement", requirement] if requirement else []
     assert main(["publish", "someone", "--only", "metrics", *flag]) == 0
     monkeypatch.setitem(sys.modules, "hf_disrpt", None)
-    assert len(hub.repos) == 7
+    assert len(hub.repos) == 9
     for (_, repo_id), files in hub.repos.items():
         assert files.get("requirements.txt", b"").decode().strip() == (requirement or "")
         assert f"`pip install {expected}`" in files["README.md"].decode()

@@ -104,7 +104,7 @@ def test_the_graphs_hold_no_weights_and_no_path(export):
 
 def test_the_graphs_of_another_model_are_not_used(export, tmp_path):
     path = shutil.copytree(export, tmp_path / "copy") / "config.json"
-    path.write_text(path.read_text().replace("NS|causal|", "SN|mode|"))
+    path.write_text(path.read_text().replace("|fondo", "|marco"))
     assert isinstance(hf_disrpt.load(tmp_path / "copy"), Pipeline)
 
 

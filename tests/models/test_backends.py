@@ -38,7 +38,9 @@ def logits(pipeline):
     if isinstance(model, hf_disrpt.EncoderForDiscourseParsing):
         random.seed(0)  # for the same cuts between windows
         inputs = BatchFeature(ParserCollator(processor, model.config)([DOCUMENTS]))
-    inputs = {name: value.to(pipeline.device) for name, value in inputs.items()}
+    inputs = {
+        name: value.to(pipeline.device) for name, value in inputs.items() if value is not None
+    }
     with torch.no_grad():
         output = model(**inputs)
     found = {name: x for name, x in output.items() if "logits" in name and torch.is_tensor(x)}

@@ -19,7 +19,7 @@ from hf_disrpt.inference.decoding.units import GRAPH_FEATURES, pack_relations
 from hf_disrpt.models.bundled import load_bundle
 from hf_disrpt.models.layers import bilstm
 from hf_disrpt.models.parser.collating import ParserCollator
-from hf_disrpt.models.parser.predictor import ParserPredictor
+from hf_disrpt.models.parser.predictor import TorchParserPredictor
 
 TEXT = "We left because it rained. " * 12
 CLASSIFY = "discourse-relation-classification"
@@ -114,8 +114,13 @@ def test_the_loss_weights_are_settings(backbone):
 
 
 def test_a_bare_pair_gives_the_same_tensors_in_training_and_inference(parse, monkeypatch):
-    seen, relate = [], parse.model.relate
-    monkeypatch.setattr(parse.model, "relate", lambda *given: seen.append(given) or relate(*given))
+    seen, relate = [], parse.model.relation_head.forward
+
+    def noting(units, pairs, features, hints):
+        seen.append((units, pairs, hints, features))
+        return relate(units, pairs, features, hints)
+
+    monkeypatch.setattr(parse.model.relation_head, "forward", noting)
     pair = Document.from_pair("we left", "because it rained .")
     parse.model(**ParserCollator(parse.processor, parse.model.config)([[pair]]))
     hf_disrpt.pipeline(CLASSIFY, parse.model, processor=parse.processor, device="cpu")(pair)
@@ -133,8 +138,8 @@ def test_the_model_sees_an_interrupted_unit_whole_however_it_is_given(parse):
     document = story("a", CLAUSES[:2])
     first, middle, last, _ = document.edus
     linked = [Relation((middle,), (first,)), Relation((last,), (first,), label="same-unit")]
-    inputs = ParserPredictor.encode(parse.model, parse.processor, [document])
-    predictor = ParserPredictor(parse.model, parse.processor, [document], inputs)
+    inputs = TorchParserPredictor.encode(parse.model, parse.processor, [document])
+    predictor = TorchParserPredictor(parse.model, parse.processor, [document], inputs)
     ((relation, link),) = predictor.label([linked])
     ((whole,),) = predictor.label([[Relation((middle,), (first, last))]])
     assert (relation.label, relation.score, link) == (whole.label, whole.score, linked[1])

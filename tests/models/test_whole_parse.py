@@ -99,11 +99,11 @@ def test_a_long_text_gets_one_tree_for_work_that_grows_with_its_length(
     monkeypatch.setattr("hf_disrpt.inference.decoding.trees.MAX_SPAN", 8)
     parse, candidates = whole_parser(backbone), []
 
-    def prefer_the_first_split(module, inputs, output):
+    def prefer_the_first_split(module, _, inputs, output):
         candidates.append(len(output))
-        return -inputs[2][:, 1:2].float()
+        return -inputs["places"][:, 1:2].float()
 
-    parse.model.tree_head.splits.register_forward_hook(prefer_the_first_split)
+    parse.model.tree_head.splits.register_forward_hook(prefer_the_first_split, with_kwargs=True)
     document = parse(word_units("we left . " * 100))
     check_tree(document.tree, document.edus)
     assert len(document.relations) == 299 and sum(candidates) < 8 * 300

@@ -11,6 +11,7 @@ from tuning_samples import OWN_NAMES, save_trees, without_relations
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer
+from hf_disrpt.inference.runtime.onnx_parser import OnnxParser
 from hf_disrpt.training.inventories import adopt_inventory
 from hf_disrpt.training.recipes import read_config
 from hf_disrpt.training.reporting import report
@@ -53,7 +54,8 @@ def relabelled(folder, names):
     return folder, {relation.label for document in documents for relation in document.relations}
 
 
-def test_a_parser_learns_the_users_own_names(tune, run, tmp_path):
+@pytest.mark.graphs
+def test_a_parser_learns_the_users_own_names_and_runs_without_torch(tune, tmp_path):
     own = save_trees(tmp_path / "own", 5)
     unused = '<relations><rel name="Nie" type="rst"/>'
     (own / "text0.rs3").write_text((own / "text0.rs3").read_text().replace("<relations>", unused))
@@ -64,9 +66,9 @@ def test_a_parser_learns_the_users_own_names(tune, run, tmp_path):
     assert not (tmp_path / "tuned.partial").exists()
     assert type(AutoModel.from_pretrained(tmp_path / "tuned")) is SYSTEMS["parser"]
 
-    run("export", tmp_path / "tuned", "--onnx", "-o", tmp_path / "fast")
+    assert isinstance(hf_disrpt.load(tmp_path / "tuned"), OnnxParser)
     text = hf_disrpt.read(own / "text1.rs3")[0].text
-    slow, fast = (hf_disrpt.load(tmp_path / name)(text) for name in ("tuned", "fast/tuned"))
+    slow, fast = (hf_disrpt.load(tmp_path / "tuned", backend=x)(text) for x in ("torch", None))
     assert {relation.label for relation in slow.relations} <= {*OWN_NAMES}
     written = hf_disrpt.render(fast, format="rs3")
     assert written == hf_disrpt.render(slow, format="rs3")

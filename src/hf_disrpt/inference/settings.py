@@ -15,6 +15,8 @@ from ..core.tasks import (
 from ..corpora.registry import current_name
 
 DEFAULT_TREE_CORPUS = "eng.erst.gum"
+# For a parser whose recipe has fitted none. These were chosen on the dev data of the first `base`.
+SECOND_OPINIONS = {"split": 0.5, "nuclearity": 2.0, "label": 2.0}
 
 
 class Settings:
@@ -42,6 +44,7 @@ class ParserSettings(Settings):
     relation_labels: list[str]
     max_head_distance: int
     connective_bias: float
+    second_opinions: dict[str, float]
     whole_parse: bool
     tree_labels: dict[str, list[str]]
     senses: list[str]

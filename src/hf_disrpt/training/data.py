@@ -43,11 +43,15 @@ def read_documents(recipe: Recipe, corpus: str, split: str) -> list[Document]:
         documents = _from_corpus(recipe, name, kind, split)
     if corpus in recipe.hints or corpus in SUPPLEMENTS:
         documents = [replace(document, corpus=hint_of(recipe, corpus)) for document in documents]
-    if split == "train" and (pattern := recipe.documents.get(corpus)):
-        documents = [document for document in documents if re.match(pattern, str(document.id))]
-        if not documents:
-            raise ValueError(f"No id of a train document of {corpus} matches {pattern}.")
     return documents
+
+
+def _chosen(recipe: Recipe, corpus: str, documents: list[Document]) -> list[Document]:
+    pattern = recipe.documents.get(corpus, "")
+    chosen = [document for document in documents if re.match(pattern, str(document.id))]
+    if documents and not chosen:
+        raise ValueError(f"No id of a document of {corpus} matches {pattern}.")
+    return chosen
 
 
 def _from_corpus(recipe: Recipe, name: str, kind: str | None, split: str) -> list[Document]:
@@ -76,10 +80,10 @@ def read_all(recipe: Recipe, split: str) -> list[Document]:
 
 def read_data(recipe: Recipe) -> tuple[list[Document], list[Document]]:
     """The train and dev documents. Test files are opened only to keep their text out of train."""
-    dev = {corpus: read_documents(recipe, corpus, "dev") for corpus in recipe.corpora}
+    dev = {c: read_documents(recipe, c, "dev") for c in [*recipe.corpora, *recipe.dev_corpora]}
     train, rough = list[Document](), list[Document]()
     for corpus, repeats in recipe.corpora.items():
-        own = read_documents(recipe, corpus, "train")
+        own = _chosen(recipe, corpus, read_documents(recipe, corpus, "train"))
         train += some_of(own, recipe.max_words.get(corpus)) * math.ceil(repeats)
         rough += some_of(own, recipe.roughened_words.get(corpus, 0))
     # DISRPT may hold out more of a corpus than its treebank does.
@@ -90,4 +94,5 @@ def read_data(recipe: Recipe) -> tuple[list[Document], list[Document]]:
     train, rough = (without_overlap(own, held_out) if own else [] for own in (train, rough))
     train += [roughened(document) for document in rough if not document.masked]
     train = [piece for document in train for piece in in_pieces(document)]
-    return train, [d for own in dev.values() for d in some_of(own, recipe.max_dev_words)]
+    samples = (some_of(_chosen(recipe, *own), recipe.max_dev_words) for own in dev.items())
+    return train, list(chain(*samples))

@@ -9,7 +9,14 @@ from typing import Any, TypeVar
 from transformers import AutoConfig, AutoModel, AutoProcessor, PreTrainedConfig
 
 from ..core.document import Document
-from ..core.labels import RELATION_LABELS, own_inventory, resolve_label, spelling_key
+from ..core.labels import (
+    REASON,
+    RELATION_LABELS,
+    RESULT,
+    own_inventory,
+    resolve_label,
+    spelling_key,
+)
 from ..core.tasks import CONNECTIVES, SEGMENTATION
 from ..corpora.supplements.table import SUPPLEMENTS
 from ..inference.bundles import is_bundle, read_description
@@ -54,6 +61,8 @@ def build_model(
     if labels:
         implied["transitions"] = any(document.transitions for document in train)
         implied["causes"] = any(document.causes for document in train)
+        # A cause's direction is learnt as one of these two senses.
+        implied["senses"] = sorted({*labels["senses"], *[REASON, RESULT] * implied["causes"]})
     if recipe.pretrained:
         settings = {name: value for name, value in recipe.model.items() if name != "whole_parse"}
         model, processor = _trained_model(model_class, replace(recipe, model=settings))

@@ -48,7 +48,7 @@ class Recipe:
         corpora: Each corpus to train on, by name or folder, with how often it is seen in an epoch.
             Below 1, each epoch sees another part of it.
         hints: For any of them, the name to learn it under, if not that of its corpus.
-        documents: For any of them, a pattern that the ids of its train documents must match.
+        documents: For any of them, a pattern that the ids of its train and dev documents match.
         backbone: The encoder to build on, or a list for the fused model.
         pretrained: Instead, a trained model to tune: a bundled name, a folder or a Hub id.
         siblings: For each corpus that has no train split, the corpus whose model it uses.
@@ -70,6 +70,9 @@ class Recipe:
         frozen_layers: How many of the lower layers to leave as they are.
         system: What `hf-disrpt train` builds on `backbone`. An example script has its own.
         patience: Stop after this many evaluations without a better score.
+        dev_corpora: More corpora to evaluate on, which are not trained on.
+        fit_decoding: Choose a parser's `connective_bias` and `second_opinions` on the dev data.
+        bundle: Also store the trained model as a bundle.
     """
 
     corpora: dict[str, float]
@@ -93,6 +96,9 @@ class Recipe:
     roughened_words: dict[str, int] = field(default_factory=dict)
     max_dev_words: int | None = None
     system: str | None = None
+    dev_corpora: list[str] = field(default_factory=list)
+    fit_decoding: bool = False
+    bundle: bool = False
     hints: dict[str, str] = field(default_factory=dict)
     documents: dict[str, str] = field(default_factory=dict)
 
@@ -166,10 +172,26 @@ def read_recipe(path: str | Path, overrides: Sequence[str] = ()) -> list[Job]:
         own["siblings"] = {name: other for name, other in siblings.items() if other in members}
         own["output_dir"] = str(Path(str(own.get("output_dir") or "runs"), group))
         own.pop("grouping", None)
-        recipe, args = recipe_of(own)
-        recipe.also_trains_on = others
-        jobs.append(Job(group, recipe, args, own))
+        for stage in _stages(own):
+            recipe, args = recipe_of(stage)
+            recipe.also_trains_on = others
+            jobs.append(
+                Job(group if stage["output_dir"] == own["output_dir"] else "", recipe, args, stage)
+            )
     return jobs
+
+
+def _stages(settings: Record) -> list[Record]:
+    """With `heads`, those go on alone after the whole model has trained, under their own keys."""
+    first = {key: value for key, value in settings.items() if key != "heads"}
+    if not (heads := settings.get("heads")):
+        return [first]
+    if not (isinstance(heads, dict) and heads.get("train_only")):
+        raise ValueError("heads takes keys and values, among them `train_only`.")
+    folder = str(Path(settings["output_dir"], "joint"))
+    start = {"pretrained": str(Path(folder, "final")), "backbone": None, "lora": None, "model": {}}
+    last = first | start | {"int8_products": False} | heads
+    return [first | {"output_dir": folder, "fit_decoding": False, "bundle": False}, last]
 
 
 def recipe_of(settings: Record) -> tuple[Recipe, DiscourseTrainingArguments]:

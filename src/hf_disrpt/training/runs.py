@@ -12,11 +12,13 @@ from transformers import EarlyStoppingCallback, set_seed
 
 from ..core.document import Document
 from ..hub import graphs
+from ..hub.bundling import save_bundle
 from ..inference.folders import SCORES_FILE, read_routes, save_routes
 from ..models.base import DiscourseModel
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.processing import DiscourseProcessor
 from ..models.relations.classifier import RelationClassifier
+from ..pipelines import pipeline
 from ..storage.files import Record, read_record, write_record
 from ..storage.resuming import check_settings
 from .adapters import freeze_lower_layers
@@ -32,6 +34,7 @@ SETTINGS_FILE = "recipe.json"
 # What may change between a run and its resumption, as on another machine.
 _FREE = re.compile(
     r"data|system|siblings|output_dir|use_cpu|[bf][fp]16|tf32|int8_products|disable_tqdm"
+    r"|bundle|fit_decoding|dev_corpora|max_dev_words"
     r"|report_to|run_name|(activation_checkpointing|dataloader|ddp|logging|save|hub|per_device_eval).*"
 )
 
@@ -91,6 +94,10 @@ def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
             _train(model_class, job, output)
         elif is_first:
             print(f"{output / 'final'} is already trained.")
+        if is_first and job.recipe.bundle:
+            trained = pipeline(model=output / "final", device="cpu")
+            save_bundle(trained.model, trained.processor, output / "bundle")
+            print(f"Its bundle is in {output / 'bundle'}.")
         if is_first and job.group:
             served = [*job.recipe.corpora, *job.recipe.siblings]
             corpora = [Path(c).name.lower() for c in served if c not in job.recipe.also_trains_on]
@@ -123,7 +130,10 @@ def carry_out(trainer: DiscourseTrainer, settings: Record, *, is_tuning: bool) -
     if is_tuning and not before:
         warnings.warn("There is no dev data, so any harm from tuning goes unseen.", stacklevel=2)
     trainer.train(last_checkpoint(output))
-    scores = trainer.evaluate() | trainer.calibrate() if trainer.eval_dataset else {}
+    scores = (
+        trainer._fit_decoding() if trainer.eval_dataset and settings.get("fit_decoding") else {}
+    )
+    scores |= trainer.evaluate() | trainer.calibrate() if trainer.eval_dataset else {}
     if is_first and scores:
         report(before, scores)
     return scores

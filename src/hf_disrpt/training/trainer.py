@@ -23,6 +23,7 @@ from .distilling import Teacher
 from .evaluation import curves_of, fit_calibration, measure
 from .examples import trainable_documents
 from .fgm import adversarial_step
+from .fitting import fit_decoding
 from .int8 import int8_products
 from .sampling import BalancedBatches
 from .word_states import StoredWordStates, freeze_all_but
@@ -224,13 +225,28 @@ class DiscourseTrainer(Trainer):
         It reads the words alone, as from plain text. No prediction changes. Returns each task's
         calibration error, without and with the fit.
         """
-        gold = self._gold(eval_dataset)
+        gold = self._general(self._gold(eval_dataset))
         given = list(map(self._predictor.as_plain_text, gold))
         self._clear_calibration()
         predicted = [document for document, _ in self._layers(given)]
         curves, errors = fit_calibration(gold, predicted, self._parses(gold), self._tasks)
         self.model.config.calibration |= curves
         return {f"eval_{name}": error for name, error in errors.items()}
+
+    def _fit_decoding(self) -> dict[str, float]:
+        """Choose a parser's decoding weights. The encoder reads each dev text only once."""
+        folder, inputs = Path(self.args.output_dir or ".", "word-states"), self._inputs
+        self._inputs = StoredWordStates(self.model, self.processing_class, folder)
+        try:
+            config: Any = self.model.config
+            tried = fit_decoding(config, self._general(self._gold(None)), self._parses)
+        finally:
+            self._inputs = inputs
+        return {f"eval_{name}": score for name, score in tried.items()}
+
+    def _general(self, gold: list[Document]) -> list[Document]:
+        """The documents that an answer without a hint is meant to agree with."""
+        return [d for d in gold if d.corpus not in self.args.always_hinted] or gold
 
     def _gold(self, eval_dataset: object) -> list[Document]:
         gold: Any = (

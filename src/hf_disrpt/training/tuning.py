@@ -45,7 +45,7 @@ _ADAPTERS = {
 # Keys of a recipe that say which model and data to take, as the flags do here.
 _REFUSED_KEYS = (
     "pretrained backbone system corpora data edition siblings also_trains_on rels_from_2023 "
-    "max_words roughened_words max_dev_words output_dir"
+    "max_words roughened_words max_dev_words output_dir hints documents dev_corpora bundle"
 )
 
 

@@ -71,6 +71,7 @@ class StoredWordStates:
     def _encode(self, forms: Sequence[str]) -> Tensor:
         was_training = self.model.training
         inputs = self.processor(Document.from_words(forms)).to(self.model.device)
-        states = self.model.eval()(**inputs, return_dict=True).word_states[0].cpu()
+        del inputs["corpus_ids"]
+        states = self.model.eval().encode(**inputs)[0].cpu()
         self.model.train(was_training)
         return states

@@ -82,6 +82,8 @@ def read_document(corpus: str, path: Path, companions: Companions) -> Document:
         if rsd := companions.of(name, patterns.GUM_SENTENCES):
             _add_gum_sentences(document, rsd)
         starts = companions.gum_paragraphs.get(name, [])
+        if not starts and (conllu := companions.of(name, patterns.GUM_SYNTAX)):
+            starts = _gum_paragraphs(document, conllu)
         if max(starts, default=0) >= len(spaced_words(document)):
             raise ValueError(f"{path}: paragraphs.tsv names a word past the end of its text.")
         break_before(document, starts)
@@ -118,6 +120,18 @@ def _add_gum_sentences(document: Document, rsd: Path) -> None:
         _start_sentences(document, [words[start][0] for start in starts.values()])
     else:
         _warn_of_misfit(rsd, "sentences")
+
+
+def _gum_paragraphs(document: Document, conllu: Path) -> list[int]:
+    """The words before which GUM's CoNLL-U file opens a paragraph, a heading or an item."""
+    starts, count = [], 0
+    for line in map(content, read_lines(conllu)):
+        starts += [count] * line.startswith("# newpar")
+        count += line.partition("\t")[0].isdecimal()
+    if count == len(spaced_words(document)):
+        return starts
+    _warn_of_misfit(conllu, "paragraphs")
+    return []
 
 
 def _add_pcc_paragraphs(document: Document, tokenized: Path) -> None:

@@ -40,6 +40,7 @@ DISTINCTIVE = PATTERNS | {
 }
 GUM_RAW = rf"raw/(\d+/)?{_GUM}"
 GUM_SENTENCES = rf"dependencies/{_GUM}\.rsd"
+GUM_SYNTAX = rf"dep/{_GUM}\.conllu"
 GUM_PARAGRAPHS = r"paragraphs\.tsv"
 PCC_PARAGRAPHS = r"tokenized/maz-\d+\.tok"
 TED_RAW = rf"raw[^/]*/{_TED}"
@@ -52,7 +53,16 @@ def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?:^|/)(?:{pattern})$", re.IGNORECASE)
 
 
-_ALL = [*PATTERNS.values(), GUM_RAW, GUM_SENTENCES, GUM_PARAGRAPHS, PCC_PARAGRAPHS, TED_RAW, ZIP]
+_ALL = [
+    *PATTERNS.values(),
+    GUM_RAW,
+    GUM_SENTENCES,
+    GUM_SYNTAX,
+    GUM_PARAGRAPHS,
+    PCC_PARAGRAPHS,
+    TED_RAW,
+    ZIP,
+]
 WANTED = compiled("|".join(_ALL).replace("?P<copy>", ""))
 
 

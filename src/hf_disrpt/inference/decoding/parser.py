@@ -189,16 +189,22 @@ class ParserPredictor(Predictor):
         """Each document gets its tree, and that tree's links as its relations."""
         config, classes = self.config, self._classes
         edus = pack_units(documents, list(map(edu_units, documents)))
-        splits, scores = list[Split](), list[float]()
+        splits, scores, weights = list[Split](), list[float](), config.second_opinions
         if len(edus.documents) > len(documents):
             states = self._network.units(edus)
             links = self._link_probabilities(states, edus)
             scorers = self._network.tree_scorers(states, edus, self._breaks(documents))
-            levels = best_splits(next(scorers), [len(d.edus) for d in documents], links)
+            levels = best_splits(
+                next(scorers), [len(d.edus) for d in documents], links, weights["split"]
+            )
             allowed = np.array([self._inventories[document.corpus] for document in documents])
-            splits, log_probs = classify(next(scorers), classes, levels, allowed, links)
+            splits, log_probs = classify(
+                next(scorers), classes, levels, allowed, links, weights["nuclearity"]
+            )
             by_label = self._label_log_probs(documents, splits)
-            labelled = second_opinion(classes, splits, log_probs, by_label, config.relation_labels)
+            labelled = second_opinion(
+                classes, splits, log_probs, by_label, config.relation_labels, weights["label"]
+            )
             attached = np.array([split.probability for split in splits])
             if config.knows(ATTACHMENT):
                 attached = np.sqrt(attached * link_probabilities(links, self._links(splits)))

@@ -19,11 +19,6 @@ MAX_SPAN = 400
 BUCKETS = 10  # for the sizes of a span's halves
 BREAKS = 4  # before a unit: none, a sentence's, a paragraph's, or the start or end of the text
 
-# Weights beside the tree head's, chosen on dev data. The other heads have seen more corpora.
-_CROSSINGS = 0.5  # of the attachment head, in choosing a split
-_DIRECTION = 2.0  # of the attachment head, in choosing nuclearity
-_SECOND_OPINION = 2.0  # of the relation head, in choosing a label
-
 
 @dataclass
 class Split:
@@ -72,15 +67,20 @@ def split_candidates(spans: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
     return first, exists, np.stack([start[span], first[span] + step, end[span]], -1)
 
 
-def best_splits(scorer: Scorer, counts: Sequence[int], links: np.ndarray) -> list[list[Split]]:
-    """The likeliest split of each document, then of each half, and so on: one list a level."""
+def best_splits(
+    scorer: Scorer, counts: Sequence[int], links: np.ndarray, weight: float
+) -> list[list[Split]]:
+    """The likeliest split of each document, then of each half, and so on: one list a level.
+
+    `weight` is that of the attachment head, whose `links` should not cross a split.
+    """
     edges = list(pairwise([0, *accumulate(counts)]))
     crossings, levels = np.concatenate([_crossings(links[a:b]) for a, b in edges]), []
     spans = [(a, b, n) for n, (a, b) in enumerate(edges) if b - a > 1]
     while spans:
         first, exists, places = split_candidates(np.array(spans)[:, :2])
         logits = np.full(exists.shape, -np.inf)
-        logits[exists] = scorer(places)[:, 0] - _CROSSINGS * crossings[places[:, 1]]
+        logits[exists] = scorer(places)[:, 0] - weight * crossings[places[:, 1]]
         best, scores = first + logits.argmax(-1), softmax(logits).max(-1)
         found = zip(spans, best.tolist(), scores.tolist(), strict=True)
         levels.append([Split(a, split, b, n, score) for (a, b, n), split, score in found])
@@ -95,10 +95,12 @@ def classify(
     levels: Sequence[Sequence[Split]],
     allowed: np.ndarray,
     links: np.ndarray,
+    weight: float,
 ) -> tuple[list[Split], np.ndarray]:
     """Give each split its class and main units. `allowed` (documents, classes) has the inventories.
 
-    Returns the splits, children first, and their (splits, classes) log-probabilities.
+    `weight` is that of the attachment head's `links` in choosing nuclearity. Returns the splits,
+    children first, and their (splits, classes) log-probabilities.
     """
     main, rows = dict[tuple[int, int], int](), []
     is_sn = np.array([kind == "SN" for kind, _, _ in classes])
@@ -109,7 +111,7 @@ def classify(
         places = [[s.start, s.split, s.end, s.left_head, s.right_head] for s in level]
         forward = link_probabilities(links, [(s.left_head, s.right_head) for s in level])
         back = link_probabilities(links, [(s.right_head, s.left_head) for s in level])
-        logits = scorer(np.array(places)) + _DIRECTION * np.log(forward / back)[:, None] * is_sn
+        logits = scorer(np.array(places)) + weight * np.log(forward / back)[:, None] * is_sn
         rows.append(log_softmax(np.where(allowed[[s.document for s in level]], logits, -np.inf)))
         for s, best in zip(level, rows[-1].argmax(-1).tolist(), strict=True):
             s.best = best
@@ -123,6 +125,7 @@ def second_opinion(
     log_probs: np.ndarray,
     by_label: np.ndarray,
     labels: list[str],
+    weight: float,
 ) -> np.ndarray:
     """Choose each class again, with the relation head's (splits, labels) log-probabilities too.
 
@@ -134,7 +137,7 @@ def second_opinion(
     roles = [(kind, label == SAME_UNIT) for kind, label, _ in classes]
     role_ids, label_ids = np.array([*map(roles.index, roles)]), np.array([*map(names.index, names)])
     fits = role_ids == role_ids[[s.best for s in splits], None]
-    both = np.where(fits, log_probs + _SECOND_OPINION * by_label[:, columns], -np.inf)
+    both = np.where(fits, log_probs + weight * by_label[:, columns], -np.inf)
     best = both.argmax(-1)
     shares = (softmax(both) * (label_ids == label_ids[best, None])).sum(-1)
     for split, chosen in zip(splits, best.tolist(), strict=True):

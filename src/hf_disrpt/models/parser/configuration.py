@@ -4,7 +4,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from ...core.labels import RELATION_LABELS
-from ...inference.settings import ParserSettings
+from ...inference.settings import SECOND_OPINIONS, ParserSettings
 from ..base import DiscourseConfig
 
 # Each loss is a sum over its words, units or pairs, so that every label counts alike whatever is
@@ -39,6 +39,8 @@ class EncoderForDiscourseParsingConfig(ParserSettings, DiscourseConfig):
         head_dropout: Dropout in the heads.
         max_head_distance: How many units away, on either side, a unit looks for its head.
         connective_bias: Added to the logits of connectives when decoding. More finds more.
+        second_opinions: The weight, beside the tree head's, of the attachment head in choosing a
+            "split" and its "nuclearity", and of the relation head in choosing a "label".
         loss_weights: The weight of each head's loss. A head that is left out keeps its default.
         whole_parse: Add heads for sentences and, given the next two, for trees and arguments.
         tree_labels: For each corpus, the classes of its nodes, as in "NS|causal|causal-cause".
@@ -64,6 +66,7 @@ class EncoderForDiscourseParsingConfig(ParserSettings, DiscourseConfig):
     head_dropout: float = 0.2
     max_head_distance: int = 32
     connective_bias: float = 0.0
+    second_opinions: dict[str, float] = field(default_factory=SECOND_OPINIONS.copy)
     loss_weights: dict[str, float] = field(default_factory=LOSS_WEIGHTS.copy)
     whole_parse: bool = False
     tree_labels: dict[str, list[str]] = field(default_factory=dict)

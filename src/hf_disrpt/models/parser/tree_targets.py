@@ -69,7 +69,7 @@ def labels_in(documents: Sequence[Document]) -> Record:
         )
         for corpus, own in counts.items()
     }
-    senses = Counter(getattr(c, "sense", None) for d in documents for c in d.connectives)
+    senses = Counter(x.sense for d in documents for x in (*d.connectives, *(d.transitions or ())))
     return {
         "tree_labels": {corpus: own for corpus, own in classes.items() if own},
         "senses": sorted(name for name, n in senses.items() if name and n >= _LEAST_EXAMPLES),

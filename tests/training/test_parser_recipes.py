@@ -1,0 +1,86 @@
+"""The recipes of the bundled parsers, from a tiny backbone and invented corpora to a bundle."""
+
+import json
+import re
+
+import pytest
+from samples import CLAUSES, ROOT, save, stories
+from treebank_samples import PIPE, TEXT, discoexplorer, write_treebanks
+
+import hf_disrpt
+from hf_disrpt.cli.main import main
+from hf_disrpt.training.data import read_data
+from hf_disrpt.training.recipes import read_recipe
+
+BASE, OPEN = (ROOT / f"examples/recipes/parser-{name}.yaml" for name in ("base", "open"))
+ENTITY = "|".join({0: "EntRel", 14: "0..26", 20: "27..40"}.get(n, "") for n in range(34))
+BRAT = "T1\tArgument 0 5\tx\nT2\tConsequence 6 12\tx\nT3\tArgument 13 18\tx\n"
+BRAT += "E1\tConsequence:T2 Cause:T1 Effect:T3\n"
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@pytest.fixture(scope="module")
+def corpora(tmp_path_factory):
+    """Something under every name that the recipes have."""
+    root = tmp_path_factory.mktemp("corpora")
+    banks = write_treebanks(root / "treebanks")
+    for path in banks.glob("ted-cdb/ann/*"):
+        save(path, f"{PIPE}\n{ENTITY}")
+        save(banks / "ted-cdb/raw" / path.name, TEXT.replace(" It", "\nIt"))
+    for name in ("deu.rst.pcc", "deu.pdtb.pcc"):
+        save(banks / f"discoexplorer/{name}.json", discoexplorer(["maz-1", "maz-5715"]))
+    recipe = read_recipe(BASE)[0].recipe
+    for name in [*recipe.corpora, *recipe.dev_corpora]:
+        if re.fullmatch(r"\w{3}\.\w+\.\w+", name) and not re.search("crdt|oll|msdc", name):
+            for split in ("train", "dev"):
+                documents = stories("eng.pdtb.toy" if "pdtb" in name else "eng.rst.toy", split)
+                for kind in ("conllu", "rels"):
+                    hf_disrpt.write(documents[:2], root / f"disrpt/{name}/{name}_{split}.{kind}")
+    for name in ("110hhrg44900-1", "110hhrg44900-2", "111shrg61651"):
+        save(root / f"CongressionalHearings/CHRG-{name}.txt", "Frost caused harm .")
+        save(root / f"CongressionalHearings/CHRG-{name}.ann", BRAT)
+    tagged = "<ARG0>Rain</ARG0> <SIG0>led to</SIG0> <ARG1>floods</ARG1>"
+    for split in ("train", "dev"):
+        rows = f'text,causal_text_w_pairs\nRain led to floods,"{[tagged]}"\n'
+        save(root / f"news/{split}_subtask2_grouped.csv", rows)
+    save(
+        root / "TRAIN_FILE.TXT",
+        '1\t"The <e1>wind</e1> caused <e2>waves</e2>."\nCause-Effect(e1,e2)',
+    )
+    save(root / "text/SOURCES.tsv", "")
+    lines = (
+        {"text": f"{a}. {b}", "source": "x", "sentences": [0, len(a) + 2]} for a, b, _ in CLAUSES
+    )
+    save(root / "text/nl.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+    return root
+
+
+def test_the_recipe_of_base_runs_from_a_backbone_to_a_bundle(corpora, backbone, tmp_path, capsys):
+    settings = [f"backbone={backbone}", "processor={window: 32, overlap: 8}", "model.head_size=24"]
+    settings += ["max_steps=2", "use_cpu=true", "heads={train_only: [tree], max_steps: 1}"]
+    command = ["train", str(BASE), "--data", str(corpora), "-o", str(tmp_path), *settings]
+    assert main(command) == 0
+    parse = hf_disrpt.load(tmp_path / "bundle")
+    config, document = parse.model.config, parse("We left because it rained. They sang.")
+    assert all(map(config.knows, config.tasks)) and len(config.tasks) == 9
+    assert document.tree and document.causes is not None and document.transitions is not None
+    annotations = {name for name in config.trained_on if not name.startswith(("causes", "text"))}
+    assert annotations == set(config.corpora) and {"eng.pdtb.gum", "eng.pdtb.gdtb"} < annotations
+    scores = json.loads((tmp_path / "final/eval_results.json").read_text())
+    assert f"eval_label={config.second_opinions['label']}" in scores
+    assert {"segmentation", "links"} <= config.calibration.keys()
+    capsys.readouterr()
+    assert main(command) == 0 and capsys.readouterr().out.count("already trained") == 2
+
+
+def test_the_open_recipe_reads_only_what_allows_commercial_use(corpora, tmp_path):
+    for name in ("GUM_fiction_x", "GUM_court_carpet", "GUM_court_x"):
+        source = corpora / "treebanks/gum/rstweb/GUM_bio_x.rs4"
+        save(source.with_stem(name), source.read_text().replace("late", "dark"))
+    ((_, recipe, args, _),) = read_recipe(OPEN, [f"data={corpora}"])
+    train, _ = read_data(recipe)
+    assert {d.id for d in train if d.corpus == "eng.erst.gum"} == {"GUM_bio_x", "GUM_court_x"}
+    others = {"eng.pdtb.gdtb", "zho.rst.gcdt", "causes.because", "causes.semeval"}
+    assert {document.corpus for document in train} == {"eng.erst.gum", *others}
+    assert not args.teacher and not recipe.pretrained
