@@ -21,7 +21,7 @@ from raw_text import plain_text, raw_f1, raw_outcomes
 from tables import HITS, print_table
 
 import hf_disrpt
-from hf_disrpt.cli.prediction import predict_file
+from hf_disrpt.cli.predict import predict_file
 from hf_disrpt.corpora.registry import has_trees
 from hf_disrpt.corpora.sources import find_source
 from hf_disrpt.metrics.documents import attachment_scores

@@ -18,7 +18,7 @@ from hf_disrpt import Connective, Relation
 from hf_disrpt.cli.inputs import Errors
 from hf_disrpt.cli.main import build_parser
 from hf_disrpt.cli.options import gathered
-from hf_disrpt.cli.parsing import ParseJob, run_job
+from hf_disrpt.cli.parse import ParseJob, run_job
 from hf_disrpt.core.document import paragraph_starts, with_words
 from hf_disrpt.inference.options import ModelOptions
 

@@ -14,7 +14,7 @@ from samples import save
 
 from hf_disrpt import read
 from hf_disrpt.cli.inputs import Errors, _by_lines
-from hf_disrpt.cli.parsing import ParseJob, run_job
+from hf_disrpt.cli.parse import ParseJob, run_job
 from hf_disrpt.core.document import checked_blocks
 from hf_disrpt.inference.options import ModelOptions
 from hf_disrpt.uses.views.terminal import view_rows

@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import build_tokenizer
 
-from hf_disrpt.inference.batching import length_groups
+from hf_disrpt.inference.batching import cut_windows, length_groups
 from hf_disrpt.inference.decoding.links import best_tree
 from hf_disrpt.inference.decoding.scores import calibrated
-from hf_disrpt.inference.windows import cut_windows
 from hf_disrpt.models.layers.bilstm import read_both_ways
 from hf_disrpt.models.layers.calibration import calibration_error, fit_curve
 from hf_disrpt.models.layers.crf import BEGIN, INSIDE, OUTSIDE, BioCRF, _ConstrainedChain, crf_loss

@@ -1,13 +1,23 @@
 """Convert annotated files from one format to another, and say what is lost."""
 
+import warnings
 from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..formats.io import WRITERS
-from .converting import ConvertJob, convert
+from ..core.document import Document
+from ..formats.folders import annotated_files, read_whole, warn_left_out
+from ..formats.io import TREE_FORMATS, WRITERS, format_of, read
+from ..formats.left_out import lost_layers
+from ..storage.files import write_text
+from ..storage.progress import progress
+from . import tree_files
 from .inputs import Errors
 from .options import FileOrFolder, add_encoding_option, gathered
+from .parse import check_output
 from .printing import status_after, tell
 
 
@@ -31,3 +41,96 @@ def run(options: Namespace) -> int:
     errors = Errors(partial(tell, "error"))
     convert(gathered(ConvertJob, options), errors)
     return status_after(errors.count)
+
+
+_EXTENSIONS = {"json": "jsonl", "text": "txt"}
+
+
+@dataclass(frozen=True)
+class ConvertJob:
+    """The flags of `hf-disrpt convert`."""
+
+    input: Path
+    output: Path
+    format: str | None = None
+    encoding: str = "utf-8"
+    raw: Path | None = None
+    names_a_folder: bool = False  # the output was typed with a slash at its end
+
+
+def convert(job: ConvertJob, errors: Errors) -> None:
+    """A bad file in a folder goes to `errors`, and the others are converted."""
+    is_folder = job.names_a_folder or tree_files.is_folder(job.output)
+    kind = job.format or ("" if is_folder else format_of(job.output))
+    if kind not in WRITERS:
+        raise ValueError(
+            f"Which format is {job.output} to be in? Give --format: {', '.join(WRITERS)}."
+        )
+    files, lost = _files(job, errors), Counter[str]()
+    inputs, written = {file.resolve() for file in files}, dict[str, Path]()
+
+    def documents_of(file: Path) -> list[Document]:
+        if job.raw:
+            raw = job.raw / file.relative_to(job.input) if job.input.is_dir() else job.raw
+            documents = read(file, encoding=job.encoding, raw=raw)
+        else:
+            documents = read_whole(file, job.encoding)
+        if not any(document.text for document in documents):
+            raise ValueError(f"{file} has no text.")
+        lost.update(layer for document in documents for layer in lost_layers(document, kind))
+        return documents
+
+    def write_own(file: Path) -> None:
+        for target, documents in _targets(job, file, documents_of(file), kind):
+            # Some disks do not tell upper from lower case.
+            if str(target).casefold() in written or target.resolve() in inputs:
+                other = written.get(str(target).casefold(), "an input")
+                raise ValueError(f"{file} would replace {target}, which is taken by {other}.")
+            write_text(WRITERS[kind](documents), target)
+            written[str(target).casefold()] = file
+
+    if not is_folder:
+        check_output(job.output, files)
+    gathered: list[Document] = []
+    for file in progress(files, "files"):
+        try:
+            write_own(file) if is_folder else gathered.extend(documents_of(file))
+        except (ValueError, OSError) as error:
+            if not job.input.is_dir():
+                raise
+            errors.report_in(file, error)
+    if gathered:
+        write_text(WRITERS[kind](gathered), job.output)
+    if lost:
+        layers = ", ".join(f"{layer} ({count})" for layer, count in lost.items())
+        message = (
+            f"The {kind} format cannot hold these, so they are left out (of so many documents)"
+        )
+        warnings.warn(f"{message}: {layers}.", stacklevel=2)
+
+
+def _files(job: ConvertJob, errors: Errors) -> list[Path]:
+    if not job.input.is_dir():
+        job.input.stat()
+        return [job.input]
+    files, others = annotated_files(job.input, errors.report, skip=[job.output.resolve()])
+    if job.raw:  # PDTB files have no extension of their own
+        files, others = sorted([*files, *others]), []
+    if not files:
+        raise FileNotFoundError(f"{job.input} has no annotated files, such as .rs3 or .conllu.")
+    warn_left_out(job.input, others, "add no annotations that can be read.")
+    return files
+
+
+def _targets(
+    job: ConvertJob, file: Path, documents: Sequence[Document], kind: str
+) -> Iterator[tuple[Path, Sequence[Document]]]:
+    """The files that one input gives, in a folder that mirrors the input's."""
+    folder = job.output / (file.parent.relative_to(job.input) if job.input.is_dir() else "")
+    extension = _EXTENSIONS.get(kind, kind)
+    if kind not in TREE_FORMATS or len(documents) == 1:
+        yield folder / f"{file.stem}.{extension}", documents
+        return
+    for number, document in enumerate(documents, start=1):
+        name = tree_files.safe_name(document)
+        yield folder / f"{name or f'{file.stem}-{number}'}.{extension}", [document]

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..formats.lines import spelt_out
-from .input_options import add_input_options
+from .inputs import add_input_options
 from .options import add_batch_options, add_model_options, gathered
 from .outputs import Outputs
 

@@ -1,24 +1,43 @@
 """Find the units, connectives and relations in raw text."""
 
+import sys
+import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
+from pathlib import Path
 
 from ..core.document import Document
+from ..formats.io import TREE_FORMATS
+from ..formats.tables.table_reading import TABLE_FORMATS
+from ..inference.batching import chunks
 from ..inference.options import ModelOptions, launched_rank
+from ..storage.files import check_writable
+from ..storage.progress import progress
+from ..storage.resuming import partial_folder
+from ..text.words import is_visible
 from ..uses.tables import TABLES
-from .collection import Chunks
-from .input_options import add_input_options
-from .inputs import Errors, shared_corpus
+from .collection import Chunks, Parse, write_collection
+from .inputs import (
+    Errors,
+    Inputs,
+    add_input_options,
+    input_names,
+    is_read_in_folders,
+    read_inputs,
+    shared_corpus,
+)
 from .options import (
     FileOrFolder,
     add_batch_options,
     add_model_options,
     gathered,
 )
-from .outputs import FORMATS, Writer
-from .parsing import ParseJob, run_job
+from .outputs import FORMATS, Outputs, Writer, saver
 from .printing import status_after, tell
+from .tree_files import is_folder, write_tree_files
 from .workers import parse_chunks
 
 
@@ -69,3 +88,84 @@ def run(options: Namespace, writer: Writer | None = None) -> int:
     else:
         run_job(job, parse, errors, writer)
     return status_after(errors.count)
+
+
+@dataclass(frozen=True)
+class ParseJob(Inputs, Outputs):
+    """The flags of `hf-disrpt parse`."""
+
+    model: ModelOptions
+    resume: bool = False
+    names_a_folder: bool = False  # the output was typed with a slash at its end
+
+
+def run_job(job: ParseJob, parse: Parse, errors: Errors, writer: Writer | None = None) -> None:
+    """Bad records go to `errors`. `parse` is called last, since a model takes seconds to load.
+
+    A command that gives something other than the parses brings its own `writer`.
+    """
+    output, names, save = job.output, input_names(job), saver(job, writer)
+    is_whole_json = job.kind == "json" and not (writer or job.is_search)
+    is_resumable = output and is_whole_json and (output.is_file() or not output.exists())
+    if job.resume and not is_resumable:
+        raise ValueError(
+            "--resume needs a file of JSON output without filters, as -o parsed.jsonl."
+        )
+    if output and _is_file_for_each(job, output):
+        save = partial(
+            write_tree_files, folder=output, kind=job.kind, inputs=names, report=errors.report
+        )
+    elif output:
+        inputs = [Path("/dev/stdin" if name == "-" else name) for name in names]
+        inputs = [path for path in inputs if not (job.resume and path.is_dir())]
+        check_output(output, inputs, job.text_field)
+
+    skip = [output.resolve(), partial_folder(output)] if output else []
+    pieces = chunks(read_inputs(job, errors.report, skip), job.model.batch_size)
+    if output and output.is_file() and output.stat().st_size and not job.resume:
+        pieces = _has_text(pieces, output)
+    if not (first := list(islice(pieces, 1))):
+        if errors.count:
+            return
+        warnings.warn("The input has no documents.", stacklevel=2)
+    pieces = chain(first, pieces)
+
+    def shown(rest: Chunks) -> Iterable[Document]:
+        # A table is printed only once the bar is gone.
+        shares_the_screen = not output and sys.stdout.isatty() and job.kind not in TABLE_FORMATS
+        return parse(rest) if shares_the_screen else progress(parse(rest), "documents")
+
+    if output and is_resumable:
+        write_collection(pieces, shown, output, job.model, resume=job.resume, lines=job.lines)
+    else:
+        save(shown(pieces))
+
+
+def _has_text(pieces: Chunks, output: Path | None) -> Chunks:
+    """The same chunks, once one has text: a blank input must not replace an earlier result."""
+    blank: list[list[Document]] = []
+    for piece in pieces:
+        if any(is_visible(document.text) for document in piece):
+            return chain(blank, [piece], pieces)
+        blank.append(piece)
+    raise ValueError(f"The input has no text to parse, so {output} is kept as it was.")
+
+
+def _is_file_for_each(job: ParseJob, output: Path) -> bool:
+    """A new name without an extension is a folder only where one file could not do."""
+    if job.names_a_folder or output.is_dir():
+        return job.kind in (*TREE_FORMATS, "edus")
+    are_many = len(job.files) + len(job.text) > 1 or any(Path(n).is_dir() for n in job.files)
+    return job.kind in TREE_FORMATS and are_many and is_folder(output)
+
+
+def check_output(output: Path, inputs: Iterable[Path], text_field: str | None = None) -> None:
+    """Refuse an output that cannot be written, or that is also an input."""
+    if output.is_dir():
+        raise ValueError(f"{output} is a folder. Name the file to write.")
+    check_writable(output)
+    for path in filter(Path.exists, inputs if output.is_file() else []):
+        if output.samefile(path):
+            raise ValueError(f"{output} is also an input. Write to another file.")
+        if path.resolve() in output.resolve().parents and is_read_in_folders(output, text_field):
+            raise ValueError(f"{output} is also an input, as a file of {path}. Write to another.")

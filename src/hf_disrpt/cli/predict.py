@@ -1,17 +1,30 @@
 """Write a .tok, .conllu or .rels file, or a folder of them, again with predicted labels."""
 
+import warnings
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
+from typing import Protocol
 
-from ..core.tasks import TASKS
-from ..corpora.registry import SPLITS
+from ..core.document import Document
+from ..core.labels import RELATION_LABELS
+from ..core.tasks import CONNECTIVES, RELATIONS, SEGMENTATION, TASKS, WORD_TASKS
+from ..corpora.registry import SPLITS, corpus_of, find_corpus, masking_notice, split_of
+from ..formats.disrpt.rels import read_rels, source_row, texts_beside
+from ..formats.disrpt.tokens import labelled_tasks, read_tokens
+from ..formats.folders import walk
+from ..formats.io import WRITERS, format_of
+from ..inference.folders import locate_model
 from ..inference.loading import load_parser
 from ..inference.options import ModelOptions
+from ..storage.files import write_text
+from ..storage.progress import progress
 from .inputs import Errors
 from .options import add_encoding_option, add_model_options, gathered
-from .parsing import check_output
-from .prediction import FolderJob, predict_file, predict_folder
+from .parse import check_output
 from .printing import status_after, tell
 
 
@@ -56,3 +69,188 @@ def run(options: Namespace) -> int:
         encoding=options.encoding,
     )
     return 0
+
+
+_KINDS = ("tok", "conllu", "rels")
+
+
+class Labeller(Protocol):
+    """What this job needs of a model."""
+
+    def predict_layer(
+        self, documents: Iterable[Document], task: str, corpus: str | None
+    ) -> Iterator[Document]: ...
+
+    def relation_labels(self, corpus: str | None) -> list[str]: ...
+
+
+Loader = Callable[[str | None], Labeller]
+
+
+@dataclass(frozen=True)
+class FolderJob:
+    """The flags of `hf-disrpt predict`, for a folder."""
+
+    input: Path
+    output: Path
+    model: str = "mini"
+    corpus: str | None = None
+    task: str | None = None
+    splits: Collection[str] | None = None
+    encoding: str = "utf-8"
+
+
+def predict_folder(load: Loader, job: FolderJob, errors: Errors) -> tuple[int, int]:
+    """The output mirrors the input. Returns how many files were written, and how many not chosen.
+
+    A bad file goes to `errors`, and the others are predicted.
+    """
+    if job.output.is_file() or job.output.resolve() == job.input.resolve():
+        raise ValueError(f"{job.output} cannot take the files of {job.input}. Name another folder.")
+    files = _files(job, errors)
+    inputs, by_model, unchosen = {file.resolve() for file in files}, dict[str, list[Path]](), 0
+
+    def target(file: Path) -> Path:
+        return job.output / file.relative_to(job.input)
+
+    def report(file: Path, error: Exception) -> None:
+        errors.report_in(file, error)
+        if target(file).is_file() and target(file).resolve() not in inputs:
+            warnings.warn(f"{target(file)} is kept as it was before this run.", stacklevel=3)
+
+    for file in files:
+        try:
+            if not _is_chosen(file, job):
+                unchosen += 1
+                continue
+            if target(file).resolve() in inputs:
+                raise ValueError(f"its prediction would replace the input {target(file)}.")
+            # A run that was trained by groups of corpora has several models.
+            model = locate_model(job.model, job.corpus or corpus_of(file))
+            by_model.setdefault(model, []).append(file)
+        except ValueError as error:
+            report(file, error)
+    if unchosen == len(files):
+        splits = " or ".join(job.splits or ("dev", "test"))
+        task = f" for {job.task}" if job.task else ""
+        raise ValueError(f"{job.input} has no {splits} files{task}. Choose others with --split.")
+
+    def predict_group(group: list[Path]) -> Iterator[Path]:
+        model = load(job.corpus or corpus_of(group[0]))
+        options = {"corpus": job.corpus, "task": job.task}
+        for file in progress(group, "files"):
+            try:
+                check_output(target(file), [file])
+                predict_file(lambda _: model, file, target(file), encoding=job.encoding, **options)
+                yield file
+            except (ValueError, OSError) as error:
+                report(file, error)
+
+    return sum(1 for group in by_model.values() for _ in predict_group(group)), unchosen
+
+
+def _files(job: FolderJob, errors: Errors) -> list[Path]:
+    found = list(walk(job.input, errors.report, skip=[job.output.resolve()]))
+    for link in filter(Path.is_dir, found):
+        warnings.warn(f"{link} is left out, being a link to a folder.", stacklevel=3)
+    if not (files := [path for path in found if format_of(path) in _KINDS]):
+        raise ValueError(f"{job.input} has no .tok, .conllu or .rels files. For text, use parse.")
+    return files
+
+
+def _is_chosen(path: Path, job: FolderJob) -> bool:
+    if split_of(path) not in (job.splits or ("dev", "test", "")):
+        return False
+    if job.task is None:
+        return True
+    if job.task == RELATIONS or format_of(path) == "rels":
+        return (job.task == RELATIONS) == (format_of(path) == "rels")
+    if known := find_corpus(corpus_of(path)):
+        return job.task in known.tasks
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return job.task in (labelled_tasks(read_tokens(path, job.encoding)) or WORD_TASKS)
+    except (ValueError, OSError):  # which predicting it will report
+        return True
+
+
+def predict_file(
+    load: Loader,
+    path: Path,
+    output: Path,
+    *,
+    corpus: str | None = None,
+    task: str | None = None,
+    encoding: str = "utf-8",
+) -> None:
+    """`load` gives a corpus's pipeline. The file is read first, so that mistakes fail fast."""
+    kind = format_of(path)
+    if kind not in _KINDS:
+        raise ValueError(
+            f"{path}: predict takes .tok, .conllu and .rels files. For text, use parse."
+        )
+    if task is not None and (task == RELATIONS) != (kind == "rels"):
+        raise ValueError(f"{path}: a .{kind} file cannot hold labels for {task}.")
+    if format_of(output) in WRITERS.keys() - {kind, "text"}:
+        raise ValueError(f"{output}: predict writes the format that it reads, which is .{kind}.")
+    if kind == "rels":
+        documents = read_rels(path, texts_beside(path, encoding), encoding)
+    else:
+        documents = read_tokens(path, encoding)
+    if not documents:
+        raise ValueError(f"{path} is empty.")
+    task = RELATIONS if kind == "rels" else task or _word_task(path, corpus, documents)
+    if notice := masking_notice(documents, path, "It gets default labels."):
+        warnings.warn(notice, stacklevel=2)
+    if kind != "rels" and (others := labelled_tasks(documents) - {task}):
+        warnings.warn(
+            f"{path}: its labels for {others.pop()} are copied, not predicted.", stacklevel=2
+        )
+    model = load(corpus or corpus_of(path))
+    readable = [bool(document.words) and not document.masked for document in documents]
+    found = model.predict_layer(compress(documents, readable), task, corpus)
+    labels = model.relation_labels(corpus or documents[0].corpus) if kind == "rels" else []
+    _check_inventory(path, documents, labels)
+    predicted = [
+        next(found) if is_read else _with_default_labels(document, task, labels)
+        for document, is_read in zip(progress(documents, "documents"), readable, strict=True)
+    ]
+    write_text(WRITERS[kind](predicted), output, encoding)
+
+
+def _word_task(path: Path, corpus: str | None, documents: Sequence[Document]) -> str:
+    known = find_corpus(corpus) or find_corpus(corpus_of(path))
+    tasks = labelled_tasks(documents)
+    if known:
+        tasks = (tasks or set(WORD_TASKS)) & set(known.tasks)
+    if len(tasks) != 1:
+        raise ValueError(
+            f"{path}: its corpus and its labels do not show one task. "
+            "Add --task segmentation or --task connectives."
+        )
+    return tasks.pop()
+
+
+def _check_inventory(path: Path, documents: Sequence[Document], labels: Sequence[str]) -> None:
+    """A model of 2025 scores near zero against the labels that each corpus had in 2023."""
+    relations = [relation for document in documents for relation in document.relations]
+    if not relations or not set(labels) <= set(RELATION_LABELS):
+        return
+    given = [r.label for r in relations if r.label.strip() not in ("", "_")]
+    is_of_2023 = (row := source_row(relations[0])) and "rel_type" not in row.cells
+    if sum(name not in labels for name in given) > len(given) / 10 or (is_of_2023 and not given):
+        warnings.warn(
+            f"{path}: the model gives the 17 labels of DISRPT 2025, but this file follows its "
+            "corpus's own, as those of 2023 do. Score it with `hf-disrpt score --labels unified`.",
+            stacklevel=3,
+        )
+
+
+def _with_default_labels(document: Document, task: str, labels: Sequence[str]) -> Document:
+    if task == SEGMENTATION:
+        whole = [(0, len(document.text))] if document.words else []
+        return replace(document, edus=[document.span(*s) for s in document.sentences or whole])
+    if task == CONNECTIVES:
+        return replace(document, connectives=[])
+    label = "elaboration" if "elaboration" in labels else labels[0]
+    return replace(document, relations=[replace(r, label=label) for r in document.relations])

@@ -1,6 +1,7 @@
 """From PDTB's relations, whose arguments are any text, to transitions between sentences."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from icu4py.breakers import SentenceBreaker
@@ -33,15 +34,16 @@ def find_transitions(document: Document) -> list[Transition]:
     senseless = [t for t in document.transitions or () if t.sense is None]
     starts = sentence_starts(document) or _likely_sentences(document, senseless)
     sentences = [document.word_span(*words) for words in pairwise([*starts, len(document.words)])]
-    rows = [(t.kind, t.sense, (t.arg1,), (t.arg2,)) for t in senseless]
+    rows: list[tuple[str, str | None, Sequence[Span], Sequence[Span]]]
+    rows = [(t.kind, t.sense, [t.arg1], [t.arg2]) for t in senseless]
     for r in document.relations:
         if (kind := type_of(r)) and r.source and r.target:
             first, second = sorted((r.source, r.target), key=lambda side: side[0].start_char)
             rows.append((_KINDS.get(kind, kind), r.fine_label, first, second))
     found, openings = dict[int, Transition](), set(paragraph_starts(document))
-    for kind, sense, first, second in sorted(rows, key=lambda row: TRANSITION_KINDS.index(row[0])):
-        before = bisect_right(starts, document.word_range(first[-1])[1] - 1) - 1
-        after = bisect_right(starts, document.word_range(second[0])[0]) - 1
+    for kind, sense, arg1, arg2 in sorted(rows, key=lambda row: TRANSITION_KINDS.index(row[0])):
+        before = bisect_right(starts, document.word_range(arg1[-1])[1] - 1) - 1
+        after = bisect_right(starts, document.word_range(arg2[0])[0]) - 1
         if after == before + 1 and starts[after] not in openings:
             found.setdefault(after, Transition(sentences[before], sentences[after], kind, sense))
     return [found[number] for number in sorted(found)]

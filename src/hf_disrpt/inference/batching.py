@@ -1,6 +1,8 @@
-"""Which things go through a model together."""
+"""Which things go through a model together, and the windows of what is too long for that."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from ..core.document import Document
 
@@ -44,3 +46,13 @@ def chunks(documents: Iterable[Document], size: int | None = None) -> Iterator[l
             chunk, characters = [], 0
     if chunk:
         yield chunk
+
+
+def cut_windows(length: int, size: int, overlap: int) -> Iterator[tuple[range, range]]:
+    """Windows of one length, each with its core: the part it labels. Cores tile the text."""
+    count = max(1, math.ceil((length - overlap) / (size - overlap)))
+    width = math.ceil((length + (count - 1) * overlap) / count)
+    starts = [(length - width) * n // max(1, count - 1) for n in range(count)]
+    edges = [0, *((start + width + after) // 2 for start, after in pairwise(starts)), length]
+    for start, core in zip(starts, pairwise(edges), strict=True):
+        yield range(start, start + width), range(*core)

@@ -8,8 +8,8 @@ from itertools import accumulate, chain, pairwise
 import numpy as np
 
 from ..core.document import Document, sentence_starts
+from .batching import cut_windows
 from .prose import in_usual_case
-from .windows import cut_windows
 
 Inputs = dict[str, np.ndarray]
 

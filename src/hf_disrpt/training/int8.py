@@ -51,7 +51,7 @@ class _Matrix:
     def __call__(self, rows: Tensor) -> Tensor:
         steps = _steps(rows := rows * self.scales, 127)
         rounded = torch.addcdiv(rows.new_tensor(128.5), rows, steps, out=rows).to(torch.uint8)
-        options = None, 1.0, 0, torch.float32, "none", [], ""  # no bias, and a plain result
+        options: Any = None, 1.0, 0, torch.float32, "none", [], ""  # no bias, and a plain result
         return torch.ops.onednn.qlinear_pointwise(rounded, 1.0, 128, *self.weight, *options).mul_(
             steps
         )

@@ -189,7 +189,12 @@ def _stages(settings: Record) -> list[Record]:
     if not (isinstance(heads, dict) and heads.get("train_only")):
         raise ValueError("heads takes keys and values, among them `train_only`.")
     folder = str(Path(settings["output_dir"], "joint"))
-    start = {"pretrained": str(Path(folder, "final")), "backbone": None, "lora": None, "model": {}}
+    start: Record = {
+        "pretrained": str(Path(folder, "final")),
+        "backbone": None,
+        "lora": None,
+        "model": {},
+    }
     last = first | start | {"int8_products": False} | heads
     return [first | {"output_dir": folder, "fit_decoding": False, "bundle": False}, last]
 

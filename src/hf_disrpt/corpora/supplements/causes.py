@@ -84,8 +84,8 @@ def _news_sentence(text: str, tagged: Sequence[str]) -> PartlyLabelled:
         marked = sentence.span(*spans["SIG0"])
         known = _NEWS_CAUSE.fullmatch(text, *spans["SIG0"]) or _SIGNAL.search(text, *spans["SIG0"])
         if known and "SIG1" not in spans:
-            sides = (_beside(sentence, spans[name], marked) for name in ("ARG0", "ARG1"))
-            sentence.causes.append(Cause(*sides, sentence.span(*known.span())))
+            cause, effect = (_beside(sentence, spans[name], marked) for name in ("ARG0", "ARG1"))
+            sentence.causes.append(Cause(cause, effect, sentence.span(*known.span())))
         elif known or not _NEWS_OTHER.match(marked.text):
             doubts.append(spans["SIG0"])
     signals = {cause.signal.end_char for cause in sentence.causes if cause.signal}

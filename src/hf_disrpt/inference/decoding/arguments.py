@@ -34,7 +34,7 @@ def best_arguments(
     edges = [[*(sentence_starts(d) or paragraph_starts(d)), len(d.words)] for d in documents]
     rows = zip(places.tolist(), first.tolist(), second.tolist(), has_room.tolist(), strict=True)
     for (number, start, end), one, two, (has_first, has_second) in rows:
-        arg1, arg2 = (_words(start, *own, edges[number]) for own in (one, two))
+        arg1, arg2 = (_words(start, a, b, edges[number]) for a, b in (one, two))
         arg2.difference_update(range(start, end))
         arg1.difference_update(range(start, end), arg2)
         document = documents[number]

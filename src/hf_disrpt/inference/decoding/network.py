@@ -8,8 +8,9 @@ from typing import Protocol
 import numpy as np
 
 from ...core.tasks import ATTACHMENT, RELATIONS, TRANSITIONS, TREE
+from ..batching import cut_windows
+from ..packing import Arrays
 from ..settings import ParserSettings
-from ..windows import cut_windows
 from .arguments import AFTER, BEFORE
 from .trees import Scorer
 from .units import Units
@@ -60,7 +61,7 @@ class Network:
         return transitions, dict(zip(tasks, joined, strict=True))
 
     def _pooled(self, head: str, units: Units) -> np.ndarray:
-        words, parts = self._words.reshape(-1, self._words.shape[-1]), []
+        words, parts = self._words.reshape(-1, self._words.shape[-1]), list[np.ndarray]()
         for block in _blocks(len(units.edges)):
             own = slice(*np.searchsorted(units.owners, [block.start, block.stop]))
             edges = units.edges[block]
@@ -83,7 +84,7 @@ class Network:
 
     def attach(self, states: np.ndarray, edus: Units) -> tuple[np.ndarray, np.ndarray]:
         """Attachment and same-unit logits, from what `units` gives."""
-        reach, parts = self._config.max_head_distance, []
+        reach, parts = self._config.max_head_distance, list[np.ndarray]()
         for block in _blocks(len(states), _ROWS // 2):
             near = slice(max(0, block.start - reach), block.stop + reach)
             chosen = np.arange(block.start, block.stop) - near.start
@@ -97,7 +98,7 @@ class Network:
         states = self.units(units, RELATIONS)
         rows = {"pairs": pairs, "features": features}
         rows["hints"] = self._hints(RELATIONS)[units.documents[pairs[:, 0]]]
-        logits = self._in_blocks("relation_head", {"units": states}, **rows)
+        logits = self._in_blocks("relation_head", {"units": states}, rows)
         return logits[:, : len(self._config.relation_labels)]
 
     def follow(self, sentences: Units) -> np.ndarray:
@@ -131,24 +132,21 @@ class Network:
             breaks=breaks,
             **{name: getattr(edus, name) for name in ("edges", "documents", "mask", "places")},
         )
-        for halves, step in (("splits", "tree_head.splits"), ("nodes", "tree_head.classify")):
-            tables = {"layout": layout}
-            tables |= self._tables(f"tree_head.{halves}.tables", states)
-            yield lambda places, step=step, tables=tables: self._in_blocks(
-                step, tables, places=places
-            )
+        yield self._scorer("tree_head.splits", "tree_head.splits.tables", states, layout)
+        yield self._scorer("tree_head.classify", "tree_head.nodes.tables", states, layout)
 
-    def _tables(self, step: str, states: np.ndarray) -> dict[str, np.ndarray]:
+    def _scorer(self, step: str, tables: str, states: np.ndarray, layout: np.ndarray) -> Scorer:
         for block in _blocks(len(states)):
-            own, terms = self._run(step, states=states[block])
+            own, terms = self._run(tables, states=states[block])
             if not block.start:
                 table = np.empty((len(states), own.shape[1]), np.float32)
                 # Over a whole book, the difference of two running sums needs more than 32 bits.
                 sums = np.zeros((len(states) + 1, terms.shape[1]))
             table[block], sums[1:][block] = own, terms
-        return {"own": table, "sums": np.cumsum(sums, 0, out=sums)}
+        whole = {"own": table, "sums": np.cumsum(sums, 0, out=sums), "layout": layout}
+        return lambda places: self._in_blocks(step, whole, {"places": places})
 
-    def _in_blocks(self, step: str, whole: dict[str, np.ndarray], **rows: np.ndarray) -> np.ndarray:
+    def _in_blocks(self, step: str, whole: Arrays, rows: Arrays) -> np.ndarray:
         blocks = _blocks(max(map(len, rows.values())))
         parts = ({name: own[block] for name, own in rows.items()} for block in blocks)
         return np.concatenate([self._run(step, **whole, **part)[0] for part in parts])

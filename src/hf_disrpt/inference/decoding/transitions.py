@@ -33,6 +33,6 @@ def transitions_of(
     shares[[name in SENSELESS_KINDS for name in names]] = 1
     scores = calibrated(kinds.max(-1) * shares, curve).tolist()
     pairs = pairwise(document.span(*place) for place in document.sentences or ())
-    for (first, second), *answer in zip(pairs, names, chosen, scores, strict=True):
+    for (first, second), kind, sense, score in zip(pairs, names, chosen, scores, strict=True):
         if document.word_range(second)[0] not in paragraphs:
-            yield Transition(first, second, *answer)
+            yield Transition(first, second, kind, sense, score)

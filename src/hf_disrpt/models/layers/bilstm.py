@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
-from ...inference.windows import cut_windows
+from ...inference.batching import cut_windows
 
 _MAX_STEPS = 60_000  # cuDNN refuses more than 65,535
 _OVERLAP = 1_000  # far more than an LSTM remembers

@@ -180,10 +180,10 @@ class EncoderForDiscourseParsing(DiscourseModel):
             words = shared_dropout(self.dropout, word_states.to(self.dtype))
         else:
             windows: Any = input_ids, attention_mask, subword_words, core_mask, sentence_marks
-            words = self.dropout(self.encode(*windows, word_index))
+            words = self.dropout(self.encode(*windows, word_index))  # type: ignore[call-arg]
 
         mask, losses, scored = word_index >= 0, dict[str, Tensor](), dict[str, Tensor]()
-        labels = {SEGMENTATION: boundary_labels, CONNECTIVES: connective_labels}
+        labels: dict[str, object] = {SEGMENTATION: boundary_labels, CONNECTIVES: connective_labels}
         labels |= {SENTENCES: whole_parse_labels, CAUSES: signal_labels}
         # Where only other heads are trained, these would take most of a step.
         tasks = [task for task in self.config.word_tasks if labels[task] is not None]
@@ -310,8 +310,10 @@ class EncoderForDiscourseParsing(DiscourseModel):
                 shared,
                 self._hints(corpus_ids, TREE)[edus.documents],
             )
-            units = head(*inputs, breaks, edus.edges, edus.documents, edus.mask, edus.places)
-            for name, (loss, logits) in head.losses(*units, gold).items():
+            states, layout = head(
+                *inputs, breaks, edus.edges, edus.documents, edus.mask, edus.places
+            )
+            for name, (loss, logits) in head.losses(states, layout, gold).items():
                 losses[name], scored[name] = loss, logits
         if "places" in gold and len(gold.places):
             rows = torch.arange(len(mask), device=mask.device)[:, None].where(mask, -1).flatten()

@@ -15,6 +15,7 @@ from ..base import DiscourseModel
 from ..layers.arrays import as_array
 from ..predictor import ModelPredictor, showing_windows
 from ..processing import DiscourseProcessor
+from .modeling import EncoderForDiscourseParsing
 
 
 def run_step(model: DiscourseModel, step: str, **arrays: np.ndarray) -> list[np.ndarray]:
@@ -34,7 +35,7 @@ class TorchParserPredictor(ParserPredictor):
 
     def __init__(
         self,
-        model: DiscourseModel,
+        model: EncoderForDiscourseParsing,
         processor: DiscourseProcessor,
         documents: Sequence[Document],
         inputs: Mapping[str, Tensor],

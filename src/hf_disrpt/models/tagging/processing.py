@@ -12,7 +12,7 @@ from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase
 from transformers.utils import cached_file
 
 from ...core.document import Document, sentence_starts
-from ...inference.windows import cut_windows
+from ...inference.batching import cut_windows
 from ...storage.files import PathLike
 from ..backbones import Backbones, backbone_list, hub_options, load_tokenizer
 from ..layers.arrays import as_tensors

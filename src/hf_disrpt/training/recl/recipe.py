@@ -154,6 +154,8 @@ def read_run(path: str | Path, overrides: Sequence[str] = ()) -> Run:
         recipe, method, args[stage] = parse_settings(chosen, Recipe, Method, SFTConfig)
         unused = _SERVER_KEYS + (() if stage == "stage2" else _STAGE2_KEYS)
         by_stage[stage] = {key: value for key, value in chosen.items() if key not in unused}
+    if min(recipe.corpora.values()) < 1:
+        raise ValueError("Only a parser takes less than a whole corpus in an epoch.")
     for stage in STAGES[1:]:
         by_stage[stage]["stage1"] = decisive(by_stage["stage1"])
     is_ordered = method.curriculum.get("order", "mixed") != "mixed"

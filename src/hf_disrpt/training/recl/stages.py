@@ -179,7 +179,7 @@ def _dataset(
         example: Record = {"input_ids": ids, "labels": target, "rationale_mask": mask}
         example |= {"hard": row.key in hard}
         prompts.append(prompt)
-        examples += [example] * repeats.get(row.key.corpus, 1)
+        examples += [example] * int(repeats.get(row.key.corpus, 1))
     processor.report_cuts(prompts)
     return Dataset.from_list(examples)
 
