@@ -2,7 +2,7 @@ import pytest
 import torch
 from peft import LoraConfig
 from samples import TREES, stories
-from tiny import QUIET, build_parser
+from tiny import QUIET, build_parser, save_backbone
 
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments
 from hf_disrpt.training.int8 import int8_products
@@ -31,7 +31,9 @@ def test_both_passes_are_close_to_the_exact_ones_despite_a_large_column(bias):
     assert torch.equal(layer.train()(states), exact[0])
 
 
-def test_training_in_8_bits_follows_training_without(backbone, tmp_path):
+def test_training_in_8_bits_follows_training_without(tmp_path):
+    backbone = save_backbone(tmp_path / "backbone", initializer_range=0.3)  # so that layers matter
+
     def loss(**settings):
         model, processor = build_parser(backbone, lively=False)
         args = DiscourseTrainingArguments(tmp_path, max_steps=5, **QUIET, **settings)

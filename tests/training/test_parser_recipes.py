@@ -77,7 +77,7 @@ def test_the_recipe_of_base_runs_from_a_backbone_to_a_bundle(corpora, backbone, 
 def test_the_open_recipe_reads_only_what_allows_commercial_use(corpora, tmp_path):
     for name in ("GUM_fiction_x", "GUM_court_carpet", "GUM_court_x"):
         source = corpora / "treebanks/gum/rstweb/GUM_bio_x.rs4"
-        save(source.with_stem(name), source.read_text().replace("late", "dark"))
+        save(source.with_stem(name), source.read_text().replace("rained", "snowed"))
     ((_, recipe, args, _),) = read_recipe(OPEN, [f"data={corpora}"])
     train, _ = read_data(recipe)
     assert {d.id for d in train if d.corpus == "eng.erst.gum"} == {"GUM_bio_x", "GUM_court_x"}

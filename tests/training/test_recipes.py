@@ -127,7 +127,7 @@ def test_a_mistake_in_a_recipe_is_named(tmp_path, line, message):
 
 @pytest.mark.parametrize(
     ("corpora", "message"),
-    [("{a.b.c: 1, a.b.c: 2}", "duplicate key a.b.c"), ("{a.b.c: 0.5}", "whole number")],
+    [("{a.b.c: 1, a.b.c: 2}", "duplicate key a.b.c"), ("{a.b.c: 1.5}", "whole number")],
 )
 def test_each_corpus_needs_one_whole_count(tmp_path, corpora, message):
     with pytest.raises((ValueError, yaml.YAMLError), match=message):

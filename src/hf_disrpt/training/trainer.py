@@ -69,7 +69,7 @@ class DiscourseTrainer(Trainer):
         **kwargs: Any,
     ) -> None:
         args = DiscourseTrainingArguments.of(args)
-        self._predictor = family_of(model).predictor
+        self._predictor: Any = family_of(model).predictor
         model.refuse_fp16(args.fp16 or args.fp16_full_eval or args.mixed_precision == "fp16")
         if kwargs.get("compute_metrics"):
             raise ValueError("DiscourseTrainer computes the official measures itself.")

@@ -143,7 +143,7 @@ class Network:
                 # Over a whole book, the difference of two running sums needs more than 32 bits.
                 sums = np.zeros((len(states) + 1, terms.shape[1]))
             table[block], sums[1:][block] = own, terms
-        whole = {"own": table, "sums": np.cumsum(sums, 0, out=sums), "layout": layout}
+        whole: Arrays = {"own": table, "sums": np.cumsum(sums, 0, out=sums), "layout": layout}
         return lambda places: self._in_blocks(step, whole, {"places": places})
 
     def _in_blocks(self, step: str, whole: Arrays, rows: Arrays) -> np.ndarray:
