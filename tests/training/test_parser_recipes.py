@@ -5,7 +5,7 @@ import re
 
 import pytest
 from samples import CLAUSES, ROOT, save, stories
-from treebank_samples import PIPE, TEXT, discoexplorer, write_treebanks
+from treebank_samples import PIPE, RS3, TEXT, discoexplorer, write_treebanks
 
 import hf_disrpt
 from hf_disrpt.cli.main import main
@@ -75,12 +75,15 @@ def test_the_recipe_of_base_runs_from_a_backbone_to_a_bundle(corpora, backbone, 
 
 
 def test_the_open_recipe_reads_only_what_allows_commercial_use(corpora, tmp_path):
+    unseen = RS3.format("").replace("We", "They").replace("left", "ran").replace("late", "cold")
     for name in ("GUM_fiction_x", "GUM_court_carpet", "GUM_court_x"):
-        source = corpora / "treebanks/gum/rstweb/GUM_bio_x.rs4"
-        save(source.with_stem(name), source.read_text().replace("rained", "snowed"))
+        save(corpora / f"treebanks/gum/rstweb/{name}.rs4", unseen)
+    for name in ("gcdt_whow_x", "gcdt_news_x"):
+        save(corpora / f"treebanks/gcdt/rs3/train/{name}.rs3", unseen)
     ((_, recipe, args, _),) = read_recipe(OPEN, [f"data={corpora}"])
     train, _ = read_data(recipe)
-    assert {d.id for d in train if d.corpus == "eng.erst.gum"} == {"GUM_bio_x", "GUM_court_x"}
+    trees = {document.id for document in train if document.tree}
+    assert trees == {"GUM_bio_x", "GUM_court_x", "gcdt_news_x"}
     others = {"eng.pdtb.gdtb", "zho.rst.gcdt", "causes.because", "causes.semeval"}
     assert {document.corpus for document in train} == {"eng.erst.gum", *others}
     assert not args.teacher and not recipe.pretrained
