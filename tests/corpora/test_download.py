@@ -18,14 +18,18 @@ def upstream(data, monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.requests.append(self.path)
-            name = Path(self.path).name.replace(CORPUS, TREES)
-            body, fault = (data / TREES / name).read_bytes(), server.faults.get(name.split("_")[1])
-            etag = f'"{hash(body)}"'
-            if self.headers["If-None-Match"] == etag and not fault:
-                fault, body = 304, b""
-            server.sent += len(body)
-            self.send_response(fault if isinstance(fault, int) else 200)
-            self.send_header("ETag", etag)
+            if "info/refs" in self.path:
+                body, fault = (
+                    f"0000003f{server.head} HEAD\0agent\n".encode(),
+                    server.faults.get("refs"),
+                )
+            else:
+                name = Path(self.path).name.replace(CORPUS, TREES)
+                body = (data / TREES / name).read_bytes()
+                fault = server.faults.get(name.split("_")[1])
+            self.send_response(429 if server.waits else fault if isinstance(fault, int) else 200)
+            if server.waits:
+                self.send_header("Retry-After", server.waits.pop())
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body[: body.index(b"\n\n") + 2] if fault == "cut" else body)
@@ -34,7 +38,7 @@ def upstream(data, monkeypatch):
             pass
 
     server = HTTPServer(("127.0.0.1", 0), Handler)
-    server.requests, server.faults, server.sent = [], {}, 0
+    server.requests, server.faults, server.waits, server.head = [], {}, [], "c" * 40
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     monkeypatch.setenv("DISRPT_URL", f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -51,15 +55,32 @@ def test_a_commit_is_fetched_once(upstream):
     assert len(upstream.requests) == 6
 
 
-def test_a_branch_is_followed_and_only_changes_are_fetched(upstream, data):
-    assert load_corpus(CORPUS)["dev"][0]["words"][0] == "we"
-    path, sent = data / TREES / f"{TREES}_dev.conllu", upstream.sent
-    path.write_text(path.read_text().replace("\twe\t", "\tWE\t"))
-    assert load_corpus(CORPUS)["dev"][0]["words"][0] == "WE"
-    assert upstream.sent - sent == path.stat().st_size
-    upstream.faults["dev.conllu"] = 500
-    with pytest.warns(UserWarning, match="may be out of date"):
-        assert load_corpus(CORPUS)["dev"][0]["words"][0] == "WE"
+def test_a_branch_is_resolved_once_and_nothing_cached_is_asked_for(upstream):
+    upstream.faults["train.conllu"] = 404
+    with pytest.warns(UserWarning, match="for train"):
+        load_corpus(CORPUS)
+        upstream.head, upstream.faults = "d" * 40, {"dev.conllu": 404}
+        assert load_corpus(CORPUS)["dev"].num_rows == 12
+    assert len(upstream.requests) == 4
+    load_corpus(CORPUS, kind="rels")
+    assert all("c" * 40 in path for path in upstream.requests[1:])
+
+
+def test_a_mirror_need_not_know_commits(upstream):
+    upstream.faults["refs"] = 404
+    load_corpus(CORPUS), load_corpus(CORPUS)
+    assert [path.split("/")[2] for path in upstream.requests[1:]] == ["HEAD"] * 3
+
+
+def test_a_server_that_asks_for_a_pause_gets_one(upstream, monkeypatch):
+    monkeypatch.setattr("hf_disrpt.corpora.download.sleep", (pauses := []).append)
+    upstream.waits = ["7200"]
+    with pytest.raises(ConnectionError, match="wait for 7200 seconds"):
+        load_corpus(CORPUS)
+    upstream.waits = ["Wed, 21 Oct 2015 07:28:00 GMT", "30"]
+    with pytest.warns(UserWarning, match="Waiting for"):
+        assert load_corpus(CORPUS)["dev"].num_rows == 12
+    assert pauses == [30, 0]
 
 
 def test_a_missing_file_is_an_absent_split_also_offline(upstream, monkeypatch):

@@ -4,20 +4,27 @@ import hashlib
 import os
 import re
 import shutil
+import ssl
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from email.utils import parsedate_to_datetime
 from http import HTTPStatus
-from http.client import HTTPException
+from http.client import HTTPException, HTTPResponse
 from pathlib import Path
-from urllib.error import HTTPError
+from time import sleep, time
+from urllib.error import HTTPError, URLError
 from urllib.parse import quote
-from urllib.request import Request, urlopen
+from urllib.request import urlopen
 
 from ..storage.files import PathLike, draft_of, write_text
 
-_UPSTREAM = "https://raw.githubusercontent.com/disrpt"
-# No commit is known to hold all of 2025 in its last state, so that edition follows the branch.
+_GITHUB, _UPSTREAM = "https://github.com", "https://raw.githubusercontent.com/disrpt"
+# No commit is known to hold all of 2025 in its last state, so that edition takes the newest.
 _REVISIONS = {2023: "944b8c26264be60cd2d07e9ebd3adaf427540872", 2025: "HEAD"}
+_COMMIT = re.compile(r"[0-9a-f]{40}")
 _ADVICE = "Try again, or name a local copy with data=, --data or DISRPT_DATA."
+_LONGEST_WAIT = 3600  # seconds, in all, for one file
 
 
 def cache_folder(cache_dir: PathLike | None) -> Path:
@@ -27,66 +34,99 @@ def cache_folder(cache_dir: PathLike | None) -> Path:
     return downloads.expanduser()
 
 
+def _base(default: str) -> str:
+    return os.environ.get("DISRPT_URL", default).rstrip("/")
+
+
 def archive_url(repository: str, commit: str) -> str:
-    base = os.environ.get("DISRPT_URL", "https://github.com").rstrip("/")
-    return f"{base}/{repository}/archive/{commit}.zip"
+    return f"{_base(_GITHUB)}/{repository}/archive/{commit}.zip"
 
 
 def download_archive(url: str, path: Path) -> None:
     """In pieces, since a repository can be larger than memory. A cut one does not unpack."""
-    from datasets import config
-
-    try:
-        if config.HF_HUB_OFFLINE:
-            raise OSError("offline mode is on")
-        with urlopen(url, timeout=120) as response, path.open("wb") as file:
-            shutil.copyfileobj(response, file)
-    except (OSError, HTTPException) as error:
-        raise ConnectionError(f"Could not download {url} ({error}). {_ADVICE}") from error
+    with _opened(url) as response, path.open("wb") as file:
+        if response is None:
+            raise OSError("it is not there")
+        shutil.copyfileobj(response, file)
 
 
 def download(
     corpus: str, name: str, edition: int, revision: str | None, cache_dir: PathLike | None
 ) -> Path | None:
-    """An up-to-date copy of a file, or None if upstream has no such file.
+    """A copy of a file, or None if upstream has no such file. What is cached is never asked for.
 
     This does not use `DownloadManager`, which reports any failure as a missing file: a server error
     would then drop a split.
     """
     from datasets import config
 
-    revision = revision or _REVISIONS[edition]
-    base = os.environ.get("DISRPT_URL", _UPSTREAM).rstrip("/")
-    root = f"{base}/sharedtask{edition}/{quote(revision)}"
-    key = hashlib.sha256(root.encode()).hexdigest()[:16]
-    path = cache_folder(cache_dir) / "disrpt" / key / corpus / name
-    # This records that upstream has answered, whether or not it had the file.
-    stamp = path.with_name(f"{name}.etag")
-    is_commit = re.fullmatch(r"[0-9a-f]{40}", revision)
-    if not (path.is_file() and is_commit) and not (stamp.is_file() and config.HF_HUB_OFFLINE):
-        url = f"{root}/data/{corpus}/{name}"
-        try:
-            if config.HF_HUB_OFFLINE:
-                raise OSError("offline mode is on")
-            _refresh(url, path, stamp)
-        except (OSError, HTTPException) as error:
-            problem = f"Could not download {url} ({error})."
-            if not stamp.is_file():
-                raise ConnectionError(f"{problem} {_ADVICE}") from error
-            warnings.warn(f"{problem} The cache is used, and may be out of date.", stacklevel=2)
+    revision, repository = revision or _REVISIONS[edition], f"sharedtask{edition}"
+    root = f"{_base(_UPSTREAM)}/{repository}"
+    key = hashlib.sha256(f"{root}/{quote(revision)}".encode()).hexdigest()[:16]
+    folder = cache_folder(cache_dir) / "disrpt" / key
+    path, asked = folder / corpus / name, folder / corpus / f"{name}.etag"
+    if path.is_file() or (asked.is_file() and config.HF_HUB_OFFLINE):
+        return path if path.is_file() else None
+    commit = _resolved(repository, revision, folder / "commit")
+    if not (asked.is_file() and _COMMIT.fullmatch(commit)):
+        with _opened(f"{root}/{quote(commit)}/data/{corpus}/{name}") as response:
+            content = response and response.read()  # one read, which fails if it is cut short
+        with draft_of(asked if content is None else path) as draft:
+            draft.write_bytes(content or b"")
     return path if path.is_file() else None
 
 
-def _refresh(url: str, path: Path, stamp: Path) -> None:
-    etag = stamp.read_text(encoding="utf-8") if path.is_file() and stamp.is_file() else ""
-    request = Request(url, headers={"If-None-Match": etag} if etag else {})
+def _resolved(repository: str, revision: str, record: Path) -> str:
+    """The commit that a branch or tag had when it was first asked for, if the server tells."""
+    if _COMMIT.fullmatch(revision):
+        return revision
+    if not record.is_file():
+        url = f"{_base(_GITHUB)}/disrpt/{repository}.git/info/refs?service=git-upload-pack"
+        with _opened(url) as response:
+            refs = response.read().decode(errors="replace") if response else ""
+        # A tag's own id comes first, and then its commit's, with ^{}.
+        name = rf"(?:refs/(?:heads|tags)/)?{re.escape(revision)}(?:\^{{}})?[\0\n]"
+        commits = re.findall(rf"({_COMMIT.pattern}) {name}", refs)
+        write_text([commits[-1] if commits else revision], record)
+    return record.read_text(encoding="utf-8").strip()
+
+
+@contextmanager
+def _opened(url: str) -> Iterator[HTTPResponse | None]:
+    """None if there is no such file."""
+    from datasets import config
+
     try:
-        with urlopen(request, timeout=30) as response, draft_of(path) as draft:
-            draft.write_bytes(response.read())  # one read, which fails if the body is cut short
-        etag = response.headers.get("ETag", "")
-    except HTTPError as error:
-        if error.code == HTTPStatus.NOT_FOUND:
-            path.unlink(missing_ok=True)
-        elif error.code != HTTPStatus.NOT_MODIFIED:
-            raise
-    write_text([etag], stamp)
+        if config.HF_HUB_OFFLINE:
+            raise OSError("offline mode is on")
+        with _answer(url) or nullcontext() as response:
+            yield response
+    except (OSError, HTTPException) as error:
+        raise ConnectionError(f"Could not download {url} ({error}). {_ADVICE}") from error
+
+
+def _answer(url: str) -> HTTPResponse | None:
+    import certifi
+
+    context, waited = ssl.create_default_context(), 0.0
+    context.load_verify_locations(certifi.where())  # python.org's build for macOS trusts nobody
+    while True:
+        try:
+            return urlopen(url, timeout=120, context=context)
+        except URLError as error:
+            if isinstance(error.reason, FileNotFoundError):  # a mirror may be a folder
+                return None
+            if not isinstance(error, HTTPError):
+                raise
+            if error.code == HTTPStatus.NOT_FOUND:
+                return None
+            if not (after := error.headers.get("Retry-After", "").strip()):
+                raise
+        pause = (
+            int(after) if after.isdecimal() else parsedate_to_datetime(after).timestamp() - time()
+        )
+        pause = max(pause, 0)
+        if (waited := waited + max(pause, waited / 2, 1)) > _LONGEST_WAIT:
+            raise OSError(f"the server asks to wait for {pause:.0f} seconds")
+        warnings.warn(f"Waiting for {pause:.0f} seconds, as the server asks.", stacklevel=2)
+        sleep(pause)
