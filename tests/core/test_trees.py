@@ -12,7 +12,7 @@ from random_trees import TREES, of_units, shape_of, tree_document
 from samples import save
 
 import hf_disrpt
-from hf_disrpt import Connective, Document, Relation, Span, from_spacy, read, to_spacy, write
+from hf_disrpt import Connective, Document, Relation, from_spacy, read, to_spacy, write
 from hf_disrpt.core.trees import join_same_units
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(none of DISRPT's 17|have no head)")
@@ -79,14 +79,6 @@ def test_a_tree_thousands_deep_is_no_problem(tmp_path, kind):
     assert read(tmp_path / f"a.{kind}")[0].tree == document.tree
     assert (tmp_path / f"a.{kind}").stat().st_size < 700 * 3000
     assert pickle.loads(pickle.dumps(document)) == copy.deepcopy(document) == document
-
-
-def test_a_connective_is_a_span_to_programs_that_know_no_better():
-    connective = Connective(0, 2, "so", 0.5, sense="Contingency.Cause.Result")
-    assert connective == Span(0, 2, "so", 0.5) == connective and connective in {
-        Span(0, 2, "so", 0.5)
-    }
-    assert connective != replace(connective, sense=None) and connective != Span(0, 2, "so")
 
 
 @pytest.fixture

@@ -96,7 +96,7 @@ def from_spacy(doc: Doc) -> Document:
         document.syntax = [(token.pos_, token.dep_) for token in tokens]
     document.edus = _spans(document, doc.spans.get("edus"))
     stored = (connective_of(document, item) for item in doc.user_data.get(_CONNECTIVES, []))
-    known: dict[Span, Connective] = {connective: connective for connective in stored}
+    known = {Span(c.start_char, c.end_char, c.text, c.score): c for c in stored}
     spans = _spans(document, doc.spans.get("connectives"))
     document.connectives = [known.get(span) or Connective(**vars(span)) for span in spans]
     if nodes := doc.user_data.get(_TREE):
