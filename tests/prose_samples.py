@@ -14,7 +14,7 @@ from openpyxl import Workbook
 from pyarrow import parquet
 from samples import save
 
-from hf_disrpt import Connective, Relation
+from hf_disrpt import Connective, Relation, read
 from hf_disrpt.cli.inputs import Errors
 from hf_disrpt.cli.main import build_parser
 from hf_disrpt.cli.options import gathered
@@ -179,3 +179,16 @@ def parse_by_rule(*arguments):
         Errors(lambda error: messages.append(str(error))),
     )
     return messages
+
+
+def blocks(path):
+    (document,) = read(path)
+    return [(b.kind, b.level, document.text[b.start_char : b.end_char]) for b in document.blocks]
+
+
+def texts(path):
+    return [text for _, _, text in blocks(path)]
+
+
+def plain(text):
+    return " ".join(re.sub(r"^[#-]+ |\*\*", "", text).split())

@@ -10,7 +10,7 @@ from samples import ROOT
 WITHOUT_EXTRAS = """
 import sys
 extras = "accelerate bitsandbytes omegaconf onnx onnxscript openai peft sentencepiece"
-extras += " mammoth openpyxl pypdfium2 spacy torch torchcrf trl"
+extras += " openpyxl pypdfium2 spacy torch torchcrf trl"
 sys.modules.update(dict.fromkeys(extras.split()))
 import hf_disrpt
 from hf_disrpt.cli.main import main

@@ -48,7 +48,7 @@ def test_a_bad_input_is_named_and_the_old_output_stays(run, tmp_path, name, cont
     assert re.search(message, err) and not out and output.read_text() == "old"
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_another_encoding_is_read_once_it_is_named(run, tmp_path, encoding):
     text, tokens, output = (tmp_path / name for name in ("a.txt", "a.tok", "b.tok"))
     text.write_text("café", encoding)
@@ -197,7 +197,7 @@ def test_a_broken_model_folder_is_explained(run, model_folder, tmp_path, name, m
 @pytest.mark.parametrize(
     ("content", "encoding", "cause"),
     [
-        ("We".encode("utf-16"), "utf-8", "not UTF-8 text: it has the byte 0xff"),
+        (b"We\xff", "utf-8", "not UTF-8 text: it has the byte 0xff"),
         (b"We\0", "utf-8", "it has a NUL character"),
         ("We".encode("utf-8-sig"), "cp1252", "starts with ï»¿"),
         ("ï»¿We".encode(), "utf-8", "starts with ï»¿"),

@@ -4,8 +4,9 @@ import re
 from xml.etree import ElementTree
 
 import pytest
+from prose_samples import parse_by_rule
 from random_trees import tree_document
-from samples import CLASSES
+from samples import CLASSES, save
 from tiny import build_parser, whole_parser
 
 import hf_disrpt
@@ -101,3 +102,11 @@ def test_old_signals_are_not_put_on_a_new_tree(run, tmp_path):
 def test_one_text_goes_to_a_file_of_any_name(run, texts, tmp_path):
     run("parse", texts / "a.txt", "--format", "rs3", "-o", tmp_path / "out")
     assert (tmp_path / "out").read_text().startswith("<rst>")
+
+
+def test_no_two_drafts_have_one_name(tmp_path):
+    for name in ("a/1.txt", "b/1.txt", "b/2.txt"):
+        save(tmp_path / "in" / name, "We left.")
+    parse_by_rule(tmp_path / "in", "--format", "rs3", "-o", f"{tmp_path}/out/")
+    names = sorted(p.relative_to(tmp_path / "out").as_posix() for p in tmp_path.rglob("*.rs3"))
+    assert names == ["a/1.rs3", "b/2.rs3", "b/b-1.rs3"]

@@ -144,7 +144,7 @@ def test_words_that_the_annotators_split_stay_as_they_are(tmp_path):
             "node 21: .*units 1 and 4, which are not neighbours",
         ),
         ("as it rained", " ", "node 3: the unit has no text"),
-        ("&amp;", "&", r"line \d+: the file is not valid XML"),
+        ("&amp;", "<", r"line \d+: the file is not valid XML"),
     ],
 )
 def test_a_broken_tree_is_named_by_its_file_and_node(tmp_path, old, new, message):
@@ -288,4 +288,51 @@ def test_a_spreadsheets_quoting_and_emptied_groups_change_nothing(tmp_path):
     emptied = '<group id="30" type="span"/><group id="31" type="span" parent="30" relname="span"/>'
     assert tree_in(tmp_path / "a.rs3", rs3(ARTICLE + emptied)) == tree_in(
         tmp_path / "b.rs3", rs3(ARTICLE)
+    )
+
+
+def test_a_bare_ampersand_is_text(tmp_path):
+    with pytest.warns(UserWarning, match="bare &"):
+        path = save(tmp_path / "a.rs3", rs3('<segment id="1">Q&A. &amp; <![CDATA[&]]></segment>'))
+        assert read(path)[0].text == "Q&A. & &"
+
+
+def test_a_span_group_of_nuclei_is_multinuclear(tmp_path):
+    body = segments(("a", "g", "list"), ("b", "g", "list")) + '<group id="g" type="span"/>'
+    with pytest.warns(UserWarning, match="node g: a span group of nuclei"):
+        assert tree_in(tmp_path / "a.rs3", rs3(body)) == ("NN", "list", "a", "b")
+
+
+def test_brackets_outrank_a_stated_span(tmp_path):
+    with pytest.warns(UserWarning, match="node 2-4: .*units 2-3"):
+        found = tree_in(tmp_path / "a.dis", DIS.replace("span 2 3", "span 2 4"))
+    assert found == tree_in(tmp_path / "b.dis", DIS)
+
+
+def test_a_text_that_dis_cannot_hold_is_refused(tmp_path):
+    (document,) = read(save(tmp_path / "a.edus", "_!) ) ( Satellite (leaf 9)"))
+    with pytest.raises(ValueError, match="cannot hold"):
+        render(document, format="dis")
+
+
+@pytest.mark.parametrize(("old", "new"), [("list_m", ""), (".\t0", ".\t" + "9" * 5000)], ids="ab")
+def test_a_broken_rsd_line_is_named(tmp_path, old, new):
+    with pytest.raises(ValueError, match=r"a\.rsd, line 3"):
+        read(save(tmp_path / "a.rsd", RSD.replace(old, new)))
+
+
+@pytest.mark.parametrize(
+    "other", [("NN", "conjunction", "joint-list"), ("NN", "conjunction", "lista")]
+)
+def test_the_header_has_the_whole_inventory_after_json(tmp_path, other):
+    (document,) = read(
+        save(
+            tmp_path / "a.rsd",
+            RSD.replace("cause", "causal-cause").replace("list_m", "mode-means_r"),
+        )
+    )
+    document._classes = [("SN", "causal", "causal-cause"), other]
+    write(document, tmp_path / "a.json")
+    assert f'<rel name="{other[2]}" type="multinuc"' in render(
+        read(tmp_path / "a.json"), format="rs3"
     )

@@ -3,8 +3,14 @@
 import csv
 import io
 import json
+import subprocess
+import sys
 from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
+from zipfile import ZipFile
 
+import pyarrow
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -15,6 +21,7 @@ from samples import save
 
 from hf_disrpt import Connective, Document, Relation, read, to_table
 
+TESTS = Path(__file__).parents[1]
 HEADER = ["Student", "Essay", "Grade"]
 ROWS = [["007", 'We left because it rained,\n"hard"; so.', "A"], ["b", "", "B"], ["", "Café", "C"]]
 EXPECTED = [("007", ROWS[0][1]), ("b", ""), (3, "Café")]
@@ -204,14 +211,119 @@ def test_other_columns_keep_their_types_and_mixed_ones_become_text(tmp_path, kin
     assert found == [["a", day, 1, "2"], ["b", None, 1.5, "n/a"]]
 
 
-def test_what_excel_cannot_hold_is_warned_of(tmp_path, monkeypatch):
+def test_rows_past_the_end_of_a_sheet_go_on_in_another(tmp_path, monkeypatch):
     monkeypatch.setattr("hf_disrpt.formats.tables.table_writing.MAX_EXCEL_ROWS", 3)
-    texts = ["--text", "a\x01\fb", "--text", "b", "--text", "c" * 40_000]
-    with pytest.warns(UserWarning) as caught:
+    texts = ["--text", "a\x01\fb", "--text", "b", "--text", "c"]
+    with pytest.warns(UserWarning, match="so it has 2"):
         parse_by_rule(*texts, "--table", "units", "-o", tmp_path / "a.xlsx")
-    assert "so it has 2" in str(caught[0].message) and "1 cells are cut" in str(caught[1].message)
-    found = [[row[2][:7] for row in sheet.values] for sheet in load_workbook(tmp_path / "a.xlsx")]
-    assert found == [["text", "a\\x01\nb", "b"], ["text", "ccccccc"]]
+    found = [[row[2] for row in sheet.values] for sheet in load_workbook(tmp_path / "a.xlsx")]
+    assert found == [["text", "a\\x01\nb", "b"], ["text", "c"]]
+
+
+@pytest.mark.parametrize("text", ["😀 ab" * 8000, "a_x0041_" * 9000], ids=["emoji", "escapes"])
+def test_a_text_too_long_for_a_cell_goes_on_in_further_columns(tmp_path, text):
+    parse_by_rule(save_table(tmp_path / "a.csv", [["text"], [text]]), "-o", tmp_path / "a.xlsx")
+    cells = read(tmp_path / "a.xlsx")[0]._origin.cells
+    parts = [cell for name, cell in cells.items() if name.startswith("text")]
+    assert "".join(parts) == text and all(len(p.encode("utf-16-le")) <= 65534 for p in parts)
+
+
+def test_parquet_keeps_the_types_of_its_columns(tmp_path):
+    columns = {
+        "id": pyarrow.array([2**62 + 1]),
+        "text": pyarrow.array(["So"], "large_string"),
+        "small": pyarrow.array([3], "int8"),
+        "when": pyarrow.array([1], pyarrow.timestamp("ns", "Europe/Oslo")),
+        "price": pyarrow.array([Decimal("1.50")]),
+        "tags": pyarrow.array([["a", "b"]]),
+        "raw": pyarrow.array([b"\0\xff"]),
+        "kind": pyarrow.array(["x"]).dictionary_encode(),
+        "none": pyarrow.array([None], "float32"),
+    }
+    parquet.write_table(pyarrow.table(columns), tmp_path / "a.parquet")
+    parse_by_rule(tmp_path / "a.parquet", "-o", tmp_path / "b.parquet")
+    given, written = (parquet.read_table(tmp_path / f"{name}.parquet") for name in "ab")
+    assert written.select(list(columns)).equals(given)
+
+
+def test_excel_gets_as_text_what_it_would_get_wrong(tmp_path):
+    rows = [["text", "long", "old"], ["So", 2**62 + 1, datetime(1850, 5, 1)]]
+    parse_by_rule(save_table(tmp_path / "a.parquet", rows), "-o", tmp_path / "a.xlsx")
+    (row,) = load_table(tmp_path / "a.xlsx")
+    assert (row["long"], row["old"]) == (str(2**62 + 1), "1850-05-01 00:00:00")
+
+
+def test_csv_has_no_control_code_and_no_formula_after_a_semicolon(capsys):
+    parse_by_rule("--text", "We \x1b[31mleft\u202e x;=1+1; -5", "--table", "units")
+    assert "We \\x1b[31mleft\\u202e x;'=1+1; -5" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",type,body\n0,text,We left.\n1,image,Fine.\n",
+        "id,type,body\n\n0,text,We left.\n1,image,Fine.\n",
+        "comment\nWe left.\nThen we came.\nText\nFine.\n",
+    ],
+)
+def test_a_row_of_data_is_not_taken_for_the_header(tmp_path, text):
+    with pytest.raises(ValueError, match="rows above it look like a table"):
+        read(save(tmp_path / "a.csv", text))
+
+
+def test_no_two_columns_get_one_name(tmp_path):
+    (document,) = read(save(tmp_path / "a.csv", "note,note,note.1,text\na,b,c,So"))
+    assert document._origin.cells == {"note.2": "a", "note.3": "b", "note.1": "c", "text": "So"}
+
+
+def test_stray_quotation_marks_between_commas_are_warned_of(tmp_path):
+    with pytest.warns(UserWarning, match="line 2: a quotation mark opens a cell"):
+        read(save(tmp_path / "a.csv", 'id,text\n1,"We left.\n2,So.\n3,He is 6 foot 2"\n'))
+
+
+def test_excels_unicode_text_is_a_table(tmp_path, capsys):
+    (path := tmp_path / "u.txt").write_bytes("id\ttext\r\na\tCafé, so\r\n".encode("utf-16"))
+    assert pairs(path, text_field="text") == [("a", "Café, so")]
+    assert not parse_by_rule(path, "--text-field", "text", "--format", "edus")
+    assert capsys.readouterr().out == "Café, so\n"
+
+
+def rewritten(path, old, new):
+    with ZipFile(path) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    with ZipFile(path, "w") as archive:
+        for name, text in parts.items():
+            archive.writestr(name, text.replace(old, new))
+    return path
+
+
+def test_a_workbooks_escapes_are_undone_once(tmp_path):
+    path = save_table(tmp_path / "a.xlsx", [["text"], ["_xD83D__xDE00_ a_x005F_x0041_b"]])
+    assert pairs(path) == [(1, "😀 a_x0041_b")]
+
+
+def test_an_error_cell_and_a_strict_workbook_are_named(tmp_path):
+    path = save_table(tmp_path / "a.xlsx", [["text"], ["So"], ["#N/A"]])
+    with pytest.warns(UserWarning, match="1 texts, as in row 3, are errors"):
+        read(path)
+    usual = "schemas.openxmlformats.org/officeDocument/2006/relationships"
+    with pytest.raises(ValueError, match="Strict Open XML"):
+        read(rewritten(path, usual, "purl.oclc.org/ooxml/officeDocument/relationships"))
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "parquet", "csv", "jsonl"])
+def test_a_full_disk_names_the_file(tmp_path, kind):
+    pytest.importorskip("resource")
+    source = save_table(tmp_path / "in.csv", [["text"], *([f"We left {n}."] for n in range(300))])
+    script = f"""import resource, sys, prose_samples
+from hf_disrpt.cli import main, parse
+parse.parse_chunks = lambda chunks, *_: (prose_samples.by_rule(d) for c in chunks for d in c)
+resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+sys.exit(main.main(["parse", {str(source)!r}, "-o", {str(tmp_path / f"o.{kind}")!r}]))"""
+    run = subprocess.run(
+        [sys.executable, "-B", "-c", script], cwd=TESTS, capture_output=True, text=True
+    )
+    assert run.stderr == f"hf-disrpt: error: {tmp_path}/o.{kind}: File too large.\n"
 
 
 def test_the_other_fields_of_json_lines_are_columns_too(tmp_path):

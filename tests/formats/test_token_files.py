@@ -151,8 +151,8 @@ def test_an_id_cannot_add_lines_to_a_file(tmp_path):
     assert [found.forms for found in read(tmp_path / "a.tok")] == [["so"]]
 
 
-def test_conllu_warns_when_the_sentences_are_not_known(tmp_path):
-    document = stories(TREES)[0]
-    document.sentences = None
-    with pytest.warns(UserWarning, match="Prefer .tok"):
+def test_conllu_has_sentences_also_where_they_are_not_known(tmp_path):
+    document = Document.from_words(["We", "left", ".", "It", "had", "rained", "."])
+    with pytest.warns(UserWarning, match="found by rule"):
         write([document], tmp_path / "a.conllu")
+    assert read(tmp_path / "a.conllu")[0].sentences == [(0, 9), (10, 25)]

@@ -2,6 +2,7 @@
 
 import errno
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -68,3 +69,18 @@ def test_a_log_that_was_cut_anywhere_keeps_its_whole_lines(tmp_path_factory, siz
     with appending(path) as add:
         add("{}\n")
     assert list(whole_lines(path)) == [*lines[: (size + 1) // 9], b"{}\n"]
+
+
+def test_a_file_that_another_program_holds_is_found_early_and_costs_no_work(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    path = save(tmp_path / "a.txt", "old")
+    with monkeypatch.context() as patch, pytest.raises(PermissionError, match="Close it"):
+        patch.setattr(Path, "open", refuse)
+        files.check_writable(path)
+    monkeypatch.setattr(Path, "replace", refuse)
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    with pytest.raises(PermissionError, match=r"the new one is a-[\d-]+\.txt"):
+        write_text(["new"], path)
+    assert sorted(file.read_text() for file in tmp_path.iterdir()) == ["new", "old"]

@@ -36,7 +36,7 @@ def whole(backbone):
         ["(a) stir", "(b) taste"],
         ["## Costs", "They rose."],
         ["Costs\n-----", "They rose."],
-        ["[9:41] ana: ready?", "[9:42] Jo Ek: nearly"],
+        ["ana: ready?", "Jo Ek: nearly"],
         ["It happened in\n1998. Nobody knew."],
         ["She paused\n- or so it seemed - and left."],
         ["They agreed on one\npoint: it was late."],
@@ -102,7 +102,7 @@ def test_layout_moves_or_removes_a_boundary(text, marked, starts):
 
 @given(TEXTS, st.booleans())
 def test_units_hold_all_the_text_and_cross_no_block(whole, text, by_line):
-    blocks = line_blocks(text) if by_line else find_blocks(text)
+    blocks = line_blocks(text, Block(0, len(text))) if by_line else find_blocks(text)
     document = whole(Document(text, blocks=blocks if by_line else None))
     assert visible_characters("".join(e.text for e in document.edus)) == visible_characters(text)
     assert all(a.end_char <= b.start_char for a, b in pairwise(document.edus))
@@ -142,3 +142,9 @@ def test_text_outside_the_blocks_is_in_no_unit(whole, tmp_path):
     assert hf_disrpt.read(tmp_path / "a.jsonl")[0].blocks == given.blocks
     with pytest.raises(ValueError, match="out of order"):
         whole(replace(given, blocks=given.blocks[::-1]))
+
+
+def test_no_unit_takes_in_what_lies_between_two_blocks(whole):
+    blocks = [Block(3, 6), Block(10, 21)]
+    parsed = whole(Document("<p>One</p>> two words", blocks=blocks))
+    assert parsed.edus[0].text == "One" and parsed.edus[1].start_char == 10

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..core.document import Document
+from ..core.document import Document, with_messages
 from ..formats.json_lines import format_json
 from ..inference.options import ModelOptions
 from ..storage.files import Record, naming, put_in_place, read_record, write_record
@@ -123,7 +123,7 @@ def _unfinished(chunks: Chunks, stored: Path, output: Path) -> tuple[int, Chunks
                 place = document.text[:40] if document.id is None else document.id
                 if (record.get("id"), record.get("text")) != (document.id, document.text):
                     raise _other_input(output, repr(place))
-                if record.get("blocks") != document.to_dict().get("blocks"):
+                if record.get("blocks") != with_messages(document).to_dict().get("blocks"):
                     cause = f"{place!r} was read with other paragraphs, as with another --lines."
                     raise _refusal(output, cause)
                 size += len(line)

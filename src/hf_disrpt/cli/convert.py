@@ -68,6 +68,7 @@ def convert(job: ConvertJob, errors: Errors) -> None:
         )
     files, lost = _files(job, errors), Counter[str]()
     inputs, written = {file.resolve() for file in files}, dict[str, Path]()
+    taken = dict[str, Path]()
 
     def documents_of(file: Path) -> list[Document]:
         if job.raw:
@@ -82,6 +83,7 @@ def convert(job: ConvertJob, errors: Errors) -> None:
 
     def write_own(file: Path) -> None:
         for target, documents in _targets(job, file, documents_of(file), kind):
+            target = tree_files.distinct(target, job.output, taken)
             # Some disks do not tell upper from lower case.
             if str(target).casefold() in written or target.resolve() in inputs:
                 other = written.get(str(target).casefold(), "an input")

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
-from ..core.document import Document
+from ..core.document import Document, with_messages
 from ..corpora.registry import corpus_of
 from ..formats.folders import walk, warn_left_out
 from ..formats.io import TREE_FORMATS, format_of, read
@@ -21,6 +21,7 @@ from ..formats.tables.table_reading import (
     TABLE_FORMATS,
     CellsOrigin,
     Fields,
+    is_table,
     key_of,
     row_of,
     table_documents,
@@ -109,16 +110,11 @@ def read_inputs(inputs: Inputs, report: Report, skip: Collection[Path] = ()) -> 
 def _by_lines(document: Document) -> Document:
     if document.words:  # a file of words keeps its own units
         return document
-    blocks = []
-    for block in [Block(0, len(document.text))] if document.blocks is None else document.blocks:
-        start = block.start_char
-        lines = line_blocks(document.text[start : block.end_char])
-        if (len(lines) > 1 and block.kind != HEADING) or document.blocks is None:
-            blocks += [
-                Block(start + b.start_char, start + b.end_char, b.kind, b.level) for b in lines
-            ]
-        else:
-            blocks.append(block)
+    text, blocks = document.text, list[Block]()
+    given = with_messages(document).blocks
+    for block in [Block(0, len(text))] if given is None else given:
+        lines = line_blocks(text, block)
+        blocks += lines if given is None or (len(lines) > 1 and block.kind != HEADING) else [block]
     return replace(document, blocks=blocks)
 
 
@@ -183,7 +179,7 @@ def _documents(name: str, inputs: Inputs) -> Iterator[Document | ValueError]:
                 yield ValueError(f"{name}, document {document.id}: {error}")
             else:
                 yield document
-    elif kind in TABLE_FORMATS:
+    elif is_table(Path(name), kind, inputs, encoding):
         yield from table_documents(Path(name), kind, inputs, encoding)
     elif kind in PROSE_FORMATS and not (inputs.text_field and kind in _TEXT):
         yield replace(read_prose(Path(name), kind, encoding), id=name)

@@ -55,7 +55,8 @@ def saver(outputs: Outputs, writer: Writer | None = None) -> Save:
     table = outputs.table or ("relations" if outputs.is_search else "documents")
 
     def save(documents: Iterable[Document]) -> None:
-        rows, columns = rows_of(documents, table, outputs.find), columns_of(table)
+        rows = rows_of(documents, table, outputs.find, is_typed=kind == "parquet")
+        columns = columns_of(table)
         if path:
             write_table(rows, columns, path, kind)
         else:

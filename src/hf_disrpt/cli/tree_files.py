@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Sequence
+from itertools import chain, count
 from pathlib import Path
 
 from ..core.document import Document
@@ -22,13 +23,25 @@ def safe_name(document: Document) -> str:
     return re.sub(r"[^\w .+-]", "_", name).strip(". ")[-60:]
 
 
+def distinct(target: Path, folder: Path, taken: dict[str, Path]) -> Path:
+    """rstWeb knows a file by its name alone, and replaces an earlier one of that name."""
+    name = target.name
+    if target.suffix in (".rs3", ".rs4"):
+        numbered = (f"{target.stem}-{number}{target.suffix}" for number in count(2))
+        names = chain([name, "-".join(target.relative_to(folder).parts)], numbered)
+        name = next(
+            n for n in names if taken.setdefault(n.casefold(), target.parent) == target.parent
+        )
+    return target.with_name(name)
+
+
 def write_tree_files(
     documents: Iterable[Document], folder: Path, kind: str, inputs: Sequence[str], report: Report
 ) -> None:
     """A file that is already there stays, since someone may have corrected it."""
-    written, kept = dict[str, object](), list[Path]()
+    written, kept, taken = dict[str, object](), list[Path](), dict[str, Path]()
     for number, document in enumerate(documents, start=1):
-        target = folder / f"{_name(document, inputs) or number}.{kind}"
+        target = distinct(folder / f"{_name(document, inputs) or number}.{kind}", folder, taken)
         source = f"Text {number}" if document.id is None else document.id
         # Some disks do not tell upper from lower case.
         if (key := str(target).casefold()) in written:

@@ -5,13 +5,16 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
+from icu4py.breakers import SentenceBreaker
+
 from ..storage.files import Record
-from ..text.blocks import KINDS, Block, find_blocks
+from ..text.blocks import KINDS, Block, find_blocks, message_blocks
 from ..text.words import Offsets, check_text, split_words
+from .labels import GUM_LABELS
 from .nodes import Node, flat
 
 if TYPE_CHECKING:
@@ -285,9 +288,13 @@ class Document:
 
         optional = {
             "syntax": None if self.syntax is None else list(map(list, self.syntax)),
-            "blocks": None if self.blocks is None else [dict(vars(b)) for b in self.blocks],
+            "blocks": None if self.blocks is None else list(map(_block_record, self.blocks)),
             "corpus": self.corpus,
             "model": self.model,
+            # GUM's is what a writer assumes, so most parses do without it.
+            "inventory": None
+            if self.tree is None or GUM_LABELS.issuperset(fine for *_, fine in self._classes)
+            else list(map("|".join, self._classes)),
         }
         return {
             "version": JSON_VERSION,
@@ -334,6 +341,10 @@ def _offsets(spans: Iterable[Span] | None) -> list[list[int]] | None:
     return None if spans is None else [[span.start_char, span.end_char] for span in spans]
 
 
+def _block_record(block: Block) -> Record:
+    return {name: own for name, own in vars(block).items() if own is not None or name == "level"}
+
+
 def _record(item: Transition | Cause) -> Record:
     def plain(value: object) -> object:
         if isinstance(value, Span):
@@ -358,7 +369,7 @@ def with_words(document: str | Document) -> Document:
         document = Document(document)
     if document.words:
         return document
-    text = check_text(document.text)
+    text, document = check_text(document.text), with_messages(document)
     blocks = [Block(0, len(text))] if document.blocks is None else checked_blocks(document)
     words = [
         (block.start_char + start, block.start_char + end)
@@ -366,6 +377,12 @@ def with_words(document: str | Document) -> Document:
         for start, end in split_words(text[block.start_char : block.end_char])
     ]
     return replace(document, words=words)
+
+
+def with_messages(document: Document) -> Document:
+    """Raw text that is a chat log gets blocks, so that its names and times are not parsed."""
+    is_raw = document.blocks is None and not document.words
+    return replace(document, blocks=message_blocks(document.text)) if is_raw else document
 
 
 def blocks_of(document: Document) -> list[Block]:
@@ -387,6 +404,15 @@ def sentence_starts(document: Document) -> list[int] | None:
     if document.sentences is None:
         return None
     return [document.word_range(sentence)[0] for sentence in document.sentences]
+
+
+def likely_sentences(document: Document, known: Iterable[int] = ()) -> list[int]:
+    """The first word of each sentence by ICU's rules, and at these further characters."""
+    # A line break may be that of a wrapped line, which ICU would take for a sentence's end.
+    text, end = document.text.replace("\r", " ").replace("\n", " "), document.words[-1][1]
+    offsets = [*accumulate(map(len, SentenceBreaker(text, "und"))), *known]
+    starts = {document.word_range((offset, end))[0] for offset in offsets if offset < end}
+    return sorted(starts.union(paragraph_starts(document)))
 
 
 def set_sentences(document: Document, starts: Iterable[int]) -> None:

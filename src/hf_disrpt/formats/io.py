@@ -22,7 +22,7 @@ from .rst.edus import format_edus, read_edus
 from .rst.rs3 import read_rs3
 from .rst.rs3_writing import format_rs3
 from .rst.rsd import format_rsd, read_rsd
-from .tables.table_reading import TABLE_FORMATS, Fields, table_documents
+from .tables.table_reading import TABLE_FORMATS, Fields, is_table, table_documents
 
 READERS: dict[str, Callable[..., list[Document]]] = {
     "tok": read_tokens,
@@ -58,6 +58,7 @@ _OTHER_EXTENSIONS = {
     "htm": "html",
     "xhtml": "html",
     "markdown": "md",
+    "mdx": "md",
     "xlsm": "xlsx",
 }
 
@@ -101,14 +102,11 @@ def read(
     """
     if raw is not None:
         return read_pipe(Path(path), encoding, Path(raw))
-    if (kind := input_format(path)) in PROSE_FORMATS:
+    fields = Fields(text_field=text_field, id_field=id_field, sheet=sheet, header_row=header_row)
+    if is_table(Path(path), kind := input_format(path), fields, encoding):
+        return list(map(_or_raise, table_documents(Path(path), kind, fields, encoding)))
+    if kind in PROSE_FORMATS:
         return [read_prose(Path(path), kind, encoding)]
-    if kind in TABLE_FORMATS:
-        fields = Fields(
-            text_field=text_field, id_field=id_field, sheet=sheet, header_row=header_row
-        )
-        rows = table_documents(Path(path), kind, fields, encoding)
-        return [_or_raise(row) for row in rows]
     if kind not in READERS:
         kinds = ", ".join(
             f".{name}" for name in (*READERS, "txt", *PROSE_FORMATS[1:], *TABLE_FORMATS)

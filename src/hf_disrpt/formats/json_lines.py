@@ -90,6 +90,9 @@ def document_of(record: Record) -> Document:
         document.transitions = [_transition(document, item) for item in items]
     if record.get("causes") is not None:
         document.causes = [_cause(document, item) for item in field_of(record, "causes", list)]
+    if record.get("inventory") is not None:
+        classes = (name.split("|", 2) for name in field_of(record, "inventory", list))
+        document._classes = [(nuclearity, label, fine) for nuclearity, label, fine in classes]
     return document
 
 
@@ -124,7 +127,9 @@ def connective_of(document: Document, item: Record) -> Connective:
 
 def _block(document: Document, item: Record) -> Block:
     place = _offsets(document, [item["start_char"], item["end_char"]])
-    return Block(*place, field_of(item, "kind", str), field_of(item, "level", int | None))
+    kinds = {"page": int, "speaker": str, "time": int | float}
+    source = {n: field_of(item, n, kind) for n, kind in kinds.items() if item.get(n) is not None}
+    return Block(*place, field_of(item, "kind", str), field_of(item, "level", int | None), **source)
 
 
 def _tree(document: Document, items: list[Record]) -> Node:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -38,6 +39,9 @@ class FormatError(ValueError):
 def open_text(source: Path | BinaryIO, encoding: str) -> Iterator[TextIO]:
     """Line ends stay as they are. Bad bytes are marked, so that `checked` can say where."""
     with source.open("rb") if isinstance(source, Path) else nullcontext(source) as binary:
+        start = binary.peek(2)[:2] if isinstance(binary, io.BufferedReader) else b""
+        if encoding == "utf-8" and start in (BOM_UTF16_LE, BOM_UTF16_BE):
+            encoding = "utf-16"  # what Excel and Notepad call Unicode
         file = io.TextIOWrapper(binary, encoding, errors="surrogateescape", newline="")
         try:
             yield file
@@ -87,7 +91,7 @@ def read_text(source: Path | BinaryIO, encoding: str) -> str:
     name, lines, size = source if isinstance(source, Path) else "standard input", [], 0
     with open_text(source, encoding) as file:
         for number, line in numbered_lines(file, name):
-            if (size := size + len(line)) > MAX_CHARACTERS:
+            if (size := size + len(line.removeprefix(BOM))) > MAX_CHARACTERS:
                 raise FormatError(name, number, TOO_LONG)
             lines.append(checked(line, name, number, encoding))
     return "".join(lines).removeprefix(BOM)

@@ -2,15 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
-
-from icu4py.breakers import SentenceBreaker
+from itertools import pairwise
 
 from ..core.document import (
     TRANSITION_KINDS,
     Document,
     Span,
     Transition,
+    likely_sentences,
     paragraph_starts,
     sentence_starts,
 )
@@ -32,7 +31,9 @@ def find_transitions(document: Document) -> list[Transition]:
     Of several, the most explicit counts. Where the sentences are not known, ICU finds them.
     """
     senseless = [t for t in document.transitions or () if t.sense is None]
-    starts = sentence_starts(document) or _likely_sentences(document, senseless)
+    starts = sentence_starts(document) or likely_sentences(
+        document, [t.arg2.start_char for t in senseless]
+    )
     sentences = [document.word_span(*words) for words in pairwise([*starts, len(document.words)])]
     rows: list[tuple[str, str | None, Sequence[Span], Sequence[Span]]]
     rows = [(t.kind, t.sense, [t.arg1], [t.arg2]) for t in senseless]
@@ -47,12 +48,3 @@ def find_transitions(document: Document) -> list[Transition]:
         if after == before + 1 and starts[after] not in openings:
             found.setdefault(after, Transition(sentences[before], sentences[after], kind, sense))
     return [found[number] for number in sorted(found)]
-
-
-def _likely_sentences(document: Document, known: list[Transition]) -> list[int]:
-    # A line break may be that of a wrapped line, which ICU would take for a sentence's end.
-    text, end = document.text.replace("\r", " ").replace("\n", " "), document.words[-1][1]
-    offsets = [*accumulate(map(len, SentenceBreaker(text, "und")))]
-    offsets += [transition.arg2.start_char for transition in known]
-    starts = {document.word_range((offset, end))[0] for offset in offsets if offset < end}
-    return sorted(starts.union(paragraph_starts(document)))

@@ -1,6 +1,6 @@
 """Text as people have it, brought close to the edited prose that the models learnt from."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
@@ -53,9 +53,12 @@ class Prose:
             if is_visible(gap := text[end:start]):
                 # What touches the word before stays with it, and so does the rest of its block.
                 edge = end + len(gap.split(maxsplit=1)[0]) * (not gap[0].isspace())
-                word = bisect_left(firsts, max(edge, blocks[bisect_left(blocks, start + 1) - 1]))
-                if word < len(words) and firsts[word] <= start:
-                    starts[start], ends[end] = firsts[word], words[word - 1][1]
+                block = blocks[bisect_left(blocks, start + 1) - 1]
+                word = bisect_left(firsts, block if block >= end else edge)
+                word = min(word, bisect_right(firsts, start) - 1)
+                is_apart = firsts[word] >= end  # or the markup lies within one word
+                starts[start] = firsts[word] if is_apart else start
+                ends[end] = words[word - 1][1] if is_apart else start
         sides = (side for r in parsed.relations for side in (r.source, r.target))
         pairs = ((t.arg1, t.arg2) for t in parsed.transitions or ())
         for span in chain(parsed.edus, *sides, *pairs):

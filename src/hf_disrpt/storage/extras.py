@@ -5,7 +5,7 @@ from importlib.util import find_spec
 _MODULES = {
     "torch": ("torch", "torchcrf"),
     "train": ("accelerate", "omegaconf", "openai", "peft", "trl"),
-    "documents": ("mammoth", "openpyxl", "pypdfium2"),
+    "documents": ("openpyxl", "pypdfium2"),
     "onnx": ("onnx", "onnxscript"),
     "spacy": ("spacy",),
 }

@@ -3,8 +3,9 @@
 import errno
 import json
 import os
+import re
+import secrets
 import shutil
-import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -19,6 +20,12 @@ Record = dict[str, Any]  # a JSON or YAML object
 
 _SCRATCH_PREFIX = ".hf-disrpt-"
 _DAY = 24 * 60 * 60
+_HELD = "Another program has the file open"  # which stops a writer only on Windows
+# In the words of lxml, safetensors and torch.
+_FULL = {
+    errno.EFBIG: "IO_EFBIG|File too large",
+    errno.ENOSPC: "IO_ENOSPC|No space left|quota exceeded|file write failed|unexpected pos",
+}
 
 
 @contextmanager
@@ -26,12 +33,14 @@ def scratch_in(parent: Path) -> Iterator[Path]:
     """An empty, hidden folder on the disk of `parent`. If a kill leaves it, the next run tidies."""
     parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(parent.resolve())
-    with (
-        tempfile.TemporaryDirectory(dir=parent, prefix=_SCRATCH_PREFIX) as folder,
-        FileLock(Path(folder, "lock")),
-    ):
-        Path(folder, "work").mkdir()
-        yield Path(folder, "work")
+    # Not with `tempfile`, whose folders keep their files from other users on Windows.
+    (folder := parent / f"{_SCRATCH_PREFIX}{secrets.token_hex(6)}").mkdir()
+    try:
+        with FileLock(folder / "lock"):
+            (folder / "work").mkdir()
+            yield folder / "work"
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @cache  # once a process, or writing many files into one folder would take quadratic time
@@ -46,19 +55,28 @@ def _remove_abandoned(parent: Path) -> None:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """The system reports a full disk without saying which file was being written."""
+    """A full disk is reported without the file, and by some libraries in an error of their own."""
     try:
         yield
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            error.filename = str(path)
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename, error.strerror = str(path), os.strerror(error.errno)
+        elif not isinstance(error, ValueError):
+            for code, signs in _FULL.items():
+                if re.search(signs, str(error)):
+                    raise OSError(code, os.strerror(code), str(path)) from error
         raise
 
 
 def check_writable(path: Path) -> None:
     """Renaming a draft over a file would succeed even where the file is read-only."""
-    if path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
-        raise PermissionError(errno.EACCES, "The file is read-only, so it is kept", str(path))
+    if path.is_file():
+        if not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise PermissionError(errno.EACCES, "The file is read-only, so it is kept", str(path))
+        try:
+            path.open("r+b").close()
+        except PermissionError:
+            raise PermissionError(errno.EACCES, f"{_HELD}. Close it there", str(path)) from None
 
 
 @contextmanager
@@ -101,7 +119,13 @@ def put_in_place(draft: Path, target: Path) -> None:
         os.fsync(file.fileno())  # or a power cut could leave an empty file under the old name
     if target.exists():
         shutil.copymode(target, draft)
-    draft.replace(target)
+    for pause in (0.1, 0.4, 1.5):  # a virus scanner holds a file for a moment
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(pause)
+    spare = draft.rename(target.with_stem(f"{target.stem}-{time.strftime('%Y%m%d-%H%M%S')}"))
+    raise PermissionError(errno.EACCES, f"{_HELD}, so the new one is {spare.name}", str(target))
 
 
 def write_text(chunks: Iterable[str], path: PathLike, encoding: str = "utf-8") -> None:

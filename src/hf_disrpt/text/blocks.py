@@ -1,11 +1,13 @@
 """The paragraphs, headings and list items of a text, and the marks that only lay it out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import pairwise
 
 import regex
 
+from .chat import SPEAKER, message_heads, seconds_of
+from .sentences import has_ended
 from .words import BLANK_LINE, CODE, Offsets, is_visible
 
 PARAGRAPH, HEADING, ITEM = KINDS = "paragraph", "heading", "item"
@@ -16,11 +18,7 @@ _NUMBER = r"(?:\(?(?:\d{1,3}(?:\.\d{1,2})*|[a-z]|[ivx]{2,4})[.)]|\d{1,2}(?:\.\d{
 _MARKER = regex.compile(
     rf"(?:>\s*)*(?:(?P<hashes>#{{1,6}})\s+|(?P<bullet>{_BULLET})|(?P<number>{_NUMBER}))?"
 )
-_TIME = r"[\[(]?\d{1,2}:\d\d(?::\d\d)?(?:\s?[AaPp][Mm])?[\])]?\s*"
-_NAME = r"[\[@]?\p{L}[\w.'-]{0,20}(?: [\p{Lu}\d][\w.'-]{0,20}){0,2}\]?"
-_SPEAKER = regex.compile(rf"(?:{_TIME})?(?:<[^<>\s]{{1,30}}>\s|{_NAME}\s?(?:{_TIME})?(?::\s|：))")
 _RULE = regex.compile(r"([-=*_])(?:\s*\1){2,}\s*")
-_ENDING = regex.compile(r"[\p{Sentence_Terminal}:：…][\p{Pe}\p{Pf}\"'*_]*\s*$", regex.REVERSE)
 # Each pattern's group `m` is the markup.
 _INLINE = regex.compile(
     rf"{CODE.pattern}(*SKIP)(*FAIL)"
@@ -41,22 +39,52 @@ _WRAPPED = 120  # nobody wraps text at a greater width
 class Block:
     """A paragraph, a heading or a list item. No unit or sentence crosses its edges.
 
-    A heading has a `level`, which is 1 for the highest.
+    A heading has a `level`, which is 1 for the highest. Where the source has them, `page` is the
+    page on which the block starts, from 1, `speaker` says it, and `time` is in seconds.
     """
 
     start_char: int
     end_char: int
     kind: str = PARAGRAPH
     level: int | None = None
+    _: KW_ONLY
+    page: int | None = None
+    speaker: str | None = None
+    time: float | None = None
 
 
-def line_blocks(text: str) -> list[Block]:
-    """A block for each line, as in a list or a chat."""
-    return [_block(text, line, line) for line in _lines(text)]
+def line_blocks(text: str, within: Block) -> list[Block]:
+    """A block for each line of one, as in a list."""
+    own = text[within.start_char : within.end_char]
+    return [_placed(_block(own, line, line), within) for line in _lines(own)]
 
 
 def find_blocks(text: str) -> list[Block]:
     """The blocks of plain text, in which a line break may be only that of a wrapped line."""
+    return message_blocks(text) or _laid_out(text)
+
+
+def message_blocks(text: str) -> list[Block] | None:
+    """If the text is a log with times, its messages, without the names and times."""
+    if not (heads := message_heads(text)):
+        return None
+    ends = [*(head.start() for head in heads), len(text)]
+    parts = [Block(0, ends[0])]
+    for head, end in zip(heads, ends[1:], strict=True):
+        name = head["speaker"] and head["speaker"].strip()
+        parts.append(Block(head.end(), end, speaker=name, time=seconds_of(head)))
+    return [
+        _placed(b, part) for part in parts for b in _laid_out(text[part.start_char : part.end_char])
+    ]
+
+
+def _placed(block: Block, part: Block) -> Block:
+    """A block that was found in a part of the text, with that part's place and source."""
+    start, end = part.start_char + block.start_char, part.start_char + block.end_char
+    return replace(part, start_char=start, end_char=end, kind=block.kind, level=block.level)
+
+
+def _laid_out(text: str) -> list[Block]:
     blocks = []
     for lines in _paragraphs(text):
         edges = [0, *_block_starts([text[a:b] for a, b in lines]), len(lines)]
@@ -85,16 +113,16 @@ def _block_starts(lines: list[str]) -> Iterator[int]:
     marks = [_MARKER.match(line) for line in lines]
     # A wrapped line can happen to start with a dash, a number or "Note:", but seldom do two.
     kinds = [
-        mark.lastgroup or ("speaker" if _SPEAKER.match(line) else None)
+        mark.lastgroup or ("speaker" if SPEAKER.match(line) else None)
         for mark, line in zip(marks, lines, strict=True)
     ]
     repeated = {kind for kind in set(kinds) if kinds.count(kind) > 1}
     for number, (before, line) in enumerate(pairwise(lines), start=1):
-        has_ended = _ENDING.match(before) is not None
+        ended = has_ended(before)
         if not _RULE.fullmatch(line) and (
             "hashes" in (kinds[number - 1], kinds[number])
-            or (kinds[number] and (has_ended or kinds[number] in repeated))
-            or (has_ended and len(before) > _WRAPPED)
+            or (kinds[number] and (ended or kinds[number] in repeated))
+            or (ended and len(before) > _WRAPPED)
             or _RULE.fullmatch(before)
         ):
             yield number
@@ -124,7 +152,7 @@ def early_breaks(text: str) -> list[int]:
 
 def speaker_labels(text: str) -> list[Offsets]:
     """Each name and colon that opens a line, as in "Ann Lee:"."""
-    return [label.span() for line in _lines(text) if (label := _SPEAKER.match(text, *line))]
+    return [label.span() for line in _lines(text) if (label := SPEAKER.match(text, *line))]
 
 
 def markup_in(text: str, block: Block) -> list[Offsets]:

@@ -19,7 +19,7 @@ from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.processing import DiscourseProcessor
 from ..models.relations.classifier import RelationClassifier
 from ..pipelines import pipeline
-from ..storage.files import Record, read_record, write_record
+from ..storage.files import Record, naming, read_record, write_record
 from ..storage.resuming import check_settings
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
@@ -114,10 +114,11 @@ def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
 
 def save_trained(trainer: DiscourseTrainer, scores: Record, folder: Path) -> None:
     """A parser gets the graphs that run it without torch. The scores say that all is there."""
-    trainer.save_model(str(folder))
-    if trainer.is_world_process_zero():
-        if graphs.can_export(trainer.model):
+    with naming(folder):
+        trainer.save_model(str(folder))
+        if trainer.is_world_process_zero() and graphs.can_export(trainer.model):
             graphs.add_graphs(trainer.model, trainer.processing_class, folder)
+    if trainer.is_world_process_zero():
         write_record(scores, folder / SCORES_FILE)
 
 
@@ -129,7 +130,8 @@ def carry_out(trainer: DiscourseTrainer, settings: Record, *, is_tuning: bool) -
     before = trainer._dev_scores() if is_tuning and trainer.eval_dataset else {}
     if is_tuning and not before:
         warnings.warn("There is no dev data, so any harm from tuning goes unseen.", stacklevel=2)
-    trainer.train(last_checkpoint(output))
+    with naming(output):
+        trainer.train(last_checkpoint(output))
     scores = (
         trainer._fit_decoding() if trainer.eval_dataset and settings.get("fit_decoding") else {}
     )

@@ -9,8 +9,7 @@ import regex
 from ..core.document import SAME_UNIT, Document, blocks_of
 from ..core.trees import Link, unit_links, without_outdated_tree
 from ..text.blocks import HEADING
-
-SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"'*_ ]*$", regex.REVERSE)
+from ..text.sentences import SENTENCE_END
 
 _SET_OFF = regex.compile(r"[,，،(（\[—–-]")
 # Without these, a clause is a fragment, or claims what the text does not.

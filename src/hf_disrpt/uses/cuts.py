@@ -11,8 +11,9 @@ import regex
 
 from ..core.document import Document, blocks_of
 from ..text.blocks import HEADING, Block
+from ..text.sentences import SENTENCE_END
 from ..text.words import BLANK_LINE, Offsets
-from .clauses import SENTENCE_END, sentence_numbers
+from .clauses import sentence_numbers
 
 # Costs of a cut, where a sure relation that it severs costs 1. The first two were chosen on the
 # dev split of GUM, and the rest only put the places that are left in order.

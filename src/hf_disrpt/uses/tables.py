@@ -7,7 +7,7 @@ from itertools import pairwise
 from ..core.document import Document, Relation, Span
 from ..formats.io import as_list
 from ..formats.tables.table_reading import CellsOrigin, row_of
-from ..formats.tables.table_writing import Columns, uniform
+from ..formats.tables.table_writing import Columns, Typed, uniform
 from ..storage.files import Record
 from .measures import MEASURES, measures_of
 from .signals import signalled
@@ -54,13 +54,17 @@ def columns_of(table: str) -> Columns:
 
 
 def rows_of(
-    documents: Iterable[Document], table: str, choose: Choose = Document.find
+    documents: Iterable[Document],
+    table: str,
+    choose: Choose = Document.find,
+    *,
+    is_typed: bool = False,
 ) -> Iterator[Record]:
-    """`choose` picks the rows of the table of relations."""
+    """`choose` picks the rows of the table of relations. `is_typed` is for a Parquet file."""
     for number, document in enumerate(documents, start=1):
         origin = row_of(document)
         if table == "documents":
-            given = _input_columns(origin) if origin else {}
+            given = _input_columns(origin, is_typed) if origin else {}
             rows: Iterable[Record] = [given | measures_of(document)]
         elif table == "relations":
             rows = _relations(document, choose(document))
@@ -71,12 +75,14 @@ def rows_of(
         yield from ({"id": name, **file, **row, "model": document.model} for row in rows)
 
 
-def _input_columns(origin: CellsOrigin) -> Record:
+def _input_columns(origin: CellsOrigin, is_typed: bool) -> Record:
     """Where the input has a column of the same name as one of ours, its own gets a prefix."""
     ours, kept = {*columns_of("documents"), *(["file"] if origin.file else [])}, {}
     for name, value in origin.cells.items():
         if name == origin.id_key and name.lower() == "id":
             continue
+        if is_typed and origin.types and name in origin.types:
+            value = Typed(value, origin.types[name])
         while name.lower() in ours or name in kept:
             name = f"input_{name}"
         is_nested = isinstance(value, list | dict)

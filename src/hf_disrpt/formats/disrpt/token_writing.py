@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from itertools import count, pairwise
 
-from ...core.document import Document, sentence_starts
+from ...core.document import Document, likely_sentences, sentence_starts
 from ...core.tasks import WORD_TASKS, spans_of
 from ...text.words import is_visible
 from ..lines import BOM, content, line_end, printable, spelt_out
@@ -15,9 +15,6 @@ from .tokens import LABELS, MARKER, SPELLINGS, TokenLines, lines_of, source_line
 def format_tokens(documents: Iterable[Document], suffix: str) -> Iterator[str]:
     documents = list(documents)
     tasks = [task for task in WORD_TASKS if any(spans_of(doc, task) for doc in documents)]
-    if suffix == ".conllu" and any(d.sentences is None and len(d.edus) > 1 for d in documents):
-        message = "The sentences are not known, so each document is written as one. Prefer .tok."
-        warnings.warn(message, stacklevel=2)
     tail, expected = "", None
     sentence_numbers = count(1) if suffix == ".conllu" else None
     for number, document in enumerate(documents, start=1):
@@ -94,8 +91,8 @@ def _new_lines(
     tags = {task: tags_of(document, task) for task in tasks}
     gaps = (document.text[left[1] : right[0]] for left, right in pairwise(document.words))
     is_spaced = [*(any(map(str.isspace, gap)) for gap in gaps), True]
-    starts = sentence_numbers and sentence_starts(document)
-    for start, end in pairwise(sorted({0, *(starts or []), len(forms)})):
+    starts = _sentences(document) if sentence_numbers and forms else []
+    for start, end in pairwise(sorted({0, *starts, len(forms)})):
         if sentence_numbers:
             yield f"# sent_id = {re.sub('[ /]', '_', name)}-{next(sentence_numbers)}\n"
             text = "".join(forms[n] + " " * is_spaced[n] for n in range(start, end))
@@ -106,6 +103,16 @@ def _new_lines(
             columns = [str(index - start + 1), forms[index], *"_" * 7, "|".join(misc) or "_"]
             yield "\t".join(columns) + "\n"
         yield "\n"
+
+
+def _sentences(document: Document) -> list[int]:
+    if (starts := sentence_starts(document)) is None:
+        starts = likely_sentences(document)
+        if document.edus:  # no unit crosses a sentence's edge
+            starts = sorted({document.word_range(edu)[0] for edu in document.edus} & {*starts})
+        if len(starts) > 1:
+            warnings.warn("The sentences are not known, so they are found by rule.", stacklevel=2)
+    return starts
 
 
 def document_name(document: Document, number: int) -> str:

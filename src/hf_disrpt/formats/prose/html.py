@@ -1,158 +1,103 @@
-"""The text of an HTML page, as a browser shows it."""
+"""Web pages, of which only the article is parsed."""
 
+import html
 import re
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 
-import regex
-from lxml import etree
+import turbohtml
+from turbohtml import Element
 
 from ...core.document import Document
-from ...text.blocks import HEADING, ITEM, PARAGRAPH
-from ...text.words import BLANK_LINE
-from ..lines import BOM, read_lines
+from ...text.sentences import SENTENCE_END, holds_sentence
 from ..sizes import MAX_MARKUP_BYTES, check_size
-from .pieces import Piece, document_of
+from .flow import Flow
+from .pieces import document_of
 
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_BLOCKS = {
-    *_HEADINGS, "address", "article", "aside", "blockquote", "body", "caption", "center", "dd",
-    "details", "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form",
-    "header", "hgroup", "hr", "legend", "li", "main", "menu", "nav", "ol", "p", "pre", "section",
-    "summary", "table", "td", "th", "tr", "ul",
-}  # fmt: skip
-_UNSEEN = {
-    "annotation", "audio", "canvas", "datalist", "iframe", "noembed", "noframes", "rp",
-    "rt", "script", "select", "style", "svg", "template", "title", "video", "xml",
-}  # fmt: skip
-_HIDING_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
-_FURNITURE = {"nav", "footer", "navigation", "contentinfo"}  # tags, and their roles
-_CONTROLS = ("button", "input", "noscript", "select", "textarea")
-# A cell that holds a sentence. Thai has no full stops, so a long one counts too.
-_PROSE = regex.compile(r"(?=.{20}).*\p{Sentence_Terminal}(?![a-zA-Z\d])|.{200}")
-_SPACE = re.compile(r"[ \t\r\n\f]+")
+_FURNITURE = """nav, footer, dialog, [role=navigation], [role=contentinfo], [role$=dialog],
+    :is(aside, [role=complementary], .sidebar, #sidebar, [id*=cookie i], [class*=cookie i]):not(
+        html, body, article, article *, main *, :has(h1))"""
+_MAIN = "main, [role=main]"
+_NOTES = "[class*=footnote], [class*=admonition], [role=note], [role^=doc-][role*=note]"
+_FEW_LINKS = 10  # with fewer, the page is a plain document, such as a letter or a chapter
+_CDATA = re.compile(rb"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+_EMPTY_TAG = re.compile(rb"<(?!br\b)(\w++)([^<>]*)/>")
 
 
 def read_html(path: Path, encoding: str) -> Document:
     check_size(path, MAX_MARKUP_BYTES)
-    return document_of(pieces_of("".join(read_lines(path, encoding)), path), path)
+    flow = Flow(root := _tree(path, encoding))
+    document_of(flow.pieces, path)  # one that is too long is refused before the slower steps
+    lost = []
+    for piece, is_article in zip(flow.pieces, _article(root, flow), strict=True):
+        if piece.kind and not is_article:
+            piece.kind = None
+            if SENTENCE_END.match(piece.text) and holds_sentence(piece.text):
+                lost.append(piece.text)
+    if lost:
+        found = f"{len(lost)} passages with sentences, such as {lost[0][:40]!r}"
+        warnings.warn(f"{path}: {found}, lie outside its article and are not parsed.", stacklevel=2)
+    return document_of(flow.pieces, path)
 
 
-def pieces_of(page: str, path: Path) -> Iterator[Piece]:
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    # Browsers show what follows these tags too.
-    page = re.sub(r"(?i)</(?:body|html)\s*>", "", page.removeprefix(BOM))
-    root = etree.fromstring(page.encode(), parser)
-    if fatal := parser.error_log.filter_from_fatals():
-        raise ValueError(f"{path}, line {fatal[0].line}: {fatal[0].message.partition(',')[0]}.")
-    if root is not None:
-        yield from _blocks_in(root, path)
+def _tree(path: Path, encoding: str) -> Element:
+    data = path.read_bytes()
+    if path.suffix.lower() == ".xhtml":  # the two things that XML has and HTML reads otherwise
+        data = _CDATA.sub(lambda m: html.escape(m[1].decode("latin-1")).encode("latin-1"), data)
+        data = _EMPTY_TAG.sub(rb"<\1\2></\1>", data)
+    # Scrapers save a page as UTF-8, and leave in it the encoding that it once declared.
+    is_utf8 = not data.isascii() and data.decode(errors="ignore").encode() == data
+    label = None if encoding == "utf-8" and not is_utf8 else encoding
+    try:
+        root = turbohtml.parse(data, encoding=label, detect_encoding=True, scripting=True).root
+    except LookupError:  # a name that only Python has
+        root = turbohtml.parse(data.decode(encoding, "replace"), scripting=True).root
+    assert root is not None
+    if not is_utf8 and (unknown := root.text.count("\ufffd")):
+        advice = "If it has another, name that with --encoding."
+        warnings.warn(
+            f"{path}: {unknown} characters are not in its encoding. {advice}", stacklevel=2
+        )
+    return root
 
 
-def _blocks_in(root: etree._Element, path: Path) -> Iterator[Piece]:
-    texts: list[str] = []
-    kinds: list[tuple[str | None, int | None]] = [(PARAGRAPH, None)]  # of each open block
-    wordy: list[str] = []  # the cells of tables that hold sentences
-    for event, element, text in _walk(root):
-        tag = element.tag
-        if event == "text":
-            texts.append(text)
-        elif tag in _BLOCKS or _is_worded_control(element):
-            if own := _tidied("".join(texts)):
-                yield from (Piece(part.strip(), *kinds[-1]) for part in BLANK_LINE.split(own))
-            texts = []
-            if event == "whole":
-                yield Piece(text, None)
-                if tag == "table" and kinds[-1][0]:
-                    wordy += filter(_PROSE.match, re.split("[\t\n]", text))
-            elif event == "end":
-                kinds.pop()
-            elif not kinds[-1][0] or tag in _CONTROLS or {tag, element.get("role")} & _FURNITURE:
-                kinds.append((None, None))
-            elif tag in _HEADINGS:
-                kinds.append((HEADING, int(tag[1])))
-            else:
-                kinds.append((ITEM, None) if tag == "li" else kinds[-1])
-    if wordy:
-        found = f"{len(wordy)} cells hold sentences, such as {wordy[0][:40]!r}"
-        warnings.warn(f"{path}: its tables are not parsed, though {found}.", stacklevel=2)
+def _article(root: Element, flow: Flow) -> list[bool]:
+    """For each piece, whether it is part of the article."""
+    marks = {e: s for s in (_NOTES, _FURNITURE, _MAIN) for e in root.select(s)}
+    places: dict[object, str] = {}
+    for element in root.iter_elements():
+        places[element] = marks.get(element, places.get(element.parent, ""))
+    kinds = [places.get(owner) for owner in flow.owners]
+    if len(root.select("a[href]")) < _FEW_LINKS:
+        return [kind != _FURNITURE for kind in kinds]
+    long, short = _extracted(root, [piece.text for piece in flow.pieces])
+    # An unclosed menu can hold the whole article.
+    sure = [n for n in long if kinds[n] != _FURNITURE] or long
+    # The library passes over leads, lists and notes. So all counts from the title to its last find.
+    first, last = (sure[0], sure[-1]) if sure else (0, len(kinds))
+    title = max((n for n, piece in enumerate(flow.pieces[:last]) if piece.level == 1), default=last)
+    found = short.union(range(min(first, title), last))
+    kept = {
+        n for n, kind in enumerate(kinds) if kind == _NOTES or (n in found and kind != _FURNITURE)
+    }
+    kept.update(sure)
+    return [n in kept for n in range(len(kinds))]
 
 
-def _walk(root: etree._Element) -> Iterator[tuple[str, etree._Element, str]]:
-    """Each element's start and end, and the text between. Code and tables come whole."""
-    walker = etree.iterwalk(root, events=("start", "end"))
-    skipped = None
-    for event, element in walker:
-        if element.tag in _CONTROLS and not _is_hidden(element):
-            yield "text", element, " "
-        if event == "end":
-            if element is not skipped:
-                yield "end", element, ""
-            if element is not root:
-                yield "text", element, _SPACE.sub(" ", element.tail or "")
-        elif element.tag in _UNSEEN or _is_hidden(element):
-            walker.skip_subtree()
-            skipped = element
-        elif element.tag == "pre" or _is_data_table(element):
-            walker.skip_subtree()
-            skipped = element
-            yield "whole", element, _code(element) if element.tag == "pre" else _table(element)
-        else:
-            yield "start", element, ""
-            own = "\n" if element.tag == "br" else _SPACE.sub(" ", element.text or "")
-            yield "text", element, own
+def _extracted(root: Element, texts: list[str]) -> tuple[list[int], set[int]]:
+    """Which of the long texts, and which of the short, trafilatura takes for the article's."""
+    import trafilatura
 
+    article = trafilatura.extract(root.html, include_comments=False) or ""
+    lines = {"".join(line.split()) for line in re.split(r"\n(?:- )?|\|", article)}
+    whole, texts = "".join(article.split()), ["".join(text.split()) for text in texts]
+    # It parts and joins paragraphs otherwise than we do, so a text is known by its two ends.
+    stretches = {whole[start : start + 20] for start in range(0, len(whole), 10)}
 
-def _is_hidden(element: etree._Element) -> bool:
-    # Some pages hide their whole body until a script has run.
-    return element.tag not in ("html", "body") and (
-        element.get("hidden") not in (None, "until-found")
-        or (element.tag == "dialog" and element.get("open") is None)
-        or bool(_HIDING_STYLE.search(element.get("style", "")))
-    )
+    def is_found(end: str) -> bool:
+        return any(end[start : start + 20] in stretches for start in range(10))
 
-
-def _is_worded_control(element: etree._Element) -> bool:
-    """A button that is all of a heading, as in a list of questions that unfold, is that heading."""
-    if element.tag not in _CONTROLS or not (text := _text_of(element)):
-        return False
-    return element.getparent().tag not in _HEADINGS or _text_of(element.getparent()) != text
-
-
-def _is_data_table(table: etree._Element) -> bool:
-    """Emails, old pages and Word files use tables to lay out their prose."""
-    if table.tag != "table" or table.get("role") in ("presentation", "none"):
-        return False
-    if next(table.iterdescendants("table", *_HEADINGS), None) is not None:
-        return False
-    if all(len(row) < 2 for row in table.iter("tr")):
-        return False
-    if next(table.iterdescendants("th", "pre"), None) is not None:
-        return True
-    rows = [cells for row in table.iter("tr") if (cells := list(filter(None, map(_text_of, row))))]
-    if all(len(row) == 1 for row in rows):  # beside pictures or empty cells
-        return False
-    are_prose = [bool(_PROSE.match(cell)) for row in rows for cell in row]
-    return not (any(are_prose) if len(rows) == 1 else all(are_prose))
-
-
-def _code(element: etree._Element) -> str:
-    for line_break in element.iter("br"):
-        line_break.text = "\n"
-    return "".join(element.itertext()).strip("\r\n")
-
-
-def _table(table: etree._Element) -> str:
-    """A line for each row, with tabs between its cells."""
-    rows = (row if row.tag == "tr" else [row] for row in table.iter("caption", "tr"))
-    return "\n".join("\t".join(map(_text_of, row)) for row in rows)
-
-
-def _text_of(element: etree._Element) -> str:
-    texts = (text or " " * (part.tag in _BLOCKS) for _, part, text in _walk(element))
-    return " ".join("".join(texts).split())
-
-
-def _tidied(text: str) -> str:
-    return re.sub(r" ?\n ?", "\n", re.sub(r" {2,}", " ", text)).strip()
+    long = [
+        n for n, x in enumerate(texts) if len(x) >= 29 and is_found(x[:29]) and is_found(x[-29:])
+    ]
+    return long, {n for n, text in enumerate(texts) if text in lines}

@@ -1,17 +1,22 @@
 """Markdown. The text is the file as it is, and the blocks say where its prose lies."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from mdit_py_plugins.admon import admon_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
 
 from ...core.document import Document
 from ...text.blocks import HEADING, ITEM, PARAGRAPH, Block
-from ...text.words import is_visible
+from ...text.sentences import has_ended, holds_sentence, reads_as_prose
+from ...text.words import BLANK_LINE, is_visible
 from ..lines import FormatError, read_text
-from .pieces import has_ended
+from .flow import BLOCK_TAGS
 
 MAX_DEPTH = 100
 
@@ -22,19 +27,26 @@ _FRONT_MATTER = re.compile(
     re.DOTALL,
 )
 _FIELD = re.compile(r"[\w\"'][\w\"'./ -]*:")
-# A slip of the keyboard, or an editor's doing, which CommonMark would take for prose.
-_UNBROKEN_MARKER = re.compile(r"(?<![^\r\n])( *(?:#{1,6}|[-*+]|\d+[.)]))\xa0")
+# What the library would take for prose, and a spelling of the same length that it knows.
+_RESPELT = [
+    (re.compile(r"(?<![^\r\n])( *(?:#{1,6}|[-*+]|\d+[.)]))\xa0"), r"\1 "),  # a slip of the keyboard
+    (re.compile(r'(?<![^\r\n])( *)===(?= ")'), r"\1!!!"),  # a tab of MkDocs
+    (re.compile(r"(?<![^\r\n])( *)\\\[((?:[^\\]|\\[^][])*+)\\\](?= *(?![^\r\n]))"), r"\1$$\2$$"),
+]
 _TARGET = r"(?:\([^()]*\)|\[[^\[\]]*\])"
-# A formula, a row of pictures or badges, or a Pandoc fence.
+# A formula, a row of pictures or badges, a Pandoc fence, or the code of MDX.
 _NO_PROSE = re.compile(
     rf"\$\$[^$]*\$\$|(?:\[?!\[[^\[\]]*\]{_TARGET}(?:\]{_TARGET})?\s*)+|:::[^\r\n]*"
+    r"|(?s:(?:import (?:[^'\"]* from )?['\"]|export (?:const|default|function) ).*)"
 )
+_FORMULA_END = re.compile(r"\$\$ *+(?:\([^()$]*\) *)?(?![^\r\n])")
+_NOTE_LABEL = re.compile(r"\[\^[^\s\]]+\]:\s*")
 _CLOSING_HASHES = re.compile(r"\s#+$")
-# What lies between the pieces of prose in a block of HTML.
+_PIPE = re.compile(r"(?<!\\)\|")
+# What lies between the pieces of prose in a block of HTML. MDX's own tags have a capital.
 _HTML_LAYOUT = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style|pre|table|svg|noscript|button|textarea)\b.*?(?:</\1>|\Z)"
-    r"|<(?!/?(?:[abiu]|em|strong|su[bp]|span|mark|kbd|code)\b)[/!?]?[a-z][^<>]*>",
-    re.DOTALL | re.IGNORECASE,
+    r"(?s)<!--.*?(?:-->|\Z)|<(script|style|pre|svg|noscript|button|textarea)\b.*?(?:</\1>|\Z)"
+    rf"|<(?:/?(?i:{'|'.join(sorted(BLOCK_TAGS))})\b|/?[A-Z][a-z]|[!?])[^<>]*>"
 )
 _TAG = re.compile(r"<[^<>]*>")
 _HEADING_TAG = re.compile(r"<[hH]([1-6])")
@@ -47,24 +59,64 @@ def read_markdown(path: Path, encoding: str) -> Document:
 def markdown_document(text: str, path: Path | str = "the Markdown") -> Document:
     starts = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
     front = _front_matter(text)
-    body = "\n" * len(_LINE_END.findall(front)) + _UNBROKEN_MARKER.sub(r"\1 ", text[len(front) :])
+    body = "\n" * len(_LINE_END.findall(front)) + text[len(front) :]
+    for pattern, spelling in _RESPELT:
+        body = pattern.sub(spelling, body)
+    # Past the last end of a formula, the library would look for one from each $$.
+    last = max((end.end() for end in _FORMULA_END.finditer(body)), default=0)
+    body = body[:last] + body[last:].replace("$$", "$ ")
     # Only the blocks are wanted, so the slower inline rules are off.
-    reader = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH}).enable("table").disable("inline")
-    blocks, is_in_item = [], False
-    for token in reader.parse(body):
+    reader = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 3}).enable("table")
+    reader.use(admon_plugin).use(dollarmath_plugin).use(footnote_plugin, move_to_end=False)
+    blocks, before = [], ""
+    for token in reader.disable("inline").parse(body):
         if token.map:
             start, end = starts[token.map[0]], starts[token.map[1]]
-            if token.level >= MAX_DEPTH - 1:  # the library would pass over what lies deeper
+            if token.level > MAX_DEPTH and token.type != "inline":  # or the library would skip it
                 cause = f"lists or quotations are nested deeper than the limit of {MAX_DEPTH}."
                 raise FormatError(path, token.map[0] + 1, cause)
             if token.type == "heading_open":
                 blocks.append(_trimmed(text, start, end, HEADING, int(token.tag[1])))
             elif token.type == "paragraph_open":
-                blocks.append(_trimmed(text, start, end, ITEM if is_in_item else PARAGRAPH))
+                kind = ITEM if before == "list_item_open" else PARAGRAPH
+                label = _NOTE_LABEL.match(text, start, end)
+                blocks.append(_trimmed(text, label.end() if label else start, end, kind))
             elif token.type == "html_block":
                 blocks += _in_html(text, start, end)
-        is_in_item = token.type == "list_item_open"
+            elif token.type == "tr_open":
+                blocks += _parts(text, start, end, _PIPE, holds_sentence)
+            elif _may_be_prose(token):
+                start = starts[token.map[0] + (token.type == "fence")]
+                end = starts[token.map[1] - (token.type == "fence" and _is_closed(token))]
+                blocks += _parts(text, start, end, BLANK_LINE, reads_as_prose)
+        before = token.type
     return Document(text, blocks=[block for block in blocks if _is_prose(text, block)])
+
+
+def _may_be_prose(token: Token) -> bool:
+    """Indented paragraphs, MyST's notes and all that follows an unclosed fence are no code."""
+    if token.type == "fence":
+        return token.info.startswith("{") or not _is_closed(token)
+    return token.type in ("code_block", "math_block", "math_block_label", "admonition_title_open")
+
+
+def _is_closed(fence: Token) -> bool:
+    first, last = fence.map or (0, 0)
+    return last - first - 1 > len(fence.content.removesuffix("\n").split("\n")) - (
+        not fence.content
+    )
+
+
+def _parts(
+    text: str, start: int, end: int, divider: re.Pattern[str], is_wanted: Callable[[str], bool]
+) -> list[Block]:
+    edges = [
+        start,
+        *(edge for gap in divider.finditer(text, start, end) for edge in gap.span()),
+        end,
+    ]
+    parts = zip(edges[::2], edges[1::2], strict=True)
+    return [_trimmed(text, a, b, PARAGRAPH) for a, b in parts if is_wanted(text[a:b])]
 
 
 def _front_matter(text: str) -> str:
@@ -93,7 +145,9 @@ def _in_html(text: str, start: int, end: int) -> Iterator[Block]:
     ]
     for before, after in pairwise(tags):
         level = int(tag[1]) if (tag := _HEADING_TAG.match(text, *before)) else None
-        yield _trimmed(text, before[1], after[0], HEADING if level else PARAGRAPH, level)
+        is_cell = text[slice(*before)].lower().startswith(("<td", "<th"))
+        if not is_cell or holds_sentence(text[before[1] : after[0]]):
+            yield _trimmed(text, before[1], after[0], HEADING if level else PARAGRAPH, level)
 
 
 def _is_prose(text: str, block: Block) -> bool:

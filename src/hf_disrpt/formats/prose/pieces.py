@@ -1,45 +1,44 @@
 """A document put together from the pieces of text that a reader finds in a file."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-
-import regex
 
 from ...core.document import Document
 from ...text.blocks import PARAGRAPH, Block
 from ...text.words import MAX_CHARACTERS, is_visible
 from ..lines import TOO_LONG
 
-_ENDING = regex.compile(r"(?r)[\p{Sentence_Terminal}:：][\p{Pe}\p{Pf}\"']*\s*$")
+APART = "\n\n"
+RAISED = str.maketrans("0123456789+-−=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
 
 
 @dataclass
 class Piece:
-    """A block's text. Without a `kind`, it is code or a table, which is kept but not parsed.
+    """A block's text. Without a `kind`, it is code or a value, which is kept but not parsed.
 
-    `speaker` goes before the text, outside the block.
+    `lead` goes before it and outside the block, as a speaker's name does. `gap` parts it from the
+    piece before. The other fields are those of a `Block`.
     """
 
     text: str
     kind: str | None = PARAGRAPH
     level: int | None = None
-    speaker: str = ""
+    _: KW_ONLY
+    gap: str = APART
+    lead: str = ""
+    page: int | None = None
+    speaker: str | None = None
+    time: float | None = None
 
 
 def document_of(pieces: Iterable[Piece], path: Path) -> Document:
-    """The pieces, with a blank line between them."""
-    texts, blocks, start = [], [], 0
-    for piece in (piece for piece in pieces if is_visible(piece.text)):
-        texts.append(piece.speaker + piece.text)
-        if (end := start + len(texts[-1])) > MAX_CHARACTERS:
+    texts, blocks, end = list[str](), [], 0
+    for piece in (piece for piece in pieces if is_visible(piece.lead + piece.text)):
+        texts.append((piece.gap if texts else piece.gap.lstrip("\n")) + piece.lead + piece.text)
+        if (end := end + len(texts[-1])) > MAX_CHARACTERS:
             raise ValueError(f"{path}: {TOO_LONG}")
-        if piece.kind:
-            blocks.append(Block(end - len(piece.text), end, piece.kind, piece.level))
-        start = end + 2
-    return Document("\n\n".join(texts), blocks=blocks)
-
-
-def has_ended(line: str) -> bool:
-    """Whether a sentence may end with this line."""
-    return _ENDING.match(line) is not None
+        if piece.kind and is_visible(piece.text):
+            source = {name: getattr(piece, name) for name in ("page", "speaker", "time")}
+            blocks.append(Block(end - len(piece.text), end, piece.kind, piece.level, **source))
+    return Document("".join(texts), blocks=blocks)

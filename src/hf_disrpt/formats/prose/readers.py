@@ -4,7 +4,7 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
-from ...core.document import Document
+from ...core.document import Document, with_messages
 from ...text.words import is_visible
 from ..lines import read_text
 
@@ -23,7 +23,7 @@ PROSE_FORMATS = ("text", *_READERS)
 def read_prose(path: Path, kind: str, encoding: str = "utf-8") -> Document:
     """The file as one document, which is named by its path."""
     if kind == "text":
-        return Document(read_text(path, encoding), id=str(path))
+        return with_messages(Document(read_text(path, encoding), id=str(path)))
     module = import_module(f".{_READERS[kind]}", __package__)
     document = getattr(module, f"read_{_READERS[kind]}")(path, encoding)
     document.id = str(path)

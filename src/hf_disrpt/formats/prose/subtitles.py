@@ -1,28 +1,31 @@
 """Subtitles, in `.srt` and `.vtt` files. A sentence runs on from one cue to the next."""
 
 import html
-import io
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
 import regex
-import webvtt
 
 from ...core.document import Document
+from ...text.sentences import has_ended, space_between
 from ..lines import content, read_lines
-from ..sizes import MAX_MARKUP_BYTES, check_size, read_as
-from .pieces import Piece, document_of, has_ended
+from ..sizes import MAX_MARKUP_BYTES, check_size
+from .pieces import Piece, document_of
 
-_PAUSE = 2000  # milliseconds; after a sentence, this starts a paragraph
-_TIMES = regex.compile(r"\d[\d:.,]*\s*-+>\s*\d+:")
+_PAUSE = 2  # seconds; after a sentence, this starts a paragraph
+_TIME = r"(?:\d{1,4}: ?){1,2}\d\d?(?:[.,:] ?\d{1,3})?"
+# Autocorrection and machine translation change the arrow.
+_TIMES = regex.compile(rf"({_TIME})\s*(?:[-–— ]{{1,4}}>|→|⟶)\s*({_TIME})(?:\s+\w+:\S+)*")
+_NO_CUE = regex.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 # Only the tags that subtitles have, since SRT does not escape the text's own "x<y and z>2".
 _TAG = regex.compile(
-    r"(?i)</?(?:[bcisu]|em|strong|ruby|rt)(?:\.[^\s<>]*)?>|</?(?:font|span|lang|v)\b[^<>]*>"
-    r"|<\d+:[\d:.]+>|\{\\[^{}]*\}"
+    r"(?i)<rt>[^<>]*|</?(?:[bcisu]|em|strong|ruby|rt)(?:\.[^\s<>]*)?>"
+    r"|</?(?:font|span|lang|v)\b[^<>]*>|<\d+:[\d:.]+>|\{\\[^{}]*\}"
 )
+_ESCAPE = regex.compile(r"&#?\w+;")
 _BREAK = regex.compile(r"(?i)<br\s*/?>")
 _VOICE = regex.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _NAME = r"\p{Lu}[\w.'’-]{0,20}(?:\s[\p{Lu}\d(#][\w.'’)-]{0,20}){0,3}"
@@ -36,49 +39,112 @@ _LEAD_IN = regex.compile(
 _SOUND = regex.compile(r"\[[^\[\]]*\]|<[^<>]*>|\([^()\p{Ll}]*\)|[♪♫\s]+")
 
 
+@dataclass
+class _Line:
+    text: str
+    voice: str
+    start: float
+    end: float
+
+
 def read_subtitles(path: Path, encoding: str) -> Document:
     check_size(path, MAX_MARKUP_BYTES)
-    kind = path.suffix.lower().removeprefix(".")
-    lines = list(map(content, read_lines(path, encoding)))
-    # The first cue is looked for at the very top. In WebVTT, a line of spaces is part of a cue.
-    text = "\n".join(line.strip() for line in lines) if kind == "srt" else "\n".join(lines)
-    if not text.strip():
-        return Document("", blocks=[])
-    with read_as(path, f"{kind.upper()} subtitles"):
-        cues = webvtt.from_buffer(io.StringIO(text.lstrip() + "\n\n"), format=kind).captions
-    timed = sum(bool(_TIMES.match(a.strip()) and b.strip()) for a, b in pairwise(lines))
-    if (lost := timed - len(cues)) > 0:  # the library passes over them
-        warnings.warn(
-            f"{path}: left out {lost} cues without a number or valid times.", stacklevel=2
-        )
-    return document_of(_paragraphs(cues), path)
+    text = "".join(read_lines(path, encoding)).replace("\r\r\n", "\n")
+    lines = [content(line).strip() for line in regex.split(r"\r\n?|\n", text)]
+    cues = list(_cues(lines, is_vtt=path.suffix.lower() == ".vtt"))
+    if not any(map(_TIMES.fullmatch, lines)) and any(cues):
+        raise ValueError(f"{path} cannot be read as subtitles, since no line has a cue's times.")
+    return document_of(_paragraphs(list(_once([cue for cue in cues if cue]))), path)
 
 
-def _paragraphs(cues: Sequence[webvtt.Caption]) -> Iterator[Piece]:
-    texts, shown, speaker = list[str](), "", ""
-    lines = list(_lines(cues))
-    names = _speakers([line for line, _, _ in lines])
-    for line, voice, after_pause in lines:
-        turn = _TURN.match(line)
+def _cues(lines: Sequence[str], is_vtt: bool) -> Iterator[list[_Line]]:
+    """Every line is speech, but for times, the number or name above them, and WebVTT's notes."""
+    cue, is_note, start, end = list[_Line](), False, 0.0, 0.0
+    for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        if times := _TIMES.fullmatch(line):
+            yield cue
+            cue, is_note, (start, end) = [], False, map(_seconds, times.groups())
+        elif not line or is_note or (is_vtt and not before and _NO_CUE.match(line)):
+            is_note = bool(line)
+        elif not (_TIMES.fullmatch(after) and (line.isdigit() or (is_vtt and not before))):
+            parts = _VOICE.split(_BREAK.sub("\n", line))
+            for voice, part in zip(["", *parts[1::2]], parts[::2], strict=True):
+                texts = filter(str.strip, _unescaped(_TAG.sub("", part)).splitlines())
+                cue += [
+                    _Line(text.strip(), _unescaped(voice).strip(), start, end) for text in texts
+                ]
+                if voice and not part.strip():
+                    cue.append(_Line("", _unescaped(voice).strip(), start, end))
+    yield cue
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: html.unescape(found[0]), text)
+
+
+def _seconds(time: str) -> float:
+    clock, fraction = regex.fullmatch(
+        r"((?:\d+:){1,2}\d+)[.,:]?(\d*)", time.replace(" ", "")
+    ).groups()
+    whole = sum(int(n) * 60**place for place, n in enumerate(reversed(clock.split(":"))))
+    return float(f"{whole}.{fraction}")
+
+
+def _once(cues: Sequence[list[_Line]]) -> Iterator[_Line]:
+    """The lines, without those that rolling captions show again. Others are said twice."""
+    pairs = [
+        (_repeated(before, cue), " ".join(x.text for x in cue))
+        for before, cue in pairwise([[], *cues])
+    ]
+    grown = sum(0 < size < len(text) for size, text in pairs)
+    is_rolling = grown > 0 and 2 * sum(size > 0 for size, _ in pairs) >= len(cues) - 1
+    for cue, (size, _) in zip(cues, pairs, strict=True):
+        size *= is_rolling
+        for line in cue:
+            if size <= 0 or size < len(line.text):
+                yield replace(line, text=line.text[max(0, size) :].strip())
+            size -= len(line.text) + 1
+
+
+def _repeated(before: list[_Line], cue: list[_Line]) -> int:
+    """How many characters at the start of a cue are the last lines of the one that it follows."""
+    if not before or cue[0].start - before[0].end > 0.1:
+        return 0
+    text = " ".join(line.text for line in cue) + " "
+    ends = (" ".join(line.text for line in before[-count:]) for count in (4, 3, 2, 1))
+    return next((len(end) for end in ends if text.startswith(end + " ")), 0)
+
+
+def _paragraphs(lines: Sequence[_Line]) -> Iterator[Piece]:
+    piece, texts, end = Piece(""), list[str](), 0.0
+    names = _speakers([line.text for line in lines])
+    for line in lines:
+        turn = _TURN.match(line.text)
         # Within a sentence, "Paris: " names no speaker, unless it starts other lines too.
         is_open = bool(texts) and not has_ended(texts[-1])
         name = turn["name"] if turn["name"] in names else ""
-        if voice or (is_open and not (turn["mark"] or name.isupper() or names.get(name, 0) > 1)):
+        if line.voice or (
+            is_open and not (turn["mark"] or name.isupper() or names.get(name, 0) > 1)
+        ):
             name = ""
-        line = line[turn.end() if name else len(turn["mark"] or "") :]
-        name = name or voice
-        is_new_turn = bool(turn["mark"]) or name not in ("", speaker)
-        is_sound = _SOUND.fullmatch(line)
-        if is_new_turn or is_sound or (after_pause and not is_open):
-            yield Piece(" ".join(texts), speaker=shown)
-            texts, shown = [], ""
+        text = line.text[turn.end() if name else len(turn["mark"] or "") :]
+        name = name or line.voice
+        is_new_turn = bool(turn["mark"]) or name not in ("", piece.speaker)
+        is_sound = _SOUND.fullmatch(text)
+        if texts and (is_new_turn or is_sound or (line.start - end >= _PAUSE and not is_open)):
+            yield replace(piece, text="".join(texts))
+            piece.lead, texts = "", []
         if is_new_turn:
-            speaker, shown = name, name and f"{name}: "
+            piece.speaker, piece.lead = name or None, name and f"{name}: "
         if is_sound:
-            yield Piece(line, None, speaker=shown)
-        elif line:
-            texts.append(line)
-    yield Piece(" ".join(texts), speaker=shown)
+            yield Piece(text, None, lead=piece.lead)
+            piece.lead = ""
+        elif texts and text:
+            texts.append(space_between(texts[-1], text) + text)
+        elif text:
+            piece.time, texts = line.start, [text]
+        end = line.end
+    yield replace(piece, text="".join(texts))
 
 
 def _speakers(lines: Sequence[str]) -> dict[str, int]:
@@ -99,18 +165,3 @@ def _speakers(lines: Sequence[str]) -> dict[str, int]:
         )
 
     return {t["name"]: uses[t["name"]] for t in turns if is_speaker(t["name"], t["mark"])}
-
-
-def _lines(cues: Sequence[webvtt.Caption]) -> Iterator[tuple[str, str, bool]]:
-    """Each line's text, its voice if it names one, and whether a pause comes before it."""
-    # Automatic captions, which time each word, scroll: a cue repeats the line before it.
-    is_scrolling = any("><c>" in cue.raw_text for cue in cues)
-    last, end = "", 0
-    for cue in cues:
-        pause, end = cue.start_time.in_milliseconds() - end, cue.end_time.in_milliseconds()
-        parts = _VOICE.split(cue.raw_text)
-        for voice, part in zip(["", *parts[1::2]], parts[::2], strict=True):
-            for line in html.unescape(_TAG.sub("", _BREAK.sub("\n", part))).splitlines():
-                if (line := line.strip()) and not (is_scrolling and line == last):
-                    yield line, html.unescape(voice).strip(), pause >= _PAUSE
-                    last, pause = line, 0

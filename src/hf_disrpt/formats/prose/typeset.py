@@ -2,98 +2,112 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby, pairwise
-from operator import attrgetter
+from dataclasses import replace
+from itertools import pairwise
 
 import regex
 
 from ...text.blocks import HEADING, ITEM, PARAGRAPH
-from .pieces import Piece, has_ended
+from ...text.chat import SPEAKER
+from ...text.sentences import UNSPACED, has_ended, holds_sentence, reads_as_prose, space_between
+from .pages import BULLET, MARKER, Line, body_size, runs_on
+from .pieces import APART, Piece
 
-_PAGE_NUMBER = regex.compile(r"(?i)\W*(?:page\s*)?(?:\d{1,4}|[ivx]{1,6})(?:\s*(?:/|of)\s*\d+)?\W*")
-_BULLET = regex.compile(r"[•◦▪▫‣⁃●○■□►▶➢\uf0a7\uf0b7]\s*")  # the last two are Word's
-_MARKER = regex.compile(r"(?:[-–*]|\(?(?:\d{1,2}|[a-z])[.)])\s")
 _WORD = regex.compile(r"\p{L}+(?:-\p{L}+)*")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3000-\u303f\uff00-\uffef]")
+_DIVIDED = regex.compile(r"(?r)((?:\p{L}+-)*\p{L}+|\d)[-\u2010\xad–]$")
+_SUSPENDED = regex.compile(
+    r"(?:and|or|to|en|of|och|og) \w+-|(?:und|oder|bzw)\b"
+)  # "low- and high-"
+_PREFIX = regex.compile(
+    r"(?i)(?:well|self|half|ill|high|low|long|short|full|non)-(?!ness|ish)\w{4}"
+)
+_HANGUL = regex.compile(r"\p{Hangul}{2}")
+_CAPTION = regex.compile(r"\[?\p{L}{1,12}\.? ?\d+[.:\]]\s")  # such as "Figure 2: "
 _NEARBY = 4  # lines on either side that show a column's width
 
 
-@dataclass
-class Line:
-    """Lengths are in points, and `height` is the baseline's, from the foot of the page."""
-
-    text: str
-    left: float
-    right: float
-    height: float
-    size: float
-    widest_gap: float
-    is_bold: bool
-    is_fixed_width: bool
-
-
-def without_margins(pages: Sequence[list[Line]]) -> list[list[Line]]:
-    """The pages without their numbers and running heads, which would land inside sentences."""
-
-    def outermost(page: list[Line]) -> list[Line]:
-        """The top and bottom lines, where they stand apart from the others."""
-        rows = sorted(page, key=attrgetter("height"))
-        found = []
-        for side in (rows, rows[::-1]):
-            edge = [line for line in side if abs(line.height - side[0].height) < line.size]
-            rest = side[len(edge) :]
-            if not rest or abs(rest[0].height - side[0].height) > 1.6 * side[0].size:
-                found += edge
-        return found
-
-    def key(line: Line) -> tuple[str, int]:
-        return regex.sub(r"\d+", "0", line.text), round(line.height)
-
-    body = _body_size([line for page in pages for line in page])
-    margins = [
-        # "Chapter 2" is in the same place as "Chapter 1", but is larger than the text.
-        [line for line in outermost(page) if line.size < 1.1 * body and not has_ended(line.text)]
-        for page in pages
-    ]
-    seen = Counter(own for margin in margins for own in set(map(key, margin)))
-    kept = []
-    for page, margin in zip(pages, margins, strict=True):
-        gone = [x for x in margin if _PAGE_NUMBER.fullmatch(x.text) or seen[key(x)] > 1]
-        kept.append([line for line in page if not any(line is other for other in gone)])
-    return kept
-
-
 def pieces_of(lines: Sequence[Line]) -> Iterator[Piece]:
-    body, is_prose = _body_size(lines), _prose_lines(lines)
-    words = {word for line in lines for word in _WORD.findall(line.text.lower())}
-    starts = [0, *_starts(lines, is_prose), len(lines)]
-    blocks = [(lines[a:b], is_prose[a]) for a, b in pairwise(starts)]
+    lines = _with_speakers(lines)
+    body, words = body_size(lines), Counter(_WORD.findall(" ".join(x.text for x in lines).lower()))
     is_mostly_bold = _is_most(lines, [line.is_bold for line in lines])
+    is_typed = _is_most(lines, [line.is_fixed_width for line in lines])
+    marks_spaces = any(line.ends_in_space and not has_ended(line.text) for line in lines)
+
+    def is_prose(block: Sequence[Line]) -> bool:
+        text = " ".join(line.text for line in block)
+        is_code = block[0].is_fixed_width and not is_typed and not reads_as_prose(text)
+        is_worded = sum(map(str.isalpha, text)) >= sum(map(str.isdigit, text)) or holds_sentence(
+            text
+        )
+        return block[0].is_prose and not is_code and is_worded
 
     def is_heading(block: Sequence[Line]) -> bool:
         is_bold = block[0].is_bold and not is_mostly_bold and not has_ended(block[-1].text)
         is_large = block[0].size > 1.12 * body and not block[-1].text.endswith((".", "。"))
-        return len(block) <= 3 and (is_large or is_bold)
+        is_plain = not (block[0].is_sideways or block[0].gap or block[0].speaker)
+        return len(block) <= 3 and (is_large or is_bold) and is_plain and is_prose(block)
 
-    sizes = sorted({b[0].size for b, prose in blocks if prose and is_heading(b)}, reverse=True)
-    for block, prose in blocks:
-        text = _joined(block, words)
-        if not prose:
-            yield Piece("\n".join(line.text for line in block), None)
+    starts = [0, *_starts(lines), len(lines)]
+    blocks = _resumed([list(lines[a:b]) for a, b in pairwise(starts)], body)
+    sizes = sorted({block[0].size for block in blocks if is_heading(block)}, reverse=True)
+    levels, before = {size: min(6, n) for n, size in enumerate(sizes, 1)}, ""
+    for block in blocks:
+        first, text = block[0], _joined(block, words, marks_spaces)
+        if not is_prose(block):
+            piece = Piece("\n".join(line.text for line in block), None)
         elif is_heading(block):
-            yield Piece(text, HEADING, min(6, sizes.index(block[0].size) + 1))
-        elif bullet := _BULLET.match(text):
-            yield Piece(text[bullet.end() :], ITEM)
+            piece = Piece(text, HEADING, levels[first.size])
+        elif bullet := BULLET.match(text):
+            piece = Piece(text[bullet.end() :], ITEM)
         else:
-            yield Piece(text, ITEM if _MARKER.match(text) else PARAGRAPH)
+            piece = Piece(text, ITEM if MARKER.match(text) else PARAGRAPH)
+        lead, gap = f"{first.speaker}: " if first.speaker else "", before and first.gap
+        yield replace(piece, gap=gap or APART, lead=lead, page=first.page, speaker=first.speaker)
+        before = first.gap
 
 
-def _body_size(lines: Sequence[Line]) -> float:
-    characters = Counter[float]()
-    for line in lines:
-        characters[line.size] += len(line.text)
-    return max(characters, key=characters.__getitem__, default=0)
+def _with_speakers(lines: Sequence[Line]) -> list[Line]:
+    """In a transcript, several names each open several lines."""
+    labels = [SPEAKER.match(line.text) if line.text[0].isupper() else None for line in lines]
+    uses = Counter(label[0] for label in labels if label)
+    names = {name for name, count in uses.items() if count > 1}
+    lines = list(lines)
+    if len(uses) > 1 and 10 * sum(uses[name] for name in names) >= len(lines):
+        for number, (line, label) in enumerate(zip(lines, labels, strict=True)):
+            said = line.text[label.end() :] if label and not line.speaker else ""
+            if label and said and (label[0] in names or not said[0].islower()):
+                lines[number] = replace(line, text=said, speaker=label[0].rstrip(":： "))
+    return lines
+
+
+def _resumed(blocks: Sequence[list[Line]], body: float) -> list[list[Line]]:
+    """A paragraph goes on in the next column, past any notes and figures. Those then follow it."""
+    kept, last = list[list[Line]](), list[Line]()
+    for block in blocks:
+        line, text = block[0], " ".join(line.text for line in block)
+        is_float = line.is_sideways or line.gap or not line.is_prose or _CAPTION.match(text)
+        is_plain = line.size < 1.05 * body and not line.is_bold
+        is_label = is_plain and not (holds_sentence(text) or has_ended(text))
+        for before in () if is_float or is_label else (*kept[-1:], last):
+            if before and _goes_on(before, line):
+                before += block
+                break
+        else:
+            kept.append(block)
+            last = last if is_float or is_label or line.size < 0.95 * body else block
+    return kept
+
+
+def _goes_on(block: Sequence[Line], line: Line) -> bool:
+    before, widths = block[-1], [x.right - x.left for x in (line, *block[-_NEARBY:])]
+    is_full = widths[-1] > 0.85 * max(widths) and not has_ended(before.text)
+    is_full &= not (_is_item(block[0]) and line.text[0].isupper())
+    is_alike = abs(line.size - before.size) < 0.05 * line.size and line.is_bold == before.is_bold
+    has_turned = line.page > before.page or line.height > before.height + line.size
+    is_new = (
+        _is_item(line) or line.speaker or before.gap or before.is_sideways or not before.is_prose
+    )
+    return has_turned and is_alike and not is_new and (is_full or runs_on(before, line))
 
 
 def _is_most(lines: Sequence[Line], flags: Sequence[bool]) -> bool:
@@ -101,48 +115,45 @@ def _is_most(lines: Sequence[Line], flags: Sequence[bool]) -> bool:
     return 2 * sum(n for n, flag in zip(lengths, flags, strict=True) if flag) > sum(lengths)
 
 
-def _prose_lines(lines: Sequence[Line]) -> list[bool]:
-    """False for code, known by its font, and for tables: runs of lines with wide gaps."""
-    is_typed = _is_most(lines, [line.is_fixed_width for line in lines])
-    has_gaps = (x.widest_gap > 2 * x.size and not _is_item(x) for x in lines)
-    runs = [list(run) for _, run in groupby(has_gaps)]
-    in_table = [has_gap and len(run) > 1 for run in runs for has_gap in run]
-    return [
-        not is_row and (is_typed or not line.is_fixed_width)
-        for line, is_row in zip(lines, in_table, strict=True)
-    ]
-
-
 def _is_item(line: Line) -> bool:
-    return bool(_BULLET.match(line.text) or _MARKER.match(line.text))
+    return bool(BULLET.match(line.text) or MARKER.match(line.text))
 
 
-def _starts(lines: Sequence[Line], is_prose: Sequence[bool]) -> Iterator[int]:
+def _starts(lines: Sequence[Line]) -> Iterator[int]:
     """Which lines begin a block. In doubt one goes on, so that no sentence is cut in two."""
     steps = [(a.height - b.height) / b.size for a, b in pairwise(lines)]
     # The step down within a paragraph shows where a sentence runs on.
     running = [s for s, a in zip(steps, lines, strict=False) if s > 0.5 and not has_ended(a.text)]
     usual = min(2.5, sorted(running)[len(running) // 3]) if running else 1.2
     for number, (before, line) in enumerate(pairwise(lines), start=1):
-        step, ended = steps[number - 1], has_ended(before.text)
-        if is_prose[number - 1] != is_prose[number]:
-            yield number
-        elif is_prose[number] and abs(step) > 0.5:
-            runs_on = not ended and line.text[0].islower()
-            if (
+        step, ended, goes_on = steps[number - 1], has_ended(before.text), runs_on(before, line)
+        is_close = 0 < step < 1.2 * usual
+        is_wrapped = goes_on and abs(line.left - before.left) < line.size
+        is_apart = (
+            line.gap
+            or line.speaker
+            or (before.gap and not is_wrapped)
+            or (before.is_prose, before.is_sideways) != (line.is_prose, line.is_sideways)
+            or (before.is_fixed_width != line.is_fixed_width and not (is_wrapped and is_close))
+        )
+        is_new_paragraph = (
+            line.is_prose
+            and abs(step) > 0.5
+            and (
                 abs(line.size - before.size) > 0.08 * line.size
-                or _BULLET.match(line.text)
-                or (_MARKER.match(line.text) and (ended or _is_item(before)))
-                or (_is_item(before) and line.left <= before.left and not runs_on)
-                or (step < 0 and ended)  # a new page or column
-                or (step > 1.2 * usual and not runs_on)
-                or _stops_short(lines, number - 1, runs_on)
+                or BULLET.match(line.text)
+                or (MARKER.match(line.text) and (ended or _is_item(before)))
+                or (_is_item(before) and line.left <= before.left and not goes_on)
+                or not (is_close or goes_on)  # a gap, or a new page or column
+                or _stops_short(lines, number - 1, goes_on)
                 or (ended and line.left > before.left + 0.8 * line.size and not _is_item(before))
-            ):
-                yield number
+            )
+        )
+        if is_apart or is_new_paragraph:
+            yield number
 
 
-def _stops_short(lines: Sequence[Line], number: int, runs_on: bool) -> bool:
+def _stops_short(lines: Sequence[Line], number: int, goes_on: bool) -> bool:
     """Whether a line had room for the next word, in either direction of writing."""
     line, after = lines[number : number + 2]
 
@@ -152,24 +163,40 @@ def _stops_short(lines: Sequence[Line], number: int, runs_on: bool) -> bool:
             x.right - x.left for x in nearby if x.left <= line.right and x.right >= line.left
         )
 
-    letters = 1 if _UNSPACED.match(after.text) else len(after.text.split()[0])
+    letters = 1 if UNSPACED.match(after.text) else len(after.text.split()[0])
     word = (after.right - after.left) * letters / len(after.text)
     # A first line may be indented, and word processors do not always fill a line.
     needed = line.right - line.left + 1.3 * word + 4 * line.size
-    if runs_on:
+    if goes_on:
         return needed < 0.5 * column_width(_NEARBY)
     # Within a sentence only its neighbours count, since a quotation is narrower than its column.
     return needed < column_width(_NEARBY if has_ended(line.text) else 1)
 
 
-def _joined(lines: Sequence[Line], words: set[str]) -> str:
+def _joined(lines: Sequence[Line], words: Counter[str], marks_spaces: bool) -> str:
+    """Korean lines can end within a word, so it counts if the file marks those that do not."""
     texts = [line.text for line in lines]
-    for number, (before, after) in enumerate(pairwise(list(texts))):
-        left, right = regex.search(r"(?r)(\p{L}+)[-\u2010\xad]$", before), _WORD.match(after)
-        if left and right:
-            # "well-" and "known" keep their hyphen if the text has that word elsewhere.
-            is_own = f"{left[1]}-{right[0]}".lower() in words or not right[0][0].islower()
-            texts[number] = before if is_own else before[:-1]
-        elif not (_UNSPACED.match(before[-1]) and _UNSPACED.match(after)):
+    for number, (line, after) in enumerate(pairwise(lines)):
+        left, right = _DIVIDED.search(line.text), _WORD.match(after.text)
+        if left and _SUSPENDED.match(after.text):
             texts[number] += " "
+        elif left and right and line.text[-1] != "–" and _is_one_word(left[1], right[0], words):
+            texts[number] = line.text[:-1]
+        elif _HANGUL.fullmatch(line.text[-1] + after.text[0]) and marks_spaces:
+            texts[number] += " " * (line.ends_in_space or line.right < after.right - 2 * line.size)
+        elif not left:
+            texts[number] += space_between(line.text, after.text)
     return "".join(texts)
+
+
+def _is_one_word(left: str, right: str, words: Counter[str]) -> bool:
+    """Whether a hyphen at a line's end is only the typesetter's. The rest of the text can tell."""
+    if (
+        left.isdigit()
+        or words[f"{left}-{right}".lower()]
+        or (right[0].isupper() and not left.isupper())
+    ):
+        return False
+    are_words = all(len(part) > 2 and words[part.lower()] > 1 for part in (left, right))
+    is_compound = are_words or "-" in left + right or _PREFIX.match(f"{left}-{right}")
+    return bool(words[(left + right).lower()]) or not is_compound

@@ -1,6 +1,7 @@
 """`.dis`, the bracketed trees of the RST Discourse Treebank."""
 
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,14 +21,15 @@ from .edus import (
     unit_texts,
 )
 
+_NODE = r"\(\s*(?:Nucleus|Satellite)\s*\(\s*(?:leaf|span)\s"
 # A unit's text may hold any brackets, so it ends only where the next node or the file does.
 _TOKEN = re.compile(
-    r"""\s*(?:
+    rf"""\s*(?:
         \(\s*(?P<role>Root|Nucleus|Satellite)\b
-      | \(\s*text\s+_!(?P<text>(?:(?!\(\s*(?:Nucleus|Satellite)\s*\(\s*(?:leaf|span)\s).)*?)_!\s*\)
+      | \(\s*text\s+_!(?P<text>(?:(?!{_NODE}).)*?)_!\s*\)
         (?=(?:\s|//TT_ERR)*+\)(?:[\s)]|//TT_ERR)*+(?:\(\s*(?:Root|Nucleus|Satellite)\b|\Z))
-      | \(\s*rel2par\s+(?P<name>[^\r\n]*?)\s*\)(?=\s*(?:\(\s*(?:text|prom|Nucleus|Satellite)\b))
-      | \(\s*(?:span|leaf)\s+(?P<place>[\d\s]+)\)
+      | \(\s*rel2par\s++(?P<name>(?:[ \t]*+\S)*?)\s*+\)(?=\s*\(\s*(?:text|prom|Nucleus|Satellite)\b)
+      | \(\s*(?:span|leaf)\s++(?P<place>[\d\s]++)\)
       | \(\s*prom\b[\d\s]*\) | //TT_ERR
       | (?P<close>\))
     )""",
@@ -49,6 +51,7 @@ def read_dis(path: Path, encoding: str = "utf-8") -> list[Document]:
     roots, closed = _brackets("".join(read_lines(path, encoding)).removeprefix(BOM).rstrip(), path)
     document = document_of_units(path, [(b.place, b.text or "") for b in closed if not b.children])
     leaves, branches = enumerate(leaves_of(document)), dict[int, Branch]()
+    misstated = []
     for bracket in closed:
         if bracket.children:
             branch = _joined(bracket, [branches[id(child)] for child in bracket.children], path)
@@ -57,10 +60,17 @@ def read_dis(path: Path, encoding: str = "utf-8") -> list[Document]:
             branch = Branch(unit, unit + 1, leaf)
         place = f"{branch.start + 1}-{branch.end}" if bracket.children else str(branch.end)
         if bracket.place not in ("?", place):
-            raise TreeError(
+            error = TreeError(
                 path, bracket.place, f"by the file's order, it holds the units {place}."
             )
+            if not bracket.children:  # a unit is missing or out of place
+                raise error
+            misstated.append(error)
         branches[id(bracket)] = branch._replace(name=bracket.name)
+    if misstated:
+        warnings.warn(
+            f"{misstated[0]} The brackets count, in {len(misstated)} nodes.", stacklevel=3
+        )
     return [finished(document, under_one_root([branches[id(root)].node for root in roots]), path)]
 
 
@@ -109,6 +119,8 @@ def _joined(bracket: _Bracket, below: list[Branch], path: Path) -> Branch:
 def format_dis(documents: Iterable[Document]) -> Iterator[str]:
     document = only_document(documents, "dis")
     texts, tree = unit_texts(document), tree_of(document)
+    if node_like := next(filter(re.compile(_NODE, re.IGNORECASE).search, texts), None):
+        raise ValueError(f"A .dis file cannot hold the unit {node_like[:60]!r}. Write .rs3.")
     first = {edu.start_char: number for number, edu in enumerate(document.edus, start=1)}
     last = {edu.end_char: number for number, edu in enumerate(document.edus, start=1)}
     waiting: list[tuple[Node | None, int]] = [(r, 0) for r in roots_of(tree)[::-1]] if tree else []

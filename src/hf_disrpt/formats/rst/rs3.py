@@ -1,6 +1,8 @@
 """Reading the XML of RSTTool and rstWeb: `.rs3`, and `.rs4`, which adds eRST's layers."""
 
+import re
 import warnings
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +18,8 @@ from .branches import Branch, join
 from .edus import TreeError, document_of_units, finished, leaves_of
 
 SPAN, MULTINUC = "span", "multinuc"
+
+_BARE_AMPERSAND = re.compile(rb"(?s)(<!(?:\[CDATA\[|--).*?(?:\]\]>|-->|\Z)|&#?\w+;)|&")
 
 
 @dataclass
@@ -78,13 +82,22 @@ def declared_relations(document: Document) -> set[tuple[str, bool]]:
 
 def _parse(path: Path, encoding: str) -> Element:
     """ElementTree refuses an entity from outside the file, and one that expands without measure."""
-    data = path.read_bytes() if encoding == "utf-8" else "".join(read_lines(path, encoding))
+    data = (
+        path.read_bytes() if encoding == "utf-8" else "".join(read_lines(path, encoding)).encode()
+    )
+    if not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # rstWeb writes "Q&A" as it is
+        escaped = _BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data)
+        if escaped != data:
+            warnings.warn(f"{path}: a bare & is read as text.", stacklevel=4)
+        data = escaped
     try:
-        return ElementTree.fromstring(data.lstrip())
+        return ElementTree.fromstring(
+            data.lstrip(), ElementTree.XMLParser(encoding=None if encoding == "utf-8" else "utf-8")
+        )
     except ElementTree.ParseError as error:
         cause = f"the file is not valid XML: {ErrorString(error.code)}."
         if "invalid token" in cause:
-            cause += " Write & as &amp;, and name any encoding but UTF-8 with --encoding."
+            cause += " Name any encoding but UTF-8 with --encoding."
         raise FormatError(path, error.position[0], cause) from None
     except (LookupError, ValueError) as error:  # the declaration's encoding is unknown to expat
         raise FormatError(path, 1, f"{error}. Name the encoding with --encoding.") from None
@@ -155,6 +168,13 @@ def _roles(
     spans = [branch for branch in below if branch.name.lower() == SPAN]
     if kind not in ("segment", SPAN, MULTINUC):
         raise TreeError(path, key, f"a group's type is span or multinuc, not {kind!r}.")
+    if (
+        kind == SPAN
+        and not spans
+        and sum((b.name, MULTINUC) in origin.relations for b in below) > 1
+    ):
+        oddities.append(f"node {key}: a span group of nuclei is read as a multinuclear one")
+        kind = MULTINUC
     if len(spans) != (kind == SPAN):
         takes = "exactly one" if kind == SPAN else "no"
         cause = f"a {kind} node takes {takes} child whose relname is span, and it has {len(spans)}."

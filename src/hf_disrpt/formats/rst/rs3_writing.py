@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from ...core.document import Document
+from ...core.labels import GUM_LABELS, is_multinuclear
 from ...core.nodes import Node, nucleus_of, roots_of, satellite_of
 from ...core.trees import tree_of
 from ...text.words import Offsets
@@ -30,6 +31,9 @@ def format_rs3(documents: Iterable[Document], kind: str) -> Iterator[str]:
     }
     # An annotator can choose only among the relations that the header declares.
     relations |= {(fine, MULTINUC if own == "NN" else "rst") for own, _, fine in document._classes}
+    is_known = origin.relations or document._classes
+    if not is_known and GUM_LABELS.issuperset(name for name, _ in relations):
+        relations |= {(name, MULTINUC if is_multinuclear(name) else "rst") for name in GUM_LABELS}
     root = Element("rst")
     header, body = SubElement(root, "header"), SubElement(root, "body")
     declared = SubElement(header, "relations")

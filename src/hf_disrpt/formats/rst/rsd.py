@@ -1,5 +1,6 @@
 """`.rsd`, GUM's dependency form of a tree: one unit a line, with its head and relation."""
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -56,6 +57,10 @@ def read_rsd(path: Path, encoding: str = "utf-8") -> list[Document]:
             if not (cells[_ID].isdecimal() and cells[_HEAD].isdecimal()):
                 cause = f"the unit is {cells[_ID]!r} and its head {cells[_HEAD]!r}, not numbers."
                 raise FormatError(path, number, cause)
+            if cells[_HEAD] != "0" and not re.sub("_[rm]$", "", cells[_NAME]):
+                raise FormatError(path, number, "the unit has a head, but no relation.")
+            if len(cells[_ORDER]) > 20:
+                raise FormatError(path, number, "the third column is no order of attachment.")
             check_cell("the text", cells[_TEXT], path, number)
             if not blocks or (after_blank and cells[_ID] == "1"):
                 blocks.append([])

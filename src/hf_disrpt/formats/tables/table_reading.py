@@ -11,12 +11,15 @@ from pathlib import Path
 
 from ...core.document import Document, Origin
 from ...storage.files import Record
+from ...text.sentences import has_ended, holds_sentence
 from ...text.words import check_text
+from ..lines import BOM, open_text
 from .table_rows import (
     NO_SEPARATOR,
     SEPARATORS,
     Row,
     Rows,
+    Unknown,
     csv_rows,
     excel_sheets,
     parquet_rows,
@@ -42,12 +45,13 @@ class CellsOrigin(Origin):
     """A document's row, or its record in JSON Lines.
 
     `id_key` names the cell that the id came from. `file` is set where several files are read,
-    since each numbers its rows from 1.
+    since each numbers its rows from 1. `types` has the Arrow type of each column of a Parquet file.
     """
 
     cells: Record
     id_key: str
     file: str | None = None
+    types: Mapping[str, object] | None = None
 
 
 @dataclass
@@ -55,10 +59,15 @@ class _Header:
     number: int
     cells: Sequence[object]
     is_doubtful: bool = False  # it may be a row of data that happens to hold the name
+    types: Sequence[object] = ()
 
     @property
     def width(self) -> int:
         return sum(map(_is_filled, self.cells))
+
+    @property
+    def extent(self) -> int:
+        return max((n for n, cell in enumerate(self.cells, 1) if _is_filled(cell)), default=0)
 
 
 def row_of(document: Document) -> CellsOrigin | None:
@@ -72,6 +81,14 @@ def key_of(names: Iterable[str], name: str) -> str:
     return alike[0] if len(alike) == 1 else name
 
 
+def is_table(path: Path, kind: str, fields: Fields, encoding: str) -> bool:
+    """Excel saves tabs as `.txt`. A `.txt` file with fields may also be JSON Lines."""
+    if kind != "text" or not fields.text_field:
+        return kind in TABLE_FORMATS
+    with open_text(path, encoding) as file:
+        return not file.read(100).removeprefix(BOM).lstrip().startswith(("{", "["))
+
+
 def table_documents(
     path: Path, kind: str, fields: Fields, encoding: str = "utf-8"
 ) -> Iterator[Document | ValueError]:
@@ -79,6 +96,7 @@ def table_documents(
     if kind == "parquet":
         rows = parquet_rows(path)
         header = _Header(*next(rows))
+        header.types = next(rows)[1]
         yield from _documents(_below(rows, header), header, fields, path, "row")
     elif kind == "xlsx":
         with excel_sheets(path) as sheets:
@@ -96,7 +114,7 @@ def table_documents(
             key=lambda item: (len(item[1].cells) == 1, item[1].number),
         )
         if len(header.cells) == 1:  # a comma in a lone column is part of the text
-            separator = "\t" if kind == "tsv" else NO_SEPARATOR
+            separator = "\t" if kind != "csv" else NO_SEPARATOR
         elif all(str(cell).startswith(" ") for cell in header.cells[1:]):
             separator += " "
         rows = _below(whole_csv_rows(path, encoding, separator, header.number), header)
@@ -151,12 +169,18 @@ def _header_among(rows: Sequence[_Header], field: str) -> _Header | None:
         return None
     # A title has one cell, and may happen to be the name of the column.
     index = next((i for i in named if i <= named[0] + 3 and rows[i].width > 1), named[0])
-    above = takewhile(lambda row: row.width, reversed(rows[:index]))
-    is_doubtful = any(row.width >= max(2, rows[index].width) for row in above)
+    header, above = rows[index], [row for row in rows[:index] if row.width]
+    touching = list(takewhile(lambda row: row.width, reversed(rows[:index])))
+    if header.width > 1:
+        has_values = any(str(c).isdigit() or holds_sentence(str(c)) for c in header.cells)
+        rivals = above if has_values else touching
+        is_doubtful = any(row.width > 1 and row.extent >= header.extent for row in rivals)
+    else:  # a title has a line or two, and a column of texts has more
+        is_doubtful = len(touching) > 2 or any(has_ended(str(row.cells[0])) for row in above[1:])
     # Or the file has one column, and a text that starts with the column's name and a comma.
     between = rows[named[0] + 1 : index]
     is_doubtful |= bool(between) and all(row.width for row in between)
-    return replace(rows[index], is_doubtful=is_doubtful)
+    return replace(header, is_doubtful=is_doubtful)
 
 
 def _no_column(path: Path, field: str, names: Sequence[str], flag: str) -> ValueError:
@@ -182,6 +206,7 @@ def _documents(
         id_key = _column(header, fields.id_field, path, "--id-field")
     # A workbook does not store the empty cells at the end of a row.
     needed = max(n for n, name in enumerate(names, start=1) if name) if place == "line" else 0
+    types, unknown = dict(zip(names, header.types, strict=False)), list[int]()
     for count, (number, cells) in enumerate(rows, start=1):
         if len(cells) < needed:
             found = f"{path}, line {number} is the first row with fewer cells than the header"
@@ -197,9 +222,15 @@ def _documents(
                 if name or _is_filled(cell)
             }
             text, name = check_text(_text(record[text_key])), _id(record.get(id_key), count)
-            yield Document(text, id=name, _origin=CellsOrigin(record, id_key))
+            unknown += [number] * isinstance(record[text_key], Unknown)
+            yield Document(text, id=name, _origin=CellsOrigin(record, id_key, types=types))
         except ValueError as error:
             yield ValueError(f"{path}, {place} {number}: {error}")
+    if unknown:
+        found = (
+            f"{len(unknown)} texts, as in row {unknown[0]}, are errors or formulas with no result"
+        )
+        warnings.warn(f"{path}: {found}. They are parsed as they are written.", stacklevel=2)
 
 
 def _column(header: _Header, field: str, path: Path, flag: str) -> str:
@@ -218,7 +249,7 @@ def _names(cells: Sequence[object]) -> list[str]:
     names = [" ".join(str(cell).split()) if _is_filled(cell) else "" for cell in cells]
     counts, seen = Counter(names), Counter[str]()
     for index, name in enumerate(names):
-        if name and counts[name] > 1:
+        while name and counts[name] > 1 and names[index] in counts:
             seen[name] += 1
             names[index] = f"{name}.{seen[name]}"
     return names

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...storage.extras import require
 from ..lines import BOM, MAX_LINE_CHARACTERS, FormatError, checked, numbered_lines, open_text
@@ -27,6 +27,10 @@ NO_SEPARATOR = "\0"  # which no text file has
 
 _SELDOM_QUOTED = ("\t", "|")
 _QUOTING = 'A cell with a quotation mark must be in quotes, and have its own doubled ("").'
+
+
+class Unknown(str):
+    """What a workbook has in place of a value: an error, or a formula that was never worked out."""
 
 
 def csv_rows(path: Path, encoding: str, separator: str, *, strict: bool = True) -> Iterator[Row]:
@@ -77,9 +81,11 @@ def whole_csv_rows(path: Path, encoding: str, separator: str, header: int) -> It
 
 def _holds_rows(cells: Sequence[object], separator: str) -> bool:
     """Whether two stray quotation marks may have joined several rows into this one."""
-    if separator not in _SELDOM_QUOTED:
+    if separator == NO_SEPARATOR:
         return False
     first, *others = re.split(r"[\r\n]+", separator.join(map(str, cells)))
+    if separator not in _SELDOM_QUOTED:  # prose has these too, but not after a row's number
+        others = [line for line in others if line.partition(separator)[0].isdigit()]
     # A tab that starts a line indents a paragraph.
     widths = {line.count(separator) + 1 for line in others if not line.startswith("\t")}
     return first.count(separator) + 1 == len(cells) and len(cells) in widths
@@ -95,7 +101,19 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
 @contextmanager
 def excel_sheets(path: Path) -> Iterator[dict[str, Rows]]:
     require("documents", "openpyxl")
-    from openpyxl import load_workbook
+    from openpyxl.cell.text import Text
+    from openpyxl.reader.excel import ExcelReader
+    from openpyxl.xml.constants import SHARED_STRINGS
+    from openpyxl.xml.functions import iterparse
+
+    class Reader(ExcelReader):
+        def read_strings(self) -> None:
+            """The library's own undoes half of an escape, and the rest cannot then be undone."""
+            if part := self.package.find(SHARED_STRINGS):
+                for _, node in iterparse(self.archive.open(part.PartName[1:])):
+                    if node.tag.endswith("}si"):
+                        self.shared_strings.append(Text.from_tree(node).content)
+                        node.clear()
 
     check_archive(path, "an Excel workbook")
     with ExitStack() as stack:
@@ -104,9 +122,13 @@ def excel_sheets(path: Path) -> Iterator[dict[str, Rows]]:
         def book(results: bool) -> Workbook:
             with read_as(path, "an Excel workbook"), warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # they are about styles and other such things
-                opened = load_workbook(path, read_only=True, data_only=results, keep_links=False)
-            return stack.enter_context(closing(opened))
+                reader = Reader(path, read_only=True, data_only=results, keep_links=False)
+                reader.read()
+            return stack.enter_context(closing(reader.wb))
 
+        if not book(False).worksheets:
+            cause = "has no sheet that can be read, as when it is saved as Strict Open XML"
+            raise ValueError(f"{path} {cause}. Save it as an ordinary Excel workbook.")
         yield {s.title: partial(_sheet_rows, path, book, s.title) for s in book(False).worksheets}
 
 
@@ -119,6 +141,13 @@ def _sheet_rows(path: Path, book: Callable[[bool], Workbook], name: str) -> Iter
         sheet.reset_dimensions()  # some programs state them wrongly, and rows would be lost
         yield from sheet.iter_rows()
 
+    def value(cell: Any) -> object:
+        if not isinstance(cell.value, str):
+            return cell.value
+        # Some programs escape each half of an emoji.
+        text = unescape(cell.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return Unknown(text) if cell.data_type in ("e", "f") else text
+
     results, done = rows(True), 0
     with read_as(path, "an Excel workbook"):
         for number, cells in enumerate(rows(False), start=1):
@@ -128,18 +157,16 @@ def _sheet_rows(path: Path, book: Callable[[bool], Workbook], name: str) -> Iter
                     cell if result.value is None and result.data_type == "n" else result
                     for cell, result in zip(cells, stored, strict=True)
                 ]
-            yield (
-                number,
-                [unescape(c.value) if isinstance(c.value, str) else c.value for c in cells],
-            )
+            yield number, list(map(value, cells))
 
 
 def parquet_rows(path: Path) -> Iterator[Row]:
-    """The names of the columns come first, as row 0."""
+    """The names of the columns come first, and then their types."""
     from pyarrow.parquet import ParquetFile
 
     with read_as(path, "a Parquet file"), ParquetFile(path, buffer_size=1 << 20) as file:
         yield 0, file.schema_arrow.names
+        yield 0, file.schema_arrow.types
         batches = file.iter_batches(batch_size=64, use_threads=False)
         rows: Iterable[Sequence[object]] = (
             row for b in batches for row in zip(*(c.to_pylist() for c in b.columns), strict=True)

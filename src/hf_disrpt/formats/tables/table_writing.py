@@ -7,23 +7,34 @@ import pickle
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, datetime
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
+from typing import Any, NamedTuple
 
 from ...storage.files import Record, draft_of, write_text
 from ..lines import spelt_out
 
-Columns = dict[str, type | None]  # None where no value has shown the type
+# Each is a type of Python's or of Arrow's, or None where no value has shown it.
+Columns = dict[str, Any]
 
 MAX_EXCEL_ROWS, MAX_EXCEL_CHARACTERS = 1_048_576, 32_767
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+@-]")
+# In many countries, Excel splits a CSV file at semicolons, whatever the quoting.
+_AFTER_SEMICOLON = re.compile(r"(?<=;)(?==|[+@-][^\s;]*[(|])")
 _NUMBER = re.compile(r"[+-]\d+([.,]\d+)?([eE][+-]?\d+)?%?")
 _EXCEL_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Typed(NamedTuple):
+    """A value from a Parquet file, with the Arrow type that it is to keep."""
+
+    value: object
+    type: object
 
 
 @contextmanager
@@ -32,38 +43,38 @@ def uniform(rows: Iterable[Record], known: Columns) -> Iterator[tuple[Columns, I
 
     Any row can bring a new column or type, so the rows wait in a temporary file until the last.
     """
-    columns, count = Columns(), 0
+    columns, size = Columns(), 0
     with SpooledTemporaryFile(1 << 20) as spool:
         for row in rows:
             for name, value in row.items():
-                columns[name] = _common(columns.get(name) or known.get(name), _type_of(value))
+                columns[name] = _common(columns.get(name, known.get(name)), _type_of(value))
             pickle.dump(row, spool)
-            count += 1
+            size += 1
         spool.seek(0)
         columns = columns or known
-        stored = (pickle.load(spool) for _ in range(count))
+        stored = (pickle.load(spool) for _ in range(size))
         yield columns, ({n: _as(kind, row.get(n)) for n, kind in columns.items()} for row in stored)
 
 
-def _type_of(value: object) -> type | None:
-    """One that every format can hold. Spreadsheets round long numbers, and know no time zones."""
-    if value is None:
-        return None
+def _type_of(value: object) -> Any:
+    if value is None or isinstance(value, Typed):
+        return value and value.type
     if isinstance(value, datetime):
         return str if value.tzinfo else datetime
     if type(value) is int:
-        return int if abs(value) < 10**15 else str
+        return int if abs(value) < 2**63 else str
     return next((kind for kind in (bool, float, date) if isinstance(value, kind)), str)
 
 
-def _common(one: type | None, other: type | None) -> type | None:
-    if one is None or other is None or one is other:
-        return one or other
+def _common(one: Any, other: Any) -> Any:
+    if one is None or other is None or (type(one) is type(other) and one == other):
+        return other if one is None else one
     return float if {one, other} == {int, float} else str
 
 
-def _as(kind: type | None, value: object) -> object:
-    if value is None or kind not in (str, float):
+def _as(kind: Any, value: object) -> object:
+    value = value.value if isinstance(value, Typed) else value
+    if value is None or (kind is not str and kind is not float):
         return value
     if kind is str:  # a file's name, or an escape in JSON, can be what no file can hold
         return _SURROGATE.sub("\ufffd", str(value))
@@ -83,15 +94,43 @@ def _inert(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
     is_formula = _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-    return ("'" if is_formula else "") + cell.replace("\0", r"\x00")
+    return ("'" if is_formula else "") + _AFTER_SEMICOLON.sub("'", spelt_out(cell))
 
 
 def write_table(rows: Iterable[Record], known: Columns, path: Path, kind: str) -> None:
     if kind in ("csv", "tsv"):
         write_text(format_csv(rows, known, kind), path)
         return
+    rows = map(_in_parts, rows) if kind == "xlsx" else rows
     with draft_of(path) as draft, uniform(rows, known) as (columns, whole):
         (_write_excel if kind == "xlsx" else _write_parquet)(whole, columns, draft)
+
+
+def _in_parts(row: Record) -> Record:
+    """A text that is too long for an Excel cell goes on in further columns: `text (2)`."""
+    parts = dict(row)
+    for name, value in row.items():
+        if isinstance(value, str):
+            # These two are white space, but XML has no place for them.
+            text = spelt_out(re.sub("[\v\f]", "\n", value))
+            free = (f"{name} ({number})" for number in count(2) if f"{name} ({number})" not in row)
+            parts.update(zip(chain([name], free), _cells_of(text), strict=False))
+    return parts
+
+
+def _cells_of(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        part = text[start : start + MAX_EXCEL_CHARACTERS]
+        # Excel counts an emoji as two characters.
+        while (size := len(_escaped(part).encode("utf-16-le")) // 2) > MAX_EXCEL_CHARACTERS:
+            part = part[: len(part) * MAX_EXCEL_CHARACTERS // size]
+        yield part
+        start += len(part)
+
+
+def _escaped(text: str) -> str:
+    return _EXCEL_ESCAPE.sub("_x005F_", text)
 
 
 def _write_excel(rows: Iterator[Record], columns: Columns, path: Path) -> None:
@@ -99,46 +138,44 @@ def _write_excel(rows: Iterator[Record], columns: Columns, path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    book, cut = Workbook(write_only=True), 0
+    book = Workbook(write_only=True)
 
     def cell(value: object) -> object:
-        nonlocal cut
-        if not isinstance(value, str) and not (isinstance(value, float) and math.isinf(value)):
+        # Excel rounds long numbers, and its calendar starts in 1900.
+        is_unfit = isinstance(value, date) and value.year < 1900
+        is_unfit |= isinstance(value, int) and abs(value) >= 10**15
+        is_unfit |= isinstance(value, float) and math.isinf(value)
+        if not (isinstance(value, str) or is_unfit):
             return value
-        # These two are white space, but XML has no place for them.
-        text = _EXCEL_ESCAPE.sub("_x005F_", spelt_out(re.sub("[\v\f]", "\n", str(value))))
-        if len(text) > MAX_EXCEL_CHARACTERS:
-            text, cut = text[: MAX_EXCEL_CHARACTERS - 1] + "…", cut + 1
-        made = WriteOnlyCell(book.worksheets[-1], text)
+        made = WriteOnlyCell(book.worksheets[-1], _escaped(spelt_out(str(value))))
         made.data_type = "s"  # and not a formula or an error, whatever it starts with
         return made
 
-    first = list(islice(rows, 1))
-    while first or not book.worksheets:
-        sheet = book.create_sheet()
-        sheet.freeze_panes = "A2"
-        sheet.append(list(map(cell, columns)))
-        for row in islice(chain(first, rows), MAX_EXCEL_ROWS - 1):
-            sheet.append(list(map(cell, row.values())))
+    try:
         first = list(islice(rows, 1))
-    book.save(path)
-    if (count := len(book.worksheets)) > 1:
-        warnings.warn(
-            f"{path.name} has too many rows for one sheet, so it has {count}.", stacklevel=2
-        )
-    if cut:
-        found = f"{cut} cells are cut at Excel's limit of {MAX_EXCEL_CHARACTERS:,} characters"
-        warnings.warn(f"{path.name}: {found}. CSV and Parquet hold them whole.", stacklevel=2)
+        while first or not book.worksheets:
+            sheet = book.create_sheet()
+            sheet.freeze_panes = "A2"
+            sheet.append(list(map(cell, columns)))
+            for row in islice(chain(first, rows), MAX_EXCEL_ROWS - 1):
+                sheet.append(list(map(cell, row.values())))
+            first = list(islice(rows, 1))
+        book.save(path)
+    finally:
+        with suppress(Exception):  # or a sheet that failed would print a traceback when it is freed
+            sheet.close()
+    if (sheets := len(book.worksheets)) > 1:
+        found = f"{path.name} has too many rows for one sheet, so it has {sheets}."
+        warnings.warn(found, stacklevel=2)
 
 
 def _write_parquet(rows: Iterator[Record], columns: Columns, path: Path) -> None:
     import pyarrow
     from pyarrow.parquet import ParquetWriter
 
-    names = {bool: "bool", int: "int64", float: "double", date: "date32", datetime: "timestamp[us]"}
-    schema = pyarrow.schema(
-        {name: names.get(kind or str, "string") for name, kind in columns.items()}
-    )
+    names: dict[Any, str] = {bool: "bool", int: "int64", float: "double", date: "date32"}
+    names |= {datetime: "timestamp[us]", str: "string", None: "string"}
+    schema = pyarrow.schema({name: names.get(kind, kind) for name, kind in columns.items()})
     with ParquetWriter(path, schema) as writer:
         while batch := list(islice(rows, 2000)):
             writer.write_table(pyarrow.Table.from_pylist(batch, schema))

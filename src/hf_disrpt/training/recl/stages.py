@@ -19,7 +19,7 @@ from ...models.relations.generative_processing import (
     GenerativeRelationClassifierProcessor as Processor,
 )
 from ...models.relations.processing import Encoded
-from ...storage.files import Record, draft_folder, read_record, write_record
+from ...storage.files import Record, draft_folder, naming, read_record, write_record
 from ...storage.resuming import check_settings
 from ..journal import Key
 from ..new_models import build_model
@@ -150,8 +150,9 @@ def _train(run: Run, stage: str, hard: Mapping[Key, str]) -> Path:
     if trainer.is_world_process_zero():
         write_record(decisive(run.settings[stage]), folder / SETTINGS_FILE)
         write_record(digest, folder / _DIGEST_FILE)
-    trainer.train(last_checkpoint(folder))
-    trainer.save_model(str(folder / "adapter"))
+    with naming(folder):
+        trainer.train(last_checkpoint(folder))
+        trainer.save_model(str(folder / "adapter"))
     if trainer.is_world_process_zero():
         counts = {"rows": len(trainer.train_dataset), "hard": len(hard)}
         summary = {"version": _VERSION, **counts, "rationales": sum(map(bool, hard.values()))}

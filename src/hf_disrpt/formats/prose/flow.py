@@ -1,0 +1,138 @@
+"""The text of an HTML tree, as a browser shows it."""
+
+import re
+from itertools import chain
+from typing import NamedTuple
+
+from turbohtml import Element, Text
+
+from ...text.blocks import HEADING, ITEM, PARAGRAPH
+from ...text.sentences import holds_sentence, reads_as_prose
+from ...text.words import BLANK_LINE, is_visible
+from .pieces import APART, RAISED, Piece
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+BLOCK_TAGS = {
+    *_HEADINGS, "address", "article", "aside", "blockquote", "body", "caption", "center", "dd",
+    "details", "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form",
+    "header", "hgroup", "hr", "legend", "li", "main", "menu", "nav", "ol", "p", "pre", "section",
+    "summary", "table", "td", "th", "tr", "ul",
+}  # fmt: skip
+_CONTROLS = ("button", "input", "select", "textarea")
+_HIDDEN = (
+    '[hidden]:not([hidden=until-found]), [style*="display:none" i], [style*="display: none" i]'
+)
+_UNSEEN = (
+    "annotation, audio, canvas, datalist, iframe, noembed, noframes, noscript, option, rp, rt, "
+    "script, style, svg, template, title, video, dialog:not([open]), "
+    # Some pages hide all that they have until a script has run.
+    f":is({_HIDDEN}):not(body, :has(main))"
+)
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_EXPONENT = re.compile(r"[-−+]?(?:\d+[./]\d+|\w*[-−+/]\w+|\d+[a-z]|[b-df-nq-z])")  # but 1º and 2ᵉ
+_SPACE = re.compile(r"[ \t\r\n\f]+")
+
+
+class _Place(NamedTuple):
+    owner: Element
+    kind: str | None = PARAGRAPH
+    level: int | None = None
+    is_in_table: bool = False
+    is_typed: bool = False
+
+
+class Flow:
+    """`pieces` has the text under an element, and `owners` the block element around each."""
+
+    def __init__(self, root: Element) -> None:
+        self.pieces, self.owners = list[Piece](), list[Element]()
+        self._texts, self._gap = list[str](), APART
+        self._read(root.remove(_UNSEEN), _Place(root))
+
+    def _read(self, element: Element, place: _Place) -> None:
+        """The parser nests no deeper than 512, as browsers do, so this can call itself."""
+        tag, texts = element.tag, self._texts
+        if is_block := tag in BLOCK_TAGS or _is_worded_control(element):
+            self._close(place)
+            if tag == "table":
+                self._gap = APART
+            elif place.is_in_table and tag == "tr":
+                self._gap = APART if self._gap.startswith(APART) else "\n"
+            elif (
+                place.is_in_table and tag in ("td", "th") and element.matches(":not(:first-child)")
+            ):
+                self._gap += "\t"
+            place = _within(element, place)
+        elif (
+            tag == "br" or tag in _CONTROLS or getattr(element.previous_sibling, "tag", "") == "del"
+        ):
+            texts.append("\n" if tag == "br" else " ")
+        first = len(texts)
+        for node in element.children:
+            if isinstance(node, Element):
+                self._read(node, place)
+            elif isinstance(node, Text):
+                texts.append(node.data if place.is_typed else _SPACE.sub(" ", node.data))
+        if is_block:
+            self._close(place)
+            self._gap = APART if tag == "table" else self._gap
+        elif tag in ("sup", "sub"):
+            texts[first:] = [_shifted("".join(texts[first:]), tag)]
+
+    def _close(self, place: _Place) -> None:
+        text = "".join(self._texts)
+        self._texts.clear()
+        for part in filter(is_visible, BLANK_LINE.split(text)):
+            if place.is_typed and not (place.kind and reads_as_prose(part)):
+                piece = Piece(part.strip("\n"), None)
+            else:
+                tidy = re.sub(r" ?\n ?", "\n", re.sub(r" {2,}", " ", part)).strip()
+                piece = Piece(tidy, place.kind, place.level)
+            if place.is_in_table:
+                piece.text, piece.gap = " ".join(piece.text.split()), self._gap or " "
+                piece.kind = piece.kind if holds_sentence(piece.text) else None
+            self.pieces.append(piece)
+            self.owners.append(place.owner)
+            self._gap = ""
+
+
+def _within(element: Element, outer: _Place) -> _Place:
+    tag, place = element.tag, outer._replace(owner=element)
+    if tag in _CONTROLS or (tag == "pre" and element.find("code")):
+        place = place._replace(kind=None, level=None)
+    if tag in _HEADINGS and place.kind:
+        return place._replace(kind=HEADING, level=int(tag[1]))
+    if tag == "li" and place.kind:
+        return place._replace(kind=ITEM, level=None)
+    if tag == "table":
+        return place._replace(is_in_table=_is_data_table(element))
+    return place._replace(is_typed=True) if tag == "pre" else place
+
+
+def _is_worded_control(element: Element) -> bool:
+    """A button that is all of a heading, as in a list of questions that unfold, is that heading."""
+    if element.tag not in _CONTROLS or not is_visible(element.text):
+        return False
+    others = chain(element.previous_siblings, element.next_siblings)
+    is_in_heading = getattr(element.parent, "tag", "") in _HEADINGS
+    return not is_in_heading or any(is_visible(node.text) for node in others)
+
+
+def _is_data_table(table: Element) -> bool:
+    """Emails, old pages and Word files use tables to lay out their prose."""
+    if table.attr("role") in ("presentation", "none") or table.find(["table", *_HEADINGS]):
+        return False
+    rows = [[cell.text for cell in row.find_all(["td", "th"])] for row in table.find_all("tr")]
+    if table.find(["th", "pre"]):
+        return any(len(row) > 1 for row in rows)
+    if len(rows) == 1 and any(map(holds_sentence, rows[0])):
+        return False
+    return any(sum(map(is_visible, row)) > 1 for row in rows)  # not beside pictures or empty cells
+
+
+def _shifted(text: str, tag: str) -> str:
+    """Raised or lowered text, so that 10⁶ does not become 106."""
+    shifted = text.translate(RAISED if tag == "sup" else _LOWERED)
+    if tag == "sup" and _EXPONENT.fullmatch(text.strip()) and re.search(r"[a-zA-Z./]", text):
+        return f"^({text})" if re.search(r"\w[-−+/]", text) else f"^{text}"
+    return text if re.search(r"[^\d\s,+−=()–-]", text) else shifted

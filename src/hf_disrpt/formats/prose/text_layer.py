@@ -1,0 +1,154 @@
+"""The lines of a PDF's page, with their places and fonts."""
+
+import ctypes
+import math
+import unicodedata
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby, pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+import regex
+from pypdfium2 import PdfPage, raw
+
+from ...text.words import is_visible
+from .pages import Line, Row
+from .pieces import RAISED
+
+# PDFium puts this control code in the place of a hyphen and the line break after it.
+_WORD = regex.compile(r"[^\s\x02]+\x02?|\x02")
+_FIGURE = regex.compile(r"[\d−-]")
+_ARABIC = regex.compile(r"[\p{Arabic}&&\p{L}]{2,}", regex.V1)
+_LIGATURE = regex.compile("[\ufb00-\ufb06]")
+_BOLD = regex.compile(rb"(?i)bold|black|-medi\b|cmbx")
+_FIXED_WIDTH = regex.compile(rb"(?i)mono(?!type)|courier|consolas|menlo|cmtt")
+
+
+class _Style(NamedTuple):
+    size: float  # as it is drawn
+    height: float
+    turn: int  # quarter turns to the left
+    font: bytes
+
+
+class _Word(NamedTuple):
+    found: regex.Match
+    left: float
+    right: float
+    style: _Style
+
+
+class TextLayer:
+    """A page, turned so that most of its text is upright. Closing the page closes this."""
+
+    def __init__(self, page: PdfPage, number: int) -> None:
+        self._number, self._turn, self.text = number, 0, page.get_textpage()
+        sample = range(0, self.text.count_chars(), 1 + self.text.count_chars() // 200)
+        real = (index for index in sample if not raw.FPDFText_IsGenerated(self.text, index))
+        turns = Counter(self._style(index).turn for index in real)
+        self._turn = max(turns, key=turns.__getitem__, default=0)
+        if page.get_rotation() != 90 * self._turn:  # PDFium orders the lines as they are shown
+            page.set_rotation(90 * self._turn)
+            self.text = page.get_textpage()
+
+    def rows(self) -> Iterator[Row]:
+        # One at a time, since the text of a whole page can omit characters, and shift the rest.
+        codes = map(partial(raw.FPDFText_GetUnicode, self.text), range(self.text.count_chars()))
+        text = "".join(chr(code) if 0 < code <= 0x10FFFF else "\ufffd" for code in codes)
+        found = _WORD.finditer(self._with_ligatures_turned(text))
+        row, tallest = list[_Word](), _Style(0, 0, 0, b"")
+        for word in (self._word(own) for own in found if is_visible(own[0])):
+            # PDFium's own line breaks also fall at an exponent, or where the direction changes.
+            step = abs(word.style.height - tallest.height) / max(word.style.size, tallest.size)
+            if row and (
+                word.style.turn != tallest.turn or (step > 0.6 and tallest.turn == self._turn)
+            ):
+                yield self._cells(row)
+                row = []
+            tallest = word.style if not row or word.style.size >= tallest.size else tallest
+            row.append(word)
+        if row:
+            yield self._cells(row)
+
+    def _cells(self, row: list[_Word]) -> Row:
+        starts, reach, cells = [], -math.inf, defaultdict[int, list[_Word]](list)
+        size = max(word.style.size for word in row)
+        for word in sorted(row, key=attrgetter("left")):
+            starts += [word.left] * (word.left - reach > 2 * size)
+            reach = max(reach, word.right)
+        for word in row:
+            cells[bisect_right(starts, word.left)].append(word)
+        return list(map(self._line, cells.values()))
+
+    def _line(self, words: list[_Word]) -> Line:
+        # A bullet or a footnote's mark has a font of its own, so the usual one counts.
+        styles = sorted(word.style for word in words for _ in word.found[0][:5])
+        size, height, turn, _ = styles[len(styles) // 2]
+
+        def shown(figure: regex.Match, start: int) -> str:
+            own = self._style(start + figure.start())
+            is_raised = own.size < 0.9 * size and own.height > height + 0.2 * size
+            return figure[0].translate(RAISED) if is_raised else figure[0]
+
+        texts = [_FIGURE.sub(partial(shown, start=w.found.start()), w.found[0]) for w in words]
+        for number, (before, word) in enumerate(pairwise(words)):
+            touches = (
+                abs(word.left - before.right) < 0.2 * size and word.style.size != before.style.size
+            )
+            texts[number] += "" if touches else " "
+        fonts = [word.style.font for word in words if any(map(str.isalpha, word.found[0]))] or [b""]
+        return Line(
+            _cleaned("".join(texts)),
+            left=min(word.left for word in words),
+            right=max(word.right for word in words),
+            height=height,
+            size=size,
+            page=self._number,
+            is_bold=all(map(_BOLD.search, fonts)),
+            is_fixed_width=all(map(_FIXED_WIDTH.search, fonts)),
+            is_sideways=turn != self._turn,
+            ends_in_space=words[-1].found.string.startswith(" ", words[-1].found.end()),
+        )
+
+    def _with_ligatures_turned(self, text: str) -> str:
+        """PDFium turns right-to-left text round letter by letter, even within one glyph."""
+        box = partial(self.text.get_charbox, loose=True)
+        words = (range(*word.span()) for word in _ARABIC.finditer(text))
+        glyphs = [list(letters) for word in words for _, letters in groupby(word, box)]
+        # It leaves them right where the font names the ligature, and not its letters.
+        if not any(len(g) == 2 and text[g[0]] in "اأإآ" and text[g[1]] == "ل" for g in glyphs):
+            return text
+        turned = list(text)
+        for glyph in glyphs:
+            turned[glyph[0] : glyph[-1] + 1] = (text[index] for index in reversed(glyph))
+        return "".join(turned)
+
+    def _word(self, found: regex.Match) -> _Word:
+        # In a word of two directions, the first and last letters need not be outermost.
+        ends = (found.start(), found.end() - 1) if found[0].isascii() else range(*found.span())
+        boxes = [self.text.get_charbox(index, loose=True) for index in ends]
+        sides = [self._upright(*corner).real for box in boxes for corner in (box[:2], box[2:])]
+        middle = (found.start() + found.end() - 1) // 2
+        return _Word(found, min(sides), max(sides), max(map(self._style, {found.start(), middle})))
+
+    def _style(self, index: int) -> _Style:
+        matrix, x, y = raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
+        name = ctypes.create_string_buffer(256)
+        raw.FPDFText_GetMatrix(self.text, index, matrix)
+        raw.FPDFText_GetCharOrigin(self.text, index, x, y)
+        raw.FPDFText_GetFontInfo(self.text, index, name, len(name), None)
+        size = abs(raw.FPDFText_GetFontSize(self.text, index)) * math.hypot(matrix.c, matrix.d)
+        turn = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
+        return _Style(round(size, 1) or 1, self._upright(x.value, y.value).imag, turn, name.value)
+
+    def _upright(self, x: float, y: float) -> complex:
+        return complex(x, y) * (-1j) ** self._turn
+
+
+def _cleaned(text: str) -> str:
+    text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")  # joins pairs
+    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    return text.replace("\x02", "-")

@@ -1,0 +1,133 @@
+"""What a Word paragraph or run inherits from its styles, and the number that goes before it."""
+
+import re
+from collections import defaultdict
+from functools import cache
+
+from lxml.etree import _Element as Element
+
+_HEADING = re.compile(r"heading (\d)|title")
+_UNPARSED = re.compile(
+    r"toc \d|code|code block|source code|html preformatted|preformatted text|macro"
+)
+_ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}
+_ROMAN |= {"X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1}
+
+
+def attribute(element: Element, name: str) -> str | None:
+    """In any namespace, since Strict files have their own."""
+    return next((own for key, own in element.items() if key.endswith("}" + name)), None)
+
+
+def value(element: Element | None) -> str | None:
+    return None if element is None else attribute(element, "val")
+
+
+def is_on(switch: Element | None) -> bool:
+    return switch is not None and value(switch) not in ("0", "false", "off")
+
+
+def _by(name: str, root: Element, path: str) -> dict[str | None, Element]:
+    return {attribute(element, name): element for element in root.iterfind("{*}" + path)}
+
+
+def _first(path: str, *owners: Element | None) -> Element | None:
+    path = "{*}" + path.replace("/", "/{*}")
+    found = (owner.find(path) for owner in owners if owner is not None)
+    return next((element for element in found if element is not None), None)
+
+
+class Styles:
+    def __init__(self, styles: Element, numbering: Element) -> None:
+        self._styles = _by("styleId", styles, "style")
+        self._lists = _by("numId", numbering, "num")
+        self._kinds = _by("abstractNumId", numbering, "abstractNum")
+        self._counts = defaultdict[Element, dict[int, int]](dict)  # for each level of a list
+        self._restarted = set[Element]()
+        self._chain = cache(self._based_on)
+
+    def _based_on(self, style: str | None) -> list[Element]:
+        chain = list[Element]()
+        while style in self._styles and len(chain) < 20:  # a damaged file's styles can loop
+            chain.append(self._styles[style])
+            style = value(_first("basedOn", chain[-1]))
+        return chain
+
+    def of_run(self, run: Element, style: str | None, name: str) -> Element | None:
+        own = value(_first("rPr/rStyle", run))
+        return _first(f"rPr/{name}", run, *self._chain(own), *self._chain(style))
+
+    def tag(self, paragraph: Element, style: str | None) -> str | None:
+        """The HTML tag of a heading, or of code."""
+        for owner in paragraph, *self._chain(style):
+            name = (value(_first("name", owner)) or "").lower()
+            if _UNPARSED.fullmatch(name):
+                return "pre"
+            if level := value(_first("pPr/outlineLvl", owner)):
+                return None if level == "9" else f"h{min(6, int(level) + 1)}"
+            if heading := _HEADING.fullmatch(name):
+                return f"h{min(6, int(heading[1] or 1))}"
+        return None
+
+    def number(self, paragraph: Element, style: str | None) -> str | None:
+        """Such as "Clause 2.", or "" for a bullet. Call it for each paragraph once, in order."""
+        owners = paragraph, *self._chain(style)
+        own = self._lists.get(value(_first("pPr/numPr/numId", *owners)))
+        if own is None or (kind := self._kind_of(own)) is None:
+            return None
+        depth = int(value(_first("pPr/numPr/ilvl", *owners)) or 0)
+        changes, plain = _by("ilvl", own, "lvlOverride"), _by("ilvl", kind, "lvl")
+
+        def setting(level: int, name: str) -> str | None:
+            return value(
+                _first(name, _first("lvl", changes.get(str(level))), plain.get(str(level)))
+            )
+
+        # Lists of one kind count together, unless one says that it starts anew.
+        counts = self._counts[kind]
+        restart = _first("startOverride", changes.get(str(depth)))
+        for level in range(min(depth, 8) + 1):
+            start = int(
+                value(_first("startOverride", changes.get(str(level))))
+                or setting(level, "start")
+                or 0
+            )
+            if level not in counts or (
+                level == depth and restart is not None and restart not in self._restarted
+            ):
+                counts[level] = start
+            elif level == depth:
+                counts[level] += 1
+        self._restarted.add(restart)
+        for level in [
+            level for level in counts if level > depth and setting(level, "lvlRestart") != "0"
+        ]:
+            del counts[level]
+        if setting(depth, "numFmt") == "bullet":
+            return ""
+        is_legal = is_on(_first("isLgl", plain.get(str(depth))))
+
+        def written(place: re.Match[str]) -> str:
+            level = int(place[1]) - 1
+            return _numeral(
+                counts.get(level, 1), "" if is_legal else setting(level, "numFmt") or ""
+            )
+
+        return re.sub(r"%(\d)", written, setting(depth, "lvlText") or "")
+
+    def _kind_of(self, own: Element) -> Element | None:
+        kind = self._kinds.get(value(_first("abstractNumId", own)))
+        linked = _first("pPr/numPr/numId", *self._chain(value(_first("numStyleLink", kind))))
+        return self._kinds.get(value(_first("abstractNumId", self._lists.get(value(linked)))), kind)
+
+
+def _numeral(number: int, kind: str) -> str:
+    """Other scripts' numerals are given in digits."""
+    text = {"none": "", "decimalZero": f"{number:02}"}.get(kind, str(number))
+    if kind.endswith("Letter") and 0 < number < 800:
+        text = chr(ord("A") + (number - 1) % 26) * ((number + 25) // 26)
+    elif kind.endswith("Roman") and 0 < number < 4000:
+        text = ""
+        for letters, size in _ROMAN.items():
+            text, number = text + letters * (number // size), number % size
+    return text.lower() if kind.startswith("lower") else text

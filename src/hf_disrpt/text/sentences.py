@@ -1,0 +1,38 @@
+"""What punctuation alone says about sentences, before any model has read the text."""
+
+import regex
+
+SENTENCE_END = regex.compile(r"(?r)\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"'*_ ]*$")
+UNSPACED = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\u3000-\u303f\u30fc\uff00-\uffef]"
+)
+_LINE_END = regex.compile(r"(?r)[\p{Sentence_Terminal}:：…][\p{Pe}\p{Pf}\"'*_]*\s*$")
+# A run of letters between spaces or punctuation. Where a script has no spaces, a word is about
+# two ideographs or five letters.
+_WORD = regex.compile(
+    r"[\p{Han}\p{Hiragana}]{2}|[\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}]{5}"
+    rf"|(?<![^\s\p{{Ps}}\p{{Pi}}\"'*¿¡])(?:(?!{UNSPACED.pattern})[\p{{L}}\p{{M}}'’-])++"
+    r"(?![\w/\\=(]|\.\w)"
+)
+_CODE = regex.compile(r"[={}<>\\|_]|\w\(|\s--?\w|;\s*$|^\s*(?:#|//|/\*|\$ )", regex.MULTILINE)
+
+
+def has_ended(line: str) -> bool:
+    """Whether a sentence may end with this line."""
+    return _LINE_END.match(line) is not None
+
+
+def holds_sentence(text: str) -> bool:
+    """Whether a cell, say, is more than a label or a value. It may lack its full stop."""
+    words = sum(1 for _ in zip(range(5), _WORD.finditer(text), strict=False))
+    return words >= (2 if SENTENCE_END.match(text) else 5)
+
+
+def reads_as_prose(text: str) -> bool:
+    """Whether what is set as code is sentences after all, as in a letter or an indented note."""
+    return has_ended(text.rstrip(": \r\n")) and holds_sentence(text) and not _CODE.search(text)
+
+
+def space_between(before: str, after: str) -> str:
+    """What a line break within a sentence stands for."""
+    return "" if UNSPACED.match(before[-1:]) and UNSPACED.match(after) else " "

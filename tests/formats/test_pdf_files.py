@@ -1,0 +1,213 @@
+"""PDFs as input."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+
+import pytest
+from PIL import Image
+from prose_samples import ARTICLE, blocks, plain, save_pdf, texts
+from reportlab.pdfgen.canvas import Canvas
+from samples import save
+
+from hf_disrpt import read
+
+LEFT = "We left because it rained."
+
+
+@pytest.mark.parametrize(
+    "body", [{}, {"leading": 22}, {"spaceBefore": 0, "firstLineIndent": 18}, {"alignment": 4}]
+)
+def test_a_pdf_is_read_across_pages_without_its_running_heads(tmp_path, body):
+    save_pdf(tmp_path / "a.pdf", (430, 230), **body)
+    assert [plain(text) for text in texts(tmp_path / "a.pdf")] == [t for _, _, t in ARTICLE]
+
+
+def draw(path, *pages):
+    """A page has lines of text, or a picture in place of None."""
+    canvas = Canvas(str(path))
+    for lines in pages:
+        if lines is None:
+            canvas.drawInlineImage(Image.new("L", (9, 9)), 0, 0, 500, 800)
+        for number, line in enumerate(lines or []):
+            canvas.drawString(72, 700 - 14 * number, line)
+        canvas.showPage()
+    canvas.save()
+    return path
+
+
+def test_a_word_that_a_line_end_divides_is_joined(tmp_path):
+    lines = ["A well-known boat stayed be-", "cause of the wind, as a well-", "known rule demands."]
+    assert texts(draw(tmp_path / "a.pdf", lines)) == [
+        "A well-known boat stayed because of the wind, as a well-known rule demands."
+    ]
+
+
+def test_scanned_pages_are_named(tmp_path):
+    with pytest.raises(ValueError, match=r"a\.pdf has no text layer.*scanned"):
+        read(draw(tmp_path / "a.pdf", None, None))
+    with pytest.warns(UserWarning, match="such as page 2"):
+        assert texts(draw(tmp_path / "b.pdf", ["We left."], None)) == ["We left."]
+
+
+def place(path, *pages, turn=0, shown_turn=0):
+    """A page has texts with x and y, and then perhaps a size, a font and an angle."""
+    canvas = Canvas(str(path), pagesize=(900, 900))
+    for page in pages:
+        canvas.setPageRotation(shown_turn)
+        for text, x, y, *style in page:
+            size, font, angle = [*style, *[11, "Helvetica", 0][len(style) :]]
+            canvas.saveState()
+            canvas.translate(450, 450), canvas.rotate(turn), canvas.translate(x - 450, y - 450)
+            canvas.rotate(angle), canvas.setFont(font, size), canvas.drawString(0, 0, text)
+            canvas.restoreState()
+        canvas.showPage()
+    canvas.save()
+    return path
+
+
+def column(lines, x=60, y=700):
+    return [(line, x, y - 14 * number) for number, line in enumerate(lines)]
+
+
+START = [
+    "The harbour keeps a record of all the boats",
+    "that the owners lift out of the water and store",
+]
+END = ["them in the sheds until the spring has come", "and the ice is gone."]
+WHOLE = " ".join(START + END)
+
+
+@pytest.mark.parametrize(("turn", "shown"), [(90, 90), (180, 180), (270, 270), (0, 90), (90, 0)])
+def test_a_turned_page_reads_as_an_upright_one(tmp_path, turn, shown):
+    page = column(START + END) + column([LEFT], y=620)
+    assert texts(place(tmp_path / "a.pdf", page, turn=turn, shown_turn=shown)) == [WHOLE, LEFT]
+
+
+@pytest.mark.parametrize(
+    ("aside", "parsed"),
+    [
+        (("preprint:0000.12345v1 [physics] 3 May 2021", 30, 300, 20, "Helvetica", 90), False),
+        (("1 The record has been kept since 1921.", 60, 80, 8), True),
+        (("Figure 1: The sheds in winter.", 60, 300), True),
+    ],
+)
+def test_a_stamp_a_footnote_or_a_caption_cuts_no_sentence(tmp_path, aside, parsed):
+    first = [("Harbour records", 60, 740, 16), *column(START), aside]
+    path = place(tmp_path / "a.pdf", first, column(END) + column([LEFT], y=640))
+    (document,) = read(path)
+    assert texts(path) == ["Harbour records", WHOLE, *[aside[0]] * parsed, LEFT]
+    assert aside[0] in document.text
+    assert [block.page for block in document.blocks] == [1, 1, *[1] * parsed, 2]
+
+
+def test_a_heading_at_the_top_of_a_column_joins_no_item(tmp_path):
+    item = "Reading the tide tables and the weather map"
+    left = [("Part one", 60, 720, 11, "Helvetica-Bold"), *column(["• Tying up", f"• {item}"])]
+    right = [("Part two", 400, 720, 11, "Helvetica-Bold"), *column([LEFT], x=400)]
+    found = blocks(place(tmp_path / "a.pdf", left + right))
+    assert found[2:4] == [("item", None, item), ("heading", 1, "Part two")]
+
+
+def test_contents_with_dots_are_not_parsed(tmp_path):
+    lines = [f"{name} {'. ' * 60}{page}" for name, page in [("Boats", 3), ("Fees", 12)]]
+    assert texts(place(tmp_path / "a.pdf", column([LEFT, *lines]))) == [LEFT]
+
+
+@pytest.mark.parametrize("x", [None, 120])
+def test_a_transcript_has_its_speakers(tmp_path, x):
+    turns = [("Ann", LEFT), ("Ben", "Why?"), ("Ann", "We had no coats."), ("Ben", "I see.")]
+    page = column([f"{name}: {'' if x else text}" for name, text in turns])
+    page += column([text for _, text in turns], x=x) if x else []
+    (document,) = read(path := place(tmp_path / "a.pdf", sorted(page, key=lambda own: -own[2])))
+    assert list(zip([b.speaker for b in document.blocks], texts(path), strict=True)) == turns
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [["1", "2", "3", "4"], [*START, "but not the nets that they leave on the quay", "all year."]],
+)
+def test_columns_that_are_drawn_row_by_row_are_read_one_by_one(tmp_path, beside):
+    page = chain(*zip(column(beside), column(START + END, x=400), strict=True))
+    (document,) = read(path := place(tmp_path / "a.pdf", page))
+    assert texts(path) == ([WHOLE] if beside[0] == "1" else [" ".join(beside), WHOLE])
+    assert sorted(document.text.split()) == sorted(" ".join([WHOLE, *beside]).split())
+
+
+def test_sentences_in_a_table_are_parsed(tmp_path):
+    page = chain(*zip(column(["Day", "Monday"]), column(["Note", LEFT], x=200), strict=True))
+    (document,) = read(path := place(tmp_path / "a.pdf", page))
+    assert (document.text, texts(path)) == (f"Day\tNote\nMonday\t{LEFT}", [LEFT])
+
+
+def test_only_a_number_that_counts_the_pages_makes_a_running_head(tmp_path):
+    ends = ["In 2019 we sold 40 boats", "In 2020 we sold 75 boats"]
+    pages = [
+        [(f"Boats | {n + 7}", 60, 800), *column([LEFT]), (end, 60, 90)]
+        for n, end in enumerate(ends)
+    ]
+    assert (
+        " ".join(texts(place(tmp_path / "a.pdf", *pages))) == f"{LEFT} {ends[0]} {LEFT} {ends[1]}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("end", "start", "joined"),
+    [
+        ("well-", "known", "well-known"),
+        ("low-", "and high-income", "low- and high-income"),
+        ("1990-", "1995", "1990-1995"),
+        ("state-of-", "the-art", "state-of-the-art"),
+        ("thous-", "and", "thousand"),
+    ],
+)
+def test_a_hyphen_that_belongs_to_the_text_stays(tmp_path, end, start, joined):
+    path = draw(tmp_path / "a.pdf", [f"They spoke of a {end}", f"{start} matter."])
+    assert texts(path) == [f"They spoke of a {joined} matter."]
+
+
+def test_an_exponent_stays_one(tmp_path):
+    page = [("The tank holds 10", 60, 700), ("6", 147.5, 704, 7), (" litres.", 151.5, 700)]
+    assert texts(place(tmp_path / "a.pdf", page)) == ["The tank holds 10⁶ litres."]
+
+
+def save_glyphs(path, lines):
+    """Each line lists its glyphs from left to right, as the letters that each stands for."""
+    codes = {glyph: 65 + n for n, glyph in enumerate(dict.fromkeys(chain(*lines)))}
+    pairs = " ".join(f"<{code:02x}> <{g.encode('utf-16-be').hex()}>" for g, code in codes.items())
+    cmap = "1 begincodespacerange <00> <ff> endcodespacerange "
+    cmap += f"{len(codes)} beginbfchar {pairs} endbfchar"
+    shown = " ".join(f"<{bytes(map(codes.get, line)).hex()}> Tj T*" for line in lines)
+    font = "/Subtype/Type1/BaseFont/Times-Roman/FirstChar 65"
+    font += f"/Widths[{'500 ' * len(codes)}]/ToUnicode 5 0 R"
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        f"<</Type/Page/Parent 2 0 R/Contents 4 0 R/Resources<</Font<</F<</Type/Font{font}>>>>>>>>",
+        *(
+            f"<</Length {len(s)}>>stream\n{s}\nendstream"
+            for s in (f"BT/F 11 Tf 14 TL 60 700 Td {shown} ET", cmap)
+        ),
+    ]
+    body = "".join(f"{n} 0 obj\n{own}\nendobj\n" for n, own in enumerate(objects, 1))
+    return save(path, f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF")
+
+
+def test_a_ligature_keeps_the_order_of_its_letters(tmp_path):
+    text = "وصل الطلاب إلى المدرسة قبل الأستاذ"
+    assert texts(save_glyphs(tmp_path / "a.pdf", [re.findall("ل[اأ]|.", text)[::-1]])) == [text]
+
+
+def test_a_korean_line_ends_a_word_only_where_it_has_a_space(tmp_path):
+    lines = [
+        "도서관은 오늘도 문을 열고 있으며 이용",
+        "자는 회원증이 있어야 책을 빌릴 수가 ",
+        "있다.",
+    ]
+    assert texts(save_glyphs(tmp_path / "a.pdf", lines)) == ["".join(lines)]
+
+
+def test_pdfs_can_be_read_from_threads(tmp_path):
+    path = place(tmp_path / "a.pdf", column(START), column(END))
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(texts, [path] * 200)) == [[WHOLE]] * 200

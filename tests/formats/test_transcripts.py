@@ -1,0 +1,156 @@
+"""Subtitles and chat logs as input."""
+
+import pytest
+from prose_samples import by_rule, texts
+from samples import save
+
+from hf_disrpt import Document, read, write
+from hf_disrpt.uses.views.terminal import view_rows
+
+LEFT = "We left because it rained."
+
+
+SRT = """1
+00:00:01,000 --> 00:00:02,000
+ANA: <i>We stayed home</i>
+
+2
+00:00:02,000 --> 00:00:03,000
+{\\an8}because 1 < 2.
+
+3
+00:00:03,000 --> 00:00:04,000
+[thunder]
+- Why?
+- Ben Ode: Rain &amp; wind.
+
+4
+00:00:09,000 --> 00:00:10,000
+1984
+"""
+VTT = """WEBVTT
+
+NOTE a comment
+
+opening
+00:01.000 --> 00:02.000 align:start
+<v Ana>We stayed home
+
+00:02.000 --> 00:03.000
+<v.loud Ana>because 1 &lt; 2.</v> <v Ben>Why?
+
+00:03.000 --> 00:04.000
+<v Ben Ode>Rain &amp; wind.
+
+00:09.000 --> 00:10.000
+1984
+"""
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.srt", SRT), ("a.VTT", VTT)])
+def test_subtitles_run_on_across_cues_without_times_or_speakers(tmp_path, name, text):
+    path = save(tmp_path / name, "\ufeff\n" + text.replace("\n", "\r\n"))
+    assert texts(path) == ["We stayed home because 1 < 2.", "Why?", "Rain & wind.", "1984"]
+    assert "\n\nBen Ode: Rain" in read(path)[0].text
+
+
+@pytest.mark.parametrize(
+    ("cues", "speakers"),
+    [
+        (["Remember: We leave at noon.", "- NOTE: It rains.", "Step 2: Go."], []),
+        (["Recuerda: salimos hoy.", "Zum Beispiel: wir gehen."], []),
+        (["We left.", "Wichtig: Der Hafen ist zu."], []),
+        (["WE LEFT.", "PROBLEM: IT RAINED."], []),
+        (["Ana: We left.", "Ben: Why?", "Remember: It rained."], ["Ana", "Ben"]),
+        (["We left.", "Ana: Why?", "BEN: rain.", "Ana: So?"], ["Ana", "BEN"]),
+    ],
+)
+def test_a_word_before_a_colon_is_a_speaker_only_if_it_seems_a_name(tmp_path, cues, speakers):
+    timed = (f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{cue}\n" for n, cue in enumerate(cues))
+    spoken = [word for word in " ".join(cues).split() if word.rstrip(":") not in (*speakers, "-")]
+    assert " ".join(texts(save(tmp_path / "a.srt", "\n".join(timed)))).split() == spoken
+
+
+def test_the_view_shows_a_speaker_with_what_they_say(tmp_path):
+    rows = view_rows(by_rule(*read(save(tmp_path / "a.vtt", VTT))))
+    shown = ["".join(piece.text for piece in row.pieces).strip() for row in rows]
+    assert shown[:3] == ["Ana: We stayed home", "because 1 < 2.", "Ben: Why?"]
+
+
+def test_scrolling_captions_give_each_line_once(tmp_path):
+    cues = [" \nwe<00:00:01.500><c> left</c>", "we left\n ", "we left\nat<c> noon</c>"]
+    text = "".join(f"\n00:0{n}.000 --> 00:0{n + 1}.000\n{cue}\n" for n, cue in enumerate(cues))
+    assert texts(save(tmp_path / "a.vtt", f"WEBVTT\n{text}")) == ["we left at noon"]
+
+
+def test_subtitles_lose_only_their_tags(tmp_path):
+    cue = '<font color="red">If a<b and c>2,</font><br/><I>stop</I> at <5 or >9.\n<sighs>'
+    path = save(tmp_path / "a.srt", f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n")
+    assert texts(path) == ["If a<b and c>2, stop at <5 or >9."]
+    assert read(path)[0].text.endswith("\n\n<sighs>")
+
+
+def save_cues(path, cues, arrow="-->"):
+    times = (f"00:00:0{n},000 {arrow} 00:00:0{n + 1},000" for n in range(9))
+    return save(path, "".join(f"{n}\n{next(times)}\n{cue}\n\n" for n, cue in enumerate(cues)))
+
+
+@pytest.mark.parametrize(
+    ("cues", "said"),
+    [
+        (["take it off", "take it off\nthen oil it"], "take it off then oil it"),
+        (["a b", "a b", "a b\nc d", "c d", "c d\ne"], "a b c d e"),
+        (["take", "take it", "take it off"], "take it off"),
+        (["No.", "No.", "No."], "No. No. No."),
+        (["a\nb", "c\nd", "d\ne", "f\ng", "h"], "a b c d d e f g h"),
+        (["但", "是<ruby>漢<rt>kan</rt></ruby>字 &notice"], "但是漢字 &notice"),
+        (["a\n\nb --> c", "1984"], "a b --> c 1984"),
+    ],
+)
+def test_what_is_said_is_there_once(tmp_path, cues, said):
+    assert texts(save_cues(tmp_path / "a.srt", cues)) == [said]
+
+
+@pytest.mark.parametrize("arrow", ["->", "–>", "→", "-- >"])
+def test_a_changed_arrow_still_gives_the_times(tmp_path, arrow):
+    assert texts(save_cues(tmp_path / "a.srt", ["alpha", "beta"], arrow)) == ["alpha beta"]
+
+
+def test_doubled_line_ends_are_line_ends(tmp_path):
+    assert texts(save(tmp_path / "a.vtt", VTT.replace("\n", "\r\r\n"))) == texts(
+        save(tmp_path / "b.vtt", VTT)
+    )
+
+
+def test_json_keeps_speakers_and_times(tmp_path):
+    write(read(save(tmp_path / "a.vtt", VTT)), tmp_path / "a.json")
+    found = [(block.speaker, block.time) for block in read(tmp_path / "a.json")[0].blocks]
+    assert found == [("Ana", 1), ("Ben", 2), ("Ben Ode", 3), ("Ben Ode", 9)]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "3/2/24, 18:0{} - {}: ",
+        "\u200e[02.03.24, 6:0{}:00\u202fPM] {}: ",
+        "2024-03-02 18:0{}:00\t{}:\t",
+        "[18:0{}] <{}> ",
+        "{1} (18:0{0}): ",
+        "{1}  6:0{0} PM\n",
+        "{1}, [02.03.24 18:0{0}]\n",
+    ],
+)
+def test_a_message_is_a_block_without_its_name_and_time(tmp_path, head):
+    said = ["are you home yet\nor not", "no the bus is late"]
+    log = f"{head.format(4, 'Ann Lee')}{said[0]}\n{head.format(5, 'Ben')}{said[1]}\n"
+    for document in by_rule(Document(log)), by_rule(*read(save(tmp_path / "a.txt", log))):
+        assert [edu.text for edu in document.edus] == said
+        assert [(b.speaker, b.time) for b in document.blocks] == [
+            ("Ann Lee", 65040),
+            ("Ben", 65100),
+        ]
+
+
+def test_prose_that_starts_with_a_time_is_no_log():
+    text = "10:30 Coffee: in the hall.\n11:00 was too late for us."
+    assert [edu.text for edu in by_rule(Document(text)).edus] == [text]

@@ -1,0 +1,178 @@
+"""HTML as input."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from prose_samples import ARTICLE, blocks, texts
+from samples import save
+
+from hf_disrpt import read
+
+LEFT = "We left because it rained."
+
+
+def test_html_is_read_as_a_browser_shows_it(tmp_path):
+    page = """<?xml version="1.0" encoding="UTF-8"?><title>Tab</title><style>p {}</style>
+    <nav><ul><li>Home</ul></nav><article><P>One<script>x()</script> sen<i>ten</i>ce&nbsp;&amp;
+       <!-- no -->more<p hidden>Secret<p>Line<br>break<br> <br>Apart
+    <ul><li>Outer<ul><li><p>Inner</ul></ul>
+    <table><tr><td><h2>Laid out</h2>In a cell<td>Beside it</table></article></body></html>After"""
+    path = save(tmp_path / "a.HTM", page)
+    assert blocks(path) == [
+        ("paragraph", None, "One sentence\xa0& more"),
+        ("paragraph", None, "Line\nbreak"),
+        ("paragraph", None, "Apart"),
+        ("item", None, "Outer"),
+        ("item", None, "Inner"),
+        ("heading", 2, "Laid out"),
+        ("paragraph", None, "In a cell"),
+        ("paragraph", None, "Beside it"),
+        ("paragraph", None, "After"),
+    ]
+    assert read(path)[0].text.startswith("Home\n\nOne")
+
+
+@pytest.mark.parametrize("rows", ["<td><th>May<tr><td>Ana<td>", "<td><td><pre>stay()</pre>"])
+def test_a_table_with_a_header_or_code_is_no_layout(tmp_path, rows):
+    assert texts(save(tmp_path / "a.html", f"Above<table><tr>{rows}</table>")) == ["Above"]
+
+
+def test_controls_are_not_prose_and_join_no_words(tmp_path):
+    page = """<noscript>Turn scripts on.</noscript>We left<noscript><img></noscript> early.<button>
+    Share</button>Pick<select><option>one</select>or<input>type.<textarea>Your reply</textarea>
+    <h2><button>Why?</button></h2><h2>Times<button>Copy link</button></h2><dialog>Closed</dialog>"""
+    path = save(tmp_path / "a.html", page)
+    assert texts(path) == ["We left early.", "Pick or type.", "Why?", "Times"]
+    assert "\n\nShare\n\n" in read(path)[0].text
+
+
+def test_a_file_without_prose_is_warned_of(tmp_path):
+    with pytest.warns(UserWarning, match=r"a\.html has no prose"):
+        (document,) = read(save(tmp_path / "a.html", "<table><tr><td>a<td><p>b<p>c</table>"))
+    assert (document.text, document.blocks) == ("a\tb c", [])
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        '<nav><div><a href="/">Home</a></nav>',
+        "<nav><a>Home</a><main>",
+        "<section hidden><div>x</section>",
+        "<embed hidden=true>",
+        "<div hidden><main>",
+        "<table><tr><td>a<td>b<tr><td>1<td>2</td></tr>",
+        "<div>" * 3000,
+    ],
+    ids=range(7),
+)
+def test_what_is_left_open_swallows_no_prose(tmp_path, before):
+    assert texts(save(tmp_path / "a.html", f"{before}<p>{LEFT}</p>")) == [LEFT]
+
+
+def test_an_unclosed_tag_in_a_heading_ends_with_it(tmp_path):
+    path = save(tmp_path / "a.html", f"<h2><div>Title</h2><p>{LEFT}")
+    assert blocks(path) == [("heading", 2, "Title"), ("paragraph", None, LEFT)]
+
+
+def test_furniture_stays_in_the_text_and_its_sentences_are_counted(tmp_path):
+    page = f"""<div role="dialog"><p>We use cookies to improve your visit.</p></div>
+    <main><p>{LEFT}</p><aside>Mind the step.</aside></main><aside>Ten soups for winter</aside>"""
+    with pytest.warns(UserWarning, match="1 passages with sentences, such as 'We use cookies"):
+        assert texts(path := save(tmp_path / "a.html", page)) == [LEFT, "Mind the step."]
+        assert read(path)[0].text.endswith("\n\nTen soups for winter")
+
+
+def test_an_article_is_told_from_furniture_that_no_tag_marks(tmp_path):
+    links = "".join(f'<li><a href="/{n}">Another story about the number {n}</a>' for n in range(20))
+    story = [text for _, _, text in ARTICLE[:3]]
+    story += [f"On day {n}, {story[1]}" for n in range(4)]
+    body = f"<h1>{story[0]}</h1>" + "".join(f"<p>{text}</p>" for text in story[1:])
+    note = f'<div class="footnotes">{LEFT}</div>'
+    page = f'<ul>{links}</ul><div class="content">{body}</div><ul>{links}</ul>{note}'
+    assert texts(save(tmp_path / "a.html", page)) == [*story, LEFT]
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"),
+    [
+        ("windows-1252", "cp1252", "Das Café öffnet später."),
+        ("iso-8859-1", "cp1252", "It’s late."),
+        ("gb2312", "gbk", "朱镕基来了。"),
+        ("iso-2022-jp", "iso2022_jp", "雨なので家にいた。"),
+        ("utf-8", "utf-16", "Das Café."),
+        ("windows-1252", "utf-8", "Das Café."),
+        ("", "cp1251", "Мы остались дома, потому что шёл дождь."),
+    ],
+)
+def test_a_page_is_read_in_its_encoding(tmp_path, label, codec, text):
+    (path := tmp_path / "a.html").write_bytes(f'<meta charset="{label}"><p>{text}'.encode(codec))
+    assert texts(path) == [text]
+
+
+def test_a_named_encoding_outranks_the_declared_one_and_bad_bytes_are_counted(tmp_path):
+    (path := tmp_path / "a.html").write_bytes("<meta charset=utf-8>It’s café".encode("cp1252"))
+    assert [read(path, encoding=name)[0].text for name in ("latin1", "1252")] == ["It’s café"] * 2
+    with pytest.warns(UserWarning, match="2 characters are not in its encoding"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("10<sup>6</sup> litres.<sup>1</sup>", "10⁶ litres.¹"),
+        ("10<sup>-3</sup> and 2<sup>n</sup>", "10⁻³ and 2^n"),
+        ("10<sup>2.5</sup> and 2<sup>n+1</sup>", "10^2.5 and 2^(n+1)"),
+        ("the 2<sup>nd</sup> H<sub>2</sub>O<sup>[1]</sup>", "the 2nd H₂O[1]"),
+        ("<del>Old</del><ins>New</ins>", "Old New"),
+        (f"<pre>{LEFT}</pre>", LEFT),
+    ],
+)
+def test_markup_changes_no_word(tmp_path, markup, text):
+    assert texts(save(tmp_path / "a.html", markup)) == [text]
+
+
+def test_xhtml_keeps_what_xml_allows(tmp_path):
+    page = "<html><head><title/><script src='a'/></head><body><p><![CDATA[1 <b & 2]]><br/>so</p>"
+    assert texts(save(tmp_path / "a.xhtml", page)) == ["1 <b & 2\nso"]
+
+
+TAGS = [
+    "p",
+    "div",
+    "li",
+    "ul",
+    "table",
+    "tr",
+    "td",
+    "th",
+    "caption",
+    "pre",
+    "nav",
+    "aside",
+    "footer",
+    "main",
+    "h2",
+    "b",
+    "button",
+    "form",
+]
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(st.recursive(st.just(""), lambda inner: st.tuples(st.sampled_from(TAGS), st.lists(inner))))
+def test_every_visible_word_is_in_the_text_once_and_in_order(tmp_path_factory, tree):
+    words = []
+
+    def written(node):
+        words.append(f"w{len(words)}")
+        if not node:
+            return f" {words[-1]} "
+        # Browsers move what lies between a table's cells to before the table.
+        tag = "table><tr><td" if node[0] == "table" else node[0].replace("tr", "tr><td")
+        inner = f" {words[-1]} " + "".join(map(written, node[1]))
+        return f"<{tag}>{inner}" + (
+            "" if tag in ("td", "th", "tr><td", "caption") else f"</{node[0]}>"
+        )
+
+    (document,) = read(save(tmp_path_factory.getbasetemp() / "words.html", written(tree)))
+    assert document.text.split() == words
