@@ -149,7 +149,7 @@ def save_guide_files():
     """The files that the manual's guides take for granted."""
     for name in ("article.md", "article.docx", "reports/may.pdf", "reports/june.html"):
         save_article(Path(name))
-    save(Path("chat.txt"), "are you coming\nno because it rains\n")
+    save(Path("list.txt"), "are you coming\nno because it rains\n")
     for name in ("essays.csv", "essays.xlsx"):
         save_table(Path(name), [["student", "essay", "grade"], ["Ana", as_text(), "B"]])
 

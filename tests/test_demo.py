@@ -28,7 +28,7 @@ def test_the_demo_parses_in_a_browser_and_keeps_text_as_text(model_folder):
             page.get_by_label("Text").fill("zebra <img src=x onerror=document.title=1> ${7*7}")
             page.get_by_role("button", name="Parse").click()
             view = page.frame_locator("#view iframe")
-            expect(view.locator(".live .units")).to_contain_text("zebra", timeout=60_000)
+            expect(view.locator(".live .text")).to_contain_text("zebra", timeout=60_000)
             assert view.locator("img").count() == 0 and page.title() == "hf-disrpt"
             assert "49" not in view.locator(".text").all_inner_texts()
             page.get_by_label("Text").fill("a" * 20_001)

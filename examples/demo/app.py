@@ -5,13 +5,18 @@ pip install gradio && python examples/demo/app.py [MODEL]
 
 import html
 import os
+import re
 import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
 
 import gradio as gr
 
 import hf_disrpt
 
 MAX_CHARACTERS = 20_000  # so that one visitor cannot hold up the others
+MARKDOWN = re.compile(r"^(?:#+ |```|\|.*\|)|\]\(|\*\*", re.MULTILINE)
 EXAMPLES = [
     "We stayed home because it rained. Although it was cold, nobody minded.",
     "Obwohl der Zug Verspätung hatte, kamen wir pünktlich an, weil der Anschluss wartete.",
@@ -20,12 +25,18 @@ EXAMPLES = [
 
 
 def build(model: str | None = None) -> gr.Blocks:
-    parse = hf_disrpt.pipeline(model=model)
+    parse = hf_disrpt.load(model)
 
     def show(text: str) -> tuple[str, str]:
+        if not text.strip():
+            return "<p>Type or paste a text first.</p>", ""
         if len(text) > MAX_CHARACTERS:
-            raise gr.Error(f"This demo takes {MAX_CHARACTERS:,} characters.", print_exception=False)
-        document = parse(text)
+            limit = f"This demo takes {MAX_CHARACTERS:,} characters"
+            return f"<p>{limit}, and your text has {len(text):,}. Shorten it.</p>", ""
+        with tempfile.TemporaryDirectory() as folder:  # so that pasted Markdown is read as such
+            (file := Path(folder, "text.md")).write_text(text, "utf-8", newline="")
+            (document,) = hf_disrpt.read(file)
+        document = parse(replace(document, id=None) if MARKDOWN.search(text) else text)
         # The view's script runs only in a page of its own.
         page = html.escape(hf_disrpt.render(document))
         frame = (

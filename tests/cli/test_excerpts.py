@@ -1,9 +1,12 @@
 """The commands `chunk` and `summarize`, and the classes for other frameworks."""
 
 import json
+import pickle
 from importlib.metadata import EntryPoint
 from tomllib import loads
 
+import pytest
+from prose_samples import by_rule, save_pdf
 from samples import ROOT, save
 
 from hf_disrpt import from_spacy
@@ -18,7 +21,14 @@ def test_chunk_writes_a_line_for_each_chunk(run, tmp_path):
     posts = save(tmp_path / "b.jsonl", '{"id": 7, "text": "so"}\n{"text": ""}\n{"no": 1}')
     assert "line 3" in run("chunk", manual, posts, "--max-words", 6, "-o", output, status=1).err
     *chunks, post = map(json.loads, output.read_text("utf-8").splitlines())
-    assert post == {"id": 7, "start_char": 0, "end_char": 2, "text": "so", "headings": []}
+    assert post == {
+        "id": 7,
+        "start_char": 0,
+        "end_char": 2,
+        "text": "so",
+        "headings": [],
+        "pages": [],
+    }
     assert all(MANUAL[c["start_char"] : c["end_char"]] == c["text"] for c in chunks)
     assert " ".join(chunk["text"] for chunk in chunks).split() == MANUAL.split()
     assert (chunks[0]["id"], chunks[-1]["headings"]) == (str(manual), ["Ferry", "Times"])
@@ -88,3 +98,48 @@ def test_spacy_finds_the_component_and_gets_the_parse(model_folder, parse):
     for docs in (nlp.pipe(texts, batch_size=2), map(nlp, texts)):
         found = [[span.text for span in doc.spans["edus"]] for doc in docs]
         assert found == [[unit.text for unit in document.edus] for document in expected]
+
+
+def rules(documents):
+    return map(by_rule, documents)
+
+
+def test_a_loaded_pdf_keeps_its_headings_and_pages_in_both_frameworks(tmp_path):
+    from hf_disrpt.integrations import langchain, llama_index
+
+    save_pdf(tmp_path / "a.pdf", (430, 230))
+    splitter = langchain.DiscourseTextSplitter(parser=rules, strip_whitespace=True)
+    parts = langchain.DiscourseLoader(tmp_path).load_and_split(splitter)
+    loaded = llama_index.DiscourseReader().load_data(tmp_path / "a.pdf")
+    for last in parts[-1], llama_index.DiscourseNodeParser(parser=rules)(loaded)[-1]:
+        assert last.metadata["headings"] == "The ferry at Østby > What to bring"
+        assert "3" in last.metadata["pages"] and len(last.metadata) == 3
+
+
+def test_a_markdown_file_is_known_by_its_name():
+    from hf_disrpt.integrations.langchain import DiscourseTextSplitter
+
+    parts = DiscourseTextSplitter(parser=rules).create_documents([MANUAL], [{"source": "a.MD"}])
+    assert {part.metadata["headings"] for part in parts} == HEADINGS
+
+
+def test_llama_index_keeps_a_tokenizer_and_notices_a_change(parse):
+    from llama_index.core import Document
+
+    from hf_disrpt.integrations.llama_index import DiscourseNodeParser
+
+    splitter = DiscourseNodeParser(chunk_size=5, tokenizer=lambda text: [*text], parser=rules)
+    nodes = pickle.loads(pickle.dumps(splitter))([Document(text=REPEATED)])
+    assert [node.get_content("embed") for node in nodes] == ["we we", "we we"]
+    others = [splitter.model_copy(update=x) for x in ({"tokenizer": str.split}, {"parser": parse})]
+    assert len({str(own.to_dict()) for own in (splitter, *others)}) == 3
+
+
+def test_spacys_chinese_characters_are_parsed_as_words():
+    import spacy
+
+    from hf_disrpt.integrations.spacy import _document
+
+    assert _document(spacy.blank("zh")("因为下雨")).forms == ["因为", "下雨"]
+    with pytest.warns(UserWarning, match="longer than words"):
+        _document(spacy.blank("xx")("因为下雨所以比赛取消了"))

@@ -1,9 +1,13 @@
 import json
+import re
+from html import unescape
 
 import pytest
+import turbohtml
 from hypothesis import given
 from hypothesis import strategies as st
 from pages import Page
+from prose_samples import by_rule
 from random_trees import TREES as ANY_TREE
 from random_trees import deep_document, tree_document
 from samples import CLAUSES, ROOT, TREES, connective, save, stories, story
@@ -93,20 +97,50 @@ def test_the_text_view_draws_a_tree():
     assert max(map(len, lines)) < 90 and lines[-1].endswith("…S u1499.")
 
 
+def nodes_of(page):
+    return json.loads(unescape(re.search('data-nodes="([^"]*)"', page)[1]))
+
+
 @given(ANY_TREE)
-def test_the_page_draws_every_node(document):
-    nodes = list(document.tree.walk())
-    classes = Page(render(document)).classes
-    assert classes.count("node") == (len(nodes) if document.tree.children else 0)
-    assert classes.count("satellite") == sum(node.nuclearity == "satellite" for node in nodes)
+def test_the_page_has_every_node_and_all_the_text_once(document):
+    page, nodes = render(document), list(document.tree.walk())
+    assert len(nodes_of(page)) == (len(nodes) if document.tree.children else 0)
+    shown = turbohtml.parse(page).select_one(".text").text
+    assert [*filter(str.isalnum, shown)] == [*filter(str.isalnum, document.text)]
 
 
 def test_what_is_not_a_tree_is_not_drawn_as_one():
     document = tree_document(("NN", "joint-list", "a", "b", "c"))
     del document.edus[0]
     with pytest.warns(UserWarning, match="not over its units, and is not drawn"):
-        classes = Page(render(document)).classes
-    assert (classes.count("node"), classes.count("arc")) == (0, 2)
+        assert nodes_of(render(document)) == []
+
+
+def test_the_page_is_set_as_the_document_was(tmp_path):
+    markdown = """---\ntitle: Ferry\n---\n## The **ferry**\n\nSee [this](https://x.org).
+
+- one\n2. two\n
+```\nx = 1\n```\n\n| Day | Note |\n|---|---|\n| Monday | We left early. |\n"""
+    page = turbohtml.parse(render(by_rule(*read(save(tmp_path / "a.md", markdown)))))
+    parts = [(part.tag, part.text.strip()) for part in page.select(".text :is(h3, p, li, pre, td)")]
+    assert parts == [
+        ("pre", "title: Ferry"),
+        ("h3", "The ferry"),
+        ("p", "See this."),
+        ("li", "one"),
+        ("li", "2. two"),
+        ("pre", "x = 1"),
+        *(("td", cell) for cell in ("Day", "Note", "Monday", "We left early.")),
+    ]
+    assert [unit.text for unit in page.select("table .unit, pre .unit")] == ["We left early."]
+    assert page.select_one("title").text == "The ferry"
+
+
+def test_many_documents_get_an_index_with_their_other_columns(tmp_path):
+    rows = read(save(tmp_path / "a.csv", "id,name,text\na,Ann,We left.\nb,Bo,So."))
+    page = turbohtml.parse(render(map(by_rule, rows)))
+    assert [entry.text for entry in page.select("nav li")] == ["a · name: Ann", "b · name: Bo"]
+    assert page.select_one(page.select("nav a")[1].attr("href") + " .text").text.strip() == "So."
 
 
 def test_the_legend_defines_labels_as_the_manual_does():
@@ -115,14 +149,13 @@ def test_the_legend_defines_labels_as_the_manual_does():
     assert all(f"| `{label}` | {meaning} |" in manual for label, meaning in MEANINGS.items())
 
 
-def test_the_page_has_units_connectives_and_arcs():
+def test_the_page_has_units_connectives_and_links():
     document = story("a", CLAUSES[:2])
     document.connectives = [connective(document.word_span(2, 3))]
     for html in (render(document), document._repr_html_()):
         page = Page(html)
-        assert (page.classes.count("unit"), page.classes.count("arc")) == (4, 3)
-        assert (page.classes.count("node"), html.count("<mark data-at")) == (7, 2)
-        assert "http" not in html
+        assert (page.classes.count("unit"), html.count("data-label=")) == (4, 3)
+        assert (len(nodes_of(html)), html.count("<mark data-at")) == (7, 1)
 
 
 def test_users_text_stays_text():
@@ -136,11 +169,11 @@ def test_users_text_stays_text():
     assert all("\x1b" not in render(document, format=kind) for kind in ("html", "text", "json"))
 
 
-@pytest.mark.parametrize(
-    ("text", "direction"), [("CNN: باران آمد", "rtl"), ("下雨", "ltr"), ("", "ltr")]
-)
-def test_the_page_follows_the_script(text, direction):
-    assert f'class="units" dir="{direction}"' in render(Document(text))
+@pytest.mark.parametrize(("text", "direction"), [("CNN: \u202bباران آمد", "rtl"), ("下雨", "ltr")])
+def test_each_paragraph_follows_its_script(text, direction):
+    page = turbohtml.parse(render(Document(f"A long paragraph in English.\n\n{text}")))
+    assert [part.attr("dir") for part in page.select(".text p")] == ["ltr", direction]
+    assert "202b" not in page.select_one(".text").text
 
 
 def test_an_error_in_a_list_gives_the_line_of_its_item(tmp_path):
@@ -160,7 +193,7 @@ def test_front_matter_does_not_shift_the_numbers_of_units():
     document.relations = [Relation((second,), (first,), label="condition")]
     assert render(document, format="text") == "1                  Go\n2  -> 1 condition  if so\n"
     page = render(document)
-    assert "condition → 1" in page and page.count("x = 1") == 1
+    assert 'data-row="1"' in page and 'data-row="2"' not in page and page.count("x = 1") == 1
 
 
 def test_the_page_names_the_model():

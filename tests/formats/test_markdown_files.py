@@ -80,7 +80,6 @@ def test_a_no_break_space_after_a_marker_counts_as_a_space(tmp_path):
         '<Button href="x" />\n{}',
         "<Table />\n{}",
         "import A from './a'\n\n{}",
-        "```\nx = 1\n\n{}",
         "```{{note}}\n{}\n```",
         "| Day | Note |\n|---|---|\n| Monday | {} |",
         "<table><tr><td>Monday<td>{}</table>",
@@ -106,3 +105,22 @@ def test_a_tag_within_a_sentence_does_not_cut_it(tmp_path):
 
 def test_the_limit_of_nesting_is_the_stated_one(tmp_path):
     assert len(blocks(save(tmp_path / "a.md", ">" * 100 + " deep"))) == 1
+
+
+def test_what_follows_an_unclosed_fence_is_parsed(tmp_path):
+    with pytest.warns(UserWarning, match="never closed"):
+        assert texts(save(tmp_path / "a.md", "```sh\n\n# Times\n\n- noon")) == ["# Times", "- noon"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\tThe tenant(s) must pay because it is due.",
+        "\tSet `max_size` as we show you here:",
+        "\\[He leaves because it rains\\]",
+        "!!! This is great, we won because we trained",
+        "$$a$$ is big because $$b$$",
+    ],
+)
+def test_a_sign_of_code_does_not_make_a_sentence_code(tmp_path, text):
+    assert texts(save(tmp_path / "a.md", text)) == [text.strip()]

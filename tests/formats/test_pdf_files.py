@@ -88,6 +88,7 @@ def test_a_turned_page_reads_as_an_upright_one(tmp_path, turn, shown):
     ("aside", "parsed"),
     [
         (("preprint:0000.12345v1 [physics] 3 May 2021", 30, 300, 20, "Helvetica", 90), False),
+        (("DRAFT COPY", 200, 200, 60, "Helvetica", 45), False),
         (("1 The record has been kept since 1921.", 60, 80, 8), True),
         (("Figure 1: The sheds in winter.", 60, 300), True),
     ],
@@ -143,7 +144,7 @@ def test_sentences_in_a_table_are_parsed(tmp_path):
 def test_only_a_number_that_counts_the_pages_makes_a_running_head(tmp_path):
     ends = ["In 2019 we sold 40 boats", "In 2020 we sold 75 boats"]
     pages = [
-        [(f"Boats | {n + 7}", 60, 800), *column([LEFT]), (end, 60, 90)]
+        [(f"Boats | {n + 7}", 60, 860), *column([LEFT]), (end, 60, 90)]
         for n, end in enumerate(ends)
     ]
     assert (
@@ -211,3 +212,30 @@ def test_pdfs_can_be_read_from_threads(tmp_path):
     path = place(tmp_path / "a.pdf", column(START), column(END))
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(texts, [path] * 200)) == [[WHOLE]] * 200
+
+
+@pytest.mark.parametrize(
+    "ends", [["Total", "Total"], ["1250", "(45%)"], ["Shut in 2019", "Shut in 2020"]]
+)
+def test_what_ends_a_page_away_from_its_edge_is_no_running_foot(tmp_path, ends):
+    path = place(tmp_path / "a.pdf", *([*column([LEFT]), (end, 60, 400)] for end in ends))
+    assert sorted(read(path)[0].text.split("\n\n")) == sorted([LEFT, LEFT, *ends])
+
+
+def test_a_deposition_is_read_without_its_line_numbers(tmp_path):
+    lines = [
+        "Q. Why did you leave the harbour on that",
+        "Monday morning?",
+        "A. We left because it had rained all night in",
+    ]
+    lines += ["Oslo.", "Q. Is that so?", "A. It is."]
+    page = column([f"{number} {line}" for number, line in enumerate(lines, 1)])
+    (document,) = read(path := place(tmp_path / "a.pdf", page))
+    assert texts(path)[:2] == [" ".join(lines[:2])[3:], " ".join(lines[2:4])[3:]]
+    assert [block.speaker for block in document.blocks] == [*"QAQA"]
+
+
+def test_a_chunk_has_the_pages_that_it_lies_on(tmp_path):
+    (document,) = read(place(tmp_path / "a.pdf", column(START), column(END)))
+    assert [chunk.pages for chunk in document.chunks()] == [[1, 2]]
+    assert [chunk.pages for chunk in document.chunks(max_words=9)][::3] == [[1], [2]]

@@ -5,6 +5,7 @@ import io
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
@@ -19,7 +20,9 @@ from prose_samples import as_csv, by_rule, parse_by_rule, save_table
 from pyarrow import parquet
 from samples import save
 
-from hf_disrpt import Connective, Document, Relation, read, to_table
+from hf_disrpt import Cause, Connective, Document, Relation, Transition, read, to_table, write
+from hf_disrpt.cli.main import main
+from hf_disrpt.uses.tables import rows_of
 
 TESTS = Path(__file__).parents[1]
 HEADER = ["Student", "Essay", "Grade"]
@@ -263,7 +266,8 @@ def test_csv_has_no_control_code_and_no_formula_after_a_semicolon(capsys):
     [
         ",type,body\n0,text,We left.\n1,image,Fine.\n",
         "id,type,body\n\n0,text,We left.\n1,image,Fine.\n",
-        "comment\nWe left.\nThen we came.\nText\nFine.\n",
+        "comment\nwe left\nText\nFine.\n",
+        ",kind\n0,text\n1,image\n",
     ],
 )
 def test_a_row_of_data_is_not_taken_for_the_header(tmp_path, text):
@@ -458,3 +462,44 @@ def test_a_column_named_id_is_kept_whole_when_another_has_the_ids(tmp_path):
     table = to_table(read(path, id_field="student"), "documents")
     assert [(row["id"], row["input_id"]) for row in table] == [(5, 0), (6, 6)]
     assert "input_id" not in to_table(read(path), "documents")[0]
+
+
+def test_a_cause_comes_with_its_sentence_and_place_as_clean_text(tmp_path):
+    text = "# Outage\n\n1. Logins **failed** due to\n   an [old key](https://x.org). So.\n"
+    document = by_rule(*read(save(tmp_path / "a.md", text)))
+
+    def span(start, end):
+        return document.span(text.index(start), text.index(end) + len(end))
+
+    document.sentences = [(0, 8), (10, text.index(" So")), (text.index("So"), len(text) - 1)]
+    sides = (span("an ", "org)"),), (span("1. ", "failed**"),)
+    document.causes = [Cause(*sides, span("due", " to"), 0.8), Cause(*sides, None, 0.2)]
+    first, second = (document.span(*own) for own in document.sentences[1:])
+    document.transitions = [Transition(first, second, "implicit", "Contingency.Cause.Result")]
+    write(document, tmp_path / "a.jsonl")
+    command = ["convert", str(tmp_path / "a.jsonl"), "-o", str(tmp_path / "a.parquet")]
+    assert main([*command, "--table", "causes"]) == 0
+    sentence = "Logins failed due to an old key."
+    row = ["an old key", "Logins failed", "due to", 0.8, sentence, "Outage", None, 3, None, None]
+    assert list(load_table(tmp_path / "a.parquet")[0].values())[1:-1] == row
+    assert len(list(rows_of([document], "causes", min_score=0.5))) == 1
+    ((row,), (counts,)) = (to_table(document, name) for name in ("transitions", "documents"))
+    assert (row["arg1"], row["arg2"], row["line"]) == (sentence, "So.", 4)
+    names = ["causes", *(f"transition_{n}_count" for n in ("implicit", "none", "sense_cause"))]
+    assert [counts[name] for name in names] == [2, 1, 0, 1]
+
+
+def test_without_a_head_for_causes_a_connective_gives_one_and_settles_its_direction():
+    document = by_rule(Document("[00:03] Ann: We left because it rained.\n[00:09] Ben: So."))
+    sides = {"arg1": (document.edus[0],), "arg2": (document.word_span(3, 5),)}
+    (because,) = document.connectives
+    document.connectives = [replace(because, sense="Contingency.Cause.Reason", **sides)]
+    document.relations[0].fine_label = "causal-result"
+    (row,) = to_table(document, "causes")
+    assert [row[n] for n in ("cause", "effect", "speaker", "time")] == [
+        "it rained",
+        "We left",
+        "Ann",
+        3,
+    ]
+    assert to_table(document, "relations")[0]["effect"] == "We left"

@@ -1,11 +1,11 @@
 """Subtitles and chat logs as input."""
 
 import pytest
+import turbohtml
 from prose_samples import by_rule, texts
 from samples import save
 
-from hf_disrpt import Document, read, write
-from hf_disrpt.uses.views.terminal import view_rows
+from hf_disrpt import Document, read, render, write
 
 LEFT = "We left because it rained."
 
@@ -72,9 +72,9 @@ def test_a_word_before_a_colon_is_a_speaker_only_if_it_seems_a_name(tmp_path, cu
 
 
 def test_the_view_shows_a_speaker_with_what_they_say(tmp_path):
-    rows = view_rows(by_rule(*read(save(tmp_path / "a.vtt", VTT))))
-    shown = ["".join(piece.text for piece in row.pieces).strip() for row in rows]
-    assert shown[:3] == ["Ana: We stayed home", "because 1 < 2.", "Ben: Why?"]
+    page = turbohtml.parse(render(by_rule(*read(save(tmp_path / "a.vtt", VTT)))))
+    shown = [part.text for part in page.select(".text > *")]
+    assert shown[:2] == ["0:00:01 Ana We stayed home because 1 < 2.", "0:00:02 Ben Why?"]
 
 
 def test_scrolling_captions_give_each_line_once(tmp_path):
@@ -102,6 +102,7 @@ def save_cues(path, cues, arrow="-->"):
         (["a b", "a b", "a b\nc d", "c d", "c d\ne"], "a b c d e"),
         (["take", "take it", "take it off"], "take it off"),
         (["No.", "No.", "No."], "No. No. No."),
+        (["No.", "No. Never."], "No. No. Never."),
         (["a\nb", "c\nd", "d\ne", "f\ng", "h"], "a b c d d e f g h"),
         (["但", "是<ruby>漢<rt>kan</rt></ruby>字 &notice"], "但是漢字 &notice"),
         (["a\n\nb --> c", "1984"], "a b --> c 1984"),
@@ -111,7 +112,7 @@ def test_what_is_said_is_there_once(tmp_path, cues, said):
     assert texts(save_cues(tmp_path / "a.srt", cues)) == [said]
 
 
-@pytest.mark.parametrize("arrow", ["->", "–>", "→", "-- >"])
+@pytest.mark.parametrize("arrow", ["->", "–>", "→", "-- >", "--&gt;"])
 def test_a_changed_arrow_still_gives_the_times(tmp_path, arrow):
     assert texts(save_cues(tmp_path / "a.srt", ["alpha", "beta"], arrow)) == ["alpha beta"]
 
@@ -135,6 +136,10 @@ def test_json_keeps_speakers_and_times(tmp_path):
         "\u200e[02.03.24, 6:0{}:00\u202fPM] {}: ",
         "2024-03-02 18:0{}:00\t{}:\t",
         "[18:0{}] <{}> ",
+        "[6:0{} PM, 3/2/2024] {}: ",
+        "2024/3/2 下午6:0{} - {}: ",
+        "02/03/2024 à 18:0{} - {}: ",
+        "Mar 2, 2024 6:0{} PM From {} to Everyone: ",
         "{1} (18:0{0}): ",
         "{1}  6:0{0} PM\n",
         "{1}, [02.03.24 18:0{0}]\n",
@@ -151,6 +156,16 @@ def test_a_message_is_a_block_without_its_name_and_time(tmp_path, head):
         ]
 
 
-def test_prose_that_starts_with_a_time_is_no_log():
-    text = "10:30 Coffee: in the hall.\n11:00 was too late for us."
-    assert [edu.text for edu in by_rule(Document(text)).edus] == [text]
+@pytest.mark.parametrize(
+    "text",
+    ["10:30 Coffee: in the hall.\n11:00 Talks: many.", "3:16 He said: go.\n3:17 So: we went."],
+)
+def test_prose_that_starts_with_a_time_is_no_log(text):
+    assert by_rule(Document(text)).blocks is None
+
+
+def test_a_recording_counts_minutes_and_a_clause_is_no_name():
+    said = ["We left for one reason: it rained.", "Then I told her this: come back."]
+    document = by_rule(Document(f"[00:03] {said[0]}\n[45:10] {said[1]}"))
+    assert [unit.text for unit in document.edus] == said
+    assert [(block.speaker, block.time) for block in document.blocks] == [(None, 3), (None, 2710)]

@@ -82,14 +82,16 @@ def test_furniture_stays_in_the_text_and_its_sentences_are_counted(tmp_path):
         assert read(path)[0].text.endswith("\n\nTen soups for winter")
 
 
+@pytest.mark.filterwarnings("ignore:.*outside its article")
 def test_an_article_is_told_from_furniture_that_no_tag_marks(tmp_path):
     links = "".join(f'<li><a href="/{n}">Another story about the number {n}</a>' for n in range(20))
     story = [text for _, _, text in ARTICLE[:3]]
     story += [f"On day {n}, {story[1]}" for n in range(4)]
     body = f"<h1>{story[0]}</h1>" + "".join(f"<p>{text}</p>" for text in story[1:])
+    body += '<ul><li>Call the <a href="/">plumber</a></ul>'
     note = f'<div class="footnotes">{LEFT}</div>'
     page = f'<ul>{links}</ul><div class="content">{body}</div><ul>{links}</ul>{note}'
-    assert texts(save(tmp_path / "a.html", page)) == [*story, LEFT]
+    assert texts(save(tmp_path / "a.html", page)) == [*story, "Call the plumber", LEFT]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +113,7 @@ def test_a_page_is_read_in_its_encoding(tmp_path, label, codec, text):
 
 def test_a_named_encoding_outranks_the_declared_one_and_bad_bytes_are_counted(tmp_path):
     (path := tmp_path / "a.html").write_bytes("<meta charset=utf-8>It’s café".encode("cp1252"))
-    assert [read(path, encoding=name)[0].text for name in ("latin1", "1252")] == ["It’s café"] * 2
+    assert [read(path, encoding=name)[0].text for name in ("latin-1", "1252")] == ["It’s café"] * 2
     with pytest.warns(UserWarning, match="2 characters are not in its encoding"):
         read(path)
 
@@ -123,6 +125,8 @@ def test_a_named_encoding_outranks_the_declared_one_and_bad_bytes_are_counted(tm
         ("10<sup>-3</sup> and 2<sup>n</sup>", "10⁻³ and 2^n"),
         ("10<sup>2.5</sup> and 2<sup>n+1</sup>", "10^2.5 and 2^(n+1)"),
         ("the 2<sup>nd</sup> H<sub>2</sub>O<sup>[1]</sup>", "the 2nd H₂O[1]"),
+        ("<math><msup><mn>10</mn><mn>6</mn></msup></math> <sup>–3</sup>", "10⁶ ⁻³"),
+        ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "1/2"),
         ("<del>Old</del><ins>New</ins>", "Old New"),
         (f"<pre>{LEFT}</pre>", LEFT),
     ],
@@ -176,3 +180,8 @@ def test_every_visible_word_is_in_the_text_once_and_in_order(tmp_path_factory, t
 
     (document,) = read(save(tmp_path_factory.getbasetemp() / "words.html", written(tree)))
     assert document.text.split() == words
+
+
+def test_a_stray_byte_does_not_change_the_encoding(tmp_path):
+    (path := tmp_path / "a.html").write_bytes("Das Café öffnet später.".encode() + b"<!-- \xe9 -->")
+    assert texts(path) == ["Das Café öffnet später."]

@@ -6,7 +6,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from hypothesis import given
 from hypothesis import strategies as st
-from prose_samples import blocks, texts
+from prose_samples import blocks, save_table, texts
 
 from hf_disrpt import read
 
@@ -37,6 +37,14 @@ def save_paragraphs(path, *paragraphs, word=None):
     return path
 
 
+def field(instruction, inner="", result=None):
+    begin, separate, end = (
+        f'<w:fldChar w:fldCharType="{x}"/>' for x in ("begin", "separate", "end")
+    )
+    shown = f"{separate}<w:t>{result}</w:t>" if result else ""
+    return f"<w:r>{begin}<w:instrText>{instruction}</w:instrText>{inner}{shown}{end}</w:r>"
+
+
 RAISED, GONE = '<w:vertAlign w:val="superscript"/>', "<w:pPr><w:rPr><w:del/></w:rPr></w:pPr>"
 BOX = f"<w:r><x:oval><w:txbxContent><w:p>{run('Boxed')}</w:p></w:txbxContent></x:oval></w:r>"
 
@@ -58,12 +66,15 @@ BOX = f"<w:r><x:oval><w:txbxContent><w:p>{run('Boxed')}</w:p></w:txbxContent></x
         (run("&lt;b&gt; &amp;amp;"), ["a <b> &amp; z"]),
         (f"<m:oMath>{run('r')}<m:sup>{run('2')}</m:sup></m:oMath>", ["a r² z"]),
         (BOX, ["a z", "Boxed"]),
+        ('<w:r><w:sym w:font="Symbol" w:char="F0CE"/></w:r>', ["a ∈ z"]),
+        (field("IF", field("MERGEFIELD g", result="F"), result="Ms"), ["a Ms z"]),
+        (field(r"EQ \o\ad(\s\up 9(あめ),雨)"), ["a 雨 z"]),
         (
             f"<x:AlternateContent><x:Choice>{BOX}</x:Choice><x:Fallback>{BOX}</x:Fallback></x:AlternateContent>",
             ["a z", "Boxed"],
         ),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_a_paragraph_has_what_word_shows(tmp_path, inner, shown):
     assert texts(save_paragraphs(tmp_path / "a.docx", run("a ") + inner + run(" z"))) == shown
@@ -150,3 +161,9 @@ def test_every_visible_word_is_in_the_text_once_and_in_order(tmp_path_factory, w
         read(save_paragraphs(tmp_path_factory.getbasetemp() / "words.docx", inner))[0].text.split()
         == words
     )
+
+
+def test_a_workbook_under_words_extension_is_refused(tmp_path):
+    path = save_table(tmp_path / "a.xlsx", [["text"]]).rename(tmp_path / "a.docx")
+    with pytest.raises(ValueError, match="cannot be read as a Word document"):
+        read(path)

@@ -8,10 +8,10 @@ from samples import save
 
 import hf_disrpt
 from hf_disrpt import Cause, Document, Relation, Transition
+from hf_disrpt.core.causes import each_once, linked_causes
 from hf_disrpt.core.document import set_sentences, with_words
 from hf_disrpt.corpora.supplements.table import SUPPLEMENTS
 from hf_disrpt.inference.decoding.arguments import AFTER, BEFORE, best_arguments
-from hf_disrpt.inference.decoding.causes import each_once, linked_causes
 from hf_disrpt.inference.decoding.transitions import best_senses
 
 TEXT = "It rained. So we left. The bus was red. Tea is good. We had some."

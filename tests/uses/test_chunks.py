@@ -4,10 +4,12 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from prose_samples import by_rule
 from random_trees import TREES, deep_document, tree_document
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from hf_disrpt import Block, Document
+from hf_disrpt.formats.prose.markdown import markdown_document
 from hf_disrpt.uses.lengths import count_words
 
 PIECES = ["# ", "## ", "\n", "\n\n", " ", "\xa0", "a", "bc.", "下雨", "，", "ฝนตก", "😀", "\x1c"]
@@ -137,3 +139,27 @@ def test_a_speakers_name_stays_with_the_turn():
     document.blocks = [Block(5, 19), Block(26, 36)]
     document.edus = [document.span(5, 19), document.span(26, 36)]
     assert [chunk.text for chunk in document.chunks(max_words=6)] == document.text.split("\n\n")
+
+
+def from_markdown(text):
+    return by_rule(markdown_document(text))
+
+
+@pytest.mark.parametrize("limit", [5, 200])
+def test_a_heading_stays_with_what_follows_it(limit):
+    chunks = from_markdown("# Kiln\n\n## Firing\n\nHeat it slowly and evenly.").chunks(limit)
+    assert chunks[0].text.startswith("# Kiln\n\n## Firing\n\nHeat")
+    assert chunks[0].headings == ["Kiln", "Firing"]
+
+
+def test_a_table_is_cut_between_its_rows():
+    rows = ["| Part | Note | Count |\n|---|---|---|", "| Bolt | Top shelf. Ask first. | 120 |"]
+    rows.append("| Nut | Low shelf. Ask first. | 340 |")
+    assert texts(from_markdown("\n".join(rows)), max_words=16) == rows
+
+
+@pytest.mark.parametrize("led", ["- a b\n- c d", "```\na b\nc d\n```"])
+def test_a_lead_in_stays_with_its_list_or_code(led):
+    document = from_markdown(f"We left early.\n\nRun this:\n\n{led}")
+    for limit in range(5, 12):
+        assert not any(text.endswith("this:") for text in texts(document, max_words=limit))

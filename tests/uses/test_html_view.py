@@ -1,9 +1,10 @@
 """The HTML view in a real browser."""
 
 import pytest
+from prose_samples import by_rule
 from random_trees import deep_document, tree_document
 
-from hf_disrpt import Connective, render
+from hf_disrpt import Block, Connective, Document, render
 
 pytestmark = pytest.mark.browser
 
@@ -13,78 +14,95 @@ def story(texts=("We stayed", "because it rained .", "We read .", "We slept ."))
     return tree_document(("SN", "context-background", reason, pastimes))
 
 
-def shown(page):
-    """The units in sight, which are the same in the tree as in the rows."""
-    texts = page.locator(".leaf p:visible").all_inner_texts()
-    assert texts == [text.strip() for text in page.locator(".text:visible").all_inner_texts()]
-    return texts
+def texts(page, selector):
+    return [text.strip() for text in page.locator(f"{selector}:visible").all_inner_texts()]
 
 
-def test_spans_fold_from_the_keyboard(page):
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def test_links_are_read_and_followed_from_the_keyboard(page):
     page.set_content(render(story()))
-    whole = shown(page)
-    for key in ("Tab", "Tab", "Tab", "ArrowDown", "Enter"):
-        page.keyboard.press(key)
-    assert shown(page) == ["We stayed", "We read .", "We slept ."]
-    for key in ("ArrowRight", "ArrowUp", "Space"):
-        page.keyboard.press(key)
-    assert shown(page) == ["We read ."] and page.locator(".arc:visible").count() == 0
-    for key in ("Enter", "ArrowDown", "Enter"):
-        page.keyboard.press(key)
-    assert shown(page) == whole
+    page.get_by_role("slider").focus()
+    press(page, "Tab")
+    assert texts(page, ".panel .quote") == ["We read .", "because it rained ."]
+    press(page, "ArrowRight")
+    assert texts(page, ".unit.head") == ["We stayed"]
+    assert "It gives the cause" in page.locator(".panel").inner_text()
+    press(page, "Enter", "Tab", "Tab", "Enter")
+    assert texts(page, ".unit.chosen") == texts(page, ".unit:focus") == ["We stayed"]
+    press(page, "Escape")
+    assert not page.locator(".panel").is_visible() and texts(page, ".unit:focus") == ["We stayed"]
 
 
-def test_the_slider_goes_from_the_summary_to_the_full_text(page):
-    document = story()
+def test_an_interrupted_unit_is_chosen_whole(page):
+    start = ("NS", "elaboration-attribute", "The bus", "that was late")
+    page.set_content(render(tree_document(("NN", "same-unit", start, "left ."))))
+    page.locator(".unit").nth(1).click()
+    assert texts(page, ".panel .quote") == ["The bus … left ."]
+
+
+def test_the_slider_keeps_headings_and_whole_sentences(page):
+    document = by_rule(
+        Document("# Ferry\n\nThe ferry stayed because it rained.\n\nSo.\n\n## Times\n\nNo.")
+    )
     page.set_content(render(document))
+    whole = texts(page, ".unit")
     page.get_by_role("slider").press("Home")
-    assert shown(page) == [document.summary(max_words=3)] == ["We read ."]
-    page.keyboard.press("ArrowRight")
-    assert len(shown(page)) == 2 and page.locator("output").inner_text() == "2 of 4 units"
-    page.keyboard.press("End")
-    assert shown(page) == [unit.text for unit in document.edus]
+    assert texts(page, ".unit") == ["Ferry", "The ferry stayed", "because it rained.", "Times"]
+    press(page, "End")
+    assert texts(page, ".unit") == whole
 
 
-def test_a_connective_shows_its_arguments(page):
+def test_a_connective_shows_its_arguments_with_the_connectives_in_them(page):
     document = story()
     arguments = {"arg1": (document.edus[0],), "arg2": (document.span(18, 27),)}
-    document.connectives = [Connective(10, 17, "because", **arguments)]
+    document.connectives = [Connective(10, 17, "because", **arguments), Connective(18, 20, "it")]
     page.set_content(render(document))
-    mark = page.locator(".units mark")
-    for point in (mark.focus, mark.hover):
-        point()
-        texts = [page.locator(f".units .{name}").all_inner_texts() for name in arguments]
-        assert texts == [["We stayed"], ["it rained"]]
-        mark.blur()
+    page.locator(".unit").nth(1).click()
     page.mouse.move(0, 0)
-    assert page.locator(".units .arg1").count() == 0
+    for point in (
+        page.get_by_role("button", name="because connective").focus,
+        page.locator("mark").first.hover,
+    ):
+        point()
+        assert [texts(page, f".{name}") for name in arguments] == [["We stayed"], ["it", "rained"]]
+        page.evaluate("document.activeElement.blur()")
+    page.mouse.move(0, 0)
+    assert page.locator(".arg1").count() == 0
 
 
-def test_doubtful_links_are_dashed_and_labels_are_defined(page):
-    document = story()
-    document.tree.children[0].score, document.tree.leaves()[1].score = 0.3, 0.9
-    page.set_content(render(document))
-    styles = "curves => curves.map(curve => getComputedStyle(curve).borderTopStyle)"
-    assert page.locator(".satellite .curve").evaluate_all(styles) == ["dashed", "solid"]
-    assert page.locator("dt").all_inner_texts() == ["causal", "conjunction", "frame"]
-    assert "gives the cause" in page.locator("dd").first.inner_text()
+@pytest.mark.parametrize("width", [390, 1280])
+def test_nothing_needs_sideways_scrolling_and_the_diagram_zooms(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    wide = Document("x" * 300 + "\n\n" + "y" * 300, blocks=[Block(0, 300)])
+    page.set_content(
+        render([deep_document(1200), tree_document(("NN", "joint-list", *"abcdefghijkl")), wide])
+    )
+    for button in page.get_by_role("button", name="Diagram").all():
+        button.press("Enter")
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    leaves = "#text-1 .leaves button"
+    whole = texts(page, leaves)
+    page.locator("#text-1 .folded").press("Enter")
+    assert texts(page, leaves)[0] == f"u{len(whole) - 1}."
+    page.get_by_role("button", name="Whole text").first.press("Enter")
+    assert texts(page, leaves) == whole
+    page.locator(leaves).nth(1).press("Enter")
+    assert texts(page, ".unit:focus") == ["u1."]
 
 
-def test_a_tree_follows_the_direction_of_its_text(page):
+def test_a_diagram_follows_the_direction_of_its_text(page):
     page.set_content(render([story(), story(["ماندیم", "چون باران آمد", "خواندیم", "خوابیدیم"])]))
-    places = [leaf.bounding_box()["x"] for leaf in page.locator(".leaf").all()]
+    for button in page.get_by_role("button", name="Diagram").all():
+        button.click()
+    places = [leaf.bounding_box()["x"] for leaf in page.locator(".leaves button").all()]
     assert places[:4] == sorted(set(places[:4])) and places[4:] == places[3::-1]
 
 
 def test_the_views_of_a_notebook_work_apart(page):
     page.set_content(story()._repr_html_() * 2)
-    page.get_by_role("button").first.click()
-    assert page.locator(".unit:visible").count() == 1 + 4
-
-
-def test_a_tree_deeper_than_a_browser_nests_elements(page):
-    page.set_content(render(deep_document(1200)), timeout=120_000)
-    width = page.evaluate("document.querySelector('.grid').offsetWidth")
-    assert width > 100 * 1200
-    page.evaluate("document.querySelectorAll('button')[2].click()")
-    assert page.evaluate("document.querySelector('output').value") == "3 of 1200 units"
+    page.get_by_role("button", name="Diagram").first.click()
+    assert len(texts(page, ".unit")) == len(texts(page, ".leaves button")) == 4

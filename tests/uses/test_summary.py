@@ -4,36 +4,50 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from prose_samples import by_rule
 from random_trees import TREES, deep_document, tree_document
 
 from hf_disrpt import Document
-from hf_disrpt.core.trees import unit_links
-from hf_disrpt.text.blocks import Block
-from hf_disrpt.uses.clauses import ranked_clauses
+
+COUNCIL = ("NS", "elaboration-attribute", "The council,", "which met on Monday,")
+APPROVED = ("NN", "same-unit", COUNCIL, "approved the plan,")
 
 
-@given(TREES, st.integers(1, 30))
-def test_a_summary_is_whole_units_in_order_within_the_budget(document, budget):
+@given(TREES, st.integers(1, 30), st.booleans())
+def test_a_summary_is_whole_units_in_order_within_the_budget(document, budget, clauses):
     with warnings.catch_warnings(action="ignore"):
-        summary = document.summary(max_words=budget)
+        summary = document.summary(budget, clauses=clauses)
     assert summary.spans == [unit for unit in document.edus if unit in summary.spans]
-    assert summary.split() == " ".join(span.text for span in summary.spans).split()
     assert len(summary.split()) <= budget
-    assert document.summary(max_words=1000).spans == document.edus
+    whole = document.summary(1000, clauses=clauses).spans
+    assert all(unit in whole for unit in document.edus if unit.text.isalpha())
 
 
-@given(TREES)
-def test_no_unit_ranks_above_its_head(document):
-    order = [unit for clause in ranked_clauses(document) for unit in clause.units]
-    assert all(order.index(link.head) < order.index(u) for u, link in unit_links(document).items())
-
-
-def test_satellites_go_first_with_a_tree_or_with_links():
-    main = ("NS", "causal-cause", "We stayed home", "because it rained .")
-    document = tree_document(("SN", "context-background", "It was May .", main))
+def test_by_default_sentences_are_whole():
+    reason = ("NS", "causal-cause", "We stayed home", "because it rained.")
+    document = tree_document(("NN", "joint-list", reason, "Nobody minded that."))
     for form in (document, replace(document, tree=None)):
-        assert form.summary(max_words=4) == "We stayed home"
-        assert form.summary(max_words=7) == "It was May .\nWe stayed home"
+        assert form.summary(6) in ("We stayed home because it rained.", "Nobody minded that.")
+        assert form.summary(6, clauses=True) == "We stayed home.\nNobody minded that."
+
+
+@pytest.mark.parametrize(
+    ("shape", "summary"),
+    [
+        (
+            ("NS", "adversative-concession", APPROVED, "although two objected."),
+            "The council approved the plan.",
+        ),
+        (("SN", "adversative-concession", "Although it was raining hard,", "we left!"), "We left!"),
+        (("NS", "causal-cause", '"We left', 'because it was raining hard."'), "We left."),
+        (
+            ("NS", "elaboration-attribute", "Take the bus,", "which is red and old."),
+            "Take the bus.",
+        ),
+    ],
+)
+def test_where_no_sentence_fits_one_is_shortened_and_mended(shape, summary):
+    assert tree_document(shape).summary(5) == summary
 
 
 @pytest.mark.parametrize(
@@ -42,41 +56,42 @@ def test_satellites_go_first_with_a_tree_or_with_links():
         ("SN", "attribution-positive", "She denied", "that it sank ."),
         ("SN", "contingency-condition", "If it rains ,", "we stay"),
         ("NS", "elaboration-attribute", "Take the bus", "that stops here"),
-        (
-            "NN",
-            "same-unit",
-            ("NS", "context-circumstance", "The old ferry ,", "once old ,"),
-            "sank .",
-        ),
+        ("NS", "context-circumstance", "It began", "when she saw it."),
     ],
 )
 def test_a_clause_comes_whole_or_not_at_all(shape):
     document = tree_document(shape)
-    assert document.summary(max_words=6).spans == [document.edus[0], document.edus[-1]]
+    assert document.summary(6).spans == document.edus
     with pytest.warns(UserWarning, match="no main clause of at most 5 words"):
-        assert document.summary(max_words=5) == ""
+        assert document.summary(5) == ""
 
 
-def test_an_aside_is_left_out():
-    document = tree_document(("NS", "elaboration-attribute", "Take the bus ,", "which is red"))
-    assert document.summary(max_words=5) == "Take the bus ,"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Ferry\n\n- We **left** [early](https://x.org).\n- It [rained][t-1].",
+        "Ann: We left early.\nBen: It rained.",
+        "[12:01] <ann> We left early.\n=== cleo has joined #boats\n[12:02] <ben> It rained.",
+    ],
+)
+def test_a_summary_has_no_markup_names_or_notices(text):
+    assert by_rule(Document(text)).summary() == "We left early.\nIt rained."
+
+
+def test_what_is_said_once_is_not_said_again():
+    sentences = ["The Oslo ferry sank.", "The Oslo ferry sank.", "Divers found the wreck."]
+    document = tree_document(("NN", "joint-list", *sentences))
+    assert document.summary(8).splitlines() == sentences[1:]
 
 
 def test_text_without_spaces_gets_none():
     document = Document("因为下雨，比赛取消了。")
     document.edus = [document.span(0, 5), document.span(5, 11)]
-    assert (document.summary(max_words=2), document.summary()) == ("因为下雨，", document.text)
+    assert document.summary() == document.text
 
 
 def test_empty_deep_and_unparsed_documents():
     assert Document(" ").summary() == ""
-    assert len(deep_document(3000).summary(max_words=5).spans) == 5
+    assert len(deep_document(3000).summary(5000, clauses=True).spans) == 3000
     with pytest.raises(ValueError, match="Parse it first"):
         Document("We left.").summary()
-
-
-def test_of_equals_a_paragraphs_first_sentence_comes_first():
-    document = tree_document(("NN", "joint-list", "We ate .", "We drank .", "They left ."))
-    assert document.summary(max_words=6) == "We ate .\nWe drank ."
-    document.blocks = [Block(0, 19), Block(20, len(document.text))]
-    assert document.summary(max_words=6) == "We ate .\nThey left ."

@@ -47,6 +47,7 @@ def _as_text(document: Document, chunk: Chunk) -> str:
     place = [
         document.id,
         f"{chunk.start_char}-{chunk.end_char}",
+        f"page {', '.join(map(str, chunk.pages))}" if chunk.pages else None,
         " > ".join(chunk.headings) or None,
     ]
     title = " | ".join(printable(str(part)) for part in place if part is not None)

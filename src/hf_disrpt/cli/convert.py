@@ -4,7 +4,7 @@ import warnings
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,11 +12,12 @@ from ..core.document import Document
 from ..formats.folders import annotated_files, read_whole, warn_left_out
 from ..formats.io import TREE_FORMATS, WRITERS, format_of, read
 from ..formats.left_out import lost_layers
-from ..storage.files import write_text
 from ..storage.progress import progress
+from ..uses.tables import TABLES
 from . import tree_files
 from .inputs import Errors
 from .options import FileOrFolder, add_encoding_option, gathered
+from .outputs import FORMATS, Outputs, saver
 from .parse import check_output
 from .printing import status_after, tell
 
@@ -30,7 +31,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         required=True,
         help="a file, or a folder together with --format",
     )
-    parser.add_argument("--format", choices=WRITERS, help="default: by the output's extension")
+    parser.add_argument("--format", choices=FORMATS, help="default: by the output's extension")
+    parser.add_argument(
+        "--table", choices=TABLES, help="what each row of a table holds (default: documents)"
+    )
     parser.add_argument(
         "--raw", type=Path, help="the text of a PDTB file, or the folder of a folder's texts"
     )
@@ -53,6 +57,7 @@ class ConvertJob:
     input: Path
     output: Path
     format: str | None = None
+    table: str | None = None
     encoding: str = "utf-8"
     raw: Path | None = None
     names_a_folder: bool = False  # the output was typed with a slash at its end
@@ -62,10 +67,12 @@ def convert(job: ConvertJob, errors: Errors) -> None:
     """A bad file in a folder goes to `errors`, and the others are converted."""
     is_folder = job.names_a_folder or tree_files.is_folder(job.output)
     kind = job.format or ("" if is_folder else format_of(job.output))
-    if kind not in WRITERS:
+    if kind not in FORMATS:
         raise ValueError(
-            f"Which format is {job.output} to be in? Give --format: {', '.join(WRITERS)}."
+            f"Which format is {job.output} to be in? Give --format: {', '.join(FORMATS)}."
         )
+    outputs = Outputs(format=kind, output=job.output, table=job.table)
+    save = saver(outputs)
     files, lost = _files(job, errors), Counter[str]()
     inputs, written = {file.resolve() for file in files}, dict[str, Path]()
     taken = dict[str, Path]()
@@ -78,7 +85,8 @@ def convert(job: ConvertJob, errors: Errors) -> None:
             documents = read_whole(file, job.encoding)
         if not any(document.text for document in documents):
             raise ValueError(f"{file} has no text.")
-        lost.update(layer for document in documents for layer in lost_layers(document, kind))
+        if kind in WRITERS:
+            lost.update(layer for document in documents for layer in lost_layers(document, kind))
         return documents
 
     def write_own(file: Path) -> None:
@@ -88,7 +96,7 @@ def convert(job: ConvertJob, errors: Errors) -> None:
             if str(target).casefold() in written or target.resolve() in inputs:
                 other = written.get(str(target).casefold(), "an input")
                 raise ValueError(f"{file} would replace {target}, which is taken by {other}.")
-            write_text(WRITERS[kind](documents), target)
+            saver(replace(outputs, output=target))(documents)
             written[str(target).casefold()] = file
 
     if not is_folder:
@@ -102,7 +110,7 @@ def convert(job: ConvertJob, errors: Errors) -> None:
                 raise
             errors.report_in(file, error)
     if gathered:
-        write_text(WRITERS[kind](gathered), job.output)
+        save(gathered)
     if lost:
         layers = ", ".join(f"{layer} ({count})" for layer, count in lost.items())
         message = (

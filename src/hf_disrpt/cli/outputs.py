@@ -43,6 +43,10 @@ class Outputs:
     def find(self, document: Document) -> list[Relation]:
         return document.find(label=self.label, min_score=self.min_score)
 
+    def rows(self, documents: Iterable[Document], table: str) -> Iterator[Record]:
+        search: Record = {"label": self.label, "min_score": self.min_score}
+        return rows_of(documents, table, **search, is_typed=self.kind == "parquet")
+
 
 def saver(outputs: Outputs, writer: Writer | None = None) -> Save:
     """A function that writes the parses. Flags that do not go together are refused at once."""
@@ -55,7 +59,7 @@ def saver(outputs: Outputs, writer: Writer | None = None) -> Save:
     table = outputs.table or ("relations" if outputs.is_search else "documents")
 
     def save(documents: Iterable[Document]) -> None:
-        rows = rows_of(documents, table, outputs.find, is_typed=kind == "parquet")
+        rows = outputs.rows(documents, table)
         columns = columns_of(table)
         if path:
             write_table(rows, columns, path, kind)
@@ -75,17 +79,19 @@ def _check(outputs: Outputs) -> None:
         raise ValueError(f"The format {kind} needs a file, such as -o table.{kind}.")
     if kind == "xlsx":
         require("documents", "openpyxl")
-    if outputs.is_search and (kind not in _SEARCHABLE or outputs.table not in (None, "relations")):
+    if outputs.label is not None and outputs.table not in (None, "relations"):
+        raise ValueError("--label can only choose relations. It goes with --table relations.")
+    if outputs.is_search and (kind not in _SEARCHABLE or outputs.table == "documents"):
         raise ValueError(
-            "--label and --min-score choose relations. They go with --table relations, "
-            "and with the formats text, json and html."
+            "--label and --min-score choose relations or rows. They go with any table but "
+            "documents, and with the formats text, json and html."
         )
     outputs.find(Document(""))  # refuses a score that is out of range
 
 
 def _formatted(documents: Iterable[Document], outputs: Outputs) -> Iterable[str]:
     if outputs.is_search and outputs.kind == "text":
-        return _matches(rows_of(documents, "relations", outputs.find))
+        return _matches(outputs.rows(documents, "relations"))
     if outputs.is_search:  # a tree would bring the other relations back
         documents = (replace(d, relations=outputs.find(d), tree=None) for d in documents)
     return WRITERS[outputs.kind](documents)

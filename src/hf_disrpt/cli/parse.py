@@ -67,7 +67,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--min-score",
         type=float,
         metavar="P",
-        help="give only the relations with at least this score",
+        help="give only the relations, or rows, with at least this score",
     )
     parser.add_argument(
         "--resume", action="store_true", help="go on where a run with JSON output was stopped"

@@ -1,6 +1,7 @@
 """Score predictions against gold: DISRPT's tasks as its scorer does, or whole parses."""
 
 import json
+import warnings
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from ..metrics.report import render_report
 from ..metrics.scoring import score_sources
 from ..storage.files import write_text
 from .parse import check_output
-from .printing import print_table
+from .printing import print_table, tell
 from .scoring import Row, add_scoring_options, files_of, print_note, print_rows, scoring_options
 
 _SPAN_KEYS = ("precision", "recall", "f_score")
@@ -36,10 +37,18 @@ def run(options: Namespace) -> None:
         inputs = map(Path, (options.gold, options.predicted))
         check_output(options.html, [path for path in inputs if not (is_page and path.is_dir())])
     settings = scoring_options(options, mistakes=bool(options.html))
-    scores = score_sources(options.gold, options.predicted, options.task, settings)
+    with warnings.catch_warnings(record=True) as caught:
+        scores = score_sources(options.gold, options.predicted, options.task, settings)
+    for note in (notes := [str(warning.message) for warning in caught]):
+        tell("warning", note)
     files = scores.get("files", {Path(options.gold).name: scores})
     if options.html:
-        write_text([render_report(scores, Path(options.gold).name)], options.html)
+        flags = {
+            "--skip-masked": settings.skip_masked,
+            "--no-boundary-edu": settings.no_boundary_edu,
+        }
+        notes += [f"Scored with {flag}." for flag, is_given in flags.items() if is_given]
+        write_text([render_report(scores, Path(options.gold).name, notes)], options.html)
         for entry in files.values():
             entry.pop("mistakes", None)
     if options.json:

@@ -1,4 +1,4 @@
-"""Summarize texts by their most nuclear clauses."""
+"""Summarize texts in their own sentences."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
@@ -16,26 +16,29 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--max-words", type=positive, default=100, metavar="N", help="in a summary (default: 100)"
     )
+    parser.add_argument(
+        "--clauses", action="store_true", help="shorten sentences to their main clauses"
+    )
     add_excerpt_options(parser)
 
 
 def run(options: Namespace) -> int:
     write = _as_json if wants_json(options) else _as_text
-    return parse.run(options, lambda documents: write(documents, options.max_words))
+    return parse.run(options, lambda documents: write(documents, options))
 
 
-def _as_json(documents: Iterable[Document], max_words: int) -> Iterator[str]:
+def _as_json(documents: Iterable[Document], options: Namespace) -> Iterator[str]:
     for document in documents:
-        summary = document.summary(max_words)
+        summary = document.summary(options.max_words, clauses=options.clauses)
         spans = list(map(vars, summary.spans))
         yield json_line({"id": document.id, "text": summary, "spans": spans})
 
 
-def _as_text(documents: Iterable[Document], max_words: int) -> Iterator[str]:
+def _as_text(documents: Iterable[Document], options: Namespace) -> Iterator[str]:
     """A lone summary has no title, so that it can be piped on as it is."""
     rest = iter(documents)
     first = list(islice(rest, 2))
     for number, document in enumerate(chain(first, rest), start=1):
-        text = plain_lines(document.summary(max_words))
+        text = plain_lines(document.summary(options.max_words, clauses=options.clauses))
         name = printable(str(number if document.id is None else document.id))
         yield text if len(first) == 1 else f"--- {name}\n{text}\n"

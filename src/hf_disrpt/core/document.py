@@ -124,6 +124,7 @@ class Document:
     `transitions` and `causes` are None where no file or model has given them.
     `blocks` has the paragraphs, headings and list items, in order, where a file or a caller gives
     them; text outside them, such as code, is not parsed.
+    `page_starts` has each offset at which a PDF's text turns to another page, and that page.
     `model` names the model that parsed the text.
 
     Example:
@@ -144,6 +145,9 @@ class Document:
     transitions: list[Transition] | None = field(default=None, repr=False, kw_only=True)
     causes: list[Cause] | None = field(default=None, repr=False, kw_only=True)
     blocks: list[Block] | None = field(default=None, repr=False, compare=False, kw_only=True)
+    page_starts: list[tuple[int, int]] | None = field(
+        default=None, repr=False, compare=False, kw_only=True
+    )
     syntax: list[tuple[str, str]] | None = field(
         default=None, repr=False, compare=False, kw_only=True
     )
@@ -272,23 +276,26 @@ class Document:
 
         return Chunker(max_words, max_tokens, tokenizer, overlap)(self)
 
-    def summary(self, max_words: int = 100) -> Summary:
-        """The most nuclear clauses that fit, in order, as a string whose `spans` are their units.
+    def summary(self, max_words: int = 100, *, clauses: bool = False) -> Summary:
+        """The main sentences that fit, in order, as a string whose `spans` are their units.
+
+        With `clauses`, or if no whole sentence fits, sentences are shortened to their main clauses.
 
         Example:
             >>> load()("We stayed home because it rained.").summary(max_words=4)
-            'We stayed home'
+            'We stayed home.'
         """
         from ..uses.summary import summarize
 
-        return summarize(self, max_words)
+        return summarize(self, max_words, clauses)
 
     def to_dict(self) -> Record:
         """The object of our JSON format, as plain lists and dicts."""
 
-        optional = {
+        optional: Record = {
             "syntax": None if self.syntax is None else list(map(list, self.syntax)),
             "blocks": None if self.blocks is None else list(map(_block_record, self.blocks)),
+            "page_starts": [[*turn] for turn in self.page_starts or ()] or None,
             "corpus": self.corpus,
             "model": self.model,
             # GUM's is what a writer assumes, so most parses do without it.

@@ -14,8 +14,12 @@ from .pdtb import raw_text_of
 _DISRPT_KINDS = ("rels", "conllu", "tok")
 
 
+def _refuse(error: OSError) -> None:
+    raise error
+
+
 def walk(
-    folder: Path, report: Callable[[OSError], object], skip: Collection[Path] = ()
+    folder: Path, report: Callable[[OSError], object] = _refuse, skip: Collection[Path] = ()
 ) -> Iterator[Path]:
     """The files that are not hidden, in order. `skip` has resolved paths to leave out."""
 
@@ -29,10 +33,6 @@ def walk(
         # Links to folders are not followed, since they can loop. They count as left out.
         links = [name for name in folders if Path(parent, name).is_symlink()]
         yield from (Path(parent, name) for name in wanted(parent, files) + links)
-
-
-def _refuse(error: OSError) -> None:
-    raise error
 
 
 def annotated_files(

@@ -78,6 +78,9 @@ def document_of(record: Record) -> Document:
     if record.get("blocks") is not None:
         document.blocks = [_block(document, item) for item in field_of(record, "blocks", list)]
         checked_blocks(document)
+    if record.get("page_starts") is not None:
+        turns = field_of(record, "page_starts", list)
+        document.page_starts = sorted((int(start), int(page)) for start, page in turns)
     document.edus = [_span(document, item) for item in field_of(record, "edus", list)]
     document.connectives = [
         connective_of(document, item) for item in field_of(record, "connectives", list)

@@ -1,11 +1,16 @@
-"""What the text splitters for other frameworks share."""
+"""What the loaders and text splitters for other frameworks share."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from pathlib import Path
 
 from ..core.document import Document
+from ..formats.folders import walk
+from ..formats.io import format_of, read
 from ..formats.prose.markdown import markdown_document
+from ..formats.prose.readers import PROSE_FORMATS
 from ..inference.loading import load
+from ..storage.files import PathLike, Record
 from ..uses.chunks import Chunk, Chunker
 from ..uses.lengths import Tokenizer
 
@@ -24,13 +29,28 @@ def chunker_of(size: int, overlap: int, tokenizer: Tokenizer | None) -> Chunker:
     return Chunker(max_tokens=size, tokenizer=tokenizer, overlap=overlap)
 
 
+def files_in(path: PathLike) -> Iterator[Document]:
+    """The document of a file, or those of a folder's files of prose."""
+    found = (file for file in walk(Path(path)) if format_of(file) in PROSE_FORMATS)
+    for file in found if Path(path).is_dir() else [Path(path)]:
+        yield from read(file)
+
+
+def document_of(text: str, metadata: Record, loaded: Document | None, markdown: bool) -> Document:
+    """What a loader read keeps its blocks and pages, as long as its text is unchanged."""
+    if loaded and loaded.text == text:
+        return loaded
+    names = (str(metadata.get(key, "")) for key in ("source", "file_name", "file_path"))
+    return markdown_document(text) if markdown or "md" in map(format_of, names) else Document(text)
+
+
 def chunks_of(
-    texts: Iterable[str], chunker: Chunker, parser: Parser | None, markdown: bool
+    documents: Iterable[Document], chunker: Chunker, parser: Parser | None
 ) -> Iterator[list[Chunk]]:
-    documents = (markdown_document(text) if markdown else Document(text) for text in texts)
-    return map(chunker, (parser or default_parser())(documents))
+    return map(chunker, (parser or default_parser())(iter(documents)))
 
 
-def heading_path(chunk: Chunk) -> str:
-    """One string, since many vector stores take no lists as metadata."""
-    return " > ".join(chunk.headings)
+def metadata_of(chunk: Chunk) -> Record:
+    """As strings, since many vector stores take no lists."""
+    pages = {"pages": ", ".join(map(str, chunk.pages))} if chunk.pages else {}
+    return {"headings": " > ".join(chunk.headings), **pages}

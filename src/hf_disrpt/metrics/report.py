@@ -1,6 +1,7 @@
 """Scores as one HTML page: a bar for each corpus, and confusion matrices that open their errors."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from ..core.tasks import PARSE_TASKS, RELATIONS
@@ -11,8 +12,11 @@ from .counts import Scores, main_measure, measures_of
 from .mistakes import Mistake
 
 
-def render_report(scores: Scores, name: str) -> str:
-    """`scores` comes from the option `mistakes`, and `name` is that of its gold file or folder."""
+def render_report(scores: Scores, name: str, notes: Sequence[str]) -> str:
+    """`scores` comes from the option `mistakes`, and `name` is that of its gold file or folder.
+
+    `notes` has whatever changes the meaning of the numbers.
+    """
     if "files" not in scores:
         charts = _file_charts(scores, name)
         groups = [_group(name, {name: scores})] if "confusion" in scores else []
@@ -27,7 +31,7 @@ def render_report(scores: Scores, name: str) -> str:
             charts.append({"title": f"{measure}, {title}", "bars": bars})
             groups.append(_group(f"all {title} files, {mean['task']}", files))
     template = templates().get_template("report.html")
-    return template.render(charts=charts, groups=groups, spelt_out=spelt_out)
+    return template.render(charts=charts, groups=groups, notes=notes, spelt_out=spelt_out)
 
 
 def _measure(task: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import regex
 
-from .chat import SPEAKER, message_heads, seconds_of
+from .chat import SPEAKER, message_heads
 from .sentences import has_ended
 from .words import BLANK_LINE, CODE, Offsets, is_visible
 
@@ -26,7 +26,11 @@ _INLINE = regex.compile(
     r"|(?<=[^\s*_])(?P<m>\*{1,3}|_{1,3}|~~)(?![\w*])"
     r"|(?P<m>!?\[)(?=[^\[\]]{0,300}\]\()"
     r"|(?P<m>\]\((?:[^()\s]|\([^()\s]{0,100}\)){0,2000}(?: \"[^\"]{0,300}\")?\))"
-    r"|(?P<m></?(?:[biu]|em|strong|su[bp]|br|span|mark|kbd|a)(?: [^<>]{0,300})?/?>)"
+    # A link by reference, as in "[the ticket][t-1]", but not "[1][2]" or "a[i][j]".
+    r"|(?<!\w)(?P<m>\[)(?=\p{L}[^\[\]]{0,300}\]\[[\w -]{0,60}\])"
+    r"|(?P<m>\]\[[\w -]{0,60}\])(?<=(?<!\w)\[\p{L}[^\[\]]{0,300}\]\[[\w -]{0,60}\])"
+    r"|(?P<m></?(?:[abiqsu]|em|strong|su[bp]|br|span|mark|kbd|abbr|small|code|cite|del|ins|img)"
+    r"(?: [^<>]{0,300})?/?>)"
     r"|(?P<m>\[\^\w{1,20}\])|(?<=^[ >]{0,9})(?P<m>>)"
     # The number of a footnote, as in "It was signed in secret.7 Nobody knew."
     r"|(?<=\p{Ll}{4}[.!?][\"”’)]?)(?P<m>\d{1,3}|[⁰¹²³⁴-⁹]+)(?=\s+[\p{Lu}\p{Pi}\"]|\s*\Z)",
@@ -68,11 +72,10 @@ def message_blocks(text: str) -> list[Block] | None:
     """If the text is a log with times, its messages, without the names and times."""
     if not (heads := message_heads(text)):
         return None
-    ends = [*(head.start() for head in heads), len(text)]
+    ends = [*(head.start for head in heads), len(text)]
     parts = [Block(0, ends[0])]
     for head, end in zip(heads, ends[1:], strict=True):
-        name = head["speaker"] and head["speaker"].strip()
-        parts.append(Block(head.end(), end, speaker=name, time=seconds_of(head)))
+        parts.append(Block(head.end, end, speaker=head.speaker, time=head.time))
     return [
         _placed(b, part) for part in parts for b in _laid_out(text[part.start_char : part.end_char])
     ]

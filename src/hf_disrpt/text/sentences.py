@@ -14,7 +14,9 @@ _WORD = regex.compile(
     rf"|(?<![^\s\p{{Ps}}\p{{Pi}}\"'*¿¡])(?:(?!{UNSPACED.pattern})[\p{{L}}\p{{M}}'’-])++"
     r"(?![\w/\\=(]|\.\w)"
 )
-_CODE = regex.compile(r"[={}<>\\|_]|\w\(|\s--?\w|;\s*$|^\s*(?:#|//|/\*|\$ )", regex.MULTILINE)
+_CODE = regex.compile(r"[={}<>\\|_]|\w\(|\s--?\w|;\s*$", regex.MULTILINE)
+_COMMENT = regex.compile(r"^\s*(?:#|//|/\*|\$ )", regex.MULTILINE)
+_QUOTED_CODE = regex.compile(r"`[^`]*`")
 
 
 def has_ended(line: str) -> bool:
@@ -30,7 +32,9 @@ def holds_sentence(text: str) -> bool:
 
 def reads_as_prose(text: str) -> bool:
     """Whether what is set as code is sentences after all, as in a letter or an indented note."""
-    return has_ended(text.rstrip(": \r\n")) and holds_sentence(text) and not _CODE.search(text)
+    signs = len(_CODE.findall(text := _QUOTED_CODE.sub("", text)))
+    is_worded = holds_sentence(text) and len(_WORD.findall(text)) >= 5 * signs
+    return is_worded and has_ended(text) and not _COMMENT.search(text)
 
 
 def space_between(before: str, after: str) -> str:

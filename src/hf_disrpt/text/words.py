@@ -1,5 +1,6 @@
 """Raw text to words with offsets, in any script."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -103,3 +104,12 @@ def annotated_words(texts: Sequence[str]) -> list[list[Offsets]]:
     if sum(not before for before in marks) > len(marks) / 2:
         return [[chunk.span() for chunk in _CHUNK.finditer(text)] for text in texts]
     return list(map(split_words, texts))
+
+
+def parts_between(divider: re.Pattern[str], text: str, start: int, end: int) -> list[Offsets]:
+    edges = [
+        start,
+        *(edge for gap in divider.finditer(text, start, end) for edge in gap.span()),
+        end,
+    ]
+    return list(zip(edges[::2], edges[1::2], strict=True))

@@ -7,6 +7,7 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
+from ..core.causes import overlap
 from ..core.document import SAME_UNIT, Cause, Document, PartlyLabelled, is_link
 from ..core.tasks import (
     ARGUMENTS,
@@ -23,7 +24,6 @@ from ..core.tasks import (
 )
 from ..core.trees import join_same_units, later_parts
 from ..corpora.registry import has_trees
-from ..inference.decoding.causes import overlap
 from ..inference.decoding.scores import calibrated
 from ..metrics.documents import attachment_scores, score_documents
 from ..metrics.meanings import is_right, matched_causes, paired_transitions, within_sentences

@@ -2,31 +2,36 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate, pairwise
 
 import regex
 
-from ..core.document import Document, blocks_of
-from ..text.blocks import HEADING, Block, markup_in
+from ..core.document import Document
+from ..text.blocks import HEADING
 from ..text.words import Offsets
 from .cuts import WITHIN_UNIT, Sizes, cheapest_cuts, cut_costs
 from .lengths import Length, Tokenizer, check_count, counted_words, token_counter
+from .reading import Reading
 
 MAX_WORDS = 200
 
-_NUMBER = regex.compile(r"\(?\w")
+_HEADING_END = regex.compile(r"\A[^\r\n]{0,10}")  # such as " ##" or "</h2>"
 
 
 @dataclass
 class Chunk:
-    """A stretch of a document, with the headings that it lies under, from the highest down."""
+    """A stretch of a document, with the headings that it lies under, from the highest down.
+
+    `pages` has those of a PDF that it lies on, from 1.
+    """
 
     start_char: int
     end_char: int
     text: str
     headings: list[str]
+    pages: list[int] = field(default_factory=list)
 
 
 class Chunker:
@@ -55,23 +60,23 @@ class Chunker:
             raise ValueError(f"A limit of {self.limit} leaves no room beside {taken}.")
 
     def __call__(self, document: Document) -> list[Chunk]:
-        text, sections = document.text, _sections(document)
-        edges = pairwise([*sections, len(text)])
+        text, reading = document.text, Reading(document)
+        edges = pairwise([*(start for start, _ in reading.sections), len(text)])
         words = [word for start, end in edges for word in counted_words(text, start, end)]
         if not words:
             return []
         words, sizes = self._measured(text, words)
-        costs = cut_costs(document, words, sizes, self.room)
-        ranges = pairwise([*(bisect_left(words, (start,)) for start in sections), len(words)])
+        costs = cut_costs(reading, words, sizes, self.room)
+        firsts = (bisect_left(words, (start,)) for start in _section_starts(reading))
         chunks = []
-        for headings, section in zip(sections.values(), ranges, strict=True):
+        for section in pairwise([*firsts, len(words)]):
             earliest = section[0]
             for first, end in self._runs(text, words, costs, sizes, section):
                 repeated = self._overlap_start(costs, sizes, earliest, first)
                 while repeated < first and self._excess(text, words, repeated, end) > 0:
                     repeated += 1
-                start_char, end_char = words[repeated][0], words[end - 1][1]
-                chunks.append(Chunk(start_char, end_char, text[start_char:end_char], [*headings]))
+                a, b = words[repeated][0], words[end - 1][1]
+                chunks.append(Chunk(a, b, text[a:b], reading.headings(b - 1), reading.pages(a, b)))
                 earliest = repeated + 1
         return chunks
 
@@ -125,25 +130,14 @@ def _fitted(text: str, words: Iterable[Offsets], size: Length, room: int) -> Ite
                 raise ValueError(f"The character {text[start]!r} alone is longer than the limit.")
 
 
-def _sections(document: Document) -> dict[int, list[str]]:
-    """Where the text and each of its headings start, with the headings that then hold."""
-    sections: dict[int, list[str]] = {0: []}
-    above: dict[int, str] = {}
-    for before, block in pairwise([Block(0, 0), *blocks_of(document)]):
-        if block.kind == HEADING:
-            level = block.level or 1
-            above = {higher: title for higher, title in above.items() if higher < level}
-            above[level] = _title(document.text, block)
-            # Markup on a heading's line, such as "<h1>", goes with the heading.
-            line = document.text.rfind("\n", before.end_char, block.start_char) + 1
-            sections[line or before.end_char] = list(above.values())
-    return sections
-
-
-def _title(text: str, heading: Block) -> str:
-    """A heading without its markup. Its number is part of its name."""
-    marks = sorted(mark for mark in markup_in(text, heading) if not _NUMBER.match(text, mark[0]))
-    edges = [heading.start_char, *(edge for mark in marks for edge in mark), heading.end_char]
-    words = "".join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)).split()
-    is_closed = len(words) > 1 and not words[-1].strip("#")  # as in "## Title ##"
-    return " ".join(words[:-1] if is_closed else words)
+def _section_starts(reading: Reading) -> list[int]:
+    """A heading that only another heading follows goes with that one."""
+    starts = [start for start, _ in reading.sections]
+    kept = starts[:1]
+    for start, end in pairwise(starts):
+        own = reading.blocks_in(start, end)[:1]
+        is_headed = own and own[0].kind == HEADING
+        rest = reading.text[own[0].end_char if is_headed else start : end]
+        if (_HEADING_END.sub("", rest) if is_headed else rest).strip():
+            kept.append(end)
+    return kept

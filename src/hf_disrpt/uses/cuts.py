@@ -9,17 +9,17 @@ from math import sqrt
 
 import regex
 
-from ..core.document import Document, blocks_of
-from ..text.blocks import HEADING, Block
+from ..core.document import Document
+from ..text.blocks import HEADING, ITEM, PARAGRAPH, Block
 from ..text.sentences import SENTENCE_END
 from ..text.words import BLANK_LINE, Offsets
-from .clauses import sentence_numbers
+from .reading import Reading
 
-# Costs of a cut, where a sure relation that it severs costs 1. The first two were chosen on the
-# dev split of GUM, and the rest only put the places that are left in order.
-_BLOCK, _SENTENCE, _UNIT, _AFTER_HEADING = 0.2, 0.5, 2.5, 5
+# Costs of a cut, where a sure relation that it severs costs 1. The first two were chosen with
+# benchmarks/retrieval.py, and the rest only put the places that are left in order.
+_BLOCK, _SENTENCE, _BEFORE_CODE, _UNIT, _BLANK_IN_CODE, _ROW = 0.2, 2, 3, 4, 5, 6
 WITHIN_UNIT = _STOP = 10
-_PAUSE, _WORD = 15, 40
+_AFTER_LEAD_IN, _PAUSE, _WORD, _WITHIN_ROW, _AFTER_HEADING = 14, 15, 40, 50, 1000
 _WEIGHTS = {"causal": 1.25, "explanation": 1.25}  # above all, a claim should keep its reason
 _PAUSE_MARK = regex.compile(r"\p{Terminal_Punctuation}")
 
@@ -38,33 +38,50 @@ class Sizes:
         return self.alone[first] + self.totals[end] - self.totals[first + 1]
 
 
-def cut_costs(document: Document, words: Sequence[Offsets], sizes: Sizes, room: int) -> list[float]:
-    text, ends = document.text, [end for _, end in words]
-    costs = [0, *(_plain_cost(text, *pair) for pair in pairwise(words)), 0]
+def cut_costs(reading: Reading, words: Sequence[Offsets], sizes: Sizes, room: int) -> list[float]:
+    document, text, ends = reading.document, reading.text, [end for _, end in words]
+    gaps = [text[before[1] : word[0]] for before, word in pairwise(words)]
+    costs = [0, *map(_cost_in_code, gaps), 0]
+    blocks = [block for block in reading.blocks if not reading.is_cell(block)]
 
-    def set_cost(offset: int, cost: float) -> None:
-        costs[bisect_right(ends, offset)] = cost
+    def at(offset: int) -> int:
+        return bisect_right(ends, offset)
 
-    units = zip(document.edus[1:], pairwise(sentence_numbers(document)), strict=True)
+    for block in blocks:
+        for word in range(at(block.start_char) + 1, min(at(block.end_char), len(words))):
+            costs[word] = _cost_in_unit(text, words[word - 1], gaps[word - 1])
+    units = zip(document.edus[1:], pairwise(reading.sentence_numbers), strict=True)
     for unit, (before, own) in units:
-        set_cost(unit.start_char, _UNIT if before == own else _SENTENCE)
-    blocks = blocks_of(document)
+        if not any(map(reading.is_cell, reading.blocks_in(unit.start_char, unit.end_char))):
+            word = at(unit.start_char)
+            opens_line = "\n" in gaps[word - 1] if 0 < word <= len(gaps) else False
+            costs[word] = _UNIT if before == own else _BLOCK if opens_line else _SENTENCE
     for previous, block in pairwise([Block(0, 0), *blocks]):
         # What stands before a block on its line, such as a speaker's name, goes with it.
-        set_cost(
-            text.rfind("\n", previous.end_char, block.start_char) + 1 or block.start_char, _BLOCK
-        )
-        set_cost(block.end_char, _BLOCK)
-    for heading in (block for block in blocks if block.kind == HEADING):
-        set_cost(heading.end_char, _AFTER_HEADING)
+        line = text.rfind("\n", previous.end_char, block.start_char) + 1
+        costs[at(block.start_char)] = _WORD
+        costs[at(line or block.start_char)] = costs[at(block.end_char)] = _BLOCK
+    for block, after in pairwise([*blocks, Block(len(text), len(text))]):
+        end = at(block.end_char)
+        between = text[block.end_char : after.start_char]
+        if block.kind == HEADING:
+            first, last = at(block.start_char) + 1, at(block.end_char + len(between.split("\n")[0]))
+            costs[first : last + 1] = [_AFTER_HEADING] * len(costs[first : last + 1])
+        elif text.endswith((":", "："), 0, block.end_char):
+            costs[end] = _AFTER_LEAD_IN
+        elif block.kind == PARAGRAPH and ("\n" in between.strip() or after.kind == ITEM):
+            costs[end] = _BEFORE_CODE
     severed = _severed(document, words, sizes, room)
     return [cost + weight for cost, weight in zip(costs, severed, strict=True)]
 
 
-def _plain_cost(text: str, before: Offsets, word: Offsets) -> float:
-    """Within a unit, or within code."""
-    gap = text[before[1] : word[0]]
-    if BLANK_LINE.search(gap) or SENTENCE_END.match(text, *before):
+def _cost_in_code(gap: str) -> float:
+    """Or in a table."""
+    return _BLANK_IN_CODE if BLANK_LINE.search(gap) else _ROW if gap.strip(" \t") else _WITHIN_ROW
+
+
+def _cost_in_unit(text: str, before: Offsets, gap: str) -> float:
+    if SENTENCE_END.match(text, *before):
         return _STOP
     return _PAUSE if "\n" in gap or _PAUSE_MARK.match(text, before[1] - 1) else _WORD
 

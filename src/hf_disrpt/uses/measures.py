@@ -3,10 +3,11 @@
 import warnings
 from collections import Counter
 
-from ..core.document import Connective, Document, blocks_of, with_words
+from ..core.causes import causes_of
+from ..core.document import SENSELESS_KINDS, TRANSITION_KINDS, Document, with_words
 from ..core.labels import RELATION_LABELS, resolve_label
 from ..core.trees import tree_of
-from ..text.blocks import markup_in
+from .reading import Reading
 from .signals import signalled
 
 # The second level of PDTB-3's senses. "Cause+Belief" and its like count as their first part.
@@ -16,12 +17,18 @@ SENSES = (
     "exception", "instantiation", "level_of_detail", "manner", "substitution",
 )  # fmt: skip
 _COUNTED = [*RELATION_LABELS, "other", *(f"sense_{name}" for name in (*SENSES, "other"))]
+_TRANSITIONS = [
+    f"transition_{name}_count"
+    for name in (*TRANSITION_KINDS, *(f"sense_{name}" for name in (*SENSES, "other")))
+]
 MEASURES: dict[str, type] = {
     **dict.fromkeys(["words", "sentences", "units", "relations", "connectives"], int),
     "mean_unit_length": float,
     "tree_depth": int,
     "explicit_share": float,
     **{f"{name}_{end}": t for name in _COUNTED for end, t in (("count", int), ("rate", float))},
+    "causes": int,
+    **dict.fromkeys(_TRANSITIONS, int),
 }
 
 
@@ -38,7 +45,7 @@ def measures_of(document: Document) -> dict[str, float | None]:
         or "other"
         for item in relations
     )
-    counts.update(map(_sense_name, connectives))
+    counts.update(_sense_name(connective.sense) for connective in connectives)
     found: dict[str, float | None] = {
         "words": words,
         "sentences": None if document.sentences is None else len(document.sentences),
@@ -54,7 +61,12 @@ def measures_of(document: Document) -> dict[str, float | None]:
         is_known = not (lacks_senses and name.startswith("sense_"))
         found[f"{name}_count"] = counts[name] if is_known else None
         found[f"{name}_rate"] = _ratio(1000 * counts[name], words) if is_known else None
-    return found
+    found["causes"] = len(causes_of(document))
+    transitions = document.transitions or []
+    names = [own.kind for own in transitions]
+    names += [_sense_name(own.sense) for own in transitions if own.kind not in SENSELESS_KINDS]
+    counts = Counter(f"transition_{name}_count" for name in names)
+    return found | {n: None if document.transitions is None else counts[n] for n in _TRANSITIONS}
 
 
 def _ratio(part: float, whole: int) -> float | None:
@@ -63,16 +75,12 @@ def _ratio(part: float, whole: int) -> float | None:
 
 def _word_count(document: Document) -> int:
     """Without punctuation and markup, so that a text has as many in Markdown as in Word."""
-    text, shown = document.text, bytearray(b"\1") * len(document.text)
-    for block in blocks_of(document):
-        for start, end in markup_in(text, block):
-            shown[start:end] = bytes(end - start)
-    words = with_words(document).words
-    return sum(any(shown[a:b]) and any(map(str.isalnum, text[a:b])) for a, b in words)
+    text, markup, words = document.text, Reading(document).markup, with_words(document).words
+    return sum(not all(markup[a:b]) and any(map(str.isalnum, text[a:b])) for a, b in words)
 
 
-def _sense_name(connective: Connective) -> str:
-    level = [*(connective.sense or "").lower().split("."), ""][1]
+def _sense_name(sense: str | None) -> str:
+    level = [*(sense or "").lower().split("."), ""][1]
     name = level.partition("+")[0].replace("-", "_")
     return f"sense_{name if name in SENSES else 'other'}"
 

@@ -31,11 +31,11 @@ class Signalled:
 
     @property
     def cause_and_effect(self) -> tuple[Side, Side] | None:
-        """From the fine label, or else from a connective's sense."""
+        """From a connective's sense, or else from the fine label."""
         if self.relation.label != "causal":
             return None
         is_source = SOURCE_IS_CAUSE.get((self.relation.fine_label or "").lower())
-        for connective in self.connectives if is_source is None else ():
+        for connective in self.connectives:
             role = (connective.sense or "").lower().rpartition(".")[2]
             if role in _ARG2_IS_CAUSE:
                 is_source = _ARG2_IS_CAUSE[role] == _overlap(self.source, [connective])

@@ -1,13 +1,15 @@
-"""A summary made of a document's most nuclear clauses."""
+"""A summary made of a document's own sentences."""
 
 import warnings
-from itertools import groupby, pairwise
 
-from ..core.document import Document, Span, blocks_of
-from .clauses import ranked_clauses, sentence_numbers
+from ..core.document import Document, Span
+from ..core.trees import Link, unit_links, without_outdated_tree
+from .clauses import clauses_of, mended
 from .lengths import check_count, count_words
+from .reading import Reading
+from .salience import candidates, ranked
 
-_FULL = 0.9  # what little room is left after this would go to asides, only because they are short
+_FULL = 0.85  # what little room is left after this would go to asides, only because they are short
 
 
 class Summary(str):
@@ -16,36 +18,58 @@ class Summary(str):
     spans: list[Span]
 
 
-def summarize(document: Document, max_words: int) -> Summary:
+def summarize(document: Document, max_words: int, clauses: bool) -> Summary:
     """See `Document.summary`."""
     check_count("max_words", max_words)
-    if not document.edus and blocks_of(document):
+    reading, links = Reading(document), unit_links(without_outdated_tree(document))
+    if not document.edus and reading.blocks:
         raise ValueError(f"Document {document.id!r} has no units to choose from. Parse it first.")
-    units, sentence = _chosen(document, max_words), sentence_numbers(document)
-    if document.edus and not units:
+    sentences = candidates(reading)
+    chosen = {} if clauses else _chosen(reading, links, [[units] for units in sentences], max_words)
+    chosen = chosen or _chosen(
+        reading, links, [clauses_of(document, links, units) for units in sentences], max_words
+    )
+    if document.edus and not chosen:
         message = f"Document {document.id!r} has no main clause of at most {max_words} words"
         warnings.warn(f"{message}, so its summary is empty.", stacklevel=3)
-    lines = (_line(document, list(own)) for _, own in groupby(units, sentence.__getitem__))
-    summary = Summary("\n".join(lines))
-    summary.spans = [document.edus[unit] for unit in units]
+    summary = Summary("\n".join(mended(reading, sentences[n], chosen[n]) for n in sorted(chosen)))
+    summary.spans = [document.edus[unit] for number in sorted(chosen) for unit in chosen[number]]
     return summary
 
 
-def _chosen(document: Document, max_words: int) -> list[int]:
-    chosen, used = set[int](), 0
-    for clause in ranked_clauses(document):
-        if clause.leans_on is None or clause.leans_on in chosen:
-            size = sum(count_words(document.edus[unit].text) for unit in clause.units)
-            if used + size <= max_words:
-                chosen.update(clause.units)
-                used += size
-            elif used >= _FULL * max_words:
+def _chosen(
+    reading: Reading, links: dict[int, Link], sentences: list[list[list[int]]], max_words: int
+) -> dict[int, list[int]]:
+    """The units to keep of some sentences. Each comes in parts, of which the first is the main."""
+    wholes = [sorted(unit for part in parts for unit in part) for parts in sentences]
+    mains = [
+        (w[0], mended(reading, w, parts[0])) for w, parts in zip(wholes, sentences, strict=True)
+    ]
+    sizes, chosen, room = (
+        [count_words(text) for _, text in mains],
+        dict[int, list[int]](),
+        max_words,
+    )
+    spare = 0 if sum(sizes) <= max_words else (1 - _FULL) * max_words
+
+    def fits(number: int) -> bool:
+        return sizes[number] <= room and room >= spare
+
+    for number in ranked(reading, links, mains, fits):
+        chosen[number], room = sentences[number][0], room - sizes[number]
+    for number in chosen:
+        for part in sentences[number][1:]:
+            longer = sorted(chosen[number] + part)
+            if (
+                more := count_words(mended(reading, wholes[number], longer)) - sizes[number]
+            ) > room:
                 break
-    return sorted(chosen)
+            chosen[number], sizes[number], room = longer, sizes[number] + more, room - more
+    return chosen
 
 
-def _line(document: Document, units: list[int]) -> str:
-    """A space goes between units, unless they touch in the text."""
-    spans = [document.edus[unit] for unit in units]
-    rest = (" " * (a.end_char < b.start_char) + b.text for a, b in pairwise(spans))
-    return " ".join("".join([spans[0].text, *rest]).split())
+def sentence_order(reading: Reading) -> list[list[int]]:
+    """The units of each sentence that a summary can have, from the first to be chosen."""
+    sentences, links = candidates(reading), unit_links(without_outdated_tree(reading.document))
+    passages = [(units[0], reading.clean(*reading.extent(units))) for units in sentences]
+    return [sentences[number] for number in ranked(reading, links, passages)]

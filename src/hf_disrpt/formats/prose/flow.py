@@ -20,7 +20,8 @@ BLOCK_TAGS = {
 }  # fmt: skip
 _CONTROLS = ("button", "input", "select", "textarea")
 _HIDDEN = (
-    '[hidden]:not([hidden=until-found]), [style*="display:none" i], [style*="display: none" i]'
+    '[hidden]:not([hidden=until-found]), [style*="display:none" i], [style*="display: none" i], '
+    '[style*="visibility:hidden" i], [style*="visibility: hidden" i]'
 )
 _UNSEEN = (
     "annotation, audio, canvas, datalist, iframe, noembed, noframes, noscript, option, rp, rt, "
@@ -28,6 +29,10 @@ _UNSEEN = (
     # Some pages hide all that they have until a script has run.
     f":is({_HIDDEN}):not(body, :has(main))"
 )
+_SHIFTS = {
+    "sup": "sup, msup > :nth-child(2), [style*=vertical-align i][style*=super i]",
+    "sub": "sub, msub > :nth-child(2)",
+}
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _EXPONENT = re.compile(r"[-−+]?(?:\d+[./]\d+|\w*[-−+/]\w+|\d+[a-z]|[b-df-nq-z])")  # but 1º and 2ᵉ
 _SPACE = re.compile(r"[ \t\r\n\f]+")
@@ -38,6 +43,7 @@ class _Place(NamedTuple):
     kind: str | None = PARAGRAPH
     level: int | None = None
     is_in_table: bool = False
+    is_wordy: bool = False  # in a cell that holds a sentence
     is_typed: bool = False
 
 
@@ -47,6 +53,7 @@ class Flow:
     def __init__(self, root: Element) -> None:
         self.pieces, self.owners = list[Piece](), list[Element]()
         self._texts, self._gap = list[str](), APART
+        self._shifts = {e: way for way, own in _SHIFTS.items() for e in root.select(own)}
         self._read(root.remove(_UNSEEN), _Place(root))
 
     def _read(self, element: Element, place: _Place) -> None:
@@ -67,6 +74,8 @@ class Flow:
             tag == "br" or tag in _CONTROLS or getattr(element.previous_sibling, "tag", "") == "del"
         ):
             texts.append("\n" if tag == "br" else " ")
+        elif tag[0] == "m" and element.matches("mfrac > :nth-child(2)"):
+            texts.append("/")
         first = len(texts)
         for node in element.children:
             if isinstance(node, Element):
@@ -76,8 +85,8 @@ class Flow:
         if is_block:
             self._close(place)
             self._gap = APART if tag == "table" else self._gap
-        elif tag in ("sup", "sub"):
-            texts[first:] = [_shifted("".join(texts[first:]), tag)]
+        elif element in self._shifts:
+            texts[first:] = [_shifted("".join(texts[first:]), self._shifts[element])]
 
     def _close(self, place: _Place) -> None:
         text = "".join(self._texts)
@@ -90,7 +99,7 @@ class Flow:
                 piece = Piece(tidy, place.kind, place.level)
             if place.is_in_table:
                 piece.text, piece.gap = " ".join(piece.text.split()), self._gap or " "
-                piece.kind = piece.kind if holds_sentence(piece.text) else None
+                piece.kind = piece.kind if place.is_wordy else None
             self.pieces.append(piece)
             self.owners.append(place.owner)
             self._gap = ""
@@ -104,6 +113,8 @@ def _within(element: Element, outer: _Place) -> _Place:
         return place._replace(kind=HEADING, level=int(tag[1]))
     if tag == "li" and place.kind:
         return place._replace(kind=ITEM, level=None)
+    if tag in ("td", "th", "caption") and place.is_in_table:
+        return place._replace(is_wordy=holds_sentence(element.to_text()))
     if tag == "table":
         return place._replace(is_in_table=_is_data_table(element))
     return place._replace(is_typed=True) if tag == "pre" else place

@@ -1,5 +1,6 @@
 """Web pages, of which only the article is parsed."""
 
+import codecs
 import html
 import re
 import warnings
@@ -9,14 +10,14 @@ import turbohtml
 from turbohtml import Element
 
 from ...core.document import Document
-from ...text.sentences import SENTENCE_END, holds_sentence
+from ...text.sentences import holds_sentence
 from ..sizes import MAX_MARKUP_BYTES, check_size
 from .flow import Flow
 from .pieces import document_of
 
 _FURNITURE = """nav, footer, dialog, [role=navigation], [role=contentinfo], [role$=dialog],
-    :is(aside, [role=complementary], .sidebar, #sidebar, [id*=cookie i], [class*=cookie i]):not(
-        html, body, article, article *, main *, :has(h1))"""
+    :is(aside, [role=complementary], .sidebar, #sidebar, div[id*=cookie i], div[class*=cookie i]
+    ):not(html, body, article, article *, main *, :has(h1))"""
 _MAIN = "main, [role=main]"
 _NOTES = "[class*=footnote], [class*=admonition], [role=note], [role^=doc-][role*=note]"
 _FEW_LINKS = 10  # with fewer, the page is a plain document, such as a letter or a chapter
@@ -32,7 +33,7 @@ def read_html(path: Path, encoding: str) -> Document:
     for piece, is_article in zip(flow.pieces, _article(root, flow), strict=True):
         if piece.kind and not is_article:
             piece.kind = None
-            if SENTENCE_END.match(piece.text) and holds_sentence(piece.text):
+            if holds_sentence(piece.text):
                 lost.append(piece.text)
     if lost:
         found = f"{len(lost)} passages with sentences, such as {lost[0][:40]!r}"
@@ -46,14 +47,15 @@ def _tree(path: Path, encoding: str) -> Element:
         data = _CDATA.sub(lambda m: html.escape(m[1].decode("latin-1")).encode("latin-1"), data)
         data = _EMPTY_TAG.sub(rb"<\1\2></\1>", data)
     # Scrapers save a page as UTF-8, and leave in it the encoding that it once declared.
-    is_utf8 = not data.isascii() and data.decode(errors="ignore").encode() == data
-    label = None if encoding == "utf-8" and not is_utf8 else encoding
+    text = data.decode(errors="replace")
+    is_utf8 = len(text) - len(text.encode("ascii", "ignore")) > 2 * text.count("\ufffd")
+    label = None if encoding == "utf-8" and not is_utf8 else codecs.lookup(encoding).name
     try:
         root = turbohtml.parse(data, encoding=label, detect_encoding=True, scripting=True).root
     except LookupError:  # a name that only Python has
         root = turbohtml.parse(data.decode(encoding, "replace"), scripting=True).root
     assert root is not None
-    if not is_utf8 and (unknown := root.text.count("\ufffd")):
+    if "\ufffd".encode() not in data and (unknown := root.text.count("\ufffd")):
         advice = "If it has another, name that with --encoding."
         warnings.warn(
             f"{path}: {unknown} characters are not in its encoding. {advice}", stacklevel=2
@@ -75,8 +77,12 @@ def _article(root: Element, flow: Flow) -> list[bool]:
     sure = [n for n in long if kinds[n] != _FURNITURE] or long
     # The library passes over leads, lists and notes. So all counts from the title to its last find.
     first, last = (sure[0], sure[-1]) if sure else (0, len(kinds))
+    while (
+        sure and last + 1 < len(kinds) and _is_beside(flow.owners[sure[-1]], flow.owners[last + 1])
+    ):
+        last += 1
     title = max((n for n, piece in enumerate(flow.pieces[:last]) if piece.level == 1), default=last)
-    found = short.union(range(min(first, title), last))
+    found = short.union(range(min(first, title), last + 1))
     kept = {
         n for n, kind in enumerate(kinds) if kind == _NOTES or (n in found and kind != _FURNITURE)
     }
@@ -84,9 +90,16 @@ def _article(root: Element, flow: Flow) -> list[bool]:
     return [n in kept for n in range(len(kinds))]
 
 
+def _is_beside(paragraph: Element, other: Element) -> bool:
+    """Whether it goes on in the same element, as a closing list or figure does."""
+    outer = other.closest("ul, ol, dl, figure, table, blockquote, p, h2, h3, h4, h5, h6")
+    return outer is not None and outer.parent == paragraph.parent
+
+
 def _extracted(root: Element, texts: list[str]) -> tuple[list[int], set[int]]:
     """Which of the long texts, and which of the short, trafilatura takes for the article's."""
-    import trafilatura
+    with warnings.catch_warnings(action="ignore"):  # about proxies, for a downloader that we skip
+        import trafilatura
 
     article = trafilatura.extract(root.html, include_comments=False) or ""
     lines = {"".join(line.split()) for line in re.split(r"\n(?:- )?|\|", article)}

@@ -1,6 +1,7 @@
 """Markdown. The text is the file as it is, and the blocks say where its prose lies."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -14,7 +15,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 from ...core.document import Document
 from ...text.blocks import HEADING, ITEM, PARAGRAPH, Block
 from ...text.sentences import has_ended, holds_sentence, reads_as_prose
-from ...text.words import BLANK_LINE, is_visible
+from ...text.words import BLANK_LINE, is_visible, parts_between
 from ..lines import FormatError, read_text
 from .flow import BLOCK_TAGS
 
@@ -32,6 +33,8 @@ _RESPELT = [
     (re.compile(r"(?<![^\r\n])( *(?:#{1,6}|[-*+]|\d+[.)]))\xa0"), r"\1 "),  # a slip of the keyboard
     (re.compile(r'(?<![^\r\n])( *)===(?= ")'), r"\1!!!"),  # a tab of MkDocs
     (re.compile(r"(?<![^\r\n])( *)\\\[((?:[^\\]|\\[^][])*+)\\\](?= *(?![^\r\n]))"), r"\1$$\2$$"),
+    # A sentence that only starts as a formula does.
+    (re.compile(r"(?<![^\r\n])\$\$(?=[^\\\r\n]*?(?: [^\W\d]{2,}+){3})"), "$ "),
 ]
 _TARGET = r"(?:\([^()]*\)|\[[^\[\]]*\])"
 # A formula, a row of pictures or badges, a Pandoc fence, or the code of MDX.
@@ -40,6 +43,9 @@ _NO_PROSE = re.compile(
     r"|(?s:(?:import (?:[^'\"]* from )?['\"]|export (?:const|default|function) ).*)"
 )
 _FORMULA_END = re.compile(r"\$\$ *+(?:\([^()$]*\) *)?(?![^\r\n])")
+_DIRECTIVE = re.compile(
+    r"\{(?:admonition|attention|caution|danger|hint|important|note|tip|warning)"
+)
 _NOTE_LABEL = re.compile(r"\[\^[^\s\]]+\]:\s*")
 _CLOSING_HASHES = re.compile(r"\s#+$")
 _PIPE = re.compile(r"(?<!\\)\|")
@@ -69,7 +75,13 @@ def markdown_document(text: str, path: Path | str = "the Markdown") -> Document:
     reader = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 3}).enable("table")
     reader.use(admon_plugin).use(dollarmath_plugin).use(footnote_plugin, move_to_end=False)
     blocks, before = [], ""
-    for token in reader.disable("inline").parse(body):
+    tokens = reader.disable("inline").parse(body)
+    if tokens and tokens[-1].type == "fence" and not _is_closed(fence := tokens[-1]):
+        warnings.warn(f"{path}: a fence is never closed, so what follows is parsed.", stacklevel=2)
+        lines = _LINE_END.split(body)
+        lines[(fence.map or [0])[0]] = ""
+        tokens = reader.parse("\n".join(lines))
+    for token in tokens:
         if token.map:
             start, end = starts[token.map[0]], starts[token.map[1]]
             if token.level > MAX_DEPTH and token.type != "inline":  # or the library would skip it
@@ -88,15 +100,16 @@ def markdown_document(text: str, path: Path | str = "the Markdown") -> Document:
             elif _may_be_prose(token):
                 start = starts[token.map[0] + (token.type == "fence")]
                 end = starts[token.map[1] - (token.type == "fence" and _is_closed(token))]
-                blocks += _parts(text, start, end, BLANK_LINE, reads_as_prose)
+                is_wanted = reads_as_prose if token.type == "code_block" else holds_sentence
+                blocks += _parts(text, start, end, BLANK_LINE, is_wanted)
         before = token.type
     return Document(text, blocks=[block for block in blocks if _is_prose(text, block)])
 
 
 def _may_be_prose(token: Token) -> bool:
-    """Indented paragraphs, MyST's notes and all that follows an unclosed fence are no code."""
+    """Indented paragraphs and MyST's notes are no code."""
     if token.type == "fence":
-        return token.info.startswith("{") or not _is_closed(token)
+        return bool(_DIRECTIVE.match(token.info)) or not _is_closed(token)
     return token.type in ("code_block", "math_block", "math_block_label", "admonition_title_open")
 
 
@@ -110,12 +123,7 @@ def _is_closed(fence: Token) -> bool:
 def _parts(
     text: str, start: int, end: int, divider: re.Pattern[str], is_wanted: Callable[[str], bool]
 ) -> list[Block]:
-    edges = [
-        start,
-        *(edge for gap in divider.finditer(text, start, end) for edge in gap.span()),
-        end,
-    ]
-    parts = zip(edges[::2], edges[1::2], strict=True)
+    parts = parts_between(divider, text, start, end)
     return [_trimmed(text, a, b, PARAGRAPH) for a, b in parts if is_wanted(text[a:b])]
 
 

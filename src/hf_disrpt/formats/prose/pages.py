@@ -12,11 +12,16 @@ from ...text.sentences import has_ended, holds_sentence
 
 BULLET = regex.compile(r"[•◦▪▫‣⁃●○■□►▶➢\uf0a7\uf0b7]\s*")  # the last two are Word's
 MARKER = regex.compile(r"(?:[-–*]|\(?(?:\d{1,2}|[a-z])[.)])\s")
-_PAGE_NUMBER = regex.compile(r"(?i)\W*(?:page\s*)?(?:\d{1,4}|[ivx]{1,6})(?:\s*(?:/|of)\s*\d+)?\W*")
+TURN = regex.compile(rf"[QA]\. |{SPEAKER.pattern}")  # the first is a deposition's
+_PAGE_NUMBER = regex.compile(
+    r"(?i)[-–— ]*(?:page ?)?(\d{1,4}|[ivx]{1,6})(?: ?(?:/|of) ?\d+)?[-–— ]*"
+)
+_LINE_NUMBER = regex.compile(r"(\d{1,4})(?: |$)")
+_EDGE = 60  # points from the paper's edge, where no text but a running head is set
 _NUMBER_IN_HEAD = regex.compile(
     r"(?i)^\d{1,5}\b|\b\d{1,5}(?=\W*$| ?(?:/|of) ?\d)|(?<=page )\d{1,5}"
 )
-_LEADER = regex.compile(r"(?r)(?:[.·] ?){5}\s?\w+$")  # the dots in a table of contents
+_LEADER = regex.compile(r"(?r)(?:(?:[.·] ?){5}|……)\s?[\divx]+$")  # the dots in a table of contents
 
 
 @dataclass
@@ -29,6 +34,7 @@ class Line:
     height: float
     size: float
     page: int
+    margin: float  # to the top or the foot of the paper
     is_bold: bool
     is_fixed_width: bool
     is_sideways: bool
@@ -78,11 +84,18 @@ def without_margins(pages: Sequence[list[Row]]) -> list[list[Row]]:
     margins = [list(outermost(page)) for page in pages]
     seen = Counter(key for margin in margins for key in set().union(*map(keys, margin)))
     gone = set[int]()
+
+    def is_furniture(line: Line) -> bool:
+        """Away from the edge, it takes more to tell it from a total or a numbered heading."""
+        uses = max(seen[key] for key in keys(line))
+        if number := _PAGE_NUMBER.fullmatch(line.text):
+            return line.margin < _EDGE or uses > 1 or number[1] == str(line.page)
+        return uses > 1 if line.margin < _EDGE else uses > 2 and not line.is_bold
+
     for margin in margins:
-        for line in margin:
+        for line in filter(is_furniture, margin):
             row = [x for x in margin if abs(x.height - line.height) < 1]
-            is_number = _PAGE_NUMBER.fullmatch(line.text) and len(row) == 1
-            if is_number or any(seen[key] > 1 for key in keys(line)):
+            if line.margin < _EDGE or all(map(is_furniture, row)):
                 gone.add(id(line))
     rows = ([[line for line in row if id(line) not in gone] for row in page] for page in pages)
     return [list(filter(None, page)) for page in rows]
@@ -91,12 +104,21 @@ def without_margins(pages: Sequence[list[Row]]) -> list[list[Row]]:
 def in_reading_order(page: Sequence[Row]) -> Iterator[Line]:
     """Line numbers, and stamps in the margin, come last."""
     rows = [row for row in page if not row[0].is_sideways]
-    numbered = [a for a, b in pairwise(rows) if _is_numbered(a) and _flows(a[1], b[-1])]
+    marks = [_LINE_NUMBER.match(row[0].text) for row in rows]
+    counting = [n for n, (a, b) in enumerate(pairwise(marks)) if a and b and int(b[1]) > int(a[1])]
+    running = sum(
+        holds_sentence(x.text) and not has_ended(x.text) for x in (rows[n][-1] for n in counting)
+    )
     numbers = []
-    if numbered:
-        edge = max(row[0].right for row in numbered)
-        numbers = [row[0] for row in rows if row[0].text.isdigit() and row[0].left < edge]
-        rows = [own for row in rows if (own := row[row[0].text.isdigit() and row[0].left < edge :])]
+    is_each = 2 * len(counting) >= len(rows) and 4 * running > len(counting)
+    if is_each or any(_is_numbered(a) and _flows(a[1], b[-1]) for a, b in pairwise(rows)):
+        for row, mark in zip(rows, marks, strict=True):
+            if mark and (is_each or _is_numbered(row)):
+                numbers.append(replace(row[0], text=mark[1]))
+                row[:1] = (
+                    [replace(row[0], text=rest)] if (rest := row[0].text[mark.end() :]) else []
+                )
+        rows = list(filter(None, rows))
     yield from _unfolded([[_merged(row)] if _is_item(row) else row for row in rows])
     yield from (replace(number, is_prose=False) for number in numbers)
     for line in (_merged(row) for row in page if row[0].is_sideways):
@@ -119,7 +141,9 @@ def _is_table_row(row: Row) -> bool:
 def _flows(before: Line, line: Line) -> bool:
     """Whether a sentence seems to go on, also in a script without capitals."""
     is_new = line.text[0].isupper() or line.text[0].isdigit()
-    return holds_sentence(before.text) and not has_ended(before.text) and not is_new
+    widths = sorted([before.right - before.left, line.right - line.left])
+    is_full = widths[0] > 0.85 * widths[1] and len(before.text.split()) > 5
+    return holds_sentence(before.text) and not has_ended(before.text) and (is_full or not is_new)
 
 
 def _merged(row: Row) -> Line:
@@ -148,8 +172,8 @@ def _unfolded(rows: Sequence[Row]) -> Iterator[Line]:
             is_talk = any(holds_sentence(row[-1].text) for row in run)
             is_at_edge = start == 0 or end == len(rows)  # where a table may go on overleaf
             for row in run:
-                if is_talk and len(row) == 2 and SPEAKER.fullmatch(row[0].text + " "):
-                    yield replace(row[1], speaker=row[0].text.rstrip(":： "))
+                if is_talk and len(row) == 2 and TURN.fullmatch(row[0].text + " "):
+                    yield replace(row[1], speaker=row[0].text.rstrip(":：. "))
                 elif len(run) == 1 and len(row) < 3 and not (is_at_edge and _is_table_row(row)):
                     yield replace(line := _merged(row), is_prose=not _LEADER.search(line.text))
                 else:

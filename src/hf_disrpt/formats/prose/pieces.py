@@ -1,16 +1,17 @@
 """A document put together from the pieces of text that a reader finds in a file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 from ...core.document import Document
+from ...storage.files import Record
 from ...text.blocks import PARAGRAPH, Block
 from ...text.words import MAX_CHARACTERS, is_visible
 from ..lines import TOO_LONG
 
 APART = "\n\n"
-RAISED = str.maketrans("0123456789+-−=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
+RAISED = str.maketrans("0123456789+-−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾")
 
 
 @dataclass
@@ -18,7 +19,7 @@ class Piece:
     """A block's text. Without a `kind`, it is code or a value, which is kept but not parsed.
 
     `lead` goes before it and outside the block, as a speaker's name does. `gap` parts it from the
-    piece before. The other fields are those of a `Block`.
+    piece before. `pages` has where each of its lines starts, and on which page.
     """
 
     text: str
@@ -27,18 +28,22 @@ class Piece:
     _: KW_ONLY
     gap: str = APART
     lead: str = ""
-    page: int | None = None
+    pages: Sequence[tuple[int, int]] = ()
     speaker: str | None = None
     time: float | None = None
 
 
 def document_of(pieces: Iterable[Piece], path: Path) -> Document:
-    texts, blocks, end = list[str](), [], 0
+    texts, blocks, turns, end = list[str](), [], list[tuple[int, int]](), 0
     for piece in (piece for piece in pieces if is_visible(piece.lead + piece.text)):
         texts.append((piece.gap if texts else piece.gap.lstrip("\n")) + piece.lead + piece.text)
         if (end := end + len(texts[-1])) > MAX_CHARACTERS:
             raise ValueError(f"{path}: {TOO_LONG}")
+        start, page = end - len(piece.text), piece.pages[0][1] if piece.pages else None
         if piece.kind and is_visible(piece.text):
-            source = {name: getattr(piece, name) for name in ("page", "speaker", "time")}
-            blocks.append(Block(end - len(piece.text), end, piece.kind, piece.level, **source))
-    return Document("".join(texts), blocks=blocks)
+            source: Record = {"page": page, "speaker": piece.speaker, "time": piece.time}
+            blocks.append(Block(start, end, piece.kind, piece.level, **source))
+        for offset, page in piece.pages:
+            if not turns or turns[-1][1] != page:
+                turns.append((start + offset if offset else start - len(piece.lead), page))
+    return Document("".join(texts), blocks=blocks, page_starts=turns or None)

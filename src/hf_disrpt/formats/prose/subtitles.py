@@ -6,19 +6,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from unicodedata import normalize
 
 import regex
 
 from ...core.document import Document
+from ...text.chat import PARTICLES
 from ...text.sentences import has_ended, space_between
 from ..lines import content, read_lines
 from ..sizes import MAX_MARKUP_BYTES, check_size
 from .pieces import Piece, document_of
 
 _PAUSE = 2  # seconds; after a sentence, this starts a paragraph
-_TIME = r"(?:\d{1,4}: ?){1,2}\d\d?(?:[.,:] ?\d{1,3})?"
+_TIME = r"(?:\d{1,4}[:：] ?){1,2}\d\d?(?:[.,:，] ?\d{1,3})?"
 # Autocorrection and machine translation change the arrow.
-_TIMES = regex.compile(rf"({_TIME})\s*(?:[-–— ]{{1,4}}>|→|⟶)\s*({_TIME})(?:\s+\w+:\S+)*")
+_TIMES = regex.compile(
+    rf"({_TIME})\s*(?:[-–— ]{{1,4}}(?:>|&gt;)|→|⟶)\s*({_TIME})(?:\s+\w+:\S+)*(.*)"
+)
 _NO_CUE = regex.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 # Only the tags that subtitles have, since SRT does not escape the text's own "x<y and z>2".
 _TAG = regex.compile(
@@ -28,7 +32,7 @@ _TAG = regex.compile(
 _ESCAPE = regex.compile(r"&#?\w+;")
 _BREAK = regex.compile(r"(?i)<br\s*/?>")
 _VOICE = regex.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
-_NAME = r"\p{Lu}[\w.'’-]{0,20}(?:\s[\p{Lu}\d(#][\w.'’)-]{0,20}){0,3}"
+_NAME = r"\p{Lu}[\w.'’-]{0,20}(?:" + PARTICLES + r"\s[\p{Lu}\d(#][\w.'’/)-]{0,20}){0,3}"
 _TURN = regex.compile(
     rf"(?P<mark>(?:>>+|[-–—](?!\d))\s*)?(?:(?P<name>{_NAME}|\p{{Han}}{{1,6}})(?::\s+|:$|：))?"
 )
@@ -36,7 +40,7 @@ _LEAD_IN = regex.compile(
     r"(?i)(?:remember|note|warning|caution|important|attention|listen|look|tip|hint|example|update"
     r"|reminder|first|second|third|next|finally|(?:step|rule|part|chapter|lesson) \w+)"
 )
-_SOUND = regex.compile(r"\[[^\[\]]*\]|<[^<>]*>|\([^()\p{Ll}]*\)|[♪♫\s]+")
+_SOUND = regex.compile(r"\[[^\[\]]*\]|<[^<>]*>|\((?:[^()\p{Ll}\p{Lo}]*|\p{Lo}{1,8})\)|[♪♫\s]+")
 
 
 @dataclass
@@ -63,8 +67,9 @@ def _cues(lines: Sequence[str], is_vtt: bool) -> Iterator[list[_Line]]:
     for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
         if times := _TIMES.fullmatch(line):
             yield cue
-            cue, is_note, (start, end) = [], False, map(_seconds, times.groups())
-        elif not line or is_note or (is_vtt and not before and _NO_CUE.match(line)):
+            cue, is_note, (start, end) = [], False, map(_seconds, times.group(1, 2))
+            line = times[3].strip()
+        if not line or is_note or (is_vtt and not before and _NO_CUE.match(line)):
             is_note = bool(line)
         elif not (_TIMES.fullmatch(after) and (line.isdigit() or (is_vtt and not before))):
             parts = _VOICE.split(_BREAK.sub("\n", line))
@@ -84,7 +89,7 @@ def _unescaped(text: str) -> str:
 
 def _seconds(time: str) -> float:
     clock, fraction = regex.fullmatch(
-        r"((?:\d+:){1,2}\d+)[.,:]?(\d*)", time.replace(" ", "")
+        r"((?:\d+:){1,2}\d+)[.,:]?(\d*)", normalize("NFKC", time).replace(" ", "")
     ).groups()
     whole = sum(int(n) * 60**place for place, n in enumerate(reversed(clock.split(":"))))
     return float(f"{whole}.{fraction}")
@@ -108,10 +113,12 @@ def _once(cues: Sequence[list[_Line]]) -> Iterator[_Line]:
 
 def _repeated(before: list[_Line], cue: list[_Line]) -> int:
     """How many characters at the start of a cue are the last lines of the one that it follows."""
-    if not before or cue[0].start - before[0].end > 0.1:
+    if not before or cue[0].start - before[0].end > 0.5:
         return 0
     text = " ".join(line.text for line in cue) + " "
     ends = (" ".join(line.text for line in before[-count:]) for count in (4, 3, 2, 1))
+    # A line can grow word by word, but "No." and then "No. Never." are both said.
+    ends = (end for end in ends if not has_ended(end) or len(end) >= len(cue[0].text))
     return next((len(end) for end in ends if text.startswith(end + " ")), 0)
 
 

@@ -20,6 +20,7 @@ from .pieces import RAISED
 
 # PDFium puts this control code in the place of a hyphen and the line break after it.
 _WORD = regex.compile(r"[^\s\x02]+\x02?|\x02")
+_SLANTED = -1  # as a watermark is
 _FIGURE = regex.compile(r"[\d−-]")
 _ARABIC = regex.compile(r"[\p{Arabic}&&\p{L}]{2,}", regex.V1)
 _LIGATURE = regex.compile("[\ufb00-\ufb06]")
@@ -49,10 +50,15 @@ class TextLayer:
         sample = range(0, self.text.count_chars(), 1 + self.text.count_chars() // 200)
         real = (index for index in sample if not raw.FPDFText_IsGenerated(self.text, index))
         turns = Counter(self._style(index).turn for index in real)
+        del turns[_SLANTED]
         self._turn = max(turns, key=turns.__getitem__, default=0)
         if page.get_rotation() != 90 * self._turn:  # PDFium orders the lines as they are shown
             page.set_rotation(90 * self._turn)
             self.text = page.get_textpage()
+        box = page.get_cropbox()
+        self._bottom, self._top = sorted(
+            self._upright(*corner).imag for corner in (box[:2], box[2:])
+        )
 
     def rows(self) -> Iterator[Row]:
         # One at a time, since the text of a whole page can omit characters, and shift the rest.
@@ -107,6 +113,7 @@ class TextLayer:
             height=height,
             size=size,
             page=self._number,
+            margin=min(height - self._bottom, self._top - height),
             is_bold=all(map(_BOLD.search, fonts)),
             is_fixed_width=all(map(_FIXED_WIDTH.search, fonts)),
             is_sideways=turn != self._turn,
@@ -141,7 +148,8 @@ class TextLayer:
         raw.FPDFText_GetCharOrigin(self.text, index, x, y)
         raw.FPDFText_GetFontInfo(self.text, index, name, len(name), None)
         size = abs(raw.FPDFText_GetFontSize(self.text, index)) * math.hypot(matrix.c, matrix.d)
-        turn = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
+        quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
+        turn = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.15 else _SLANTED
         return _Style(round(size, 1) or 1, self._upright(x.value, y.value).imag, turn, name.value)
 
     def _upright(self, x: float, y: float) -> complex:
@@ -151,4 +159,4 @@ class TextLayer:
 def _cleaned(text: str) -> str:
     text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")  # joins pairs
     text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return text.replace("\x02", "-")
+    return regex.sub(r" (?=\p{Mn})", "", text).replace("\x02", "-")

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import regex
 
 from ...text.blocks import HEADING, ITEM, PARAGRAPH
-from ...text.chat import SPEAKER
 from ...text.sentences import UNSPACED, has_ended, holds_sentence, reads_as_prose, space_between
-from .pages import BULLET, MARKER, Line, body_size, runs_on
+from .pages import BULLET, MARKER, TURN, Line, body_size, runs_on
 from .pieces import APART, Piece
 
 _WORD = regex.compile(r"\p{L}+(?:-\p{L}+)*")
@@ -52,23 +51,24 @@ def pieces_of(lines: Sequence[Line]) -> Iterator[Piece]:
     sizes = sorted({block[0].size for block in blocks if is_heading(block)}, reverse=True)
     levels, before = {size: min(6, n) for n, size in enumerate(sizes, 1)}, ""
     for block in blocks:
-        first, text = block[0], _joined(block, words, marks_spaces)
+        first, texts = block[0], _joined(block, words, marks_spaces)
+        piece = Piece("", ITEM if _is_item(first) else PARAGRAPH, speaker=first.speaker)
         if not is_prose(block):
-            piece = Piece("\n".join(line.text for line in block), None)
+            piece.kind, texts = None, [f"{line.text}\n" for line in block]
         elif is_heading(block):
-            piece = Piece(text, HEADING, levels[first.size])
-        elif bullet := BULLET.match(text):
-            piece = Piece(text[bullet.end() :], ITEM)
-        else:
-            piece = Piece(text, ITEM if MARKER.match(text) else PARAGRAPH)
-        lead, gap = f"{first.speaker}: " if first.speaker else "", before and first.gap
-        yield replace(piece, gap=gap or APART, lead=lead, page=first.page, speaker=first.speaker)
-        before = first.gap
+            piece.kind, piece.level = HEADING, levels[first.size]
+        elif bullet := BULLET.match(texts[0]):
+            texts[0] = texts[0][bullet.end() :]
+        offsets = accumulate(map(len, texts), initial=0)
+        piece.pages = list(zip(offsets, (line.page for line in block), strict=False))
+        piece.text, piece.gap = "".join(texts).rstrip("\n"), (before and first.gap) or APART
+        piece.lead, before = f"{first.speaker}: " if first.speaker else "", first.gap
+        yield piece
 
 
 def _with_speakers(lines: Sequence[Line]) -> list[Line]:
     """In a transcript, several names each open several lines."""
-    labels = [SPEAKER.match(line.text) if line.text[0].isupper() else None for line in lines]
+    labels = [TURN.match(line.text) if line.text[0].isupper() else None for line in lines]
     uses = Counter(label[0] for label in labels if label)
     names = {name for name, count in uses.items() if count > 1}
     lines = list(lines)
@@ -76,7 +76,7 @@ def _with_speakers(lines: Sequence[Line]) -> list[Line]:
         for number, (line, label) in enumerate(zip(lines, labels, strict=True)):
             said = line.text[label.end() :] if label and not line.speaker else ""
             if label and said and (label[0] in names or not said[0].islower()):
-                lines[number] = replace(line, text=said, speaker=label[0].rstrip(":： "))
+                lines[number] = replace(line, text=said, speaker=label[0].rstrip(":：. "))
     return lines
 
 
@@ -101,7 +101,7 @@ def _resumed(blocks: Sequence[list[Line]], body: float) -> list[list[Line]]:
 def _goes_on(block: Sequence[Line], line: Line) -> bool:
     before, widths = block[-1], [x.right - x.left for x in (line, *block[-_NEARBY:])]
     is_full = widths[-1] > 0.85 * max(widths) and not has_ended(before.text)
-    is_full &= not (_is_item(block[0]) and line.text[0].isupper())
+    is_full &= holds_sentence(before.text) and not (_is_item(block[0]) and line.text[0].isupper())
     is_alike = abs(line.size - before.size) < 0.05 * line.size and line.is_bold == before.is_bold
     has_turned = line.page > before.page or line.height > before.height + line.size
     is_new = (
@@ -173,7 +173,7 @@ def _stops_short(lines: Sequence[Line], number: int, goes_on: bool) -> bool:
     return needed < column_width(_NEARBY if has_ended(line.text) else 1)
 
 
-def _joined(lines: Sequence[Line], words: Counter[str], marks_spaces: bool) -> str:
+def _joined(lines: Sequence[Line], words: Counter[str], marks_spaces: bool) -> list[str]:
     """Korean lines can end within a word, so it counts if the file marks those that do not."""
     texts = [line.text for line in lines]
     for number, (line, after) in enumerate(pairwise(lines)):
@@ -186,7 +186,7 @@ def _joined(lines: Sequence[Line], words: Counter[str], marks_spaces: bool) -> s
             texts[number] += " " * (line.ends_in_space or line.right < after.right - 2 * line.size)
         elif not left:
             texts[number] += space_between(line.text, after.text)
-    return "".join(texts)
+    return texts
 
 
 def _is_one_word(left: str, right: str, words: Counter[str]) -> bool:

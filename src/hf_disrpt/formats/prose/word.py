@@ -6,6 +6,7 @@ some elements, and none gives the numbers that Word shows. Here an unknown eleme
 
 import html
 import posixpath
+import re
 import warnings
 from functools import cache
 from pathlib import Path
@@ -19,8 +20,9 @@ from ..sizes import MAX_MARKUP_BYTES, check_archive, read_as
 from .flow import Flow
 from .pieces import document_of
 from .word_styles import Styles, attribute, is_on, value
+from .word_symbols import symbol
 
-_UNSEEN = {"del", "moveFrom", "rt", "pPr", "rPr", "sectPr", "instrText", "sdtPr", "docParts"}
+_UNSEEN = {"del", "moveFrom", "rt", "pPr", "rPr", "sectPr", "sdtPr", "docParts"}
 # What goes before and after an element's text.
 _AROUND = {
     **{name: (f"<{name}>", f"</{name}>") for name in ("tr", "sup", "sub")},
@@ -32,19 +34,14 @@ _AROUND = {
     "oMathPara": ("<pre><code>", "</code></pre>"),
     "num": ("(", ")/"),
     **dict.fromkeys(("f", "den", "d"), ("(", ")")),
-    "rad": ("√(", ")"),
+    "deg": ("<sup>", "</sup>√("),
+    "rad": ("", ")"),
     "fName": ("", " "),
     **dict.fromkeys(("hdr", "ftr"), ("<pre><code>", "</code></pre>")),
 }
 _SHIFTS = {"superscript": ("<sup>", "</sup>"), "subscript": ("<sub>", "</sub>")}
-# Old fonts have these in the places of other characters.
-_SYMBOLS = {
-    "Symbol": str.maketrans(
-        "abcdefghiklmnopqrstuwxyzDFGLPQSWXY£³´»¹®¬¥·",
-        "αβχδεφγηικλμνοπθρστυωξψζΔΦΓΛΠΘΣΩΞΨ≤≥×≈≠→←∞•",
-    ),
-    "Wingdings": str.maketrans("àßèçJLü¨oþý", "→←→←☺☹✓☐☐☑☒"),
-}
+# The fields that have no stored result, since Word draws them: old furigana, and symbols.
+_DRAWN = re.compile(r'\s*(?:EQ .*\),(?P<base>.*)\)|SYMBOL (?P<code>\d{1,4}) \\f "(?P<font>[^"]*)")')
 _AFTER_THE_BODY = ("diagramData", "footnotes", "endnotes", "header", "footer")
 
 
@@ -63,12 +60,15 @@ class _Converter:
         named = dict(self._parts.values())
         self._styles = Styles(*(self._tree(named.get(kind)) for kind in ("styles", "numbering")))
         self._boxes, self._carried = list[etree._Element](), ""
+        self._fields = list[str]()  # for each open one, its instruction until its result starts
         self._embedded = cache(self._embed)
 
     def page(self) -> str:
+        if (body := self._tree(self._body).find("{*}body")) is None:
+            raise ValueError("it has no body")
         parts = self._parts.values()
         others = [name for wanted in _AFTER_THE_BODY for kind, name in parts if kind == wanted]
-        pages = (self._html(self._tree(name)) for name in dict.fromkeys([self._body, *others]))
+        pages = map(self._html, [body, *map(self._tree, dict.fromkeys(others))])
         return "".join(dict.fromkeys(pages)) + self._carried  # sections repeat their headers
 
     def _tree(self, name: str | None) -> etree._Element:
@@ -94,7 +94,7 @@ class _Converter:
         if tag in _UNSEEN:
             return ""
         if tag == "t":
-            return html.escape(element.text or "")
+            return "" if any(self._fields) else html.escape(element.text or "")
         if tag == "p":
             return self._paragraph(element)
         if tag == "txbxContent":  # it floats beside its paragraph, and must not cut a sentence
@@ -106,8 +106,16 @@ class _Converter:
         if tag == "altChunk":
             return self._embedded(self._parts[attribute(element, "id") or ""][1])
         if tag == "sym":
-            letter = chr(int(attribute(element, "char") or "20", 16) & ~0xF000)
-            return html.escape(letter.translate(_SYMBOLS.get(attribute(element, "font") or "", {})))
+            code = int(attribute(element, "char") or "20", 16)
+            return html.escape(symbol(attribute(element, "font") or "", code))
+        if tag in ("fldChar", "instrText"):
+            return html.escape(self._field(element))
+        if (
+            tag == "e"
+            and element.getprevious() is not None
+            and element.getprevious().tag == element.tag
+        ):
+            before = ","
         if tag == "naryPr":
             return html.escape(value(element.find("{*}chr")) or "∫")
         if tag == "r":
@@ -118,22 +126,35 @@ class _Converter:
         inner = "".join([self._html(child, style) for child in element])
         return before + inner + after
 
+    def _field(self, element: etree._Element) -> str:
+        kind = attribute(element, "fldCharType")
+        if kind == "begin":
+            self._fields.append(" ")
+            choices = element.findall(".//{*}listEntry")
+            chosen = choices[int(value(element.find(".//{*}result")) or 0) :]
+            return (value(chosen[0]) or "") if chosen else ""
+        if self._fields and kind != "end":
+            self._fields[-1] = "" if kind else self._fields[-1] + (element.text or "")
+        elif self._fields and (drawn := _DRAWN.match(self._fields.pop())):
+            return symbol(drawn["font"], int(drawn["code"])) if drawn["code"] else drawn["base"]
+        return ""
+
     def _paragraph(self, paragraph: etree._Element) -> str:
         style = value(paragraph.find("{*}pPr/{*}pStyle"))
         text, self._carried = self._carried, ""
         text += "".join([self._html(child, style) for child in paragraph])
-        # Without its mark, a paragraph runs on into the next.
-        mark = (
-            paragraph.find("{*}pPr/{*}rPr/{*}" + name) for name in ("del", "moveFrom", "vanish")
-        )
-        if any(map(is_on, mark)) and getattr(paragraph.getnext(), "tag", "") == paragraph.tag:
+        self._fields.clear()  # one that is never closed must not hide the rest
+        # Without its mark, a paragraph runs on into the next. A hidden mark also ends a heading.
+        marks = ("del", "moveFrom", *(() if text else ("vanish",)))
+        is_gone = any(is_on(paragraph.find("{*}pPr/{*}rPr/{*}" + name)) for name in marks)
+        if is_gone and (not text or getattr(paragraph.getnext(), "tag", "") == paragraph.tag):
             self._carried = text
             return ""
         number = self._styles.number(paragraph, style)
         tag = self._styles.tag(paragraph, style) or ("div" if number is None else "li")
         # Word parts one raised number into several runs at will.
         text = text.replace("</sup><sup>", "")
-        text = f"{html.escape(number)} {text}" if number and text.strip() else text
+        text = f"{html.escape(number)} {text}" if number else text
         boxes, self._boxes = self._boxes, []
         own = f"<pre><code>{text}</code></pre>" if tag == "pre" else f"<{tag}>{text}</{tag}>"
         return (own if text else "") + "".join([self._html(box) for box in boxes])

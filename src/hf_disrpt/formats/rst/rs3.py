@@ -19,7 +19,9 @@ from .edus import TreeError, document_of_units, finished, leaves_of
 
 SPAN, MULTINUC = "span", "multinuc"
 
-_BARE_AMPERSAND = re.compile(rb"(?s)(<!(?:\[CDATA\[|--).*?(?:\]\]>|-->|\Z)|&#?\w+;)|&")
+_BARE_AMPERSAND = re.compile(
+    rb"(?s)(<!(?:\[CDATA\[|--).*?(?:\]\]>|-->|\Z)|&(?:#\w+|amp|lt|gt|quot|apos);)|&"
+)
 
 
 @dataclass
@@ -85,7 +87,8 @@ def _parse(path: Path, encoding: str) -> Element:
     data = (
         path.read_bytes() if encoding == "utf-8" else "".join(read_lines(path, encoding)).encode()
     )
-    if not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # rstWeb writes "Q&A" as it is
+    # rstWeb writes "Q&A" as it is.
+    if not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and b"<!DOCTYPE" not in data:
         escaped = _BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data)
         if escaped != data:
             warnings.warn(f"{path}: a bare & is read as text.", stacklevel=4)

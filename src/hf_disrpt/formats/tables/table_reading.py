@@ -13,7 +13,7 @@ from ...core.document import Document, Origin
 from ...storage.files import Record
 from ...text.sentences import has_ended, holds_sentence
 from ...text.words import check_text
-from ..lines import BOM, open_text
+from ..lines import content, numbered_lines, open_text
 from .table_rows import (
     NO_SEPARATOR,
     SEPARATORS,
@@ -86,7 +86,8 @@ def is_table(path: Path, kind: str, fields: Fields, encoding: str) -> bool:
     if kind != "text" or not fields.text_field:
         return kind in TABLE_FORMATS
     with open_text(path, encoding) as file:
-        return not file.read(100).removeprefix(BOM).lstrip().startswith(("{", "["))
+        lines = (content(line).strip() for _, line in numbered_lines(file, path))
+        return not next(filter(None, lines), "").startswith(("{", "["))
 
 
 def table_documents(
@@ -174,9 +175,11 @@ def _header_among(rows: Sequence[_Header], field: str) -> _Header | None:
     if header.width > 1:
         has_values = any(str(c).isdigit() or holds_sentence(str(c)) for c in header.cells)
         rivals = above if has_values else touching
-        is_doubtful = any(row.width > 1 and row.extent >= header.extent for row in rivals)
-    else:  # a title has a line or two, and a column of texts has more
-        is_doubtful = len(touching) > 2 or any(has_ended(str(row.cells[0])) for row in above[1:])
+        is_doubtful = any(
+            row.extent >= header.extent for row in rivals if has_values or row.width > 1
+        )
+    else:  # a title has one line, and a column of texts has more
+        is_doubtful = len(touching) > 1 or any(has_ended(str(row.cells[0])) for row in above[1:])
     # Or the file has one column, and a text that starts with the column's name and a comma.
     between = rows[named[0] + 1 : index]
     is_doubtful |= bool(between) and all(row.width for row in between)
@@ -217,7 +220,7 @@ def _documents(
                 cause = f"the row has {len(cells)} cells, and the header has {len(names)}."
                 raise ValueError(f"{cause} A cell that holds the separator must be in quotes.")
             record = {
-                name or f"column_{index}": None if _is_nan(cell) else cell
+                name or f"column_{index}": None if _is_nan(cell) and not types else cell
                 for index, (name, cell) in enumerate(zip_longest(names, cells), start=1)
                 if name or _is_filled(cell)
             }

@@ -26,6 +26,7 @@ SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\0"  # which no text file has
 
 _SELDOM_QUOTED = ("\t", "|")
+_ID = re.compile(r"[A-Za-z_-]{0,9}\d+")
 _QUOTING = 'A cell with a quotation mark must be in quotes, and have its own doubled ("").'
 
 
@@ -84,8 +85,9 @@ def _holds_rows(cells: Sequence[object], separator: str) -> bool:
     if separator == NO_SEPARATOR:
         return False
     first, *others = re.split(r"[\r\n]+", separator.join(map(str, cells)))
-    if separator not in _SELDOM_QUOTED:  # prose has these too, but not after a row's number
-        others = [line for line in others if line.partition(separator)[0].isdigit()]
+    if separator not in _SELDOM_QUOTED:  # prose has these too, but not beside a row's id or mark
+        ends = (line.split(separator)[:: len(cells) - 1 or 1] for line in others)
+        others = [x for x, own in zip(others, ends, strict=True) if any(map(_ID.fullmatch, own))]
     # A tab that starts a line indents a paragraph.
     widths = {line.count(separator) + 1 for line in others if not line.startswith("\t")}
     return first.count(separator) + 1 == len(cells) and len(cells) in widths

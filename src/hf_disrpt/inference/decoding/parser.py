@@ -7,6 +7,7 @@ from itertools import compress, pairwise
 
 import numpy as np
 
+from ...core.causes import each_once, linked_causes, overlap, signalled_cause
 from ...core.document import (
     SAME_UNIT,
     Cause,
@@ -32,7 +33,6 @@ from ...core.trees import join_same_units, links_from_tree
 from ...corpora.registry import current_name
 from ..settings import ParserSettings
 from .arguments import best_arguments, places_of
-from .causes import each_once, linked_causes, overlap, signalled_cause
 from .links import best_links
 from .network import Network
 from .predictor import Answer, Predictor

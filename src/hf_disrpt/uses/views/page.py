@@ -1,23 +1,29 @@
-"""One self-contained HTML page: the tree, then units in rows with their relations as arcs."""
+"""One self-contained HTML page: each document's text, and the data for its links and diagram."""
 
-import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from ...core.document import Document, Span
-from ...core.labels import RELATION_LABELS
+from ...core.labels import RELATION_LABELS, is_multinuclear
+from ...core.nodes import NUCLEUS, Node, nucleus_of
 from ...core.trees import Forest, projective
+from ...formats.lines import printable
+from ...formats.tables.table_reading import row_of
 from ...storage.files import Record
-from ..clauses import ranked_clauses
-from .diagram import boxes_of
+from ...text.blocks import HEADING
+from ..reading import Reading
+from ..summary import sentence_order
 from .legend import MEANINGS
+from .setting import Setting, direction_of
 from .templating import templates
-from .terminal import ViewRow, view_rows, with_fitting_tree
+from .terminal import row_at, row_links, row_starts, with_fitting_tree
 
-_MAX_LANES = 14
-_DOUBTFUL = 0.5  # a link that scores less is more likely wrong than right
+_MAIN_SHARE = 8  # one sentence in so many is a main point
+_FEW_UNITS = 12  # so few are shown with their labels from the start
+_SHORT_CELL = 80
 
 
 def format_html(documents: Iterable[Document]) -> Iterator[str]:
@@ -30,53 +36,117 @@ def render_fragment(documents: Iterable[Document]) -> str:
 
 
 def is_view(path: Path) -> bool:
-    """Whether a file is a page that `format_html` wrote."""
+    """Whether a file is a page that `format_html` wrote, in this release or an earlier one."""
     with suppress(OSError), path.open("rb") as file:
-        return b"<title>Discourse parse</title>" in file.read(300)
+        start = file.read(300)
+        return b'content="hf-disrpt"' in start or b"<title>Discourse parse</title>" in start
     return False
 
 
 def _context(documents: Iterable[Document]) -> Record:
-    legend: dict[str, set[str]] = {}  # the labels and their fine labels, complete by the page's end
+    """Documents come as a stream, so the index and the legend are complete only at the end."""
+    index, legend, rest = list[Record](), dict[str, set[str]](), iter(documents)
+    first = list(islice(rest, 2))
 
     def layouts() -> Iterator[Record]:
-        for document in documents:
-            yield (layout := _layout(document))
-            for link in (*document.relations, *(box.node for box in layout["boxes"])):
-                if link.label:
-                    legend.setdefault(link.label, set()).add(link.fine_label or link.label)
+        for number, document in enumerate(chain(first, rest), start=1):
+            layout = _layout(with_fitting_tree(document), number)
+            index.append({name: layout[name] for name in ("name", "title", "cells")})
+            for relation in document.relations:
+                legend.setdefault(relation.label, set()).add(relation.fine_label or relation.label)
+            yield layout
 
-    shared = {"hue": _hue, "doubtful": _DOUBTFUL, "meanings": MEANINGS}
-    return {"documents": layouts(), "legend": legend, **shared}
+    names = [
+        _title(Reading(d)) or str("Discourse parse" if d.id is None else d.id) for d in first[:1]
+    ]
+    title = "".join(names) + " and others" * (len(first) > 1)
+    shared = {"hue": _hue, "meanings": MEANINGS, "is_alone": len(first) < 2}
+    return {"documents": layouts(), "index": index, "legend": legend, "title": title, **shared}
 
 
-def _layout(document: Document) -> Record:
-    document = with_fitting_tree(document)
-    arguments = [s for c in document.connectives for s in (*(c.arg1 or ()), *(c.arg2 or ()))]
-    cuts = [edge for s in (*arguments, *document.edus) for edge in (s.start_char, s.end_char)]
-    rows = view_rows(document, cuts)
-    arcs = _arcs(rows)
+def _title(reading: Reading) -> str:
+    return next((reading.title(b) for b in reading.blocks[:3] if b.kind == HEADING), "")
+
+
+def _layout(document: Document, number: int) -> Record:
+    reading, starts, row = Reading(document), row_starts(document), row_of(document)
     tree, heads = document.tree, _only_heads(document)
     if not tree and heads and projective(heads, len(document.edus)) == heads:
         tree = document.build_tree()
-    clauses = ranked_clauses(document) if tree or heads else []
-    directions = [unicodedata.bidirectional(character) for character in document.text[:2000]]
-    right_to_left = directions.count("R") + directions.count("AL") > directions.count("L")
-    return {
-        "id": document.id,
-        "model": document.model,
-        "direction": "rtl" if right_to_left else "ltr",
-        "rows": rows,
-        "arcs": arcs,
-        "lanes": max((arc["lane"] for arc in arcs), default=0),
-        "boxes": boxes_of(tree, rows) if tree and tree.children else [],
-        "last_step": len(clauses),
-        "steps": {
-            document.edus[unit].start_char: step
-            for step, clause in enumerate(clauses, start=1)
-            for unit in clause.units
-        },
+    order = sentence_order(reading) if tree or heads else []
+    steps = {
+        row_at(starts, document.edus[unit].start_char): step
+        for step, units in enumerate(order, start=1)
+        for unit in units
     }
+    links = [
+        {
+            "from": source,
+            "to": head,
+            "isEqual": not relation.directed
+            or is_multinuclear(relation.fine_label or relation.label),
+            **_label(relation.label, relation.fine_label, relation.score),
+        }
+        for source, head, relation in row_links(document, starts)
+    ]
+    cells = (
+        ((name, str(cell)) for name, cell in row.cells.items() if cell not in (None, ""))
+        if row
+        else ()
+    )
+    return {
+        "name": f"Text {number}" if document.id is None else document.id,
+        "is_named": document.id is not None,
+        "title": _title(reading),
+        "cells": [
+            (n, c)
+            for n, c in cells
+            if len(c) <= _SHORT_CELL and c not in (document.text, str(document.id))
+        ],
+        "model": document.model,
+        "direction": direction_of(
+            " ".join(document.text[b.start_char : b.end_char] for b in reading.blocks[:50])
+        ),
+        "groups": groupby(Setting(reading, starts).parts(), lambda part: part.kind == "item"),
+        "is_numbered": lambda block: reading.markup[block.start_char] == 2,
+        "steps": steps,
+        "last_step": len(order),
+        "main_steps": len(order) // _MAIN_SHARE + (len(order) > 3),
+        "is_short": len(starts) <= _FEW_UNITS,
+        "links": links,
+        "labels": {link["from"]: link for link in reversed(links)},
+        "nodes": _nodes(tree, starts) if tree and tree.children else [],
+    }
+
+
+def _label(label: str | None, fine_label: str | None, score: float | None) -> Record:
+    name, rounded = printable(label or ""), score and round(score, 2)
+    return {
+        "label": name,
+        "fine": printable(fine_label or name),
+        "score": rounded,
+        "hue": _hue(name),
+    }
+
+
+def _nodes(tree: Node, starts: list[int]) -> list[Record]:
+    """Parents come before their children. `first`, `last` and `head` are rows."""
+    nodes = list(tree.walk())
+    numbers, heads = {id(node): number for number, node in enumerate(nodes)}, dict[int, int]()
+    for node in reversed(nodes):
+        own = row_at(starts, node.start_char)
+        heads[id(node)] = heads[id(nucleus_of(node))] if node.children else own
+    return [
+        {
+            "parent": numbers.get(id(node.parent)),
+            "first": row_at(starts, node.start_char),
+            "last": row_at(starts, node.end_char - 1),
+            "head": heads[id(node)],
+            "isNucleus": node.nuclearity == NUCLEUS,
+            **(_label(node.label, node.fine_label, node.score) if node.label else {}),
+        }
+        for node in nodes
+    ]
 
 
 def _only_heads(document: Document) -> dict[int, int]:
@@ -88,20 +158,6 @@ def _only_heads(document: Document) -> dict[int, int]:
         if unit is None or head is None or not relation.directed or not forest.link(unit, head):
             return {}
     return forest.heads if len(forest.heads) == len(document.edus) - 1 else {}
-
-
-def _arcs(rows: list[ViewRow]) -> list[Record]:
-    """Short arcs lie near the text, and each longer one goes around those that it covers."""
-    links = [(i, link) for i, row in enumerate(rows) for link in row.links if link.head != i]
-    taken, arcs = [0] * len(rows), []
-    for row, link in sorted(links, key=lambda item: abs(item[0] - item[1].head)):
-        top, bottom = sorted((row, link.head))
-        lane = min(_MAX_LANES, max(taken[top:bottom]) + 1)
-        taken[top:bottom] = [lane] * (bottom - top)
-        arrow = ("up" if link.head < row else "down") if link.relation.directed else ""
-        place = {"top": top + 1, "bottom": bottom + 1, "lane": lane}
-        arcs.append({**place, "arrow": arrow, "relation": link.relation})
-    return arcs
 
 
 def _hue(label: str) -> int:

@@ -1,6 +1,6 @@
-"""Chunks and summaries of GUM's documents, parsed from their text alone, against gold trees.
+"""How many of gold's relations the chunks of GUM's documents sever, parsed from their text alone.
 
-python benchmarks/chunks_and_summaries.py --data DIR --model mini
+python benchmarks/chunks.py --data DIR --model mini
 """
 
 import argparse
@@ -16,7 +16,6 @@ import hf_disrpt
 from hf_disrpt.uses.lengths import count_words, counted_words
 
 LIMIT = 100
-BUDGETS = (50, 100, 200)
 
 
 def words_of(document, start=0, end=None):
@@ -82,52 +81,16 @@ def chunk_table(gold, parsed):
     print_table(title.format(*baseline), ["method", "links", "short links", "chunks"], rows)
 
 
-def nuclear_words(document, budget):
-    """The words of the units under the fewest satellites, level by level until there are enough."""
-    depth, levels = {id(None): 0}, {}
-    for node in document.tree.walk():
-        depth[id(node)] = depth[id(node.parent)] + (node.nuclearity == "satellite")
-        if not node.children:
-            level = levels.setdefault(depth[id(node)], set())
-            level.update(words_of(document, node.start_char, node.end_char))
-    words = set()
-    for level in sorted(levels):
-        if len(words) < budget:
-            words |= levels[level]
-    return words
-
-
-def summary_row(gold, parsed, budget):
-    """The share of each method's words that are nuclear, and a bootstrap over the documents."""
-    counts = []
-    for document, ours in zip(gold, parsed, strict=True):
-        spans, nuclear = ours.summary(max_words=budget).spans, nuclear_words(document, budget)
-        words = {word for s in spans for word in words_of(ours, s.start_char, s.end_char)}
-        opening = words_of(document)[: len(words)]
-        counts.append([len(nuclear & words), len(nuclear.intersection(opening)), len(words)])
-    ours, opening, total = np.sum(counts, axis=0)
-    samples = np.random.default_rng(0).choice(counts, (2000, len(counts))).sum(axis=1)
-    low, high = np.percentile(100 * (samples[:, 0] - samples[:, 1]) / samples[:, 2], [2.5, 97.5])
-    return [budget, 100 * ours / total, 100 * opening / total, f"{low:.1f} to {high:.1f}"]
-
-
-def summary_table(gold, parsed):
-    header = ["budget", "`summarize`", "opening words", "95% interval of the difference"]
-    rows = [summary_row(gold, parsed, budget) for budget in BUDGETS]
-    print_table("Summaries: % of words in gold's most nuclear units", header, rows, ".1f")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data")
     parser.add_argument("--model", default="mini")
-    parser.add_argument("--split", choices=["dev", "test"], default="test")
+    parser.add_argument("--split", choices=["dev", "test"], default="dev")
     options = parser.parse_args()
     warnings.simplefilter("ignore")  # the treebanks' defects are listed in the manual
     gold = hf_disrpt.read_corpus("eng.erst.gum", options.split, data=options.data, kind="tree")
     parsed = hf_disrpt.load(options.model)([document.text for document in gold])
     chunk_table(gold, parsed)
-    summary_table(gold, parsed)
 
 
 if __name__ == "__main__":

@@ -3,18 +3,30 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from ...core.document import Cause, Connective, Document, Span
-from ...core.labels import REASON, SOURCE_IS_CAUSE
-from ...core.nodes import Node, nucleus_of, satellite_of
+from .document import Cause, Connective, Document, Span, likely_sentences, set_sentences
+from .labels import REASON, RESULT, SOURCE_IS_CAUSE
+from .nodes import Node, nucleus_of, satellite_of
 
 Side = tuple[Span, ...]
 
 _JOINTS = ",;:–—-，；：、،"  # which part a side from its neighbour, and are in neither
 
 
+def causes_of(document: Document) -> list[Cause]:
+    """Where no model or file has given any, those that its connectives and its tree give."""
+    if document.causes is not None or not document.words:
+        return document.causes or []
+    if document.sentences is None:
+        set_sentences(document := replace(document), likely_sentences(document))
+    signals = (c for c in document.connectives if c.sense in (REASON, RESULT))
+    found = [cause for c in signals for cause in signalled_cause(document, c, c.sense, c.score)]
+    return each_once(document, [*found, *linked_causes(document)])
+
+
 def signalled_cause(
-    document: Document, signal: Connective, sense: str, score: float
+    document: Document, signal: Connective, sense: str | None, score: float | None
 ) -> list[Cause]:
     """One cause, or none if a side is missing. `sense` says whether Arg2 is the reason."""
     arg1, arg2 = (_trimmed(document, side or ()) for side in (signal.arg1, signal.arg2))
