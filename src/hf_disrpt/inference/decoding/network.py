@@ -56,7 +56,9 @@ class Network:
             own = slice(window.start, window.stop)
             inputs = {"words": self._words[:, own], "mask": self._mask[:, own], "hints": hints}
             transitions, *logits = self._run("tag_words", **inputs)
-            parts.append([x[:, core.start - own.start : core.stop - own.start] for x in logits])
+            # Copies, or each small result would keep the memory that lies around it from reuse.
+            kept = slice(core.start - own.start, core.stop - own.start)
+            parts.append([x[:, kept].copy() for x in logits])
         joined = (np.concatenate(own, 1) for own in zip(*parts, strict=True))
         return transitions, dict(zip(tasks, joined, strict=True))
 
