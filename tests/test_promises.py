@@ -48,7 +48,7 @@ FLAGS = {
     "--model --corpus --device --backend --dtype --workers",
     "chunk": f"{INPUTS} --max-words --max-tokens --tokenizer --overlap --format -o --output "
     "--batch-size --model --corpus --device --backend --dtype --workers",
-    "summarize": f"{INPUTS} --max-words --format -o --output --batch-size "
+    "summarize": f"{INPUTS} --max-words --clauses --format -o --output --batch-size "
     "--model --corpus --device --backend --dtype --workers",
     "predict": "-o --output --task --split --encoding --model --corpus --device --backend --dtype",
     "score": "--task --html --json --no-boundary-edu --skip-masked --encoding --labels "
@@ -56,7 +56,7 @@ FLAGS = {
     "compare": "--task --json --no-boundary-edu --skip-masked --encoding --labels --published "
     "--format --seed",
     "train": "--from --data -o --output --encoding",
-    "convert": "-o --output --format --raw --encoding",
+    "convert": "-o --output --format --table --min-score --raw --encoding",
     "corpora": "--edition --json --treebanks",
     "stats": "--data --revision --edition --corpus --json",
     "build-dataset": "-o --output --data --revision --edition --corpus --labels --treebanks",

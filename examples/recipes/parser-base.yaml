@@ -8,6 +8,7 @@ backbone_kwargs:  # all for speed on a CPU
 lora: {r: 32, lora_alpha: 48}
 processor: {window: 384, overlap: 64}
 model:
+  licence: cc-by-nc-sa-4.0
   whole_parse: true
   mix_layers: true
   word_context_size: 96

@@ -8,7 +8,7 @@ backbone_kwargs:  # all for speed on a CPU
   hidden_dropout_prob: 0.0
 lora: {r: 16, lora_alpha: 32}
 processor: {window: 384, overlap: 64}
-model: {whole_parse: true, mix_layers: true, word_context_size: 96}
+model: {licence: cc-by-sa-4.0, whole_parse: true, mix_layers: true, word_context_size: 96}
 
 corpora:
   eng.erst.gum.tree: 1

@@ -246,10 +246,21 @@ def load_pipeline(options: ModelOptions, corpus: str | None) -> DiscoursePipelin
     return loaded
 
 
+class _NoTokenClassifier:
+    """Without it, transformers would answer with a list of all the classes that it knows."""
+
+    @staticmethod
+    def from_pretrained(name: str, *_: object, **__: object) -> None:
+        call = f"hf_disrpt.pipeline(model={str(name)!r})"
+        raise ImportError(f"This model labels words and not tokens. Call {call}, or AutoModel.")
+
+
 # This module is imported as soon as transformers is, to tell it about our classes.
 for model_type, family in FAMILIES.items():
     AutoConfig.register(model_type, family.model.config_class)
     AutoModel.register(family.model.config_class, family.model)
+    refusal: Any = _NoTokenClassifier
+    transformers.AutoModelForTokenClassification.register(family.model.config_class, refusal)
     AutoProcessor.register(family.model.config_class, family.processor)
 for task, kind in PIPELINES.items():
     PIPELINE_REGISTRY.register_pipeline(task, kind, pt_model=AutoModel, type="text")

@@ -226,19 +226,17 @@ def test_a_read_only_output_is_refused_before_the_model_is_loaded(run, tmp_path,
     assert "read-only" in run(command, path, "-o", output, "--model", "none", status=1).err
 
 
-@pytest.mark.parametrize("label", ["volitional-cause", "_"])
-def test_the_labels_of_2023_are_warned_of_and_can_be_scored_as_the_17(run, tmp_path, label):
+def test_the_labels_of_2023_are_scored_as_the_17_where_the_model_gives_those(run, tmp_path):
     def of_2023(label):
         lines = HEADER + row("a", "1-2", "3", "we left", "so", label=label)
         cells = [line.split("\t") for line in lines.splitlines()]
         return "".join("\t".join(c[:5] + c[7:12] + c[13:]) + "\n" for c in cells)
 
-    path = save(tmp_path / "a.rels", of_2023(label))
-    assert "--labels unified" in run("predict", path, "-o", tmp_path / "b.rels").err
-    gold = save(path, of_2023("volitional-cause"))
+    gold = save(tmp_path / "a.rels", of_2023("volitional-cause"))
     predicted = save(
         tmp_path / "b.rels", gold.read_text().replace("volitional-cause\n", "causal\n")
     )
     out, err = run("score", gold, predicted)
-    assert "accuracy 0.00" in out and "--labels unified" in err
-    assert "accuracy 100.00" in run("score", gold, predicted, "--labels", "unified").out
+    assert "accuracy 100.00" in out and "--labels own" in err
+    assert "accuracy 0.00" in run("score", gold, predicted, "--labels", "own").out
+    assert "mapped" not in run("score", gold, gold).err

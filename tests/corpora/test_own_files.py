@@ -85,3 +85,13 @@ def test_dev_has_each_kind_of_label(tmp_path, first):
     without_relations(files[:first] + files[first + 2 :])
     for side in read_own_files(tmp_path):
         assert {bool(document.relations) for document in side} == {True, False}
+
+
+def test_two_variants_of_an_inventory_are_refused(tmp_path):
+    shared = "".join(f'<rel name="r{number}" type="rst"/>' for number in range(12))
+    save_trees(tmp_path, 2)
+    save_trees(tmp_path, 2, (*OWN_NAMES[:3], "Wenn"), prefix="other")
+    for file in tmp_path.iterdir():
+        file.write_text(file.read_text().replace("<relations>", "<relations>" + shared))
+    with pytest.raises(ValueError, match=r"two variants(?=.*Falls)(?=.*Wenn)"):
+        read_own_files(tmp_path)

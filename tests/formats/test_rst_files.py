@@ -336,3 +336,19 @@ def test_the_header_has_the_whole_inventory_after_json(tmp_path, other):
     assert f'<rel name="{other[2]}" type="multinuc"' in render(
         read(tmp_path / "a.json"), format="rs3"
     )
+
+
+@pytest.mark.parametrize("kind", ["rs3", "rsd", "dis", "jsonl", "rels"])
+@pytest.mark.parametrize("side", ["tree", "relations"])
+def test_an_edit_of_either_side_of_a_file_is_written(tmp_path, kind, side):
+    reason = ("NS", "causal-cause", "We left", "because it rained .")
+    write(tree_document(reason), tmp_path / "a.rs3")
+    (document,) = read(tmp_path / "a.rs3")
+    if side == "tree":
+        satellite = document.tree.children[1]
+        satellite.label, satellite.fine_label = "purpose", "purpose-goal"
+    else:
+        (link,) = document.relations
+        link.label, link.fine_label = "purpose", "purpose-goal"
+    write(document, tmp_path / f"b.{kind}")
+    assert [r.label for r in read(tmp_path / f"b.{kind}")[0].relations] == ["purpose"]

@@ -99,4 +99,4 @@ def test_the_report_has_bars_and_a_confusion_matrix(data, tmp_path):
         assert main(["score", *map(str, pair), "--html", str(report)]) == 0
         page = Page(report.read_text(encoding="utf-8"))
         assert "bar" in page.classes and page.classes.count("hit") == 4 and "94.44" in page.text
-        assert "script" not in page.tags
+        assert page.tags.count("script") == 1 and "<script>" in page.text  # only its own

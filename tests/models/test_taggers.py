@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
@@ -14,10 +15,11 @@ from transformers import AutoModel, AutoProcessor
 import hf_disrpt
 from hf_disrpt import Document, FusedEncoderCRFForConnectives, MT5ForDiscourseSegmentation
 from hf_disrpt.cli.main import main
+from hf_disrpt.inference.decoding.cues import Cues
 from hf_disrpt.models.layers.losses import class_weights, focal_loss
 from hf_disrpt.models.tagging.collating import Passage, TaggerCollator, passages
 from hf_disrpt.models.tagging.processing import DEPENDENCIES, POS_TAGS
-from hf_disrpt.training.examples import as_documents
+from hf_disrpt.training.examples import as_documents, check_scripts
 
 TEXT = "We left because it rained. " * 9
 every_tagger = pytest.mark.parametrize("kind", TAGGERS)
@@ -244,3 +246,36 @@ def test_predict_and_parse_take_a_tagger(backbones, data, tmp_path, capsys, kind
     rels = data / TREES / f"{TREES}_dev.rels"
     assert main(["predict", str(rels), "-o", str(tmp_path / "out.rels"), *model]) == 1
     assert "not trained for relations" in capsys.readouterr().err
+
+
+def test_the_habits_of_token_classification_are_told_what_to_call(backbones, tmp_path):
+    model, processor = build_tagger(backbones, "discut")
+    model.save_pretrained(tmp_path)
+    processor.save_pretrained(tmp_path)
+    with pytest.raises(ImportError, match=r"Call hf_disrpt\.pipeline"):
+        transformers.AutoModelForTokenClassification.from_pretrained(tmp_path)
+    with pytest.raises(ImportError, match=r"Call hf_disrpt\.pipeline"):
+        transformers.pipeline("token-classification", str(tmp_path))
+    with pytest.raises(TypeError, match="output of AutoProcessor"):
+        model(**processor.tokenizers[0](TEXT, return_tensors="pt"))
+
+
+def test_a_script_that_no_backbone_reads_is_refused(backbones):
+    tokenizers = build_tagger(backbones, "discut")[1].tokenizers
+    check_scripts([Document("We left the café.")], tokenizers)
+    with pytest.raises(ValueError, match=r"cannot read tha\.pdtb\.tdtb"):
+        check_scripts([Document("ฝนตกหนัก", corpus="tha.pdtb.tdtb")], tokenizers)
+
+
+def test_layout_rules_leave_a_taggers_answer_on_disrpts_files_alone(
+    backbones, tmp_path, monkeypatch
+):
+    model, processor = build_tagger(backbones, "mt5")
+    with torch.no_grad():
+        model.classifier.bias.copy_(torch.tensor([-100.0, 100.0]))  # every word starts a unit
+    tag = hf_disrpt.pipeline(model=model, processor=processor)
+    hf_disrpt.write(tag("we left"), tmp_path / "a.tok")
+    (own,) = hf_disrpt.read(tmp_path / "a.tok")
+    monkeypatch.setattr(Cues, "applied", lambda _, logits: logits * [1, -1])
+    assert len(tag("we left").edus) == 1
+    assert len(next(tag.predict_layer([own], "segmentation", None)).edus) == 2

@@ -181,14 +181,16 @@ def test_train_only_refuses_a_task_without_a_head(backbone, tmp_path):
 
 
 @pytest.mark.parametrize("has_classes", [True, False])
-def test_tuning_gives_up_trees_that_cannot_hold_the_new_links(backbone, tmp_path, has_classes):
+def test_tuning_gives_up_trees_only_if_it_must_and_may(backbone, tmp_path, has_classes):
     documents = stories(TREES)
     classes = labels_in(documents * 5)["tree_labels"][TREES] if has_classes else ["NN|mode|mode"]
     model, processor = build_parser(backbone, whole_parse=True, tree_labels={"old": classes})
     model.config.trained_on = {"old": model.config.tasks}
     args = DiscourseTrainingArguments(tmp_path, max_steps=1, save_strategy="no", **QUIET)
-    with nullcontext() if has_classes else pytest.warns(UserWarning, match="links and no tree"):
-        trainer = DiscourseTrainer(model, args, processing_class=processor, train_dataset=documents)
+    with nullcontext() if has_classes else pytest.raises(ValueError, match="drop_trees=true"):
+        DiscourseTrainer(model, args, processing_class=processor, train_dataset=documents)
+    args.drop_trees = True
+    trainer = DiscourseTrainer(model, args, processing_class=processor, train_dataset=documents)
     trainer.train()
     trainer.save_model(tmp_path / "tuned")
     parsed = hf_disrpt.pipeline(model=tmp_path / "tuned", device="cpu")(documents[0])
@@ -199,8 +201,7 @@ def test_tuning_gives_up_trees_that_cannot_hold_the_new_links(backbone, tmp_path
 def test_corrected_labels_of_a_parse_are_written(whole, word_units, tmp_path, kind):
     document = whole(word_units("we left so we hid"))
     document.relations = [replace(relation, label="purpose") for relation in document.relations]
-    with pytest.warns(UserWarning, match="tree is left out"):
-        hf_disrpt.write([document], tmp_path / f"a.{kind}")
+    hf_disrpt.write([document], tmp_path / f"a.{kind}")
     (written,) = hf_disrpt.read(tmp_path / f"a.{kind}")
     assert [relation.label for relation in written.relations] == ["purpose"] * 4
 

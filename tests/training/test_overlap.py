@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 from samples import CLAUSES, TREES, story
+from tiny import build_parser
 
 import hf_disrpt
 from hf_disrpt import Document
@@ -92,3 +93,15 @@ def test_games_that_the_final_release_holds_out_are_not_trained_on(tmp_path):
     hf_disrpt.write(games, tmp_path / "eng.sdrt.stac/eng.sdrt.stac_train.tok")
     kept, _ = read_data(Recipe({"eng.sdrt.stac": 1}, data=str(tmp_path)))
     assert [document.id for document in kept] == ["pilot01"]
+
+
+def test_the_trainer_keeps_dev_text_out_of_train(backbone, tmp_path):
+    model, processor = build_parser(backbone)
+    sides = {
+        "train_dataset": [story("a", [*CLAUSES[:2], COPIED])],
+        "eval_dataset": [story("b", [CLAUSES[4], COPIED])],
+    }
+    args = hf_disrpt.DiscourseTrainingArguments(tmp_path, use_cpu=True)
+    with pytest.warns(UserWarning, match=f"1 in {TREES}"):
+        trainer = hf_disrpt.DiscourseTrainer(model, args, processing_class=processor, **sides)
+    assert [d.text for own in trainer.train_dataset for d in own] == [story("a", CLAUSES[:2]).text]

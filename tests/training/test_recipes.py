@@ -69,7 +69,9 @@ def test_every_recipe_is_valid(path):
     if path.stem.endswith("paper"):
         tasks = {known[name].tasks[0] for name in covered}
         corpora = hf_disrpt.list_corpora(recipe.edition)
-        assert covered == {corpus.name for corpus in corpora if corpus.tasks[0] in tasks}
+        unread = ("fas", "tha", "zho") if "flan" in path.stem else ()
+        wanted = {corpus.name for corpus in corpora if corpus.tasks[0] in tasks}
+        assert covered == {name for name in wanted if not name.startswith(unread)}
     else:
         assert "por.pdtb.crpc" not in covered  # its licence forbids derivatives
     with pytest.raises(ValueError, match="learning_rat"):

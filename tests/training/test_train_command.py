@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import pytest
+import transformers
 from random_trees import tree_document
 from samples import CONNECTIVES, ROOT, TREES, stories
 from tiny import build_classifier, build_parser, build_tagger, whole_parser
-from transformers import AutoModel
+from transformers import AutoModel, AutoProcessor
 from tuning_samples import OWN_NAMES, save_trees, without_relations
 
 import hf_disrpt
@@ -14,7 +15,7 @@ from hf_disrpt import DiscourseTrainer
 from hf_disrpt.inference.runtime.onnx_parser import OnnxParser
 from hf_disrpt.training.inventories import adopt_inventory
 from hf_disrpt.training.recipes import read_config
-from hf_disrpt.training.reporting import report
+from hf_disrpt.training.reporting import warn_of_harm
 from hf_disrpt.training.systems import SYSTEMS
 
 QUIET = ["use_cpu=true", "disable_tqdm=true"]
@@ -122,7 +123,7 @@ def test_a_killed_run_goes_on_from_its_checkpoint(tune, start, tmp_path, monkeyp
 
     def step(trainer, *args):
         steps.append(trainer.state.global_step)
-        if len(steps) == 7:
+        if len(steps) == 5:
             raise KeyboardInterrupt
         return real(trainer, *args)
 
@@ -133,7 +134,7 @@ def test_a_killed_run_goes_on_from_its_checkpoint(tune, start, tmp_path, monkeyp
     other = save_trees(tmp_path / "other", 6)
     assert "another annotations" in tune("num_train_epochs=2", data=other, status=1).err
     tune("num_train_epochs=2")
-    assert steps[6:] == [6, 6, 7]
+    assert steps[4:] == [4, 3, 4, 5]
     first, whole, resumed = (
         AutoModel.from_pretrained(folder).boundary_head.hidden.weight
         for folder in (start, tmp_path / "whole", tmp_path / "tuned")
@@ -155,12 +156,37 @@ def test_a_classifier_refuses_labels_that_it_lacks(tune, backbone, tmp_path):
     assert "has no label 'My " in tune(model=classifier, data=data, status=1).err
 
 
-def test_harm_to_any_task_is_a_warning(recwarn):
-    before = {"eval_segmentation": 0.9, "eval_tree": 0.3}
-    report(before, before | {"eval_tree": 0.4})
+def test_harm_beyond_chance_is_a_warning(recwarn):
+    before = [{"segmentation": 0.9, "tree": 0.3}] * 12
+    warn_of_harm(before, [{"segmentation": 0.9, "tree": tree} for tree in (0.1, 0.45) * 6])
     assert not recwarn
     with pytest.warns(UserWarning, match=r"harm.*segmentation by 5\.0 points"):
-        report(before, {"eval_segmentation": 0.85, "eval_tree": 0.5})
+        warn_of_harm(before, [{"segmentation": 0.85, "tree": 0.5}] * 12)
+
+
+def test_the_first_weights_are_kept_if_none_are_better(tune, tmp_path):
+    tune("num_train_epochs=10", "head_learning_rate=1e-2", output="good")
+    err = tune("max_steps=4", "head_learning_rate=30", model=tmp_path / "good").err
+    assert "the first weights are kept" in err
+    good, kept = (AutoModel.from_pretrained(tmp_path / name) for name in ("good", "tuned"))
+    assert kept.boundary_head.hidden.weight.equal(good.boundary_head.hidden.weight)
+
+
+@pytest.mark.graphs
+def test_a_parser_tuned_from_mini_stays_small_and_keeps_its_licence(tune, run, tmp_path):
+    tune("max_steps=1", model="mini")
+    tuned = tmp_path / "tuned"
+    assert sum(file.stat().st_size for file in tuned.rglob("*")) < 110e6
+    assert isinstance(hf_disrpt.load(tuned), OnnxParser)
+    assert AutoModel.from_pretrained(tuned).config.licence == "cc-by-nc-sa-4.0"
+    assert AutoProcessor.from_pretrained(tuned)("We left.")
+    assert hf_disrpt.pipeline(model=tuned)("We left.").edus
+    assert transformers.pipeline("discourse-parsing", str(tuned))("We left.").edus
+    run("export", tuned, "-o", tmp_path / "out")
+    for folder in (tuned, tmp_path / "out/tuned"):
+        assert "NonCommercial" in (folder / "LICENSE").read_text(encoding="utf-8")
+        assert "license: cc-by-nc-sa-4.0" in (folder / "README.md").read_text(encoding="utf-8")
+        assert "mini" in (folder / "ORIGIN.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -170,7 +196,6 @@ def test_harm_to_any_task_is_a_warning(recwarn):
         ("model.head_sise=8", "no setting head_sise"),
         ("backbone=x", "backbone is a key of recipes"),
         ("lora={", "does not fit"),
-        ("patience=2", "patience needs `eval_strategy`"),
         ("train_only=trees", "not trees."),
     ],
 )

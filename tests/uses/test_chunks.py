@@ -163,3 +163,8 @@ def test_a_lead_in_stays_with_its_list_or_code(led):
     document = from_markdown(f"We left early.\n\nRun this:\n\n{led}")
     for limit in range(5, 12):
         assert not any(text.endswith("this:") for text in texts(document, max_words=limit))
+
+
+@pytest.mark.parametrize("between", ["---", '<a name="two"></a>'])
+def test_a_rule_or_an_anchor_makes_no_section(between):
+    assert len(from_markdown(f"# One\n\n{between}\n\n## Two\n\nText two.").chunks(50)) == 1

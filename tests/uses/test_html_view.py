@@ -31,7 +31,7 @@ def test_links_are_read_and_followed_from_the_keyboard(page):
     press(page, "ArrowRight")
     assert texts(page, ".unit.head") == ["We stayed"]
     assert "It gives the cause" in page.locator(".panel").inner_text()
-    press(page, "Enter", "Tab", "Tab", "Enter")
+    press(page, "Enter", "Enter")
     assert texts(page, ".unit.chosen") == texts(page, ".unit:focus") == ["We stayed"]
     press(page, "Escape")
     assert not page.locator(".panel").is_visible() and texts(page, ".unit:focus") == ["We stayed"]

@@ -70,7 +70,6 @@ def test_a_clause_comes_whole_or_not_at_all(shape):
     "text",
     [
         "# Ferry\n\n- We **left** [early](https://x.org).\n- It [rained][t-1].",
-        "Ann: We left early.\nBen: It rained.",
         "[12:01] <ann> We left early.\n=== cleo has joined #boats\n[12:02] <ben> It rained.",
     ],
 )
@@ -95,3 +94,15 @@ def test_empty_deep_and_unparsed_documents():
     assert len(deep_document(3000).summary(5000, clauses=True).spans) == 3000
     with pytest.raises(ValueError, match="Parse it first"):
         Document("We left.").summary()
+
+
+def test_a_shortened_sentence_keeps_its_spelling_and_closes_its_quotation():
+    phones = tree_document(("SN", "causal-cause", "Because it rained,", "iPhones broke."))
+    assert phones.summary(3) == "iPhones broke."
+    quoted = tree_document(("NS", "causal-cause", 'We sang "Go on,"', "because it rained."))
+    assert quoted.summary(4) == 'We sang "Go on."'
+
+
+def test_a_transcripts_names_are_in_no_summary():
+    talk = by_rule(Document("Ann: We left early.\nBen: It rained.\nAnn: Nobody minded."))
+    assert talk.summary() == "We left early.\nIt rained.\nNobody minded."

@@ -36,6 +36,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--table", choices=TABLES, help="what each row of a table holds (default: documents)"
     )
     parser.add_argument(
+        "--min-score",
+        type=float,
+        metavar="P",
+        help="keep only the rows or relations with at least this score",
+    )
+    parser.add_argument(
         "--raw", type=Path, help="the text of a PDTB file, or the folder of a folder's texts"
     )
     add_encoding_option(parser)
@@ -58,6 +64,7 @@ class ConvertJob:
     output: Path
     format: str | None = None
     table: str | None = None
+    min_score: float | None = None
     encoding: str = "utf-8"
     raw: Path | None = None
     names_a_folder: bool = False  # the output was typed with a slash at its end
@@ -71,7 +78,7 @@ def convert(job: ConvertJob, errors: Errors) -> None:
         raise ValueError(
             f"Which format is {job.output} to be in? Give --format: {', '.join(FORMATS)}."
         )
-    outputs = Outputs(format=kind, output=job.output, table=job.table)
+    outputs = Outputs(format=kind, output=job.output, table=job.table, min_score=job.min_score)
     save = saver(outputs)
     files, lost = _files(job, errors), Counter[str]()
     inputs, written = {file.resolve() for file in files}, dict[str, Path]()

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Protocol
 
 from ..core.document import Document
-from ..core.labels import RELATION_LABELS
 from ..core.tasks import CONNECTIVES, RELATIONS, SEGMENTATION, TASKS, WORD_TASKS
 from ..corpora.registry import SPLITS, corpus_of, find_corpus, masking_notice, split_of
-from ..formats.disrpt.rels import read_rels, source_row, texts_beside
+from ..formats.disrpt.rels import read_rels, texts_beside
 from ..formats.disrpt.tokens import labelled_tasks, read_tokens
 from ..formats.folders import walk
 from ..formats.io import WRITERS, format_of
@@ -210,7 +209,6 @@ def predict_file(
     readable = [bool(document.words) and not document.masked for document in documents]
     found = model.predict_layer(compress(documents, readable), task, corpus)
     labels = model.relation_labels(corpus or documents[0].corpus) if kind == "rels" else []
-    _check_inventory(path, documents, labels)
     predicted = [
         next(found) if is_read else _with_default_labels(document, task, labels)
         for document, is_read in zip(progress(documents, "documents"), readable, strict=True)
@@ -229,21 +227,6 @@ def _word_task(path: Path, corpus: str | None, documents: Sequence[Document]) ->
             "Add --task segmentation or --task connectives."
         )
     return tasks.pop()
-
-
-def _check_inventory(path: Path, documents: Sequence[Document], labels: Sequence[str]) -> None:
-    """A model of 2025 scores near zero against the labels that each corpus had in 2023."""
-    relations = [relation for document in documents for relation in document.relations]
-    if not relations or not set(labels) <= set(RELATION_LABELS):
-        return
-    given = [r.label for r in relations if r.label.strip() not in ("", "_")]
-    is_of_2023 = (row := source_row(relations[0])) and "rel_type" not in row.cells
-    if sum(name not in labels for name in given) > len(given) / 10 or (is_of_2023 and not given):
-        warnings.warn(
-            f"{path}: the model gives the 17 labels of DISRPT 2025, but this file follows its "
-            "corpus's own, as those of 2023 do. Score it with `hf-disrpt score --labels unified`.",
-            stacklevel=3,
-        )
 
 
 def _with_default_labels(document: Document, task: str, labels: Sequence[str]) -> Document:

@@ -39,13 +39,17 @@ def add_scoring_options(parser: ArgumentParser) -> None:
         "--skip-masked", action="store_true", help="leave out underscored documents"
     )
     parser.add_argument(
-        "--labels", choices=["unified", "own"], help="unified: map relation labels to the 17 first"
+        "--labels",
+        choices=["unified", "own"],
+        help="map relation labels to the 17 first, or keep them (default: as the predictions need)",
     )
     add_encoding_option(parser)
 
 
 def scoring_options(flags: Namespace, *, mistakes: bool = False) -> Options:
-    return gathered(Options, flags, unified_labels=flags.labels == "unified", mistakes=mistakes)
+    return gathered(
+        Options, flags, unified_labels=flags.labels and flags.labels == "unified", mistakes=mistakes
+    )
 
 
 def files_of(mean: Scores) -> str:

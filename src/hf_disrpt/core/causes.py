@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from .document import Cause, Connective, Document, Span, likely_sentences, set_sentences
+from ..text.blocks import HEADING
+from .document import Cause, Connective, Document, Span, blocks_of, likely_sentences, set_sentences
 from .labels import REASON, RESULT, SOURCE_IS_CAUSE
 from .nodes import Node, nucleus_of, satellite_of
 
@@ -59,13 +60,34 @@ def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
     """In the order of the text. Of causes that say the same, the first stands."""
     starts = [start for start, _ in document.sentences or ()]
     kept, near = list[Cause](), defaultdict[int, list[Cause]](list)
-    for cause in causes:
+    headings = [
+        document.word_range(document.span(b.start_char, b.end_char))
+        for b in blocks_of(document)
+        if b.kind == HEADING
+    ]
+    titled = {word for first, end in headings for word in range(first, end)}
+    for cause in filter(None, (_without_headings(document, own, titled) for own in causes)):
         sentences = {bisect_right(starts, s.start_char) for s in (*cause.cause, *cause.effect)}
         if not any(_repeats(cause, other) for own in sentences for other in near[own]):
             kept.append(cause)
             for sentence in sentences:
                 near[sentence].append(cause)
     return sorted(kept, key=lambda c: min(c.cause[0].start_char, c.effect[0].start_char))
+
+
+def _without_headings(document: Document, cause: Cause, titled: set[int]) -> Cause | None:
+    """A heading is no part of what the text below it says. `titled` has the words of headings."""
+    sides = [
+        [range(*document.word_range(span)) for span in side] for side in (cause.cause, cause.effect)
+    ]
+    words = {word for side in sides for own in side for word in own}
+    if words <= titled or words.isdisjoint(titled):
+        return cause
+    rests = [[[word for word in own if word not in titled] for own in side] for side in sides]
+    reason, effect = (
+        tuple(document.word_span(own[0], own[-1] + 1) for own in side if own) for side in rests
+    )
+    return replace(cause, cause=reason, effect=effect) if reason and effect else None
 
 
 def _repeats(new: Cause, old: Cause) -> bool:

@@ -125,6 +125,7 @@ class Document:
     `blocks` has the paragraphs, headings and list items, in order, where a file or a caller gives
     them; text outside them, such as code, is not parsed.
     `page_starts` has each offset at which a PDF's text turns to another page, and that page.
+    `cue_starts` has each offset at which a line of subtitles starts, and its time in seconds.
     `model` names the model that parsed the text.
 
     Example:
@@ -148,11 +149,16 @@ class Document:
     page_starts: list[tuple[int, int]] | None = field(
         default=None, repr=False, compare=False, kw_only=True
     )
+    cue_starts: list[tuple[int, float]] | None = field(
+        default=None, repr=False, compare=False, kw_only=True
+    )
     syntax: list[tuple[str, str]] | None = field(
         default=None, repr=False, compare=False, kw_only=True
     )
     model: str | None = field(default=None, repr=False, compare=False, kw_only=True)
     _origin: Origin | None = field(default=None, repr=False, compare=False, kw_only=True)
+    # Digests of the tree's links and of the relations, as they were read or parsed.
+    _settled: tuple[int, int] | None = field(default=None, repr=False, compare=False, kw_only=True)
     # Each nuclearity, label and fine label that the parser could have given a node of the tree.
     _classes: Sequence[Sequence[str]] = field(default=(), repr=False, compare=False, kw_only=True)
 
@@ -296,6 +302,7 @@ class Document:
             "syntax": None if self.syntax is None else list(map(list, self.syntax)),
             "blocks": None if self.blocks is None else list(map(_block_record, self.blocks)),
             "page_starts": [[*turn] for turn in self.page_starts or ()] or None,
+            "cue_starts": [[*cue] for cue in self.cue_starts or ()] or None,
             "corpus": self.corpus,
             "model": self.model,
             # GUM's is what a writer assumes, so most parses do without it.

@@ -18,7 +18,15 @@ def remapped(document: Kind, text: str, move: Callable[[int, int], Offsets | Non
 
     Whatever loses a side is left out. A tree that loses units becomes its whole subtrees.
     """
-    copy = replace(document, text=text, blocks=None, page_starts=None, _origin=None)
+    copy = replace(
+        document,
+        text=text,
+        blocks=None,
+        page_starts=None,
+        cue_starts=None,
+        _origin=None,
+        _settled=None,
+    )
 
     @cache  # so that a unit stays one object in all its relations
     def moved(span: Span) -> Span | None:

@@ -2,10 +2,10 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from heapq import merge
 from itertools import groupby
+from zlib import crc32
 
 from .document import SAME_UNIT, Document, Relation, Span, is_link
 from .labels import is_multinuclear, label_of
@@ -150,18 +150,51 @@ def checked_tree(document: Document) -> Node | None:
     return document.tree
 
 
-def without_outdated_tree(document: Document, *, units_only: bool = False) -> Document:
-    """A parser's tree gives way once the units or relations beside it have been edited."""
-    tree = document.tree
-    if not tree or not (document.model or any(node.score is not None for node in tree.walk())):
+def settled(document: Document, *, from_tree: bool = False) -> Document:
+    """In place: note how a new tree and its relations stand, so that `reconciled` sees any edit.
+
+    With `from_tree`, relations that differ from the tree's links count as edited already.
+    """
+    if document.tree:
+        held = _digest(links_from_tree(document))
+        document._settled = held, held if from_tree else _digest(document.relations)
+    return document
+
+
+def reconciled(document: Document) -> Document:
+    """Of the tree and the relations, the one that was edited counts, and the other follows it."""
+    if not (document.tree and document._settled):
         return document
-    with suppress(ValueError):  # its leaves are not the units
-        held = {(r.source, r.target, r.label) for r in links_from_tree(document)}
-        given = {(r.source, r.target, r.label) for r in document.relations}
-        if units_only or not given or given == held:
+    try:
+        held = _links_in(document)
+    except ValueError:
+        held = None
+    if held is not None:
+        links = relations_of(document, held)
+        now, before = (_digest(links), _digest(document.relations)), document._settled
+        if now == before or now[0] == now[1] or not document.relations:
             return document
-    _warn(document, "its parsed tree is left out, as it no longer fits its units and relations")
+        if now[1] == before[1]:
+            return settled(replace(document, relations=links))
+        given = _links_among(document) if now[0] == before[0] else {}
+        if {unit: x.head for unit, x in given.items()} == {
+            unit: x.head for unit, x in held.items()
+        }:
+            for unit, link in given.items():  # only labels differ, so the tree keeps its shape
+                is_same = link.label == held[unit].label
+                link.is_multinuclear = (held[unit] if is_same else link).is_multinuclear
+                link.order = held[unit].order
+            return settled(replace(document, tree=assemble(document, given, has_heights=True)))
+    _warn(document, "its tree is left out, as it no longer fits its units and relations")
     return replace(document, tree=None)
+
+
+def _digest(relations: Sequence[Relation]) -> int:
+    keys = (
+        ([s.start_char for s in (*r.source, *r.target)], r.label, r.fine_label or "")
+        for r in relations
+    )
+    return crc32(ascii(sorted(keys)).encode())
 
 
 def links_from_tree(document: Document) -> list[Relation]:
@@ -198,7 +231,7 @@ def tree_from_links(document: Document) -> Node | None:
 
 def tree_of(document: Document) -> Node | None:
     """The document's own tree, or else the one that its links give."""
-    return checked_tree(without_outdated_tree(document)) or tree_from_links(document)
+    return checked_tree(reconciled(document)) or tree_from_links(document)
 
 
 def assemble(document: Document, links: Mapping[int, Link], *, has_heights: bool) -> Node | None:

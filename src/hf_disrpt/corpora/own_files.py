@@ -4,10 +4,11 @@ import re
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from zlib import crc32
 
-from ..core.document import SAME_UNIT, Document
+from ..core.document import SAME_UNIT, Document, is_link
 from ..core.labels import label_of, own_inventory, spelling_key
 from ..formats.disrpt.tokens import labelled_tasks
 from ..formats.folders import annotated_files, read_whole, warn_left_out
@@ -85,6 +86,7 @@ def _names_in(documents: Collection[Document]) -> dict[str, str]:
 
 def _check_inventories(found: Mapping[Path, list[Document]]) -> None:
     """Every file must share most of its names with the largest inventory, or with its like."""
+    _check_variants(found)
     rest = {path: _names_in(documents) for path, documents in found.items()}
     largest = max(rest, key=lambda path: len(rest[path]))
     known = set(rest[largest])
@@ -101,6 +103,27 @@ def _check_inventories(found: Mapping[Path, list[Document]]) -> None:
             f"The files mix inventories of relations: {path} has names that {largest} lacks, such "
             f"as {examples}. Train on one inventory, or give the files the same header."
         )
+
+
+def _check_variants(found: Mapping[Path, list[Document]]) -> None:
+    """Two headers are variants if each one's files use a name that the other does not declare."""
+    used: dict[frozenset[str], dict[str, tuple[str, Path]]] = {}
+    for path, documents in found.items():
+        if len(header := frozenset(_names_in(documents))) >= _WHOLE_INVENTORY and any(
+            map(declared_relations, documents)
+        ):
+            names = (
+                r.fine_label or r.label for d in documents for r in d.relations if not is_link(r)
+            )
+            used.setdefault(header, {}).update({spelling_key(name): (name, path) for name in names})
+    for one, other in combinations(used, 2):
+        ours, theirs = used[one].keys() - other, used[other].keys() - one
+        if ours and theirs:
+            (name, path), (other_name, other_path) = used[one][min(ours)], used[other][min(theirs)]
+            raise ValueError(
+                f"The files mix two variants of an inventory: only {path} has {name}, and only "
+                f"{other_path} has {other_name}. Give the files the same header."
+            )
 
 
 def _unify_spellings(documents: list[Document]) -> None:

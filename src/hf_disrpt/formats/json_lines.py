@@ -19,7 +19,7 @@ from ..core.document import (
     checked_blocks,
 )
 from ..core.nodes import NUCLEUS, SATELLITE, Node, check_tree, from_flat
-from ..core.trees import checked_tree, without_outdated_tree
+from ..core.trees import checked_tree, reconciled, settled
 from ..storage.files import Record
 from ..text.blocks import Block
 from ..text.words import Offsets
@@ -39,7 +39,7 @@ def format_json(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
         if document._origin is None and any(map(source_row, document.relations)):
             warnings.warn(_RENUMBERED, stacklevel=2)
-        document = without_outdated_tree(document, units_only=True)
+        document = reconciled(document)
         checked_tree(document)  # or the reader would refuse it
         yield json_line(document.to_dict())
 
@@ -81,6 +81,9 @@ def document_of(record: Record) -> Document:
     if record.get("page_starts") is not None:
         turns = field_of(record, "page_starts", list)
         document.page_starts = sorted((int(start), int(page)) for start, page in turns)
+    if record.get("cue_starts") is not None:
+        cues = field_of(record, "cue_starts", list)
+        document.cue_starts = sorted((int(start), float(time)) for start, time in cues)
     document.edus = [_span(document, item) for item in field_of(record, "edus", list)]
     document.connectives = [
         connective_of(document, item) for item in field_of(record, "connectives", list)
@@ -96,7 +99,7 @@ def document_of(record: Record) -> Document:
     if record.get("inventory") is not None:
         classes = (name.split("|", 2) for name in field_of(record, "inventory", list))
         document._classes = [(nuclearity, label, fine) for nuclearity, label, fine in classes]
-    return document
+    return settled(document, from_tree=document.model is not None)
 
 
 def _transition(document: Document, item: Record) -> Transition:

@@ -28,7 +28,7 @@ _HOLDS = {
     "dis": _TREE,
     "edus": {"units"},
     "text": _VIEW,
-    "html": _VIEW,
+    "html": {*_VIEW, *_TREE, "sentences", "senses and arguments", "line breaks"},
 }
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..core.document import Connective, Document, Span, with_words
 from ..core.nodes import check_tree, from_flat
+from ..core.trees import settled
 from ..storage.extras import require
 from ..text.words import is_visible
 from .json_lines import connective_of, relations_of
@@ -105,7 +106,7 @@ def from_spacy(doc: Doc) -> Document:
             check_tree(tree, document.edus)
             document.tree = tree
     document.relations = relations_of(document, doc.user_data.get(_RELATIONS, []))
-    return document
+    return settled(document, from_tree=True)
 
 
 def _spans(document: Document, group: SpanGroup | None) -> list[Span]:

@@ -1,6 +1,8 @@
 """The card of an exported model."""
 
 import re
+import shutil
+from itertools import chain
 from pathlib import Path
 
 from huggingface_hub import CardData, ModelCard, ModelCardData
@@ -8,50 +10,70 @@ from huggingface_hub import CardData, ModelCard, ModelCardData
 from ..corpora.registry import Corpus, find_corpus
 from ..inference import bundles
 from ..inference.folders import SCORES_FILE
-from ..pipelines import DiscoursePipeline
-from ..storage.files import read_record
+from ..models.base import DiscourseModel
+from ..pipelines import task_for
+from ..storage.files import read_record, write_text
 from ..uses.views.templating import templates
 
 # It shows that a folder is an export, which a later one may replace.
 MARK = "hf_disrpt_export"
+ORIGIN = "ORIGIN.md"  # in a tuned model's folder, the card of the model that it came from
 
 _OUR_EXAMPLE = re.compile(r'(^model = hf_disrpt\.pipeline\("[\w-]+", model=)"[^"]*"', re.MULTILINE)
 _PACKAGE = Path(__file__).parent.parent
 _SOURCES = (_PACKAGE / "model_cards", _PACKAGE.parent.parent / "model_cards")  # a wheel, a clone
 
 
-def model_card(pipeline: DiscoursePipeline, source: Path, repo_id: str) -> str:
+def model_card(model: DiscourseModel, source: Path, repo_id: str) -> str:
     """The folder's own card, a bundled model's from `model_cards/`, or else a generated one."""
     if (source / "README.md").is_file():
         card = ModelCard.load(source / "README.md", ignore_metadata_errors=True)
         card.data[MARK] = 1
         card.text = _OUR_EXAMPLE.sub(lambda call: f'{call[1]}"{repo_id}"', card.text)
         return f"---\n{card.data.to_yaml()}\n---\n{card.text}"
-    model, written, is_ours = pipeline.model, None, source.parent == bundles.FOLDER
-    if is_ours:
-        folder = next(folder for folder in _SOURCES if folder.is_dir())
-        written = (folder / f"{source.name}.md").read_text(encoding="utf-8")
+    written, task = card_text(source), task_for(model.config)
     corpora = [(name, tasks, known_corpus(name)) for name, tasks in model.config.trained_on.items()]
-    names = [encoder.config.name_or_path for encoder in model.get_encoders()]
+    names = [encoder.config.name_or_path or "" for encoder in model.get_encoders()]
+    names = [name if is_hub_id(name) else "" for name in names]
     metadata = ModelCardData(
         language=sorted({name[:3] for name, _, known in corpora if known}) or None,
-        license="cc-by-nc-sa-4.0" if is_ours else "unknown",
+        license=model.config.licence or "unknown",
         library_name="transformers",
         base_model=[name for name in names if name] or None,
-        tags=["discourse", "disrpt", pipeline.task],
+        tags=["discourse", "disrpt", task],
     )
     return filled_card(
         "model_card.md",
         metadata,
         repo_id,
         written=written,
-        task=pipeline.task,
+        task=task,
+        licence=model.config.licence,
+        origin=ORIGIN if (source / ORIGIN).is_file() else None,
         model_class=type(model).__name__,
         backbones=[name or "a local encoder" for name in names],
         corpora=corpora,
         calibrated=bool(model.config.calibration),
         scores=_stored_scores(source),
     )
+
+
+def card_text(source: Path) -> str | None:
+    """That of a bundled model, or of a folder that has one."""
+    cards = (folder / f"{source.name}.md" for folder in _SOURCES if source.parent == bundles.FOLDER)
+    card = next(filter(Path.is_file, chain(cards, [source / "README.md"])), None)
+    return card.read_text(encoding="utf-8") if card else None
+
+
+def pass_on_terms(model: DiscourseModel, source: Path, folder: Path, name: str) -> None:
+    """Give a tuned model's folder a card, and the card and licence of what it was tuned from."""
+    if text := card_text(source):
+        write_text([text], folder / ORIGIN)
+    if (source / "LICENSE").is_file():
+        shutil.copyfile(source / "LICENSE", folder / "LICENSE")
+    card = ModelCard(model_card(model, folder, re.sub(r"[^\w.-]", "-", name)))
+    card.data.pop(MARK)  # an export may not replace this folder
+    write_text([str(card)], folder / "README.md")
 
 
 def filled_card(template: str, metadata: CardData, repo_id: str, **values: object) -> str:

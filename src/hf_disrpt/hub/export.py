@@ -12,7 +12,7 @@ from ..inference.folders import GRAPHS, SCORES_FILE, locate_model, read_routes
 from ..models import bundled
 from ..pipelines import pipeline
 from ..storage.files import draft_folder, write_text
-from .cards import MARK, is_hub_id, model_card
+from .cards import MARK, ORIGIN, is_hub_id, model_card
 from .graphs import add_graphs
 from .rationales import export_rationales, is_rationale_file, usable_rationales
 
@@ -83,9 +83,8 @@ def export_model(source: Path, folder: Path, repo_id: str, *, onnx: bool = False
             add_graphs(loaded.model.float(), loaded.processor, draft)
         with bundled.no_loading_bar():
             loaded.save_pretrained(draft)
-        write_text([model_card(loaded, source, repo_id)], draft / "README.md")
-        licence = (bundles.FOLDER if source.parent == bundles.FOLDER else source) / "LICENSE"
-        for file in filter(Path.is_file, (licence, source / SCORES_FILE)):
+        write_text([model_card(loaded.model, source, repo_id)], draft / "README.md")
+        for file in filter(Path.is_file, map(source.joinpath, ("LICENSE", ORIGIN, SCORES_FILE))):
             shutil.copyfile(file, draft / file.name)
         for file in filter(Path.is_file, draft.rglob("*")):
             shutil.copymode(draft / "config.json", file)  # safetensors writes for its owner alone

@@ -12,6 +12,7 @@ from typing import Any
 
 from ..core.document import Document
 from ..core.tasks import ATTACHMENT, CAUSES, TASKS, TRANSITIONS
+from ..core.trees import settled
 from ..corpora.registry import current_name, find_corpus
 from ..storage.files import Record
 from ..storage.progress import progress
@@ -211,7 +212,7 @@ class Parser:
             for index, d in enumerate(model_outputs["documents"])
         )
         whole = map(Prose.with_markup, model_outputs["prose"], results)
-        return [replace(document, model=self.model_name) for document in whole]
+        return [settled(replace(document, model=self.model_name)) for document in whole]
 
 
 def _is_iterable(inputs: object) -> bool:

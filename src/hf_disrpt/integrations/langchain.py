@@ -17,15 +17,19 @@ from .splitting import Parser, chunker_of, chunks_of, document_of, files_in, met
 class _Loaded(Document):
     loaded: Any = Field(default=None, exclude=True, repr=False)
 
+    @classmethod
+    def lc_id(cls) -> list[str]:
+        return Document.lc_id()
+
 
 class DiscourseLoader(BaseLoader):
     """Reads a file or a folder as `hf_disrpt.read` does, so that its headings and pages last."""
 
-    def __init__(self, path: PathLike) -> None:
-        self.path = path
+    def __init__(self, path: PathLike, encoding: str = "utf-8") -> None:
+        self.path, self.encoding = path, encoding
 
     def lazy_load(self) -> Iterator[Document]:
-        for own in files_in(self.path):
+        for own in files_in(self.path, self.encoding):
             yield _Loaded(page_content=own.text, metadata={"source": own.id}, loaded=own)
 
 

@@ -27,9 +27,9 @@ class DiscourseReader(BaseReader):
     """Reads a file or a folder as `hf_disrpt.read` does, so that its headings and pages last."""
 
     def lazy_load_data(
-        self, file: PathLike, extra_info: Record | None = None
+        self, file: PathLike, extra_info: Record | None = None, encoding: str = "utf-8"
     ) -> Iterator[Document]:
-        for own in files_in(file):
+        for own in files_in(file, encoding):
             fields: Record = {
                 "text": own.text,
                 "metadata": {"file_path": own.id, **(extra_info or {})},
@@ -94,6 +94,10 @@ class DiscourseNodeParser(NodeParser):
                     part.excluded_embed_metadata_keys = [
                         *part.excluded_embed_metadata_keys,
                         *unsaid,
+                    ]
+                    part.excluded_llm_metadata_keys = [
+                        *part.excluded_llm_metadata_keys,
+                        *unsaid[1:],
                     ]
             parts += built
         return parts

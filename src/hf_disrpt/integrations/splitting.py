@@ -29,11 +29,11 @@ def chunker_of(size: int, overlap: int, tokenizer: Tokenizer | None) -> Chunker:
     return Chunker(max_tokens=size, tokenizer=tokenizer, overlap=overlap)
 
 
-def files_in(path: PathLike) -> Iterator[Document]:
+def files_in(path: PathLike, encoding: str) -> Iterator[Document]:
     """The document of a file, or those of a folder's files of prose."""
     found = (file for file in walk(Path(path)) if format_of(file) in PROSE_FORMATS)
     for file in found if Path(path).is_dir() else [Path(path)]:
-        yield from read(file)
+        yield from read(file, encoding=encoding)
 
 
 def document_of(text: str, metadata: Record, loaded: Document | None, markdown: bool) -> Document:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from ..core.document import Document, Relation, sentence_starts
-from ..core.labels import RELATION_LABELS
 from ..core.tasks import RELATIONS, SEGMENTATION, spans_of
 from ..core.trees import listed_heads
 from ..formats.disrpt.rels import in_file_order, source_row, type_of
@@ -134,16 +133,6 @@ def _score_relations(
             message = f"{label!r} and gold's {relation.label!r} differ only in case or spacing"
             warnings.warn(f"{message}. The official scorer counts that as wrong.", stacklevel=2)
             break
-    # Some of the 17, such as elaboration, are labels of 2023 corpora too.
-    foreign = {label for _, label in pairs} - {relation.label for relation, _ in pairs}
-    if foreign and {label for _, label in pairs} <= set(RELATION_LABELS):
-        others = sum(relation.label not in RELATION_LABELS for relation, _ in pairs)
-        if others > len(pairs) / 10:
-            message = (
-                f"The predictions use the 17 labels of 2025, but {others} gold labels are others"
-            )
-            advice = "To map gold's to them, add --labels unified, or unified_labels=True."
-            warnings.warn(f"{message}, and count as misses. {advice}", stacklevel=2)
     by_type: dict[str, list[bool]] = {}
     for relation, label in pairs:
         if kind := type_of(relation):

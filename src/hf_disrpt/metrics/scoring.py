@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
-from ..core.document import Document
+from ..core.document import Document, is_link
+from ..core.labels import RELATION_LABELS
 from ..core.tasks import (
     ARGUMENTS,
     CAUSES,
@@ -20,6 +21,7 @@ from ..core.tasks import (
     WORD_TASKS,
     spans_of,
 )
+from ..core.trees import reconciled
 from ..corpora.registry import find_corpus, masking_notice, split_of
 from ..corpora.relabelling import unify_labels
 from ..formats.disrpt.tokens import labelled_tasks
@@ -43,7 +45,7 @@ class Options:
     no_boundary_edu: bool = False
     skip_masked: bool = False
     encoding: str = "utf-8"
-    unified_labels: bool = False
+    unified_labels: bool | None = None
     by_document: bool = False
     published: bool = False  # adds the key `published` for each of DISRPT's files
     mistakes: bool = False  # adds the key `mistakes`, for the report
@@ -58,7 +60,7 @@ def score(
     no_boundary_edu: bool = False,
     skip_masked: bool = False,
     encoding: str = "utf-8",
-    unified_labels: bool = False,
+    unified_labels: bool | None = None,
     by_document: bool = False,
 ) -> Scores:
     """The official DISRPT scores, or those of a whole parse, from 0 to 1.
@@ -74,7 +76,8 @@ def score(
         no_boundary_edu: Leave out the boundaries at sentence starts, in `.conllu` files.
         skip_masked: Leave out the documents whose text is underscores.
         encoding: That of the files.
-        unified_labels: Map both sides' relation labels to the 17 of 2025 first.
+        unified_labels: Map both sides' relation labels to the 17 of 2025 first. By default that
+            is done where the predictions have those and gold has others.
         by_document: Add the key `by_document`, a list with each document's `id` and scores.
 
     Returns:
@@ -161,6 +164,12 @@ def _score_pair(gold: Source, predicted: Source, task: str | None, options: Opti
     expected = _documents(gold, kind, options)
     task = task or (RELATIONS if kind == "rels" else _task_of(expected, (names or ["Gold"])[0]))
     found = _documents(predicted, kind or ("rels" if task == RELATIONS else "tok"), options)
+    is_mapped = options.unified_labels
+    if is_mapped is None and task == RELATIONS and (is_mapped := _has_own_labels(expected, found)):
+        message = "The predictions use the 17 labels of 2025, so gold's own are mapped to those"
+        warnings.warn(f"{message}. To keep them, add --labels own.", stacklevel=4)
+    if is_mapped:
+        expected, found = _unified(expected), _unified(found)
     outcome = "It is counted, as the official scorer does, unless masked documents are skipped."
     notice = masking_notice(expected, (names or ["Gold"])[0], outcome)
     if notice and not options.skip_masked:
@@ -171,7 +180,7 @@ def _score_pair(gold: Source, predicted: Source, task: str | None, options: Opti
     if options.published and isinstance(gold, str | os.PathLike):
         changes = {
             "no sentence starts": options.no_boundary_edu and task == SEGMENTATION,
-            "mapped labels": options.unified_labels and task == RELATIONS,
+            "mapped labels": is_mapped and task == RELATIONS,
         }
         items = scores["labels_gold_count" if task == RELATIONS else "gold_count"]
         made = [change for change, is_made in changes.items() if is_made]
@@ -185,11 +194,28 @@ def _documents(source: Source, fallback: str | None, options: Options) -> list[D
         if kind is None:
             raise ValueError(f"{source}: the extension shows no format. Name the task.")
         source = READERS[kind](Path(source), encoding=options.encoding)
-    documents = as_list(source)
-    if options.unified_labels:
-        documents = [replace(d, relations=[replace(r) for r in d.relations]) for d in documents]
-        unify_labels(documents)
-    return documents
+    return list(map(reconciled, as_list(source)))
+
+
+def _unified(documents: list[Document]) -> list[Document]:
+    copies = [
+        replace(d, relations=list(map(replace, d.relations)), _settled=None) for d in documents
+    ]
+    unify_labels(copies)
+    return copies
+
+
+def _has_own_labels(gold: list[Document], predicted: list[Document]) -> bool:
+    """Whether gold follows a corpus's own labels, as in 2023, and the predictions the 17."""
+    ours, theirs = (
+        [r.label.strip().lower() for d in side for r in d.relations if not is_link(r)]
+        for side in (gold, predicted)
+    )
+    # Some of the 17, such as elaboration, are labels of 2023 corpora too.
+    is_unified = {*theirs} <= {*RELATION_LABELS} and not {*theirs} <= {*ours}
+    return (
+        is_unified and sum(label not in (*RELATION_LABELS, "_") for label in ours) > len(ours) / 10
+    )
 
 
 def _task_of(gold: Sequence[Document], name: str) -> str:

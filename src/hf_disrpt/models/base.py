@@ -2,6 +2,7 @@
 
 import copy
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import field, fields
 from pathlib import Path
@@ -11,6 +12,7 @@ import torch
 from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel, initialization
 
+from ..inference.bundles import BUNDLED_LICENCE, FOLDER
 from ..inference.settings import Settings
 from ..storage.files import PathLike
 from .backbones import Backbones, backbone_list, is_t5, load_encoder
@@ -34,6 +36,7 @@ class NoCopiedCode:
         """Do nothing: it would copy our modules into a saved folder, where they cannot run."""
 
 
+_TOKENIZER_OUTPUT = {"input_ids", "attention_mask", "token_type_ids"}
 _BACKBONE_FIELD = re.compile("(encoder|text)_config")
 
 
@@ -43,6 +46,7 @@ class DiscourseConfig(Settings, NoCopiedCode, PreTrainedConfig):
     Args:
         trained_on: The tasks that each corpus has trained.
         calibration: The slope and intercept for the logits of each task's scores.
+        licence: That of the weights, as the Hub names it. Whatever is tuned from them keeps it.
         initializer_range: The spread of the heads' first weights.
     """
 
@@ -51,6 +55,7 @@ class DiscourseConfig(Settings, NoCopiedCode, PreTrainedConfig):
 
     trained_on: dict[str, list[str]] = field(default_factory=dict)
     calibration: dict[str, list[float]] = field(default_factory=dict)
+    licence: str | None = None
     initializer_range: float = 0.02
 
     @classmethod
@@ -84,6 +89,8 @@ class DiscourseConfig(Settings, NoCopiedCode, PreTrainedConfig):
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         shim = SHIM.format(names=", ".join(sorted(names.values())))
         Path(save_directory, f"{SHIM_NAME}.py").write_text(shim, encoding="utf-8")
+        if self.licence == BUNDLED_LICENCE:
+            shutil.copyfile(FOLDER / "LICENSE", Path(save_directory, "LICENSE"))
         super().save_pretrained(save_directory, *args, **kwargs)
 
 
@@ -97,6 +104,7 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
     # A loss is a sum, divided by `num_items_in_batch`: the words or rows of the optimiser step.
     accepts_loss_kwargs = True
     load_backbone = staticmethod(load_encoder)
+    reads_plain_ids = False
     drop_hooks_to_pickle = True  # the switch of `__getstate__`
 
     @property
@@ -179,6 +187,14 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
             )
         model.refuse_fp16()
         return (model, info) if wants_info else model
+
+    def __call__(self, *args: Any, **inputs: Any) -> Any:
+        if args or not inputs.keys() <= _TOKENIZER_OUTPUT or self.reads_plain_ids:
+            return super().__call__(*args, **inputs)
+        raise TypeError(
+            "This model labels words, so it takes the output of AutoProcessor, and not a "
+            "tokenizer's. For units and connectives from text, call hf_disrpt.pipeline(model=...)."
+        )
 
     def __getstate__(self) -> dict[str, object]:
         """`datasets.map` pickles its function, and so the model.

@@ -36,6 +36,18 @@ if TYPE_CHECKING:
 _JSON_FILES = ("*config.json", "tokenizer.json", "tokenizer_*/*.json", "special_tokens_map.json")
 
 
+_FROM_AUTO = (
+    "config",
+    "adapter_kwargs",
+    "proxies",
+    "code_revision",
+    "_commit_hash",
+    "_from_auto",
+    "_from_pipeline",
+    "name_or_path",
+)
+
+
 def load_bundle(folder: Path, **options: Any) -> tuple[DiscourseModel, DiscourseProcessor]:
     """The model and its processor. The options are those of the model's `from_backbones`."""
     return Bundle(folder).load(**options)
@@ -44,7 +56,8 @@ def load_bundle(folder: Path, **options: Any) -> tuple[DiscourseModel, Discourse
 def find_bundle(name: PathLike | None, wanted: type, options: dict[str, object]) -> Bundle | None:
     """The bundle that `wanted.from_pretrained(name)` means, if any. It takes the Hub's options."""
     folder = Path(name or "", str(options.get("subfolder") or "")).expanduser()
-    if name is None or (folder / "config.json").is_file():  # a saved model, whatever its name
+    is_saved = (folder / "config.json").is_file() and not is_bundle(folder)  # whatever its name
+    if name is None or is_saved:
         return None
     if not is_bundle(folder := bundled_folder(name) or folder):
         return None
@@ -52,7 +65,7 @@ def find_bundle(name: PathLike | None, wanted: type, options: dict[str, object])
     if not any(issubclass(own, wanted) for own in (bundle.model_class, bundle.processor_class)):
         classes = " and ".join(bundle.model_class.config_class.public_names)
         raise OSError(f"{name} is for {classes}, not for {wanted.__name__}.")
-    for key in (*HUB_OPTIONS, "subfolder", "trust_remote_code"):
+    for key in (*HUB_OPTIONS, "subfolder", "trust_remote_code", *_FROM_AUTO):
         options.pop(key, None)
     return bundle
 

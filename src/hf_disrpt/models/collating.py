@@ -45,6 +45,7 @@ class Collator(Generic[Example]):
     subword_dropout: float = 0.0
     syntax_dropout: float = 0.0
     always_hinted: Collection[str] = ()  # corpora that are not to shape the general answer
+    drop_trees: bool = False
     only: Collection[str] = ()  # the tasks to train, if not all
 
     # Whether examples differ so much in length that batches must be dealt equal shares.

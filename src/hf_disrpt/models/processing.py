@@ -73,6 +73,7 @@ class DiscourseProcessor(NoCopiedCode, ProcessorMixin):
         """Load a trained model's processor by its bundled name, its folder or its Hub id."""
         name = pretrained_model_name_or_path
         if bundle := find_bundle(name, cls, kwargs):
+            kwargs.pop("dtype", None)  # transformers.pipeline passes the model's
             return bundle.processor(**kwargs)
         with naming_damage(name):
             loaded = super().from_pretrained(name, *args, **kwargs)

@@ -15,6 +15,12 @@ _TIME = (
     rf"(?:[.,]\d{{1,6}})?Z?{_HALF}(?P<date>, (?:{_DAY}))?(?(bracket)[\])])"
 )
 SPEAKER = regex.compile(rf"(?:{_TIME}\s*)?(?:<[^<>\s]{{1,30}}>\s|{NAME}\s?(?:{_TIME})?(?::\s|：))")
+# Words before a colon that are no speaker's name.
+LEAD_IN = regex.compile(
+    r"(?i)remember|note|warning|caution|important|attention|listen|look|tip|hint|example|update"
+    r"|reminder|first|second|third|next|finally|myth|fact|true|false|pros?|cons?|cause|summary"
+    r"|(?:step|rule|part|chapter|lesson) \w+"
+)
 _CONTACT = (
     r"<[ @+]?(?P<speaker>(?P<nick>[^<>\r\n]{1,40}))>"
     r"|From (?P<speaker>[^:\r\n]{1,50}) to [^:\r\n]{1,50}:"

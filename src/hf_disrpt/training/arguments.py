@@ -37,6 +37,10 @@ class DiscourseTrainingArguments(TrainingArguments):
         default_factory=list,
         metadata={"help": "Train only the parser's heads for these tasks, on stored word vectors."},
     )
+    drop_trees: bool = field(
+        default=False,
+        metadata={"help": "Let a parser give up its trees, if they cannot hold the new links."},
+    )
     teacher: str | None = field(
         default=None,
         metadata={"help": "A trained parser whose scores are learnt too. It needs train_only."},

@@ -5,12 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
+from typing import Any
 from zlib import crc32
 
 from datasets import Dataset
 
 from ..core.document import Document, sentence_starts, with_words
 from ..core.remapping import excerpt
+from ..core.trees import reconciled
 from ..corpora.records import documents_of
 from ..corpora.registry import how_to_restore
 from ..corpora.relabelling import unify_labels
@@ -36,8 +38,8 @@ def trainable_documents(data: object, labels: Sequence[str] | None) -> list[Docu
     """Copies of the unmasked documents, with any relation labels brought into `labels`."""
     documents = [document for document in map(with_words, as_documents(data)) if document.words]
     kept = [
-        replace(document, relations=[replace(relation) for relation in document.relations])
-        for document in documents
+        replace(document, relations=list(map(replace, document.relations)), _settled=None)
+        for document in map(reconciled, documents)
         if not document.masked
     ]
     for corpus in dict.fromkeys(document.corpus for document in documents):
@@ -52,6 +54,25 @@ def trainable_documents(data: object, labels: Sequence[str] | None) -> list[Docu
     if labels is not None:
         unify_labels(kept, labels)
     return kept
+
+
+def check_scripts(documents: Sequence[Document], tokenizers: Sequence[Any]) -> None:
+    """Refuse a corpus whose letters no backbone has, since it would learn nothing from them."""
+    letters = defaultdict[str | None, Counter[str]](Counter)
+    for document in documents:
+        letters[document.corpus].update(filter(str.isalpha, document.text[:1000]))
+    for corpus, own in letters.items():
+        foreign = [letter for letter in own if not letter.isascii()]
+        unknown = [
+            x
+            for x in foreign
+            if all(t.unk_token_id in t.encode(x, add_special_tokens=False) for t in tokenizers)
+        ]
+        if 2 * sum(map(own.__getitem__, unknown)) > own.total():
+            raise ValueError(
+                f"The backbone cannot read {corpus or 'the data'}: its tokenizer lacks most of the "
+                f"letters, such as {unknown[0]}. Choose a multilingual one."
+            )
 
 
 def some_of(documents: list[Document], words: int | None) -> list[Document]:

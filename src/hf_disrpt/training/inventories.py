@@ -14,12 +14,12 @@ from ..formats.rst.rs3 import declared_relations
 from ..inference.decoding.trees import NUCLEARITIES
 from ..models.collating import has_tree
 from ..models.parser.modeling import EncoderForDiscourseParsing as Parser
-from ..models.parser.tree_targets import LEAST_LEARNABLE, classes_in, tree_to_learn
+from ..models.parser.tree_targets import DROP_TREES, LEAST_LEARNABLE, classes_in, tree_to_learn
 
 Class = tuple[str, ...]  # a nuclearity, a label and a fine label
 
 
-def adopt_inventory(model: Parser, documents: Sequence[Document]) -> None:
+def adopt_inventory(model: Parser, documents: Sequence[Document], drop_trees: bool = False) -> None:
     """Replace the parser's labels with those that the documents use or their files declare."""
     config, linked = model.config, list(filter(has_tree, documents))
     trees = [tree_to_learn(document) for document in linked]
@@ -40,8 +40,8 @@ def adopt_inventory(model: Parser, documents: Sequence[Document]) -> None:
     if classes and in_trees >= LEAST_LEARNABLE * units:
         _relabel_trees(model, sorted(classes))
     elif is_new or linked:
-        message = "Too few of the documents' links make trees"
-        warnings.warn(f"{message}, so the tuned model will give links and no tree.", stacklevel=2)
+        if not drop_trees:
+            raise ValueError(f"Too few of the documents' links make trees. {DROP_TREES}")
         config.tree_labels = {}
         config.calibration.pop(LINKS, None)
         del model.tree_head

@@ -1,7 +1,8 @@
 """What a run tells its user at the end."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 from tabulate import tabulate
 
@@ -16,6 +17,7 @@ from ..core.tasks import (
     TRANSITIONS,
     TREE,
 )
+from ..metrics.significance import Sample, paired_test
 
 _MEASURES = {
     SEGMENTATION: "Units, F1",
@@ -28,25 +30,33 @@ _MEASURES = {
     TRANSITIONS: "Transitions, F1",
     CAUSES: "Causes, F1",
 }
-_LEAST_HARM = 0.001
 
 
-def print_scores(columns: Mapping[str, Mapping[str, float]], tasks: Sequence[str]) -> None:
-    rows = [
-        [_MEASURES[task], *(100 * scores[f"eval_{task}"] for scores in columns.values())]
-        for task in tasks
-    ]
-    print(tabulate(rows, ["On dev", *columns], floatfmt=".2f"), flush=True)
+def print_scores(scores: Mapping[str, Mapping[str, float]]) -> None:
+    """A column of dev scores for each title."""
+    tasks = [task for task in _MEASURES if all(task in own for own in scores.values())]
+    rows = [[_MEASURES[task], *(100 * own[task] for own in scores.values())] for task in tasks]
+    print(tabulate(rows, ["On dev", *scores], floatfmt=".2f"), flush=True)
 
 
-def report(before: Mapping[str, float], after: Mapping[str, float]) -> None:
-    """The dev scores, beside those from `before` if it was a tuning run."""
-    tasks = [task for task in _MEASURES if f"eval_{task}" in after]
-    print_scores({"Before": before, "After": after} if before else {"Score": after}, tasks)
-    falls = {task: before[f"eval_{task}"] - after[f"eval_{task}"] for task in tasks if before}
-    if harm := [f"{t} by {100 * fall:.1f}" for t, fall in falls.items() if fall >= _LEAST_HARM]:
+def warn_of_harm(
+    before: Sequence[Mapping[str, float]], after: Sequence[Mapping[str, float]]
+) -> None:
+    """Each has the scores of the same documents. A fall that chance explains is no harm."""
+    harm = []
+    for task in _MEASURES:
+        pairs = [
+            (a[task], b[task]) for a, b in zip(before, after, strict=True) if task in a.keys() & b
+        ]
+        ratios: dict[Hashable, Any] = {
+            n: ((round(1000 * a), 1000), (round(1000 * b), 1000)) for n, (a, b) in enumerate(pairs)
+        }
+        if ratios and (test := paired_test([Sample(task, ratios)]))["interval"][1] < 0:
+            harm.append(f"{task} by {-100 * test['difference']:.1f}")
+    if harm:
         warnings.warn(
-            f"Tuning did harm: on dev, it lowered {' and '.join(harm)} points. More data may help, "
-            "or a lower head_learning_rate, and learning_rate where the encoder is trained.",
+            f"Tuning did harm: on the average dev document, it lowered {' and '.join(harm)} "
+            "points. More data may help, or a lower head_learning_rate, and learning_rate where "
+            "the encoder is trained.",
             stacklevel=2,
         )

@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import shutil
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +14,9 @@ from transformers import EarlyStoppingCallback, set_seed
 from ..core.document import Document
 from ..hub import graphs
 from ..hub.bundling import save_bundle
-from ..inference.folders import SCORES_FILE, read_routes, save_routes
+from ..hub.cards import pass_on_terms
+from ..inference.bundles import DESCRIPTION, ENCODER
+from ..inference.folders import SCORES_FILE, locate_model, read_routes, save_routes
 from ..models.base import DiscourseModel
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.processing import DiscourseProcessor
@@ -27,14 +30,14 @@ from .data import hint_of, read_data, read_documents
 from .examples import trainable_documents
 from .new_models import build_model
 from .recipes import Job, Recipe, read_recipe
-from .reporting import report
+from .reporting import print_scores, warn_of_harm
 from .trainer import DiscourseTrainer
 
 SETTINGS_FILE = "recipe.json"
 # What may change between a run and its resumption, as on another machine.
 _FREE = re.compile(
     r"data|system|siblings|output_dir|use_cpu|[bf][fp]16|tf32|int8_products|disable_tqdm"
-    r"|bundle|fit_decoding|dev_corpora"
+    r"|bundle|fit_decoding|dev_corpora|eval_strategy|load_best_model_at_end"
     r"|report_to|run_name|(activation_checkpointing|dataloader|ddp|logging|save|hub|per_device_eval).*"
 )
 
@@ -107,19 +110,37 @@ def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
 def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
     trainer = build_trainer(model_class, job.recipe, job.args)
     scores = carry_out(trainer, job.settings, is_tuning=bool(job.recipe.pretrained))
-    save_trained(trainer, scores, output / "final")
+    save_trained(trainer, scores, output / "final", job.recipe.pretrained, output.resolve().name)
     if trainer.is_world_process_zero():
         print(f"The model is in {output / 'final'}.")
 
 
-def save_trained(trainer: DiscourseTrainer, scores: Record, folder: Path) -> None:
-    """A parser gets the graphs that run it without torch. The scores say that all is there."""
+def save_trained(
+    trainer: DiscourseTrainer, scores: Record, folder: Path, start: str | None, name: str
+) -> None:
+    """`start` is the model that it was tuned from."""
+    model, processor, source = (
+        trainer.model,
+        trainer.processing_class,
+        Path(locate_model(start) if start else folder),
+    )
+    # New heads on a packed encoder need no more room than the old ones.
+    is_packed = bool(start and trainer.args.train_only and (source / ENCODER).is_dir())
     with naming(folder):
-        trainer.save_model(str(folder))
-        if trainer.is_world_process_zero() and graphs.can_export(trainer.model):
-            graphs.add_graphs(trainer.model, trainer.processing_class, folder)
-    if trainer.is_world_process_zero():
+        if not is_packed:
+            trainer.save_model(str(folder))
+        if not trainer.is_world_process_zero():
+            return
+        if is_packed:
+            shutil.copytree(source / ENCODER, folder / ENCODER, dirs_exist_ok=True)
+            shutil.copyfile(source / DESCRIPTION, folder / DESCRIPTION)
+            save_bundle(model, processor, folder)
+            model.config.save_pretrained(folder)  # for the Auto classes
+        elif graphs.can_export(model):
+            graphs.add_graphs(model, processor, folder)
         write_record(scores, folder / SCORES_FILE)
+        if start:
+            pass_on_terms(model, source, folder, name)
 
 
 def carry_out(trainer: DiscourseTrainer, settings: Record, *, is_tuning: bool) -> Record:
@@ -127,18 +148,41 @@ def carry_out(trainer: DiscourseTrainer, settings: Record, *, is_tuning: bool) -
     output, is_first = Path(trainer.args.output_dir or "."), trainer.is_world_process_zero()
     if is_first:
         write_record(decisive(settings), output / SETTINGS_FILE)
-    before = trainer._dev_scores() if is_tuning and trainer.eval_dataset else {}
-    if is_tuning and not before:
-        warnings.warn("There is no dev data, so any harm from tuning goes unseen.", stacklevel=2)
+    if is_tuning and trainer.eval_dataset:
+        _tune(trainer, output)
+    else:
+        if is_tuning:
+            warnings.warn(
+                "There is no dev data, so any harm from tuning goes unseen.", stacklevel=2
+            )
+        with naming(output):
+            trainer.train(last_checkpoint(output))
+    if not trainer.eval_dataset:
+        return {}
+    scores = trainer._fit_decoding() if settings.get("fit_decoding") else {}
+    scores |= trainer.evaluate() | trainer.calibrate()
+    if is_first and not is_tuning:
+        print_scores({"Score": {name.removeprefix("eval_"): own for name, own in scores.items()}})
+    return scores
+
+
+def _tune(trainer: DiscourseTrainer, output: Path) -> None:
+    """Where the best checkpoint is kept, the weights that it starts from are one of them."""
+    before, *each_before = trainer._dev_scores()
+    weights = trainer.model.named_parameters()
+    start = {name: own.detach().to("cpu", copy=True) for name, own in weights if own.requires_grad}
     with naming(output):
         trainer.train(last_checkpoint(output))
-    scores = (
-        trainer._fit_decoding() if trainer.eval_dataset and settings.get("fit_decoding") else {}
-    )
-    scores |= trainer.evaluate() | trainer.calibrate() if trainer.eval_dataset else {}
-    if is_first and scores:
-        report(before, scores)
-    return scores
+    after, *each_after = trainer._dev_scores()
+    if trainer.is_world_process_zero():
+        print_scores({"Before": before, "After": after})
+    if trainer.args.load_best_model_at_end and after["score"] < before["score"]:
+        trainer.model.load_state_dict(start, strict=False)
+        warnings.warn(
+            "No checkpoint did better on dev, so the first weights are kept.", stacklevel=2
+        )
+    else:
+        warn_of_harm(each_before, each_after)
 
 
 def _is_finished(job: Job) -> bool:

@@ -21,7 +21,7 @@ from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
 from .distilling import Teacher
 from .evaluation import curves_of, fit_calibration, measure
-from .examples import trainable_documents
+from .examples import check_scripts, trainable_documents, without_overlap
 from .fgm import adversarial_step
 from .fitting import fit_decoding
 from .int8 import int8_products
@@ -108,9 +108,16 @@ class DiscourseTrainer(Trainer):
             subword_dropout=args.subword_dropout,
             syntax_dropout=args.syntax_dropout,
             always_hinted=args.always_hinted,
+            drop_trees=args.drop_trees,
             only=only,
         )
-        examples = self._collator.examples(trainable_documents(train_dataset or [], self._labels))
+        train, dev = (
+            trainable_documents(own or [], self._labels) for own in (train_dataset, eval_dataset)
+        )
+        check_scripts(train, processing_class.tokenizers)
+        if train and dev and eval_dataset is not train_dataset:
+            train = without_overlap(train, dev)
+        examples = self._collator.examples(train)
         if peft_config is not None:
             add_adapters(model, peft_config)
         super().__init__(
@@ -118,7 +125,7 @@ class DiscourseTrainer(Trainer):
             args,
             data_collator=self._collator,
             train_dataset=examples or None,
-            eval_dataset=trainable_documents(eval_dataset or [], self._labels) or None,
+            eval_dataset=dev or None,
             processing_class=processing_class,
             **kwargs,
         )
@@ -215,9 +222,17 @@ class DiscourseTrainer(Trainer):
         )
         return metrics
 
-    def _dev_scores(self) -> dict[str, float]:
-        """The same without logging it, or counting it towards early stopping."""
-        return self._metrics(gold := self._gold(None), self._layers(gold), "eval")
+    def _dev_scores(self) -> list[dict[str, float]]:
+        """The same and then each document's, without logging them or stopping early on them."""
+        gold = self._gold(None)
+        layers, parses = self._layers(gold), self._parses(gold)
+        scores = [measure(gold, layers, self._tasks, parses)]
+        for own in (slice(number, number + 1) for number in range(len(gold))):
+            try:
+                scores.append(measure(gold[own], layers[own], self._tasks, parses[own]))
+            except ValueError:  # it has no labels for these tasks
+                scores.append({})
+        return scores
 
     def calibrate(self, eval_dataset: object = None) -> dict[str, float]:
         """Fit the model's scores to how often it is right, and store that in its config.

@@ -11,7 +11,7 @@ from typing import Any
 from transformers import set_seed
 
 from ..core.document import Document, is_link
-from ..core.labels import resolve_label
+from ..core.labels import resolve_label, second_level
 from ..core.tasks import ATTACHMENT, RELATIONS, TREE
 from ..corpora.own_files import read_own_files
 from ..inference.folders import SCORES_FILE
@@ -28,7 +28,9 @@ from .runs import SETTINGS_FILE, carry_out, decisive, last_checkpoint, save_trai
 _SETTINGS = {
     "per_device_train_batch_size": 1,
     "warmup_steps": 0.1,
-    "save_steps": 0.1,
+    "eval_strategy": "epoch",
+    "save_strategy": "epoch",
+    "load_best_model_at_end": True,
     "save_total_limit": 2,
     "logging_strategy": "no",
     "dataloader_pin_memory": False,
@@ -65,7 +67,8 @@ def tune(
     set_seed(args.seed)
     model, processor = build_model(model_class, recipe, train)
     if isinstance(model, EncoderForDiscourseParsing):
-        adopt_inventory(model, [*train, *dev])
+        _check_senses(model, start, train)
+        adopt_inventory(model, [*train, *dev], args.drop_trees)
         if "train_only" not in settings and recipe.lora is None:
             args.train_only = _labelled_tasks(model, processor, train)
         if args.train_only and "learning_rate" in settings:
@@ -82,7 +85,7 @@ def tune(
     scores = carry_out(trainer, settings, is_tuning=True)
     if trainer.is_world_process_zero():
         with draft_folder(output) as draft:
-            save_trained(trainer, scores, draft)
+            save_trained(trainer, scores, draft, start, output.resolve().name)
             write_record(decisive(settings), draft / SETTINGS_FILE)
         shutil.rmtree(work)
         print(f"The model is in {output}.")
@@ -125,6 +128,13 @@ def _labelled_tasks(model: DiscourseModel, processor: Any, documents: list[Docum
     if ATTACHMENT in tasks:  # links teach trees too, where the model has kept its trees
         tasks.add(TREE)
     return [task for task in model.config.tasks if task in tasks]
+
+
+def _check_senses(model: EncoderForDiscourseParsing, name: str, train: list[Document]) -> None:
+    used = {c.sense for document in train for c in document.connectives if c.sense}
+    known = {second_level(sense) for sense in model.config.senses}
+    if known and (unknown := sorted(sense for sense in used if second_level(sense) not in known)):
+        raise ValueError(f"{name} cannot learn the senses {', '.join(unknown[:10])}. Use PDTB-3's.")
 
 
 def _check_labels(model: DiscourseModel, name: str, train: list[Document]) -> None:

@@ -14,6 +14,7 @@ from .reading import Reading
 _JOINTS = ",;:–—，；：、، "
 _SET_OFF = regex.compile(r"[,;，،(（\[—–-]")
 _STOP = regex.compile(r"(?r)( ?\p{Sentence_Terminal}+)[\p{Pe}\p{Pf}\"' ]*$")
+_QUOTED_COMMA = regex.compile(r"[,，]([\p{Pf}\"'])$")
 # Without these, a clause is a fragment, or claims what the text does not.
 _NEEDED = (SAME_UNIT, "attribution", "condition", "alternation")
 # Any other is needed unless a comma sets it off: "the bus that was late", but not ", which was".
@@ -59,5 +60,7 @@ def mended(reading: Reading, sentence: Sequence[int], kept: Sequence[int]) -> st
         if sum(map(pair.__contains__, text)) % 2:
             text = text.replace(pair[0], "").replace(pair[1], "").strip(_JOINTS)
     if (stop := _STOP.match(whole)) and not SENTENCE_END.match(text):
-        text += stop[1]
-    return text[:1].upper() + text[1:] if whole[:1].isupper() else text
+        quoted = _QUOTED_COMMA.sub(rf"{stop[1]}\1", text)
+        text = quoted if quoted != text else text + stop[1]
+    is_plain = text.partition(" ")[0].islower()  # unlike "iPhone"
+    return text[:1].upper() + text[1:] if is_plain and whole[:1].isupper() else text

@@ -5,17 +5,28 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from html import unescape
 from itertools import groupby, pairwise
 from operator import attrgetter, itemgetter
 
 import regex
 
 from ..core.document import Document, Span, blocks_of
-from ..text.blocks import HEADING, Block, markup_in, speaker_labels
+from ..text.blocks import HEADING, PARAGRAPH, Block, markup_in, speaker_labels
+from ..text.chat import LEAD_IN
 from ..text.sentences import SENTENCE_END
 from ..text.words import CODE, Offsets
 
-_GAP = " … "
+FENCED = re.compile(r"(?ms)^ *(```|~~~)[^\n]*\n(.*?)(?:^ *\1[`~ ]*\r?$|\Z)")
+
+_GAP, _LONGEST_MARKUP = " … ", 500
+_MARKDOWN = regex.compile(
+    r"\A#{1,6} |(?<![\w*])\*\*[^\s*][^*]{0,300}\*\*(?!\w)|\]\((?:https?:|[#/]|[\w./-]{1,200}\.\w)"
+)
+_LAYS_OUT = regex.compile(r"[^>\s]+\s+(?:\[.\]\s+)?|[•◦▪‣●■]|[-=]{3,}")
+# Code, an escaped mark, and marks that change the meaning: struck-out text and a ticked box.
+_LITERAL = regex.compile(rf"{CODE.pattern}|\\[\p{{P}}<>|~`]|~~|(?<=[-*+] )\[[ xX]\] ")
+_ENTITY = re.compile(r"&#?\w{1,30};")
 _NUMBER = regex.compile(r"\(?\w")
 _CLOSING_HASHES = re.compile(r" #+$")
 _CELL_START, _CELL_END = regex.compile(r"(?r)(?:\S *\t|\|) *"), re.compile(r" *[\t|]")
@@ -26,26 +37,40 @@ class Reading:
         self.document, self.text, self.blocks = document, document.text, blocks_of(document)
 
     @cached_property
+    def is_markdown(self) -> bool:
+        """In any other text, "__init__", "<b>" and "> 50%" mean what they say."""
+        places = ((block.start_char, block.end_char) for block in self.blocks)
+        is_named = str(self.document.id).lower().endswith((".md", ".markdown", ".mdx"))
+        signs = (_MARKDOWN.search(self.text[slice(*place)]) for place in places)
+        return is_named or any(signs) or bool(FENCED.search(self.text))
+
+    @cached_property
     def markup(self) -> bytearray:
         """1 for each character that only lays the text out, and 2 for those of a list's number."""
-        marks = bytearray(len(self.text))
+        marks, text = bytearray(len(self.text)), self.text
         for block in self.blocks:
-            for start, end in markup_in(self.text, block):
-                is_number = start == block.start_char and _NUMBER.match(self.text, start)
-                marks[start:end] = (b"\2" if is_number else b"\1") * (end - start)
-            for code in CODE.finditer(self.text, block.start_char, block.end_char):
-                marks[code.start()] = marks[code.end() - 1] = 1
-            if all(marks[own := slice(block.start_char, block.end_char)]):  # then it is the text
+            own = slice(block.start_char, block.end_char)
+            for start, end in markup_in(text, block):
+                is_marker = block.kind != PARAGRAPH and _LAYS_OUT.fullmatch(text, start, end)
+                if self.is_markdown or is_marker or text[start:end].isdigit():
+                    is_number = start == own.start and _NUMBER.match(text, start)
+                    marks[start:end] = (b"\2" if is_number else b"\1") * (end - start)
+            for found in _LITERAL.finditer(text, own.start, own.stop):
+                marks[slice(*found.span())] = bytes(len(found[0]))
+                if self.is_markdown and found[0][0] in "`\\":
+                    marks[found.start()], marks[found.end() - 1] = 1, found[0][0] == "`"
+            if all(marks[own]):  # then it is the text
                 marks[own] = bytes(own.stop - own.start)
         return marks
 
     @cached_property
     def names(self) -> dict[int, Offsets]:
-        """Each "Ann:" that opens a block, by its start. One such word alone is no speaker."""
+        """Each "Ann:" that opens a block, by its start. Speakers come back, and labels do not."""
         starts = {block.start_char for block in self.blocks if block.speaker is None}
         labels = [label for label in speaker_labels(self.text) if label[0] in starts]
+        labels = [(a, b) for a, b in labels if not LEAD_IN.fullmatch(self.text[a:b].strip(": "))]
         uses = Counter(self.text[start:end] for start, end in labels)
-        is_talk = len(uses) > 1 and 2 * len(labels) > len(self.blocks)
+        is_talk = 1 < len(uses) < len(labels) and 2 * len(labels) > len(self.blocks)
         return {a: (a, b) for a, b in labels if is_talk or uses[self.text[a:b]] > 2}
 
     def clean(self, start: int, end: int) -> str:
@@ -58,7 +83,8 @@ class Reading:
 
     def unmarked(self, start: int, end: int, kinds: tuple[int, ...] = (1,)) -> str:
         pairs = zip(self.text[start:end], self.markup[start:end], strict=True)
-        return "".join(character for character, mark in pairs if mark not in kinds)
+        kept = "".join(character for character, mark in pairs if mark not in kinds)
+        return _ENTITY.sub(lambda found: unescape(found[0]), kept) if self.is_markdown else kept
 
     def joined(self, spans: Sequence[Span] | None) -> str | None:
         """Parts that other text separates are shown with an ellipsis between them."""
@@ -66,7 +92,8 @@ class Reading:
             return None
         runs = [[spans[0].start_char, spans[0].end_char]]
         for before, span in pairwise(spans):
-            if before.end_char > span.start_char or self.clean(before.end_char, span.start_char):
+            is_near = 0 <= span.start_char - before.end_char < _LONGEST_MARKUP
+            if not is_near or self.clean(before.end_char, span.start_char):
                 runs.append([span.start_char, span.end_char])
             runs[-1][1] = span.end_char
         return _GAP.join(self.clean(*run) for run in runs)
@@ -115,6 +142,11 @@ class Reading:
 
     def line(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
+
+    def time(self, block: Block, offset: int) -> float | None:
+        cues = self.document.cue_starts or []
+        last = bisect_right(cues, offset, key=itemgetter(0))
+        return cues[last - 1][1] if last else block.time
 
     def speaker(self, block: Block) -> str | None:
         name = self.names.get(block.start_char)

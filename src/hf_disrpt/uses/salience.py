@@ -14,6 +14,7 @@ import regex
 
 from ..core.trees import Link
 from ..text.blocks import HEADING
+from ..text.chat import message_heads
 from ..text.sentences import UNSPACED
 from .lengths import count_words
 from .reading import Reading
@@ -82,7 +83,7 @@ def _supporters(reading: Reading, links: dict[int, Link]) -> list[float]:
 
 def candidates(reading: Reading) -> list[list[int]]:
     """The sentences, without headings and a chat's notices, unless there is nothing else."""
-    is_talk = 2 * sum(bool(block.speaker) for block in reading.blocks) > len(reading.blocks)
+    is_talk = bool(message_heads(reading.text))
 
     def is_said(units: list[int]) -> bool:
         blocks = reading.blocks_in(*reading.extent(units))

@@ -3,7 +3,7 @@
 import warnings
 
 from ..core.document import Document, Span
-from ..core.trees import Link, unit_links, without_outdated_tree
+from ..core.trees import Link, reconciled, unit_links
 from .clauses import clauses_of, mended
 from .lengths import check_count, count_words
 from .reading import Reading
@@ -21,7 +21,7 @@ class Summary(str):
 def summarize(document: Document, max_words: int, clauses: bool) -> Summary:
     """See `Document.summary`."""
     check_count("max_words", max_words)
-    reading, links = Reading(document), unit_links(without_outdated_tree(document))
+    reading, links = Reading(document), unit_links(reconciled(document))
     if not document.edus and reading.blocks:
         raise ValueError(f"Document {document.id!r} has no units to choose from. Parse it first.")
     sentences = candidates(reading)
@@ -70,6 +70,6 @@ def _chosen(
 
 def sentence_order(reading: Reading) -> list[list[int]]:
     """The units of each sentence that a summary can have, from the first to be chosen."""
-    sentences, links = candidates(reading), unit_links(without_outdated_tree(reading.document))
+    sentences, links = candidates(reading), unit_links(reconciled(reading.document))
     passages = [(units[0], reading.clean(*reading.extent(units))) for units in sentences]
     return [sentences[number] for number in ranked(reading, links, passages)]

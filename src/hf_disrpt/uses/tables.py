@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..core.causes import causes_of
 from ..core.document import Document, Relation, Span
+from ..core.trees import reconciled
 from ..formats.io import as_list, format_of
 from ..formats.tables.table_reading import CellsOrigin, row_of
 from ..formats.tables.table_writing import Columns, Typed, uniform
@@ -75,7 +76,7 @@ def rows_of(
     is_typed: bool = False,
 ) -> Iterator[Record]:
     """`label` and `min_score` are those of `Document.find`. `is_typed` is for a Parquet file."""
-    for number, document in enumerate(documents, start=1):
+    for number, document in enumerate(map(reconciled, documents), start=1):
         origin = row_of(document)
         if table == "documents":
             given = _input_columns(origin, is_typed) if origin else {}
@@ -207,5 +208,5 @@ def _place(reading: Reading, spans: Sequence[Span]) -> Record:
         "page": next(iter(reading.pages(start, start + 1)), None),
         "line": None if is_extracted else reading.line(start),
         "speaker": block and reading.speaker(block),
-        "time": block and block.time,
+        "time": block and reading.time(block, start),
     }

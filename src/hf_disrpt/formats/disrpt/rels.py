@@ -11,7 +11,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from ...core.document import Document, Origin, Relation, Span, set_sentences
-from ...core.trees import join_same_units
+from ...core.trees import join_same_units, reconciled
 from ...corpora.registry import corpus_of
 from ...text.words import split_words
 from ..lines import FormatError, line_end
@@ -188,7 +188,7 @@ def in_file_order(documents: Iterable[Document]) -> list[tuple[Document, Relatio
 
 
 def format_rels(documents: Iterable[Document]) -> Iterator[str]:
-    documents = list(documents)
+    documents = list(map(reconciled, documents))
     names = {id(doc): document_name(doc, number) for number, doc in enumerate(documents, start=1)}
     new = Counter(names[id(d)] for d in documents if not all(map(source_row, d.relations)))
     if shared := [name for name, count in new.items() if count > 1]:

@@ -19,7 +19,8 @@ class Piece:
     """A block's text. Without a `kind`, it is code or a value, which is kept but not parsed.
 
     `lead` goes before it and outside the block, as a speaker's name does. `gap` parts it from the
-    piece before. `pages` has where each of its lines starts, and on which page.
+    piece before. `pages` has where each of its lines starts, and on which page, and `cues`
+    has the same with a time.
     """
 
     text: str
@@ -29,12 +30,14 @@ class Piece:
     gap: str = APART
     lead: str = ""
     pages: Sequence[tuple[int, int]] = ()
+    cues: Sequence[tuple[int, float]] = ()
     speaker: str | None = None
     time: float | None = None
 
 
 def document_of(pieces: Iterable[Piece], path: Path) -> Document:
     texts, blocks, turns, end = list[str](), [], list[tuple[int, int]](), 0
+    cues = list[tuple[int, float]]()
     for piece in (piece for piece in pieces if is_visible(piece.lead + piece.text)):
         texts.append((piece.gap if texts else piece.gap.lstrip("\n")) + piece.lead + piece.text)
         if (end := end + len(texts[-1])) > MAX_CHARACTERS:
@@ -43,7 +46,10 @@ def document_of(pieces: Iterable[Piece], path: Path) -> Document:
         if piece.kind and is_visible(piece.text):
             source: Record = {"page": page, "speaker": piece.speaker, "time": piece.time}
             blocks.append(Block(start, end, piece.kind, piece.level, **source))
+        cues += [(start + offset, time) for offset, time in piece.cues]
         for offset, page in piece.pages:
             if not turns or turns[-1][1] != page:
                 turns.append((start + offset if offset else start - len(piece.lead), page))
-    return Document("".join(texts), blocks=blocks, page_starts=turns or None)
+    return Document(
+        "".join(texts), blocks=blocks, page_starts=turns or None, cue_starts=cues or None
+    )

@@ -11,7 +11,7 @@ from unicodedata import normalize
 import regex
 
 from ...core.document import Document
-from ...text.chat import PARTICLES
+from ...text.chat import LEAD_IN, PARTICLES
 from ...text.sentences import has_ended, space_between
 from ..lines import content, read_lines
 from ..sizes import MAX_MARKUP_BYTES, check_size
@@ -35,10 +35,6 @@ _VOICE = regex.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _NAME = r"\p{Lu}[\w.'’-]{0,20}(?:" + PARTICLES + r"\s[\p{Lu}\d(#][\w.'’/)-]{0,20}){0,3}"
 _TURN = regex.compile(
     rf"(?P<mark>(?:>>+|[-–—](?!\d))\s*)?(?:(?P<name>{_NAME}|\p{{Han}}{{1,6}})(?::\s+|:$|：))?"
-)
-_LEAD_IN = regex.compile(
-    r"(?i)(?:remember|note|warning|caution|important|attention|listen|look|tip|hint|example|update"
-    r"|reminder|first|second|third|next|finally|(?:step|rule|part|chapter|lesson) \w+)"
 )
 _SOUND = regex.compile(r"\[[^\[\]]*\]|<[^<>]*>|\((?:[^()\p{Ll}\p{Lo}]*|\p{Lo}{1,8})\)|[♪♫\s]+")
 
@@ -124,6 +120,7 @@ def _repeated(before: list[_Line], cue: list[_Line]) -> int:
 
 def _paragraphs(lines: Sequence[_Line]) -> Iterator[Piece]:
     piece, texts, end = Piece(""), list[str](), 0.0
+    length, cues = 0, list[tuple[int, float]]()
     names = _speakers([line.text for line in lines])
     for line in lines:
         turn = _TURN.match(line.text)
@@ -148,15 +145,18 @@ def _paragraphs(lines: Sequence[_Line]) -> Iterator[Piece]:
             piece.lead = ""
         elif texts and text:
             texts.append(space_between(texts[-1], text) + text)
+            length += len(texts[-1])
+            cues.append((length - len(text), line.start))
         elif text:
-            piece.time, texts = line.start, [text]
+            texts, length, cues = [text], len(text), [(0, line.start)]
+            piece.time, piece.cues = line.start, cues
         end = line.end
     yield replace(piece, text="".join(texts))
 
 
 def _speakers(lines: Sequence[str]) -> dict[str, int]:
     """The words before a colon that seem to be names, and how many lines each of them starts."""
-    turns = [t for t in map(_TURN.match, lines) if t["name"] and not _LEAD_IN.fullmatch(t["name"])]
+    turns = [t for t in map(_TURN.match, lines) if t["name"] and not LEAD_IN.fullmatch(t["name"])]
     uses = Counter(turn["name"] for turn in turns)
     # After a name a sentence starts. After "Recuerda: " it mostly goes on in lower case.
     fresh = Counter(turn["name"] for turn in turns if not turn.string[turn.end() :][:1].islower())

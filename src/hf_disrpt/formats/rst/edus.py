@@ -9,7 +9,7 @@ from pathlib import Path
 from ...core.document import Document
 from ...core.labels import label_of
 from ...core.nodes import Node
-from ...core.trees import Link, links_from_tree, without_outdated_tree
+from ...core.trees import Link, links_from_tree, reconciled, settled
 from ...text.words import BLANK_LINE, annotated_words, is_visible
 from ..lines import printable, read_text
 
@@ -82,7 +82,7 @@ def finished(document: Document, tree: Node | None, path: Path) -> Document:
     if unknown := sorted({r.label for r in document.relations if not label_of(r.label)}):
         message = f"{path}: these relations belong to none of DISRPT's 17, and keep their names"
         warnings.warn(f"{message}: {', '.join(unknown[:10])}.", stacklevel=4)
-    return document
+    return settled(document)
 
 
 def only_document(documents: Iterable[Document], kind: str) -> Document:
@@ -93,7 +93,7 @@ def only_document(documents: Iterable[Document], kind: str) -> Document:
             f"A .{kind} file holds exactly one document. Write each to its own file, as "
             f"`hf-disrpt parse` and `convert` do with `-o FOLDER/ --format {kind}`."
         )
-    if (document := without_outdated_tree(document)).tree:
+    if (document := reconciled(document)).tree:
         held = {(r.source, r.target, r.label) for r in links_from_tree(document)}
         others = [r for r in document.relations if (r.source, r.target, r.label) not in held]
         if others:

@@ -10,7 +10,7 @@ from ...core.document import Document
 from ...text.blocks import early_breaks, speaker_labels
 from ...text.words import CODE
 
-_CERTAIN = 1e4
+CERTAIN = 1e4
 _EARLY_BREAK = 5.0  # added to the logit of a boundary
 _ABBREVIATED = -4.0
 # A short word's full stop before a number is mostly an abbreviation's, as in "vol. 3".
@@ -47,9 +47,9 @@ class Cues:
         for first, last, target in self._joined:
             if target is not None and 0 <= target < len(logits):
                 logits[target] = max(logits[target], logits[first:last].max())
-            logits[first:last] = -_CERTAIN
+            logits[first:last] = -CERTAIN
         logits += self._changes
-        logits[self._paragraphs] = _CERTAIN
+        logits[self._paragraphs] = CERTAIN
         return logits
 
 

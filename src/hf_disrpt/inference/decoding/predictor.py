@@ -50,6 +50,10 @@ class Predictor:
     def _cues(self) -> list[Cues]:
         return list(map(Cues, self.documents, self._paragraphs))
 
+    def _boundaries(self, number: int, logits: np.ndarray) -> np.ndarray:
+        """The logits with which each word of a document starts a unit, given the model's."""
+        return self._cues[number].applied(logits)
+
     def _emissions(self, task: str) -> tuple[np.ndarray, np.ndarray | None]:
         """(documents, words, tags) logits, and the transitions of their CRF if there is one."""
         raise NotImplementedError
@@ -66,7 +70,7 @@ class Predictor:
         for n, (row, document) in enumerate(zip(emissions, self.documents, strict=True)):
             own = row[: len(document.words)].copy()
             if task == SEGMENTATION:
-                logits = self._cues[n].applied(own[:, BEGIN] - own[:, OUTSIDE])
+                logits = self._boundaries(n, own[:, BEGIN] - own[:, OUTSIDE])
                 own[:, BEGIN] = own[:, OUTSIDE] + logits
             else:
                 own[self._paragraphs[n], INSIDE] = NEVER

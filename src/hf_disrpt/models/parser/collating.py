@@ -1,7 +1,6 @@
 """Training batches: inputs, with labels for the layers that each corpus has."""
 
 import random
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -23,7 +22,7 @@ from ...core.tasks import (
     TREE,
     spans_to_tags,
 )
-from ...core.trees import join_same_units, later_parts, listed_heads, without_outdated_tree
+from ...core.trees import join_same_units, later_parts, listed_heads
 from ...inference.decoding.units import GRAPH_FEATURES, edu_units
 from ..collating import Batch, Collator, has_tree
 from ..layers.crf import TAGS
@@ -31,7 +30,7 @@ from ..layers.losses import IGNORED
 from .argument_targets import pack_arguments, pack_transitions, unknown_words
 from .configuration import EncoderForDiscourseParsingConfig
 from .processing import EncoderForDiscourseParsingProcessor
-from .tree_targets import LEAST_LEARNABLE, learnable_share, pack_trees, tree_to_learn
+from .tree_targets import DROP_TREES, LEAST_LEARNABLE, learnable_share, pack_trees, tree_to_learn
 from .units import Units, pack_relations, pack_units, word_flags
 
 _TAGGED = {
@@ -50,7 +49,6 @@ class ParserCollator(Collator[Sequence[Document]]):
     def examples(self, documents: Sequence[Document]) -> list[Sequence[Document]]:
         if TREE in self.tasks:
             # A tree from links has a guessed order of attachment, so a corpus's own come first.
-            documents = list(map(without_outdated_tree, documents))
             real = {document.corpus for document in documents if document.tree}
             documents = [
                 d if d.corpus in real else replace(d, tree=tree_to_learn(d)) for d in documents
@@ -75,11 +73,10 @@ class ParserCollator(Collator[Sequence[Document]]):
             return documents
         if (share := learnable_share(new, config)) >= LEAST_LEARNABLE:
             return documents
-        warnings.warn(
-            f"The parser's trees can hold only {share:.0%} of the new links, so the tuned model "
-            "will give links and no tree.",
-            stacklevel=2,
-        )
+        if not self.drop_trees:
+            raise ValueError(
+                f"The parser's trees can hold only {share:.0%} of the new links. {DROP_TREES}"
+            )
         config.trained_on = {
             name: [task for task in tasks if task != TREE]
             for name, tasks in config.trained_on.items()

@@ -19,6 +19,7 @@ from .configuration import EncoderForDiscourseParsingConfig as Config
 from .units import Units
 
 LEAST_LEARNABLE = 0.8  # of a new corpus's links, for tuning to keep the trees
+DROP_TREES = "To get a parser that gives links and no tree, set drop_trees=true."
 _LEAST_EXAMPLES = 5  # of a class or a sense, for a model to have it
 _OTHER_SPANS = 0.5  # for each span of gold's
 _LONGEST_OTHER_SPAN = 24

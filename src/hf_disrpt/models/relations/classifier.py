@@ -65,5 +65,6 @@ class RelationClassifierOutput(ModelOutput):
 
 
 class RelationClassifier(DiscourseModel):
+    reads_plain_ids = True
     config: ClassifierConfig
     base_model_prefix = "relation_classifier"

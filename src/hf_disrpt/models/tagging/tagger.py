@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from transformers.utils import ModelOutput, can_return_tuple
 
 from ...core.tasks import SEGMENTATION
+from ...formats.disrpt.tokens import source_lines
+from ...inference.decoding.cues import CERTAIN
 from ..base import DiscourseConfig, DiscourseModel
 from ..layers.arrays import as_array
 from ..layers.crf import TAGS, BioCRF, crf_loss
@@ -104,6 +106,12 @@ class Tagger(DiscourseModel):
 
 class TaggerPredictor(ModelPredictor):
     model: Tagger
+
+    def _boundaries(self, number: int, logits: np.ndarray) -> np.ndarray:
+        """On DISRPT's files, a published system gives its own answer, without our layout rules."""
+        if source_lines(self.documents[number]) is None:
+            return super()._boundaries(number, logits)
+        return np.concatenate([[CERTAIN], logits[1:]])  # but a text starts with a unit
 
     def _emissions(self, task: str) -> tuple[np.ndarray, np.ndarray | None]:
         crf = self.model.crf

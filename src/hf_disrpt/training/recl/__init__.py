@@ -49,9 +49,9 @@ def run_all(run: Run) -> Record:
 def print_report(run: Run) -> None:
     """Run everything, and tell a person what came of it."""
     report = run_all(run)
-    scores = {stage: {f"eval_{RELATIONS}": report[stage]["mean"]} for stage in STAGES}
+    scores = {stage: {RELATIONS: report[stage]["mean"]} for stage in STAGES}
     print(f"Stage 1 got {report['hard']} of {report['rows']} train rows wrong.")
-    print_scores(scores, [RELATIONS])
+    print_scores(scores)
     print(f"The model is in {run.folder / 'stage2' / 'final'}.")
 
 

@@ -107,7 +107,12 @@ def _layout(document: Document, number: int) -> Record:
         "direction": direction_of(
             " ".join(document.text[b.start_char : b.end_char] for b in reading.blocks[:50])
         ),
-        "groups": groupby(Setting(reading, starts).parts(), lambda part: part.kind == "item"),
+        "groups": [
+            (is_list, list(parts))
+            for is_list, parts in groupby(
+                Setting(reading, starts).parts(), lambda part: part.kind == "item"
+            )
+        ],
         "is_numbered": lambda block: reading.markup[block.start_char] == 2,
         "steps": steps,
         "last_step": len(order),

@@ -13,7 +13,7 @@ from ...core.document import Connective
 from ...formats.lines import spelt_out
 from ...text.blocks import Block
 from ...text.words import BLANK_LINE, Offsets, parts_between
-from ..reading import Reading
+from ..reading import FENCED, Reading
 from .terminal import row_at
 
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
@@ -21,10 +21,11 @@ _LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
 _DIRECTION_MARK = re.compile(
     "[\u202a-\u202e\u2066-\u2069]"
 )  # a block's own direction does their job
-_LINE, _CELL_EDGE = re.compile(r"[^\r\n]+"), re.compile(r"\t|(?<!\\)\|")
+_LINE, _TAB, _PIPE = map(re.compile, (r"[^\r\n]+", "\t", r"(?<!\\)\|"))
+_DATE = re.compile(r"\d[./-]\d\d?[./-]\d")
 # Lines that only lay others out: a fence, a rule, a tag, or the line under a table's header.
 _LAYOUT = re.compile(
-    r"(?m)^[ \t>]*(?:(?:```|~~~|:::|!!! ).*|[-=*_#|: ]*|(?:</?\w[^<>\n]*>\s*)+)\r?$\n?"
+    r"(?m)^[ \t>]*+(?:(?:```|~~~|:::|!!! ).*|[-=*_#|: ]*+|(?:</?\w[^<>\n]*>\s*)+)\r?$\n?"
 )
 
 
@@ -58,6 +59,12 @@ def shown(text: str) -> str:
     return spelt_out(_DIRECTION_MARK.sub("", text))
 
 
+def _unparsed(text: str) -> list[Part]:
+    return (
+        [Part("other", direction_of(text), text=shown(text.strip("\r\n")))] if text.strip() else []
+    )
+
+
 class Setting:
     def __init__(self, reading: Reading, starts: list[int]) -> None:
         self._reading, self._text, self._starts = reading, reading.text, starts
@@ -79,21 +86,35 @@ class Setting:
             )
             yield from self._between(done, max(done, line) if is_lead else block.start_char)
             direction = direction_of(self._text[block.start_char : block.end_char])
-            yield Part(block.kind, direction, block, self._units(block.start_char, block.end_char))
+            units = self._units(block.start_char, block.end_char)
+            # A chat's own spelling of a time may have the date too.
+            lead = self._text[max(done, line) : block.start_char].replace(block.speaker or "", "")
+            stamp = lead.strip(" \t-:[]<>") if block.time is not None and _DATE.search(lead) else ""
+            yield Part(block.kind, direction, block, units, text=shown(stamp))
             done = block.end_char
         yield from self._between(done, len(self._text))
 
     def _between(self, start: int, end: int) -> Iterator[Part]:
+        for fence in FENCED.finditer(self._text, start, end):
+            yield from self._beside_code(start, fence.start())
+            yield from _unparsed(fence[2])
+            start = fence.end()
+        yield from self._beside_code(start, end)
+
+    def _beside_code(self, start: int, end: int) -> Iterator[Part]:
         paragraphs = parts_between(BLANK_LINE, self._text, start, end)
         for is_table, own in groupby(paragraphs, self._is_table):
             places = list(own)
             text = self._text[places[0][0] : places[-1][1]]
             if is_table:
                 for place in places:
-                    lines = (x for x in _LINE.finditer(self._text, *place) if _LAYOUT.sub("", x[0]))
-                    yield Part("table", direction_of(text), rows=list(map(self._cells, lines)))
-            elif (text := _LAYOUT.sub(lambda x: "" if x[0].strip() else x[0], text)).strip():
-                yield Part("other", direction_of(text), text=shown(text.strip("\r\n")))
+                    lines = list(_LINE.finditer(self._text, *place))
+                    rows = [x for n, x in enumerate(lines) if n > 1 or _LAYOUT.sub("", x[0])]
+                    yield Part("table", direction_of(text), rows=list(map(self._cells, rows)))
+            elif self._reading.is_markdown:
+                yield from _unparsed(_LAYOUT.sub(lambda x: "" if x[0].strip() else x[0], text))
+            else:
+                yield from _unparsed(text)
 
     def _is_table(self, place: Offsets) -> bool:
         lines = [line for line in _LINE.findall(self._text, *place) if line.strip()]
@@ -101,7 +122,7 @@ class Setting:
         return 2 * rows > len(lines) or bool(self._reading.blocks_in(*place))
 
     def _cells(self, line: re.Match[str]) -> list[Units]:
-        cells = parts_between(_CELL_EDGE, self._text, *line.span())
+        cells = parts_between(_TAB if "\t" in line[0].strip() else _PIPE, self._text, *line.span())
         if line[0].lstrip().startswith("|"):
             cells = cells[1 : -1 if line[0].rstrip().endswith("|") else None]
         return [self._units(*cell) for cell in cells]

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from ...core.document import Document, Relation
 from ...core.nodes import NUCLEUS, Node
-from ...core.trees import checked_tree, without_outdated_tree
+from ...core.trees import checked_tree, reconciled
 from ...formats.lines import printable
 from ...text.words import is_visible
 
@@ -17,7 +17,7 @@ _MAX_LEVELS = 24  # of a tree in a terminal
 
 def with_fitting_tree(document: Document) -> Document:
     """A view is how people find what is wrong with a document, so it never refuses one."""
-    document = without_outdated_tree(document)
+    document = reconciled(document)
     try:
         checked_tree(document)
     except ValueError:

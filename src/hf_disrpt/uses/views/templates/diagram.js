@@ -30,11 +30,10 @@ function unfolded(top, room, chosen) {
   const open = new Map([[top, partsOf(top, room)]]), leaves = [...open.get(top)];
   const worth = (node) => (node.first <= chosen && chosen <= node.last ? 1e9 : node.last - node.first);
   for (;;) {
-    const fitting = leaves.filter((n) => n.children.length && leaves.length + n.children.length <= room + 1);
-    const [node] = fitting.sort((a, b) => worth(b) - worth(a));
-    if (!node) return { open, leaves };
-    open.set(node, node.children);
-    leaves.splice(leaves.indexOf(node), 1, ...node.children);
+    const [node] = leaves.filter((leaf) => leaf.children.length).sort((a, b) => worth(b) - worth(a));
+    if (!node || leaves.length >= room) return { open, leaves };
+    open.set(node, partsOf(node, room + 1 - leaves.length));
+    leaves.splice(leaves.indexOf(node), 1, ...open.get(node));
   }
 }
 

@@ -93,7 +93,7 @@ function enliven(view) {
     const moves = { ArrowDown: place + 1, ArrowUp: place - 1, ArrowRight: place + onward, ArrowLeft: place - onward, Home: 0, End: shown.length - 1 };
     const isOnUnit = event.target.matches(".unit");
     if (event.key === "Escape" && event.target.closest(".unit, .panel")) close();
-    else if (isOnUnit && event.key === "Enter") choose(+chosen), panel.querySelector(".quote, button").focus();
+    else if (isOnUnit && event.key === "Enter") choose(+chosen), (panel.querySelector(".quote") ?? panel.querySelector("button")).focus();
     else if (isOnUnit && event.key in moves) follow(shown[moves[event.key]]);
     else return;
     event.preventDefault();
@@ -123,7 +123,7 @@ function enliven(view) {
 
   const [toText, toDiagram, zoomOut, zoomAll] = all(".views button, .zoom button");
   function zoom(node) {
-    drawDiagram(diagram, (top = node), +chosen, quote, (part) => {
+    drawDiagram(diagram, (top = node), +chosen, (row, ...rest) => quote(row, ...rest, wholes[row]), (part) => {
       if (part.children.length) zoom(part), diagram.querySelector("button").focus();
       else showView(false), follow(part.first);
     });

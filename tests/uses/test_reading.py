@@ -1,0 +1,70 @@
+import pytest
+from prose_samples import by_rule
+
+from hf_disrpt import Cause, Document, read, render, to_table
+from hf_disrpt.core.causes import each_once
+from hf_disrpt.formats.prose.markdown import markdown_document
+from hf_disrpt.uses.reading import Reading
+
+
+def from_file(path, text):
+    path.write_text(text, encoding="utf-8")
+    return read(path)[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "> 50% of users left.",
+        "Type <b> to start. Call __init__ with x[i](y) and `a` first.",
+        "Myth: Bats are blind.\n\nFact: They see.\n\nMyth: Owls are wise.\n\nFact: They are not.",
+        "Impact: It was down.\n\nRemedy: We rolled back.",
+    ],
+)
+def test_what_only_looks_like_markup_or_a_name_is_kept(text):
+    assert Reading(Document(text)).clean(0, len(text)) == " ".join(text.split())
+
+
+def test_a_web_pages_own_signs_are_kept(tmp_path):
+    page = from_file(tmp_path / "a.html", "<p>&gt; 50% left.</p><p>- 5 degrees was the low.</p>")
+    assert Reading(page).clean(0, len(page.text)) == "> 50% left. - 5 degrees was the low."
+
+
+def test_markdown_loses_its_marks_and_keeps_its_meaning():
+    text = "# A\n\n- [x] **Tom** &amp; `a_b_` saw ~~two~~ \\*stars\\*.\n- [ ] Go."
+    found = Reading(markdown_document(text)).clean(0, len(text))
+    assert found == "A [x] Tom & a_b_ saw ~~two~~ *stars*. [ ] Go."
+
+
+@pytest.mark.parametrize("code", ["<p>\n</p>", "a: 1\n---\nb: 2", "ls\n| grep a\n| sort"])
+def test_a_page_shows_code_as_it_is(code):
+    page = render(by_rule(markdown_document(f"Run this.\n\n```\n{code}\n```\n\nIt works.")))
+    assert code.replace("<", "&lt;").replace(">", "&gt;") in page
+
+
+def test_a_row_has_the_time_of_its_own_cue(tmp_path):
+    cues = (
+        f"{n}\n00:00:{4 * n:02},000 --> 00:00:{4 * n + 4:02},000\nIt broke because it fell.\n\n"
+        for n in range(3)
+    )
+    parse = by_rule(from_file(tmp_path / "a.srt", "".join(cues)))
+    for document in (parse, from_file(tmp_path / "a.jsonl", render(parse, format="json"))):
+        assert [row["time"] for row in to_table(document, "connectives")] == [0, 4, 8]
+
+
+def test_a_chats_notices_are_in_no_summary_and_its_dates_are_shown():
+    notices = "".join(f"[12:0{n}] *** user{n} has joined #ferry\n" for n in range(4))
+    said = "[12:05] <ann> The ferry is late.\n[12:06] <bo> We wait.\n[12:07] <ann> Good.\n"
+    assert "joined" not in by_rule(Document(notices + said)).summary(100)
+    days = "".join(f"{n}/2/24, 18:05 - Ann: It is late.\n" for n in (3, 4, 5))
+    assert "<time>4/2/24, 18:05</time>" in render(by_rule(Document(days)))
+
+
+def test_a_heading_is_no_part_of_a_cause_below_it():
+    document = by_rule(Document("# Ferry\n\nIt is late because it snows."))
+    start, middle = document.text.index("It"), document.text.index(" because")
+    heading, effect = (document.span(2, 7),), (document.span(2, middle),)
+    reason = (document.span(middle + 9, len(document.text)),)
+    causes = [Cause(heading, reason, None, 0.5), Cause(reason, effect, None, 0.5)]
+    (kept,) = each_once(document, causes)
+    assert kept.effect == (document.span(start, middle),)
