@@ -6,7 +6,7 @@ import pytest
 from samples import ROOT
 
 from hf_disrpt import read, score, write
-from hf_disrpt.formats.io import TREE_FORMATS, input_format
+from hf_disrpt.formats.kinds import TREE_FORMATS, input_format
 
 pytestmark = [pytest.mark.archive, pytest.mark.filterwarnings("ignore::UserWarning")]
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from hf_disrpt import Document, Relation, read, render, write
 from hf_disrpt.core.document import set_sentences, with_words
-from hf_disrpt.formats.io import READERS, WRITERS
+from hf_disrpt.formats.kinds import READERS, WRITERS
 
 AWKWARD = "ab \0\t\n\r\x0b\x1b\x1c\x85\u2028\ufeff\u200b\"'#_<*>,;|&()!\\😀因"
 TEXTS = st.text(max_size=30) | st.text(AWKWARD, max_size=30)

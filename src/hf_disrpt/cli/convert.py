@@ -10,7 +10,8 @@ from pathlib import Path
 
 from ..core.document import Document
 from ..formats.folders import annotated_files, read_whole, warn_left_out
-from ..formats.io import TREE_FORMATS, WRITERS, format_of, read
+from ..formats.io import read
+from ..formats.kinds import TREE_FORMATS, WRITERS, extension_of, format_of
 from ..formats.left_out import lost_layers
 from ..storage.progress import progress
 from ..uses.tables import TABLES
@@ -51,9 +52,6 @@ def run(options: Namespace) -> int:
     errors = Errors(partial(tell, "error"))
     convert(gathered(ConvertJob, options), errors)
     return status_after(errors.count)
-
-
-_EXTENSIONS = {"json": "jsonl", "text": "txt"}
 
 
 @dataclass(frozen=True)
@@ -144,7 +142,7 @@ def _targets(
 ) -> Iterator[tuple[Path, Sequence[Document]]]:
     """The files that one input gives, in a folder that mirrors the input's."""
     folder = job.output / (file.parent.relative_to(job.input) if job.input.is_dir() else "")
-    extension = _EXTENSIONS.get(kind, kind)
+    extension = extension_of(kind)
     if kind not in TREE_FORMATS or len(documents) == 1:
         yield folder / f"{file.stem}.{extension}", documents
         return

@@ -12,10 +12,10 @@ from typing import TextIO
 from ..core.document import Document, with_messages
 from ..corpora.registry import corpus_of
 from ..formats.folders import walk, warn_left_out
-from ..formats.io import TREE_FORMATS, format_of, read
+from ..formats.io import read, read_prose
 from ..formats.json_records import field_of, id_of, json_records
+from ..formats.kinds import PROSE_FORMATS, TREE_FORMATS, format_of
 from ..formats.lines import FormatError, open_text, read_text
-from ..formats.prose.readers import PROSE_FORMATS, read_prose
 from ..formats.rst.edus import with_line_units
 from ..formats.tables.table_reading import (
     TABLE_FORMATS,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.document import Document, Relation
-from ..formats.io import WRITERS, format_of
+from ..formats.kinds import WRITERS, format_of
 from ..formats.lines import printable
 from ..formats.tables.table_reading import TABLE_FORMATS
 from ..formats.tables.table_writing import format_csv, write_table

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ..core.document import Document
-from ..formats.io import TREE_FORMATS
+from ..formats.kinds import TREE_FORMATS
 from ..formats.tables.table_reading import TABLE_FORMATS
 from ..inference.batching import chunks
 from ..inference.options import ModelOptions, launched_rank

@@ -15,7 +15,7 @@ from ..corpora.registry import SPLITS, corpus_of, find_corpus, masking_notice, s
 from ..formats.disrpt.rels import read_rels, texts_beside
 from ..formats.disrpt.tokens import labelled_tasks, read_tokens
 from ..formats.folders import walk
-from ..formats.io import WRITERS, format_of
+from ..formats.kinds import WRITERS, format_of
 from ..inference.folders import locate_model
 from ..inference.loading import load_parser
 from ..inference.options import ModelOptions

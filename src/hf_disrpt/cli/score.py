@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..core.tasks import PARSE_TASKS, RELATIONS
-from ..formats.io import format_of
+from ..formats.kinds import format_of
 from ..metrics.counts import Scores, measures_of
 from ..metrics.report import render_report
 from ..metrics.scoring import score_sources

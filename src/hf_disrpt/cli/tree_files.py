@@ -8,7 +8,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from ..core.document import Document
-from ..formats.io import WRITERS
+from ..formats.kinds import WRITERS
 from ..storage.files import write_text
 from .inputs import Report
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..core.document import Document
 from .disrpt.rels import read_rels, texts_beside, with_relations
-from .io import READERS, format_of, input_format, read
+from .io import read
+from .kinds import READERS, format_of, input_format
 from .pdtb import raw_text_of
 
 # Of a split's files, the first that is there brings what the later ones hold.

@@ -1,77 +1,18 @@
 """`read`, `write` and `render`, which choose a format and hand over to it."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
 
-from ..core.document import Document
+from ..core.document import Document, with_messages
 from ..corpora.registry import masking_notice
 from ..storage.files import PathLike, write_text
-from ..uses.views.page import format_html
-from ..uses.views.terminal import format_text
-from .brat import read_brat
-from .disrpt.rels import format_rels, read_rels
-from .disrpt.token_writing import format_tokens
-from .disrpt.tokens import read_tokens
-from .json_lines import format_json, read_json
-from .pdtb import raw_text_of, read_pipe
-from .prose.readers import PROSE_FORMATS, read_prose
-from .rst.dis import format_dis, read_dis
-from .rst.edus import format_edus, read_edus
-from .rst.rs3 import read_rs3
-from .rst.rs3_writing import format_rs3
-from .rst.rsd import format_rsd, read_rsd
+from ..text.words import is_visible
+from .kinds import PROSE_FORMATS, READERS, WRITERS, extension_of, format_of, input_format
+from .lines import read_text
+from .pdtb import read_pipe
 from .tables.table_reading import TABLE_FORMATS, Fields, is_table, table_documents
-
-READERS: dict[str, Callable[..., list[Document]]] = {
-    "tok": read_tokens,
-    "conllu": read_tokens,
-    "rels": read_rels,
-    "json": read_json,
-    "rs3": read_rs3,
-    "rs4": read_rs3,
-    "rsd": read_rsd,
-    "dis": read_dis,
-    "edus": read_edus,
-    "pipe": read_pipe,
-    "ann": read_brat,
-}
-WRITERS: dict[str, Callable[[Iterable[Document]], Iterator[str]]] = {
-    "text": format_text,
-    "json": format_json,
-    "html": format_html,
-    "tok": partial(format_tokens, suffix=".tok"),
-    "conllu": partial(format_tokens, suffix=".conllu"),
-    "rels": format_rels,
-    "rs3": partial(format_rs3, kind="rs3"),
-    "rs4": partial(format_rs3, kind="rs4"),
-    "rsd": format_rsd,
-    "dis": format_dis,
-    "edus": format_edus,
-}
-TREE_FORMATS = ("rs3", "rs4", "rsd", "dis")  # a file of these holds one document
-_OTHER_EXTENSIONS = {
-    "jsonl": "json",
-    "ndjson": "json",
-    "txt": "text",
-    "htm": "html",
-    "xhtml": "html",
-    "markdown": "md",
-    "mdx": "md",
-    "xlsm": "xlsx",
-}
-
-
-def format_of(path: PathLike) -> str:
-    extension = Path(path).suffix.lower().removeprefix(".")
-    return _OTHER_EXTENSIONS.get(extension, extension)
-
-
-def input_format(path: PathLike) -> str:
-    """The same for a file to read. PDTB's have any extension, and are known by their raw text."""
-    kind = format_of(path)
-    return "pipe" if kind not in READERS and raw_text_of(Path(path)) else kind
 
 
 def read(
@@ -108,14 +49,28 @@ def read(
     if kind in PROSE_FORMATS:
         return [read_prose(Path(path), kind, encoding)]
     if kind not in READERS:
-        kinds = ", ".join(
-            f".{name}" for name in (*READERS, "txt", *PROSE_FORMATS[1:], *TABLE_FORMATS)
-        )
+        kinds = _listed([*READERS, *PROSE_FORMATS, *TABLE_FORMATS])
         raise ValueError(f"{path}: read takes {kinds}, and PDTB files with their raw text.")
     documents = READERS[kind](Path(path), encoding=encoding)
     if notice := masking_notice(documents, path):
         warnings.warn(notice, stacklevel=2)
     return documents
+
+
+def read_prose(path: Path, kind: str, encoding: str = "utf-8") -> Document:
+    """The file as one document, which is named by its path."""
+    if kind == "text":
+        return with_messages(Document(read_text(path, encoding), id=str(path)))
+    module = import_module(f".prose.{PROSE_FORMATS[kind]}", __package__)
+    document = getattr(module, f"read_{PROSE_FORMATS[kind]}")(path, encoding)
+    document.id = str(path)
+    if not document.blocks and (kind == "html" or is_visible(document.text)):
+        warnings.warn(f"{path} has no prose outside code, tables and menus.", stacklevel=2)
+    return document
+
+
+def _listed(kinds: Iterable[str]) -> str:
+    return ", ".join(f".{extension_of(kind)}" for kind in kinds)
 
 
 def _or_raise(row: Document | ValueError) -> Document:
@@ -130,8 +85,7 @@ def write(documents: Document | Iterable[Document], path: PathLike) -> None:
     What was read from a DISRPT file and not changed comes back byte for byte.
     """
     if format_of(path) not in WRITERS:
-        kinds = ".tok, .conllu, .rels, .json(l), .html, .txt, .rs3, .rs4, .rsd, .dis and .edus"
-        raise ValueError(f"{path}: write takes {kinds}. For a table, use to_table.")
+        raise ValueError(f"{path}: write takes {_listed(WRITERS)}. For a table, use to_table.")
     write_text(WRITERS[format_of(path)](as_list(documents)), path)
 
 

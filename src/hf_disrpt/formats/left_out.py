@@ -5,37 +5,16 @@ from collections.abc import Iterator
 from ..core.document import Document
 from .disrpt.rels import type_of
 from .disrpt.tokens import source_lines
+from .kinds import FORMATS
 from .pdtb import PipeOrigin
 from .rst.rs3 import XmlOrigin
 from .rst.rsd import RsdOrigin
-
-_TREE = {"units", "relations", "fine labels", "trees"}
-_TOKENS = {"units", "connectives"}
-_VIEW = {"units", "connectives", "relations", "scores"}
-_HOLDS = {
-    "json": {
-        *_TREE,
-        *_TOKENS,
-        *("sentences", "syntax", "senses and arguments", "scores", "line breaks"),
-        *("transitions", "causes"),
-    },
-    "tok": _TOKENS,
-    "conllu": {*_TOKENS, "sentences"},
-    "rels": {"relations", "fine labels", "relation types"},
-    "rs3": _TREE,
-    "rs4": _TREE,
-    "rsd": _TREE,
-    "dis": _TREE,
-    "edus": {"units"},
-    "text": _VIEW,
-    "html": {*_VIEW, *_TREE, "sentences", "senses and arguments", "line breaks"},
-}
 
 
 def lost_layers(document: Document, kind: str) -> list[str]:
     """The names, for a message, of what writing the document in this format leaves out."""
     own_kinds, own = _of_its_file(document)
-    lost = [name for name in _layers(document) if name not in _HOLDS[kind]]
+    lost = [name for name in _layers(document) if name not in FORMATS[kind].holds]
     if kind in own_kinds:
         return [name for name in lost if name != "syntax"]
     return list(dict.fromkeys([*lost, *own]))

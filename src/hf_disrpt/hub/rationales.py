@@ -6,7 +6,7 @@ from pathlib import Path
 
 from huggingface_hub import DatasetCardData
 
-from ..formats.io import format_of
+from ..formats.kinds import format_of
 from ..storage.files import Record, draft_folder, write_text
 from ..training.journal import RATIONALE_FIELDS, Key, read_journal
 from .cards import filled_card, is_hub_id, known_corpus

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ..core.document import Document
 from ..formats.folders import walk
-from ..formats.io import format_of, read
+from ..formats.io import read
+from ..formats.kinds import PROSE_FORMATS, format_of
 from ..formats.prose.markdown import markdown_document
-from ..formats.prose.readers import PROSE_FORMATS
 from ..inference.loading import load
 from ..storage.files import PathLike, Record
 from ..uses.chunks import Chunk, Chunker

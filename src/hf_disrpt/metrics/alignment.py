@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from ..core.document import Document, Span
 from ..core.nodes import Node
-from ..formats.io import READERS, format_of
+from ..formats.kinds import READERS, format_of
 from ..text.words import Offsets, is_visible, visible_characters
 
 

@@ -9,7 +9,7 @@ from ..core.document import Document
 from ..corpora.registry import corpus_of, read_table, split_of
 from ..formats.disrpt.rels import source_row
 from ..formats.disrpt.tokens import source_lines
-from ..formats.io import format_of
+from ..formats.kinds import format_of
 from .counts import Scores
 
 _OVERVIEW = "Braud et al., The DISRPT 2023 Shared Task"

@@ -26,7 +26,8 @@ from ..corpora.registry import find_corpus, masking_notice, split_of
 from ..corpora.relabelling import unify_labels
 from ..formats.disrpt.tokens import labelled_tasks
 from ..formats.folders import annotated_files, read_whole
-from ..formats.io import READERS, TREE_FORMATS, as_list, format_of, input_format
+from ..formats.io import as_list
+from ..formats.kinds import READERS, TREE_FORMATS, format_of, input_format
 from ..storage.files import PathLike
 from .counts import Scores, ratio, span_scores
 from .documents import score_documents

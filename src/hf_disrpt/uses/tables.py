@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..core.causes import causes_of
 from ..core.document import Document, Relation, Span
 from ..core.trees import reconciled
-from ..formats.io import as_list, format_of
+from ..formats.io import as_list
+from ..formats.kinds import format_of
 from ..formats.tables.table_reading import CellsOrigin, row_of
 from ..formats.tables.table_writing import Columns, Typed, uniform
 from ..storage.files import Record
