@@ -15,7 +15,9 @@ per_device_train_batch_size: 1
 learning_rate: 3.0e-4
 head_learning_rate: 2.0e-4
 warmup_steps: 0.1
+eval_strategy: epoch
 save_strategy: epoch
-save_total_limit: 1
+load_best_model_at_end: true
+save_total_limit: 2
 dataloader_pin_memory: false
 report_to: none

@@ -105,3 +105,6 @@ def test_the_trainer_keeps_dev_text_out_of_train(backbone, tmp_path):
     with pytest.warns(UserWarning, match=f"1 in {TREES}"):
         trainer = hf_disrpt.DiscourseTrainer(model, args, processing_class=processor, **sides)
     assert [d.text for own in trainer.train_dataset for d in own] == [story("a", CLAUSES[:2]).text]
+    sides["train_dataset"] = [story("a", [COPIED])]
+    with pytest.warns(UserWarning), pytest.raises(ValueError, match="in the dev data too"):
+        hf_disrpt.DiscourseTrainer(model, args, processing_class=processor, **sides)

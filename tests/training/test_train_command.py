@@ -1,17 +1,20 @@
 """`hf-disrpt train`: from a recipe, and from a folder of annotations."""
 
+import re
+import shutil
 from dataclasses import replace
 
 import pytest
 import transformers
 from random_trees import tree_document
-from samples import CONNECTIVES, ROOT, TREES, stories
+from samples import CONNECTIVES, ROOT, TREES, save, stories
 from tiny import build_classifier, build_parser, build_tagger, whole_parser
 from transformers import AutoModel, AutoProcessor
 from tuning_samples import OWN_NAMES, save_trees, without_relations
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer
+from hf_disrpt.hub.cards import pass_on_terms
 from hf_disrpt.inference.runtime.onnx_parser import OnnxParser
 from hf_disrpt.training.inventories import adopt_inventory
 from hf_disrpt.training.recipes import read_config
@@ -159,6 +162,7 @@ def test_a_classifier_refuses_labels_that_it_lacks(tune, backbone, tmp_path):
 def test_harm_beyond_chance_is_a_warning(recwarn):
     before = [{"segmentation": 0.9, "tree": 0.3}] * 12
     warn_of_harm(before, [{"segmentation": 0.9, "tree": tree} for tree in (0.1, 0.45) * 6])
+    warn_of_harm(before[:2], [{"segmentation": 0.85}] * 2)
     assert not recwarn
     with pytest.warns(UserWarning, match=r"harm.*segmentation by 5\.0 points"):
         warn_of_harm(before, [{"segmentation": 0.85, "tree": 0.5}] * 12)
@@ -166,8 +170,9 @@ def test_harm_beyond_chance_is_a_warning(recwarn):
 
 def test_the_first_weights_are_kept_if_none_are_better(tune, tmp_path):
     tune("num_train_epochs=10", "head_learning_rate=1e-2", output="good")
-    err = tune("max_steps=4", "head_learning_rate=30", model=tmp_path / "good").err
-    assert "the first weights are kept" in err
+    out, err = tune("max_steps=4", "head_learning_rate=30", model=tmp_path / "good")
+    before, after = re.search(r"Units, F1 +(\S+) +(\S+)", out).groups()
+    assert "the first weights are kept" in err and before == after
     good, kept = (AutoModel.from_pretrained(tmp_path / name) for name in ("good", "tuned"))
     assert kept.boundary_head.hidden.weight.equal(good.boundary_head.hidden.weight)
 
@@ -178,7 +183,14 @@ def test_a_parser_tuned_from_mini_stays_small_and_keeps_its_licence(tune, run, t
     tuned = tmp_path / "tuned"
     assert sum(file.stat().st_size for file in tuned.rglob("*")) < 110e6
     assert isinstance(hf_disrpt.load(tuned), OnnxParser)
-    assert AutoModel.from_pretrained(tuned).config.licence == "cc-by-nc-sa-4.0"
+    model = AutoModel.from_pretrained(tuned, connective_bias=3.0)
+    assert (model.config.licence, model.config.connective_bias) == ("cc-by-nc-sa-4.0", 3.0)
+    with pytest.raises(FileExistsError, match="holds a bundle"):
+        model.save_pretrained(tuned)
+    model.config.save_pretrained(save(tmp_path / "project/LICENSE", "Mine").parent)
+    assert (tmp_path / "project/LICENSE").read_text() == "Mine"
+    pass_on_terms(model, tuned, tmp_path / "project", "again")
+    assert (tmp_path / "project/ORIGIN.md").read_bytes() == (tuned / "ORIGIN.md").read_bytes()
     assert AutoProcessor.from_pretrained(tuned)("We left.")
     assert hf_disrpt.pipeline(model=tuned)("We left.").edus
     assert transformers.pipeline("discourse-parsing", str(tuned))("We left.").edus
@@ -227,3 +239,10 @@ def test_a_recipe_trains_its_system_and_tunes_the_result(run, backbones, data, t
     out = run(*words, "--from", first / "final", "-o", tmp_path / "second").out
     assert "Before" in out and "Units, F1" in out
     assert type(AutoModel.from_pretrained(tmp_path / "second/final")) is SYSTEMS["tagger"]
+
+
+def test_the_tuning_recipe_does_without_dev_data(run, start, data, tmp_path):
+    shutil.copytree(data / TREES, tmp_path / TREES, ignore=shutil.ignore_patterns("*_dev.*"))
+    words = "--from", start, "-o", tmp_path / "out", f"corpora={{{tmp_path / TREES}: 1}}"
+    recipe = RECIPES / "parser-tune.yaml"
+    assert "no dev data" in run("train", recipe, *words, "max_steps=1", "drop_trees=true").err

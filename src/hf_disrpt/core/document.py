@@ -297,7 +297,10 @@ class Document:
 
     def to_dict(self) -> Record:
         """The object of our JSON format, as plain lists and dicts."""
+        from .trees import checked_tree, reconciled
 
+        whole = reconciled(self)
+        tree = checked_tree(whole)  # or the reader would refuse it
         optional: Record = {
             "syntax": None if self.syntax is None else list(map(list, self.syntax)),
             "blocks": None if self.blocks is None else list(map(_block_record, self.blocks)),
@@ -307,7 +310,7 @@ class Document:
             "model": self.model,
             # GUM's is what a writer assumes, so most parses do without it.
             "inventory": None
-            if self.tree is None or GUM_LABELS.issuperset(fine for *_, fine in self._classes)
+            if tree is None or GUM_LABELS.issuperset(fine for *_, fine in self._classes)
             else list(map("|".join, self._classes)),
         }
         return {
@@ -327,9 +330,9 @@ class Document:
                     "fine_label": relation.fine_label,
                     "score": relation.score,
                 }
-                for relation in self.relations
+                for relation in whole.relations
             ],
-            "tree": None if self.tree is None else flat(self.tree),
+            "tree": None if tree is None else flat(tree),
             "transitions": self.transitions and list(map(_record, self.transitions)),
             "causes": self.causes and list(map(_record, self.causes)),
             **{name: value for name, value in optional.items() if value is not None},

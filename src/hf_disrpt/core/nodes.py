@@ -13,6 +13,7 @@ from ..storage.files import Record
 NUCLEUS, SATELLITE = "nucleus", "satellite"
 
 _FIELDS = ("nuclearity", "label", "fine_label", "score")
+_place = attrgetter("start_char", "end_char")
 
 
 class _Placed(Protocol):
@@ -156,10 +157,13 @@ def nucleus_of(node: Node) -> Node:
     return next(child for child in node.children if child.nuclearity == NUCLEUS)
 
 
+def has_leaves(tree: Node, units: Sequence[_Placed]) -> bool:
+    return list(map(_place, tree.leaves())) == list(map(_place, units))
+
+
 def check_tree(tree: Node, units: Sequence[_Placed]) -> None:
     """Refuse a tree that is not over these units, or that has a node of no known shape."""
-    place = attrgetter("start_char", "end_char")
-    if list(map(place, tree.leaves())) != list(map(place, units)):
+    if not has_leaves(tree, units):
         raise ValueError("the leaves of the tree are not the document's units.")
     for node in (node for root in roots_of(tree) for node in root.walk() if node.children):
         kinds, first = [child.nuclearity for child in node.children], node.children[0]
@@ -168,7 +172,7 @@ def check_tree(tree: Node, units: Sequence[_Placed]) -> None:
         else:
             roles = {(child.nuclearity, child.label) for child in node.children}
             is_right = len(kinds) > 1 and roles == {(NUCLEUS, first.label)} and bool(first.label)
-        if not is_right or place(node) != (first.start_char, node.children[-1].end_char):
+        if not is_right or _place(node) != (first.start_char, node.children[-1].end_char):
             raise ValueError(
                 f"the node from character {node.start_char} to {node.end_char} must span one "
                 "nucleus and one labelled satellite, or several nuclei with one label."

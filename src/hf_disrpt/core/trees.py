@@ -12,6 +12,7 @@ from .labels import is_multinuclear, label_of
 from .nodes import (
     Node,
     check_tree,
+    has_leaves,
     nucleus_of,
     of_nuclei,
     roots_of,
@@ -107,11 +108,8 @@ def _links_among(document: Document) -> dict[int, Link]:
         unit, head = (index_of.get(s[0].start_char) if s else None for s in (r.source, r.target))
         if unit is not None and head is not None and forest.link(unit, head):
             # Whoever corrects a parser's label is unlikely to correct its fine label too.
-            is_stale = r.score is not None and label_of(r.fine_label or "") not in (
-                None,
-                r.label,
-            )
-            fine_label = None if is_stale else r.fine_label
+            fits = r.score is None or label_of(r.fine_label or "") in (None, r.label)
+            fine_label = r.fine_label if fits else None
             is_multi = head < unit and (not r.directed or is_multinuclear(fine_label or r.label))
             links[unit] = Link(head, r.label, fine_label, is_multi, score=r.score)
     if left_out := len(document.relations) - len(links):
@@ -150,14 +148,21 @@ def checked_tree(document: Document) -> Node | None:
     return document.tree
 
 
-def settled(document: Document, *, from_tree: bool = False) -> Document:
+def settled(document: Document, *, is_stored: bool = False) -> Document:
     """In place: note how a new tree and its relations stand, so that `reconciled` sees any edit.
 
-    With `from_tree`, relations that differ from the tree's links count as edited already.
+    One that `is_stored` may have been edited there, on either side.
     """
     if document.tree:
-        held = _digest(links_from_tree(document))
-        document._settled = held, held if from_tree else _digest(document.relations)
+        links, relations = links_from_tree(document), document.relations
+        held, listed = _digest(links), _digest(relations)
+        # An annotator's relations may be more than the links of the tree, and a parser's are not.
+        are_links = document.model or {*map(_place, links)} == {*map(_place, relations)}
+        if is_stored and relations and are_links and held != listed:
+            advice = "To follow the tree instead, empty the list of relations"
+            _warn(document, f"its tree and relations disagree, so the relations count. {advice}")
+            listed = held
+        document._settled = held, listed
     return document
 
 
@@ -165,35 +170,48 @@ def reconciled(document: Document) -> Document:
     """Of the tree and the relations, the one that was edited counts, and the other follows it."""
     if not (document.tree and document._settled):
         return document
-    try:
+    if has_leaves(document.tree, document.edus):
         held = _links_in(document)
-    except ValueError:
-        held = None
-    if held is not None:
         links = relations_of(document, held)
         now, before = (_digest(links), _digest(document.relations)), document._settled
-        if now == before or now[0] == now[1] or not document.relations:
+        if now == before or now[0] == now[1]:
             return document
-        if now[1] == before[1]:
-            return settled(replace(document, relations=links))
-        given = _links_among(document) if now[0] == before[0] else {}
-        if {unit: x.head for unit, x in given.items()} == {
-            unit: x.head for unit, x in held.items()
-        }:
-            for unit, link in given.items():  # only labels differ, so the tree keeps its shape
-                is_same = link.label == held[unit].label
-                link.is_multinuclear = (held[unit] if is_same else link).is_multinuclear
-                link.order = held[unit].order
-            return settled(replace(document, tree=assemble(document, given, has_heights=True)))
+        if (by_tree := now[1] == before[1]) or now[0] == before[0]:
+            sides = (links, document.relations) if by_tree else (document.relations, links)
+            document = replace(document, relations=_completed(*sides))
+            given = _links_among(document)
+            if {u: x.head for u, x in given.items()} == {u: x.head for u, x in held.items()}:
+                for unit, link in given.items():
+                    old = held[unit]
+                    if by_tree or (link.label, link.fine_label) == (old.label, old.fine_label):
+                        link.is_multinuclear = old.is_multinuclear
+                    link.order = old.order
+                return settled(replace(document, tree=assemble(document, given, has_heights=True)))
     _warn(document, "its tree is left out, as it no longer fits its units and relations")
     return replace(document, tree=None)
 
 
+def _completed(edited: Sequence[Relation], before: Sequence[Relation]) -> list[Relation]:
+    """Where only a label or only a fine label was corrected, the other follows it."""
+    olds = {_place(relation): relation for relation in before}
+
+    def whole(new: Relation) -> Relation:
+        old, fine = olds.get(_place(new), new), new.fine_label
+        if fine and fine != old.fine_label and new.label == old.label:
+            return replace(new, label=label_of(fine) or fine)
+        if fine == old.fine_label and new.label not in (old.label, label_of(fine or "")):
+            return replace(new, fine_label=None)
+        return new
+
+    return list(map(whole, edited))
+
+
+def _place(relation: Relation) -> tuple[int, ...]:
+    return tuple(span.start_char for span in (*relation.source, *relation.target))
+
+
 def _digest(relations: Sequence[Relation]) -> int:
-    keys = (
-        ([s.start_char for s in (*r.source, *r.target)], r.label, r.fine_label or "")
-        for r in relations
-    )
+    keys = ((_place(r), r.label, r.fine_label or "") for r in relations)
     return crc32(ascii(sorted(keys)).encode())
 
 

@@ -19,7 +19,7 @@ from ..core.document import (
     checked_blocks,
 )
 from ..core.nodes import NUCLEUS, SATELLITE, Node, check_tree, from_flat
-from ..core.trees import checked_tree, reconciled, settled
+from ..core.trees import settled
 from ..storage.files import Record
 from ..text.blocks import Block
 from ..text.words import Offsets
@@ -39,8 +39,6 @@ def format_json(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
         if document._origin is None and any(map(source_row, document.relations)):
             warnings.warn(_RENUMBERED, stacklevel=2)
-        document = reconciled(document)
-        checked_tree(document)  # or the reader would refuse it
         yield json_line(document.to_dict())
 
 
@@ -99,7 +97,7 @@ def document_of(record: Record) -> Document:
     if record.get("inventory") is not None:
         classes = (name.split("|", 2) for name in field_of(record, "inventory", list))
         document._classes = [(nuclearity, label, fine) for nuclearity, label, fine in classes]
-    return settled(document, from_tree=document.model is not None)
+    return settled(document, is_stored=True)
 
 
 def _transition(document: Document, item: Record) -> Transition:

@@ -106,7 +106,7 @@ def from_spacy(doc: Doc) -> Document:
             check_tree(tree, document.edus)
             document.tree = tree
     document.relations = relations_of(document, doc.user_data.get(_RELATIONS, []))
-    return settled(document, from_tree=True)
+    return settled(document, is_stored=True)
 
 
 def _spans(document: Document, group: SpanGroup | None) -> list[Span]:

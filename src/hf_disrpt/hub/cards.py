@@ -17,7 +17,7 @@ from ..uses.views.templating import templates
 
 # It shows that a folder is an export, which a later one may replace.
 MARK = "hf_disrpt_export"
-ORIGIN = "ORIGIN.md"  # in a tuned model's folder, the card of the model that it came from
+ORIGIN = "ORIGIN.md"  # in a tuned model's folder, the card of the first model in its line
 
 _OUR_EXAMPLE = re.compile(r'(^model = hf_disrpt\.pipeline\("[\w-]+", model=)"[^"]*"', re.MULTILINE)
 _PACKAGE = Path(__file__).parent.parent
@@ -67,7 +67,9 @@ def card_text(source: Path) -> str | None:
 
 def pass_on_terms(model: DiscourseModel, source: Path, folder: Path, name: str) -> None:
     """Give a tuned model's folder a card, and the card and licence of what it was tuned from."""
-    if text := card_text(source):
+    if (source / ORIGIN).is_file():
+        shutil.copyfile(source / ORIGIN, folder / ORIGIN)
+    elif text := card_text(source):
         write_text([text], folder / ORIGIN)
     if (source / "LICENSE").is_file():
         shutil.copyfile(source / "LICENSE", folder / "LICENSE")

@@ -43,9 +43,22 @@ def _score_both(
             warnings.warn(message, stacklevel=3)
             options = replace(options, gum_classes=False)
             both = [score_sources(gold, system, task, options) for system in systems]
+        if _is_mapped_for_one(*both):
+            message = "Only one system has the 17 labels, so the other's are mapped to them too."
+            warnings.warn(message, stacklevel=3)
+            options = replace(options, unified_labels=True)
+            both = [score_sources(gold, system, task, options) for system in systems]
     for message in dict.fromkeys(str(warning.message) for warning in caught):  # gold's come twice
         warnings.warn(message, stacklevel=3)
     return both
+
+
+def _is_mapped_for_one(first: Scores, second: Scores) -> bool:
+    ours, theirs = (scores.get("files", {"": scores}) for scores in (first, second))
+    return any(
+        ours[name].get("unified_labels") != theirs[name].get("unified_labels")
+        for name in ours.keys() & theirs
+    )
 
 
 def _compare_file(path: Path, first: Scores, second: Scores, seed: int) -> Scores:

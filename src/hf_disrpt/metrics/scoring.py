@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
-from ..core.document import Document, is_link
+from ..core.document import Document, Relation, is_link
 from ..core.labels import RELATION_LABELS
 from ..core.tasks import (
     ARGUMENTS,
@@ -170,7 +170,7 @@ def _score_pair(gold: Source, predicted: Source, task: str | None, options: Opti
         message = "The predictions use the 17 labels of 2025, so gold's own are mapped to those"
         warnings.warn(f"{message}. To keep them, add --labels own.", stacklevel=4)
     if is_mapped:
-        expected, found = _unified(expected), _unified(found)
+        expected, found = _unified(expected, expected), _unified(found, expected)
     outcome = "It is counted, as the official scorer does, unless masked documents are skipped."
     notice = masking_notice(expected, (names or ["Gold"])[0], outcome)
     if notice and not options.skip_masked:
@@ -178,6 +178,8 @@ def _score_pair(gold: Source, predicted: Source, task: str | None, options: Opti
     with _naming(gold, predicted):
         settings = {"no_boundary_edu": options.no_boundary_edu, **_shared(options)}
         scores = {**score_documents(expected, found, task, **settings), "task": task}
+    if is_mapped and task == RELATIONS:
+        scores["unified_labels"] = True
     if options.published and isinstance(gold, str | os.PathLike):
         changes = {
             "no sentence starts": options.no_boundary_edu and task == SEGMENTATION,
@@ -198,10 +200,14 @@ def _documents(source: Source, fallback: str | None, options: Options) -> list[D
     return list(map(reconciled, as_list(source)))
 
 
-def _unified(documents: list[Document]) -> list[Document]:
-    copies = [
-        replace(d, relations=list(map(replace, d.relations)), _settled=None) for d in documents
-    ]
+def _unified(documents: list[Document], gold: list[Document]) -> list[Document]:
+    """A predicted row has gold's `orig_label`, which must not turn a wrong label into the right."""
+    known = {(r.label, r.fine_label) for document in gold for r in document.relations}
+
+    def copy(r: Relation) -> Relation:
+        return replace(r, fine_label=r.fine_label if (r.label, r.fine_label) in known else None)
+
+    copies = [replace(d, relations=list(map(copy, d.relations)), _settled=None) for d in documents]
     unify_labels(copies)
     return copies
 
@@ -213,7 +219,7 @@ def _has_own_labels(gold: list[Document], predicted: list[Document]) -> bool:
         for side in (gold, predicted)
     )
     # Some of the 17, such as elaboration, are labels of 2023 corpora too.
-    is_unified = {*theirs} <= {*RELATION_LABELS} and not {*theirs} <= {*ours}
+    is_unified = {*theirs} <= {*RELATION_LABELS, "_"} and not {*theirs} <= {*ours, "_"}
     return (
         is_unified and sum(label not in (*RELATION_LABELS, "_") for label in ours) > len(ours) / 10
     )

@@ -16,7 +16,7 @@ from ..inference.bundles import BUNDLED_LICENCE, FOLDER
 from ..inference.settings import Settings
 from ..storage.files import PathLike
 from .backbones import Backbones, backbone_list, is_t5, load_encoder
-from .bundled import find_bundle, naming_damage
+from .bundled import find_bundle, naming_damage, refuse_bundle
 from .layers.crf import BioCRF
 
 SHIM_NAME = "modeling_disrpt"
@@ -89,7 +89,7 @@ class DiscourseConfig(Settings, NoCopiedCode, PreTrainedConfig):
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         shim = SHIM.format(names=", ".join(sorted(names.values())))
         Path(save_directory, f"{SHIM_NAME}.py").write_text(shim, encoding="utf-8")
-        if self.licence == BUNDLED_LICENCE:
+        if self.licence == BUNDLED_LICENCE and not Path(save_directory, "LICENSE").exists():
             shutil.copyfile(FOLDER / "LICENSE", Path(save_directory, "LICENSE"))
         super().save_pretrained(save_directory, *args, **kwargs)
 
@@ -173,7 +173,10 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
         Missing weights are an error, never a random start.
         """
         name, wants_info = pretrained_model_name_or_path, kwargs.pop("output_loading_info", False)
+        config = kwargs.get("config")
         if bundle := find_bundle(name, cls, kwargs):
+            if isinstance(config, DiscourseConfig):  # `AutoModel` puts its overrides there
+                kwargs = {key: getattr(config, key) for key in config.setting_names()} | kwargs
             loaded: Any = bundle.load(**kwargs)[0], {"missing_keys": [], "unexpected_keys": []}
         else:
             with naming_damage(name):
@@ -187,6 +190,10 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
             )
         model.refuse_fp16()
         return (model, info) if wants_info else model
+
+    def save_pretrained(self, save_directory: PathLike, *args: Any, **kwargs: Any) -> None:
+        refuse_bundle(save_directory)
+        super().save_pretrained(save_directory, *args, **kwargs)
 
     def __call__(self, *args: Any, **inputs: Any) -> Any:
         if args or not inputs.keys() <= _TOKENIZER_OUTPUT or self.reads_plain_ids:

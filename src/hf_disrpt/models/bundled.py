@@ -70,6 +70,12 @@ def find_bundle(name: PathLike | None, wanted: type, options: dict[str, object])
     return bundle
 
 
+def refuse_bundle(folder: PathLike) -> None:
+    """A bundle would be loaded in place of any model that is saved beside it."""
+    if is_bundle(Path(folder)):
+        raise FileExistsError(f"{folder} holds a bundle. Save this model in another folder.")
+
+
 class Bundle:
     """A bundle's folder. `hub` has options for fetching its backbones."""
 

@@ -51,7 +51,8 @@ def warn_of_harm(
         ratios: dict[Hashable, Any] = {
             n: ((round(1000 * a), 1000), (round(1000 * b), 1000)) for n, (a, b) in enumerate(pairs)
         }
-        if ratios and (test := paired_test([Sample(task, ratios)]))["interval"][1] < 0:
+        test = paired_test([Sample(task, ratios)]) if ratios else None
+        if test and test["difference"] < 0 and test["p_value"] < 0.05:
             harm.append(f"{task} by {-100 * test['difference']:.1f}")
     if harm:
         warnings.warn(

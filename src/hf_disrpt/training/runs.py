@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from transformers import EarlyStoppingCallback, set_seed
+from transformers import EarlyStoppingCallback, IntervalStrategy, set_seed
 
 from ..core.document import Document
 from ..hub import graphs
@@ -174,15 +174,15 @@ def _tune(trainer: DiscourseTrainer, output: Path) -> None:
     with naming(output):
         trainer.train(last_checkpoint(output))
     after, *each_after = trainer._dev_scores()
-    if trainer.is_world_process_zero():
-        print_scores({"Before": before, "After": after})
     if trainer.args.load_best_model_at_end and after["score"] < before["score"]:
         trainer.model.load_state_dict(start, strict=False)
+        after, each_after = before, each_before
         warnings.warn(
             "No checkpoint did better on dev, so the first weights are kept.", stacklevel=2
         )
-    else:
-        warn_of_harm(each_before, each_after)
+    if trainer.is_world_process_zero():
+        print_scores({"Before": before, "After": after})
+    warn_of_harm(each_before, each_after)
 
 
 def _is_finished(job: Job) -> bool:
@@ -215,6 +215,8 @@ def trainer_of(
     train: list[Document],
     dev: list[Document],
 ) -> DiscourseTrainer:
+    if not (dev or recipe.patience):  # there is nothing to choose a checkpoint by
+        args.eval_strategy, args.load_best_model_at_end = IntervalStrategy.NO, False
     trainer = DiscourseTrainer(
         model,
         args,

@@ -15,6 +15,7 @@ from transformers.trainer_utils import PredictionOutput, TrainOutput
 from ..core.document import Document
 from ..core.tasks import PARSE_TASKS
 from ..models.base import DiscourseModel
+from ..models.bundled import refuse_bundle
 from ..models.families import family_of
 from ..models.processing import DiscourseProcessor
 from .adapters import add_adapters, merged_adapters
@@ -69,6 +70,7 @@ class DiscourseTrainer(Trainer):
         **kwargs: Any,
     ) -> None:
         args = DiscourseTrainingArguments.of(args)
+        refuse_bundle(args.output_dir or ".")  # now, and not when the training is done
         self._predictor: Any = family_of(model).predictor
         model.refuse_fp16(args.fp16 or args.fp16_full_eval or args.mixed_precision == "fp16")
         if kwargs.get("compute_metrics"):
@@ -117,6 +119,8 @@ class DiscourseTrainer(Trainer):
         check_scripts(train, processing_class.tokenizers)
         if train and dev and eval_dataset is not train_dataset:
             train = without_overlap(train, dev)
+            if not train:
+                raise ValueError("All of the train text is in the dev data too.")
         examples = self._collator.examples(train)
         if peft_config is not None:
             add_adapters(model, peft_config)
