@@ -174,3 +174,8 @@ def test_the_bundled_taggers_can_be_chained(load):
         "because it is too large.",
     ]
     assert [span.text for span in document.connectives] == ["because"]
+
+
+def test_a_script_that_was_never_learnt_has_sentences_and_no_stop_as_a_connective(load):
+    document = load("mini")("ውሻው ጮኸ። ልጁ ነቃ። እናቱ መጣች።")
+    assert len(document.sentences) == 3 and "።" not in [c.text for c in document.connectives]

@@ -148,3 +148,46 @@ def test_no_unit_takes_in_what_lies_between_two_blocks(whole):
     blocks = [Block(3, 6), Block(10, 21)]
     parsed = whole(Document("<p>One</p>> two words", blocks=blocks))
     assert parsed.edus[0].text == "One" and parsed.edus[1].start_char == 10
+
+
+def starts_with(text, logit):
+    """The pieces that the cues alone give, where the model has this logit for every word."""
+    document = with_words(text.replace("|", ""))
+    logits = np.array([logit(form) for form in document.forms], np.float32)
+    found = np.flatnonzero(Cues(document, [0]).applied(logits) > 0)
+    edges = [*(document.words[word][0] for word in found), None]
+    return "|".join(document.text[a:b] for a, b in pairwise(edges))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ውሻው ጮኸ። |ልጁ ነቃ፡፡ |እናቱ መጣች:: |በሩ ተዘጋ",
+        "Շունը հաչեց։ |Երեխան արթնացավ: |Ժամը 10:30 էր",
+        "ឆ្កែព្រុស។ |ក្មេងភ្ញាក់ ។ល។ ហើយយំ",
+        "ခွေးဟောင်သည်၊ ကလေးနိုးသည်။ |အမေလာသည်",
+        "कुत्ता भौंका। |बच्चा जाग गया",
+        "هل نبح الكلب؟ |استيقظ الطفل",
+        "Πού είναι ο σκύλος; |Έφυγε; ναι",
+        "她问：“狗叫了吗？”|孩子醒了。|他读《你好！世界》。[3]没人来。。。算了",
+        "“快跑！”他喊道",
+        "「行くよ。」と言った。|本当に？と聞いた",
+        'He wrote, "The dog is home." |Nobody came to "Acme Inc." Tuesday. See `a。b` now',
+    ],
+)
+def test_a_scripts_own_stop_ends_a_sentence_whatever_the_model_says(text):
+    assert starts_with(text, lambda _: -9) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [("雪が積もったので、|電車が止まった", "ので"), ("もし売れたら、|店を開く", "たら")],
+)
+def test_a_japanese_clause_keeps_its_ending(text, word):
+    assert starts_with(text, lambda form: 9 if form == word else -9) == text
+
+
+def test_a_corpuss_units_may_cross_a_full_stop(tmp_path):
+    (tmp_path / "a.tok").write_text("1\t狗叫\n2\t。\n3\t孩子\n".replace("\n", "\t_" * 8 + "\n"))
+    (document,) = hf_disrpt.read(tmp_path / "a.tok")
+    assert Cues(document, [0]).applied(np.full(3, -9.0))[2] < 0

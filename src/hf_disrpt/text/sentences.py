@@ -3,6 +3,7 @@
 import regex
 
 SENTENCE_END = regex.compile(r"(?r)\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"'*_ ]*$")
+STOPS = regex.compile(r"[\p{Terminal_Punctuation}\s]+")
 UNSPACED = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\u3000-\u303f\u30fc\uff00-\uffef]"
 )
@@ -16,12 +17,35 @@ _WORD = regex.compile(
 )
 _CODE = regex.compile(r"[={}<>\\|_]|\w\(|\s--?\w|;\s*$", regex.MULTILINE)
 _COMMENT = regex.compile(r"^\s*(?:#|//|/\*|\$ )", regex.MULTILINE)
+# Ends that nothing else looks like. Most Latin marks are for the model to judge.
+_CERTAIN_END = regex.compile(
+    r"""
+    (?: 《[^《》]{0,100}》 | ។\s?ល\s?។ | [。۔।]{2,} ) (*SKIP)(*FAIL)  # a title, "etc." and "..."
+    # A speech tag may follow a quotation, unless one came before it or it ends in a Latin stop.
+    | [。？！](?<=[：:]\s?[“「『][^“”「」『』]{1,500})\s?[”」』](?!\s?\p{Hiragana})
+    | \.(?<=\b\p{Ll}{3,30}\.)["”’»](?=\s+["“‘«]?\p{Lu})
+    | (?<=[\p{L}\p{M}\p{Pe}\p{Pf}]\s?)
+      (?: [。｡।॥።፧։။។៕] | ፡፡ | [？！](?!\s?\p{Hiragana}) | [۔؟](?=\s)
+        # As people type them whose keyboards lack these marks:
+        | (?<=\p{Ethiopic}\s?) :: | (?<=\p{Armenian}[»)]?) :(?=\s+\W{0,2}\p{Lu})
+        | (?<=\p{Greek}{2}) [;\u037e](?=\s+\W{0,2}\p{Lu})
+      )
+    """,
+    regex.VERBOSE,
+)
+_BEFORE_START = regex.compile(r"\s*+(?!\[\d)(?=[\p{L}\p{N}\p{Ps}\p{Pi}]|(?<=\s)[\"'—–-]\s?\w)")
 _QUOTED_CODE = regex.compile(r"`[^`]*`")
 
 
 def has_ended(line: str) -> bool:
     """Whether a sentence may end with this line."""
     return _LINE_END.match(line) is not None
+
+
+def certain_starts(text: str) -> list[int]:
+    """Where a sentence starts whatever a model says, as after a script's own full stop."""
+    gaps = (_BEFORE_START.match(text, end.end()) for end in _CERTAIN_END.finditer(text))
+    return [gap.end() for gap in gaps if gap]
 
 
 def holds_sentence(text: str) -> bool:

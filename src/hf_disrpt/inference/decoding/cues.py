@@ -7,7 +7,9 @@ import numpy as np
 import regex
 
 from ...core.document import Document
+from ...formats.disrpt.tokens import source_lines
 from ...text.blocks import early_breaks, speaker_labels
+from ...text.sentences import certain_starts
 from ...text.words import CODE
 
 CERTAIN = 1e4
@@ -21,6 +23,8 @@ _JOINED = regex.compile(
     r"|(?<=(?<!\S)[^\w\s`])(?P<opening>[^\w\s]*+\w)"
     # Bounded, or each of a long run of backticks would read to its end.
     r"|(?P<closing>(?<=\w)[^\w\s]++|(?<=`)[^\w\s]{1,50}+)(?!\S)"
+    # The endings and particles of a Japanese word, which ICU takes for words of their own.
+    r"|(?P<closing>(?<=[\p{Han}\p{Katakana}ー])\p{Hiragana}++[、，]?)"
 )
 
 
@@ -37,6 +41,9 @@ class Cues:
             word = bisect_left(firsts, stop.start())
             if firsts[word : word + 2] == [*stop.span()]:  # a corpus's words may hold their stops
                 self._changes[word + 1] += _ABBREVIATED
+        # A corpus's own guidelines say where its units start.
+        certain = certain_starts(text) if source_lines(document) is None else []
+        self._certain = sorted({bisect_left(firsts, start) for start in certain} - {len(firsts)})
         if document.blocks is None:
             lines = {bisect_left(firsts, start) for start in early_breaks(text)}
             self._changes[list(lines - {len(firsts)})] += _EARLY_BREAK
@@ -44,6 +51,7 @@ class Cues:
     def applied(self, logits: np.ndarray) -> np.ndarray:
         """Each word's logit for starting a unit or a sentence, given the model's."""
         logits = logits.copy()
+        logits[self._certain] = CERTAIN
         for first, last, target in self._joined:
             if target is not None and 0 <= target < len(logits):
                 logits[target] = max(logits[target], logits[first:last].max())
