@@ -15,7 +15,7 @@ from pyarrow import parquet
 from samples import save
 
 from hf_disrpt import Connective, Relation, read
-from hf_disrpt.cli.inputs import Errors
+from hf_disrpt.cli.folders import Errors
 from hf_disrpt.cli.main import build_parser
 from hf_disrpt.cli.options import gathered
 from hf_disrpt.cli.parse import ParseJob, run_job

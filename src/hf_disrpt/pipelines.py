@@ -19,9 +19,8 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from .core.document import Document
 from .core.tasks import CONNECTIVES, RELATIONS, SEGMENTATION
 from .corpora.registry import current_name
-from .inference.bundles import is_bundle
 from .inference.decoding.predictor import Predictor
-from .inference.folders import locate_model, read_routes
+from .inference.folders import read_routes, resolve
 from .inference.options import ModelOptions
 from .inference.parser import Parser
 from .models import bundled
@@ -174,12 +173,12 @@ def pipeline(
     others: list[str] = []
     name = location = None
     if model is None or isinstance(model, str | os.PathLike):
-        name, location = str(model or "mini"), locate_model(model or "mini", kwargs.get("corpus"))
+        name, stored = str(model or "mini"), resolve(model or "mini", kwargs.get("corpus"))
         run = Path(name).expanduser()
-        others = [c for c, route in read_routes(run).items() if run / route != Path(location)]
-        model = location
-        if is_bundle(Path(location)):
-            model, processor = bundled.load_bundle(Path(location))
+        others = [c for c, route in read_routes(run).items() if run / route != stored.path]
+        model = location = stored.location
+        if stored.bundle:
+            model, processor = bundled.load_bundle(stored.path)
             kwargs.setdefault("processor", processor)
     elif kwargs.get("dtype", model.dtype) != model.dtype:
         model = copy.deepcopy(model)  # the caller's own stays as it is

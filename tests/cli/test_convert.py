@@ -37,7 +37,7 @@ def test_a_folder_is_mirrored_and_a_bad_file_does_not_stop_the_rest(run, tmp_pat
         write(tree_document(SHAPE), tmp_path / "in" / name)
     save(tmp_path / "in/bad.rs3", "<rst>"), save(tmp_path / "in/notes.md", "notes")
     err = run("convert", tmp_path / "in", "-o", tmp_path / "out", "--format", "rs4", status=1).err
-    assert "bad.rs3, line 1" in err and "a.rsd would replace" in err and "notes.md" in err
+    assert "bad.rs3, line 1" in err and "a.rs3 would both be" in err and "notes.md" in err
     written = sorted(
         path.relative_to(tmp_path / "out").as_posix() for path in tmp_path.rglob("*.rs4")
     )
@@ -75,7 +75,7 @@ def test_no_input_and_no_good_output_is_replaced(run, tmp_path):
     before = path.read_text()
     assert "also an input" in run("convert", path, "-o", path, status=1).err
     assert (
-        "taken by an input" in run("convert", path, "-o", tmp_path, "--format", "rs3", status=1).err
+        "would replace the input" in run("convert", path, "-o", tmp_path, "--format", "rs3", status=1).err
     )
     assert "no text" in run("convert", save(tmp_path / "b.rsd", ""), "-o", path, status=1).err
     assert path.read_text() == before

@@ -10,8 +10,8 @@ import pytest
 from hf_disrpt import list_corpora, load_corpus
 from hf_disrpt.core.labels import label_of
 from hf_disrpt.corpora.sources import find_source
-from hf_disrpt.corpora.treebanks.companions import COLLECTIONS
-from hf_disrpt.corpora.treebanks.patterns import name_of
+from hf_disrpt.corpora.treebanks.companions import name_of
+from hf_disrpt.corpora.treebanks.layouts import LAYOUTS
 
 pytestmark = [pytest.mark.archive, pytest.mark.filterwarnings("ignore::UserWarning")]
 
@@ -38,7 +38,9 @@ def split_of(treebank_folder):
 
 
 @pytest.mark.parametrize(
-    "corpus", [c for c in CORPORA if c.name not in COLLECTIONS], ids=lambda corpus: corpus.name
+    "corpus",
+    [c for c in CORPORA if not LAYOUTS[c.name].is_collection],
+    ids=lambda corpus: corpus.name,
 )
 def test_every_file_is_in_the_split_of_its_original(treebank_folder, split_of, corpus):
     copy = find_source(corpus.name, data=treebank_folder).treebank

@@ -4,8 +4,8 @@ import warnings
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from ..core.document import Document
@@ -15,12 +15,10 @@ from ..formats.kinds import TREE_FORMATS, WRITERS, extension_of, format_of
 from ..formats.left_out import lost_layers
 from ..storage.progress import progress
 from ..uses.tables import TABLES
-from . import tree_files
-from .inputs import Errors
-from .options import FileOrFolder, add_encoding_option, gathered
+from .folders import Errors, OutputFolder, is_folder, safe_name
+from .options import FileOrFolder, add_encoding_option
 from .outputs import FORMATS, Outputs, saver
 from .parse import check_output
-from .printing import status_after, tell
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,30 +46,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_encoding_option(parser)
 
 
-def run(options: Namespace) -> int:
-    errors = Errors(partial(tell, "error"))
-    convert(gathered(ConvertJob, options), errors)
-    return status_after(errors.count)
-
-
-@dataclass(frozen=True)
-class ConvertJob:
-    """The flags of `hf-disrpt convert`."""
-
-    input: Path
-    output: Path
-    format: str | None = None
-    table: str | None = None
-    min_score: float | None = None
-    encoding: str = "utf-8"
-    raw: Path | None = None
-    names_a_folder: bool = False  # the output was typed with a slash at its end
-
-
-def convert(job: ConvertJob, errors: Errors) -> None:
-    """A bad file in a folder goes to `errors`, and the others are converted."""
-    is_folder = job.names_a_folder or tree_files.is_folder(job.output)
-    kind = job.format or ("" if is_folder else format_of(job.output))
+def run(job: Namespace) -> int:
+    """A bad file in a folder is reported, and the others are converted."""
+    errors, is_file_for_each = Errors(), job.names_a_folder or is_folder(job.output)
+    kind = job.format or ("" if is_file_for_each else format_of(job.output))
     if kind not in FORMATS:
         raise ValueError(
             f"Which format is {job.output} to be in? Give --format: {', '.join(FORMATS)}."
@@ -79,8 +57,7 @@ def convert(job: ConvertJob, errors: Errors) -> None:
     outputs = Outputs(format=kind, output=job.output, table=job.table, min_score=job.min_score)
     save = saver(outputs)
     files, lost = _files(job, errors), Counter[str]()
-    inputs, written = {file.resolve() for file in files}, dict[str, Path]()
-    taken = dict[str, Path]()
+    folder = OutputFolder(job.output, files)
 
     def documents_of(file: Path) -> list[Document]:
         if job.raw:
@@ -94,26 +71,16 @@ def convert(job: ConvertJob, errors: Errors) -> None:
             lost.update(layer for document in documents for layer in lost_layers(document, kind))
         return documents
 
-    def write_own(file: Path) -> None:
-        for target, documents in _targets(job, file, documents_of(file), kind):
-            target = tree_files.distinct(target, job.output, taken)
-            # Some disks do not tell upper from lower case.
-            if str(target).casefold() in written or target.resolve() in inputs:
-                other = written.get(str(target).casefold(), "an input")
-                raise ValueError(f"{file} would replace {target}, which is taken by {other}.")
-            saver(replace(outputs, output=target))(documents)
-            written[str(target).casefold()] = file
-
-    if not is_folder:
+    if not is_file_for_each:
         check_output(job.output, files)
     gathered: list[Document] = []
     for file in progress(files, "files"):
-        try:
-            write_own(file) if is_folder else gathered.extend(documents_of(file))
-        except (ValueError, OSError) as error:
-            if not job.input.is_dir():
-                raise
-            errors.report_in(file, error)
+        with errors.of(file, OSError) if job.input.is_dir() else nullcontext():
+            if not is_file_for_each:
+                gathered += documents_of(file)
+                continue
+            for name, documents in _names(job, file, documents_of(file), kind):
+                saver(replace(outputs, output=folder.file(name, file)))(documents)
     if gathered:
         save(gathered)
     if lost:
@@ -122,9 +89,10 @@ def convert(job: ConvertJob, errors: Errors) -> None:
             f"The {kind} format cannot hold these, so they are left out (of so many documents)"
         )
         warnings.warn(f"{message}: {layers}.", stacklevel=2)
+    return errors.status()
 
 
-def _files(job: ConvertJob, errors: Errors) -> list[Path]:
+def _files(job: Namespace, errors: Errors) -> list[Path]:
     if not job.input.is_dir():
         job.input.stat()
         return [job.input]
@@ -137,15 +105,15 @@ def _files(job: ConvertJob, errors: Errors) -> list[Path]:
     return files
 
 
-def _targets(
-    job: ConvertJob, file: Path, documents: Sequence[Document], kind: str
+def _names(
+    job: Namespace, file: Path, documents: Sequence[Document], kind: str
 ) -> Iterator[tuple[Path, Sequence[Document]]]:
     """The files that one input gives, in a folder that mirrors the input's."""
-    folder = job.output / (file.parent.relative_to(job.input) if job.input.is_dir() else "")
+    folder = file.parent.relative_to(job.input) if job.input.is_dir() else Path()
     extension = extension_of(kind)
     if kind not in TREE_FORMATS or len(documents) == 1:
         yield folder / f"{file.stem}.{extension}", documents
         return
     for number, document in enumerate(documents, start=1):
-        name = tree_files.safe_name(document)
+        name = safe_name(document)
         yield folder / f"{name or f'{file.stem}-{number}'}.{extension}", [document]

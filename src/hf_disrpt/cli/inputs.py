@@ -3,7 +3,7 @@
 import sys
 import warnings
 from argparse import ArgumentParser
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -29,9 +29,8 @@ from ..formats.tables.table_reading import (
 from ..text.blocks import HEADING, Block, line_blocks
 from ..text.words import check_text
 from ..uses.views.page import is_view
+from .folders import Report
 from .options import add_encoding_option, positive
-
-Report = Callable[[Exception], object]
 
 _TEXT = ("text", "md")
 _UNIT_FILES = (*TREE_FORMATS, "edus")
@@ -47,22 +46,6 @@ class Inputs(Fields):
     lines: bool = False
     units: bool = False
     encoding: str = "utf-8"
-
-
-@dataclass
-class Errors:
-    """The bad records and files of a run that goes on without them."""
-
-    show: Report
-    count: int = 0
-
-    def report(self, error: Exception) -> None:
-        self.count += 1
-        self.show(error)
-
-    def report_in(self, file: Path, error: Exception) -> None:
-        """The same, with the file's name where the message lacks it."""
-        self.report(error if str(file) in str(error) else ValueError(f"{file}: {error}"))
 
 
 def is_read_in_folders(path: Path, text_field: str | None) -> bool:

@@ -20,8 +20,8 @@ from ..storage.resuming import partial_folder
 from ..text.words import is_visible
 from ..uses.tables import TABLES
 from .collection import Chunks, Parse, write_collection
+from .folders import Errors, is_folder, write_tree_files
 from .inputs import (
-    Errors,
     Inputs,
     add_input_options,
     input_names,
@@ -36,8 +36,6 @@ from .options import (
     gathered,
 )
 from .outputs import FORMATS, Outputs, Writer, saver
-from .printing import status_after, tell
-from .tree_files import is_folder, write_tree_files
 from .workers import parse_chunks
 
 
@@ -78,7 +76,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace, writer: Writer | None = None) -> int:
     job = gathered(ParseJob, options, model=gathered(ModelOptions, options))
-    errors = Errors(partial(tell, "error"))
+    errors = Errors()
 
     def parse(chunks: Chunks) -> Iterable[Document]:
         return parse_chunks(chunks, job.model, shared_corpus(job.files))
@@ -87,7 +85,7 @@ def run(options: Namespace, writer: Writer | None = None) -> int:
         list(parse(iter(())))
     else:
         run_job(job, parse, errors, writer)
-    return status_after(errors.count)
+    return errors.status()
 
 
 @dataclass(frozen=True)
@@ -112,9 +110,7 @@ def run_job(job: ParseJob, parse: Parse, errors: Errors, writer: Writer | None =
             "--resume needs a file of JSON output without filters, as -o parsed.jsonl."
         )
     if output and _is_file_for_each(job, output):
-        save = partial(
-            write_tree_files, folder=output, kind=job.kind, inputs=names, report=errors.report
-        )
+        save = partial(write_tree_files, folder=output, kind=job.kind, inputs=names, errors=errors)
     elif output:
         inputs = [Path("/dev/stdin" if name == "-" else name) for name in names]
         inputs = [path for path in inputs if not (job.resume and path.is_dir())]

@@ -2,8 +2,8 @@
 
 import warnings
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 from pathlib import Path
@@ -16,15 +16,14 @@ from ..formats.disrpt.rels import read_rels, texts_beside
 from ..formats.disrpt.tokens import labelled_tasks, read_tokens
 from ..formats.folders import walk
 from ..formats.kinds import WRITERS, format_of
-from ..inference.folders import locate_model
+from ..inference.folders import resolve
 from ..inference.loading import load_parser
 from ..inference.options import ModelOptions
 from ..storage.files import write_text
 from ..storage.progress import progress
-from .inputs import Errors
+from .folders import Errors, OutputFolder
 from .options import add_encoding_option, add_model_options, gathered
 from .parse import check_output
-from .printing import status_after, tell
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,11 +50,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     load = partial(load_parser, gathered(ModelOptions, options))
     if options.input.is_dir():
-        errors = Errors(partial(tell, "error"))
-        written, unchosen = predict_folder(load, gathered(FolderJob, options), errors)
-        rest = f" Left out {unchosen} of other splits or tasks." if unchosen else ""
-        print(f"Wrote {written} files to {options.output}.{rest}")
-        return status_after(errors.count)
+        return _predict_folder(load, options)
     if options.splits:
         raise ValueError(f"--split chooses among a folder's files, and {options.input} is a file.")
     check_output(options.output, [options.input])
@@ -86,69 +81,44 @@ class Labeller(Protocol):
 Loader = Callable[[str | None], Labeller]
 
 
-@dataclass(frozen=True)
-class FolderJob:
-    """The flags of `hf-disrpt predict`, for a folder."""
-
-    input: Path
-    output: Path
-    model: str = "mini"
-    corpus: str | None = None
-    task: str | None = None
-    splits: Collection[str] | None = None
-    encoding: str = "utf-8"
-
-
-def predict_folder(load: Loader, job: FolderJob, errors: Errors) -> tuple[int, int]:
-    """The output mirrors the input. Returns how many files were written, and how many not chosen.
-
-    A bad file goes to `errors`, and the others are predicted.
-    """
+def _predict_folder(load: Loader, job: Namespace) -> int:
+    """The output mirrors the input. A bad file is reported, and the others are predicted."""
     if job.output.is_file() or job.output.resolve() == job.input.resolve():
         raise ValueError(f"{job.output} cannot take the files of {job.input}. Name another folder.")
+    errors = Errors()
     files = _files(job, errors)
-    inputs, by_model, unchosen = {file.resolve() for file in files}, dict[str, list[Path]](), 0
-
-    def target(file: Path) -> Path:
-        return job.output / file.relative_to(job.input)
-
-    def report(file: Path, error: Exception) -> None:
-        errors.report_in(file, error)
-        if target(file).is_file() and target(file).resolve() not in inputs:
-            warnings.warn(f"{target(file)} is kept as it was before this run.", stacklevel=3)
-
-    for file in files:
-        try:
-            if not _is_chosen(file, job):
-                unchosen += 1
-                continue
-            if target(file).resolve() in inputs:
-                raise ValueError(f"its prediction would replace the input {target(file)}.")
-            # A run that was trained by groups of corpora has several models.
-            model = locate_model(job.model, job.corpus or corpus_of(file))
-            by_model.setdefault(model, []).append(file)
-        except ValueError as error:
-            report(file, error)
-    if unchosen == len(files):
+    if not (chosen := [file for file in files if _is_chosen(file, job)]):
         splits = " or ".join(job.splits or ("dev", "test"))
         task = f" for {job.task}" if job.task else ""
         raise ValueError(f"{job.input} has no {splits} files{task}. Choose others with --split.")
+    output, targets = OutputFolder(job.output, files), dict[Path, Path]()
+    by_model: dict[Path, list[Path]] = {}  # a run that was trained by groups has several
+    for file in chosen:
+        with errors.of(file):
+            targets[file] = output.file(file.relative_to(job.input), file)
+            model = resolve(job.model, job.corpus or corpus_of(file)).path
+            by_model.setdefault(model, []).append(file)
 
     def predict_group(group: list[Path]) -> Iterator[Path]:
         model = load(job.corpus or corpus_of(group[0]))
-        options = {"corpus": job.corpus, "task": job.task}
+        options = {"corpus": job.corpus, "task": job.task, "encoding": job.encoding}
         for file in progress(group, "files"):
-            try:
-                check_output(target(file), [file])
-                predict_file(lambda _: model, file, target(file), encoding=job.encoding, **options)
+            with errors.of(file, OSError):
+                check_output(targets[file], [file])
+                predict_file(lambda _: model, file, targets[file], **options)
                 yield file
-            except (ValueError, OSError) as error:
-                report(file, error)
 
-    return sum(1 for group in by_model.values() for _ in predict_group(group)), unchosen
+    written = {file for group in by_model.values() for file in predict_group(group)}
+    for target in (targets[file] for file in targets if file not in written):
+        if target.is_file():
+            warnings.warn(f"{target} is kept as it was before this run.", stacklevel=2)
+    unchosen = len(files) - len(chosen)
+    rest = f" Left out {unchosen} of other splits or tasks." if unchosen else ""
+    print(f"Wrote {len(written)} files to {job.output}.{rest}")
+    return errors.status()
 
 
-def _files(job: FolderJob, errors: Errors) -> list[Path]:
+def _files(job: Namespace, errors: Errors) -> list[Path]:
     found = list(walk(job.input, errors.report, skip=[job.output.resolve()]))
     for link in filter(Path.is_dir, found):
         warnings.warn(f"{link} is left out, being a link to a folder.", stacklevel=3)
@@ -157,7 +127,7 @@ def _files(job: FolderJob, errors: Errors) -> list[Path]:
     return files
 
 
-def _is_chosen(path: Path, job: FolderJob) -> bool:
+def _is_chosen(path: Path, job: Namespace) -> bool:
     if split_of(path) not in (job.splits or ("dev", "test", "")):
         return False
     if job.task is None:

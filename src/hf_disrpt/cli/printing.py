@@ -36,12 +36,6 @@ def tell(level: str, message: object) -> None:
         print(line, file=sys.stderr)
 
 
-def status_after(errors: int) -> int:
-    if errors:
-        tell("error", f"Left out {errors} bad records or files.")
-    return int(errors > 0)
-
-
 def print_table(
     header: Sequence[str], rows: Sequence[Sequence[object]], style: str = "text"
 ) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from huggingface_hub import ModelCard
 
 from ..inference import bundles
-from ..inference.folders import GRAPHS, SCORES_FILE, locate_model, read_routes
+from ..inference.folders import GRAPHS, SCORES_FILE, read_routes, resolve
 from ..models import bundled
 from ..pipelines import pipeline
 from ..storage.files import draft_folder, write_text
@@ -25,7 +25,7 @@ def find_models(models: Sequence[str]) -> dict[str, Path]:
     for model in models or bundles.bundled_names():
         given = Path(model).expanduser()
         grouped = dict.fromkeys(given / route for route in read_routes(given).values())
-        for folder in grouped or [given if is_rationale_file(model) else Path(locate_model(model))]:
+        for folder in grouped or [given if is_rationale_file(model) else resolve(model).path]:
             name = _name(folder, given if grouped else None)
             if found.setdefault(name, folder).resolve() != folder.resolve():
                 raise ValueError(f"{found[name]} and {folder} would both be {name}. Rename one.")

@@ -1,4 +1,4 @@
-"""The folder that a model's name stands for, and what a parser without torch reads from it.
+"""The model that a name stands for, and what can be read of it without torch.
 
 The folder of a training run may hold a model for each group of corpora.
 """
@@ -61,14 +61,14 @@ def read_routes(folder: Path) -> dict[str, str]:
     return read_record(path, version=_VERSION)["models"] if path.is_file() else {}
 
 
-def locate_model(model: PathLike, corpus: str | None = None) -> str:
-    """A folder or a Hub id. `corpus` chooses among the models of a grouped run."""
+def resolve(model: PathLike, corpus: str | None = None) -> "StoredModel":
+    """By a bundled name, a folder or a Hub id. `corpus` chooses among a grouped run's models."""
     if folder := bundled_folder(model):
-        return str(folder)
+        return StoredModel(folder)
     if Path(model).expanduser().is_dir():
-        return str(_checked(follow_route(Path(model).expanduser(), corpus)))
+        return StoredModel(_checked(follow_route(Path(model).expanduser(), corpus)))
     if isinstance(model, str) and re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
-        return model
+        return StoredModel(model)
     names = ", ".join(bundled_names())
     raise OSError(f"{model} is not a bundled model ({names}), a folder or a Hub id.")
 
@@ -77,28 +77,11 @@ def _checked(folder: Path) -> Path:
     if not (is_bundle(folder) or (folder / "config.json").is_file()):
         advice = f" Did you mean {folder / 'final'}?" if (folder / "final").is_dir() else ""
         raise FileNotFoundError(f"{folder} is not the folder of a trained model.{advice}")
-    if (folder / "trainer_state.json").is_file() and (folder / "model.safetensors").is_file():
-        names = tensor_names(folder / "model.safetensors")
+    if (folder / "trainer_state.json").is_file() and (folder / _SAVED_WEIGHTS).is_file():
+        names = tensor_names(folder / _SAVED_WEIGHTS)
         if any(".lora_" in name for name in names):
             raise OSError(f"{folder} is a LoRA checkpoint. Resume its run, and use `final`.")
     return folder
-
-
-def stamp_of(folder: Path) -> tuple[int, int]:
-    """It changes when the folder gets another model."""
-    weights = (folder / (WEIGHTS if is_bundle(folder) else _SAVED_WEIGHTS)).stat()
-    return weights.st_size, weights.st_mtime_ns
-
-
-def has_graphs(folder: Path) -> bool:
-    """Those of an earlier version, or of another model that was once there, do not count."""
-    if not (path := folder / GRAPHS / RUNTIME).is_file():
-        if is_bundle(folder) and f"{GRAPHS}/{RUNTIME}" in own_checksums(read_description(folder)):
-            raise FileNotFoundError(f"{path} is missing.")
-        return False
-    runtime = read_record(path)
-    is_current = runtime.get("version") == GRAPHS_VERSION
-    return is_current and runtime.get("heads") == StoredParser(folder).config.heads_digest()
 
 
 class _StoredSettings(ParserSettings):
@@ -106,35 +89,69 @@ class _StoredSettings(ParserSettings):
         vars(self).update(fields)
 
 
-class StoredParser:
-    """A bundle or a saved parser, without torch."""
+class StoredModel:
+    """A bundle or a saved model, before any runtime has loaded it.
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._bundle = path, read_description(path) if is_bundle(path) else None
-        config = self._bundle["config"] if self._bundle else read_record(path / "config.json")
-        self.config = _StoredSettings(config)
+    `location` is what `from_pretrained` takes. Only transformers reads a model on the Hub.
+    """
+
+    def __init__(self, location: PathLike) -> None:
+        self.location, self.path = str(location), Path(location)
+        self.bundle = read_description(self.path) if is_bundle(self.path) else None
+
+    @cached_property
+    def settings(self) -> Record:
+        """The fields of its config, among them `model_type`."""
+        if self.bundle:
+            return self.bundle["config"] | {"model_type": self.bundle["model_type"]}
+        if self.path.is_dir():
+            return read_record(self.path / "config.json")
+        from huggingface_hub import hf_hub_download
+
+        return read_record(Path(hf_hub_download(self.location, "config.json")))
+
+    @cached_property
+    def config(self) -> ParserSettings:
+        return _StoredSettings(self.settings)
 
     @property
     def processor(self) -> Record:
-        bundle = self._bundle
+        bundle = self.bundle
         return bundle["processor"] if bundle else read_record(self.path / "processor_config.json")
 
     @cached_property
     def backbone(self) -> Path:
         """The folder of the encoder and the tokenizer."""
-        return Path(backbone_folders(self.path, self._bundle, {})[0]) if self._bundle else self.path
+        return Path(backbone_folders(self.path, self.bundle, {})[0]) if self.bundle else self.path
+
+    @property
+    def stamp(self) -> tuple[int, int]:
+        """It changes when the folder gets another model."""
+        weights = (self.path / (WEIGHTS if self.bundle else _SAVED_WEIGHTS)).stat()
+        return weights.st_size, weights.st_mtime_ns
+
+    @property
+    def has_graphs(self) -> bool:
+        """Those of an earlier version, or of another model that was once there, do not count."""
+        if not (path := self.path / GRAPHS / RUNTIME).is_file():
+            if self.bundle and f"{GRAPHS}/{RUNTIME}" in own_checksums(self.bundle):
+                raise FileNotFoundError(f"{path} is missing.")
+            return False
+        runtime = read_record(path)
+        is_current = runtime.get("version") == GRAPHS_VERSION
+        return is_current and runtime.get("heads") == self.config.heads_digest()
 
     def check(self) -> None:
-        if self._bundle:
-            check_files(self.path, own_checksums(self._bundle))
-            check_files(self.backbone, self._bundle["backbones"][0].get("files", {}))
+        if self.bundle:
+            check_files(self.path, own_checksums(self.bundle))
+            check_files(self.backbone, self.bundle["backbones"][0].get("files", {}))
 
     def weights(self) -> dict[str, np.ndarray]:
         """The tensors under their names in the torch model, and packed as far as they are."""
-        if not self._bundle:
+        if not self.bundle:
             return read_tensors(self.path / _SAVED_WEIGHTS)
         own = read_tensors(self.path / WEIGHTS)
-        if self._bundle["version"] == 2:
+        if self.bundle["version"] == 2:
             return own | {f"encoder.{n}": x for n, x in read_encoder(self.backbone).items()}
         # A backbone's file has the names of its model for pretraining, and may have TensorFlow's.
         found = {

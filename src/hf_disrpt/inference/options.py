@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..storage.files import PathLike
 from .bundles import bundled_folder
-from .folders import has_graphs
+from .folders import StoredModel
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class ModelOptions:
     def needs_torch(self) -> bool:
         folder = bundled_folder(self.model) or Path(self.model).expanduser()
         return not (
-            has_graphs(folder)
+            StoredModel(folder).has_graphs
             and self.backend in (None, "onnx")
             and str(self.device) in ("None", "cpu", "-1")
             and self.dtype in (None, "float32", "int8")

@@ -11,7 +11,7 @@ from ..core.document import Document
 from ..corpora.sources import check_kind, find_source
 from ..corpora.splits import read_split
 from ..corpora.supplements.table import SUPPLEMENTS, read_pairs
-from ..corpora.treebanks.held_out import split_of
+from ..corpora.treebanks.layouts import split_of
 from ..corpora.treebanks.rows import TREEBANK_KINDS
 from ..formats.disrpt.rels import read_rels, with_relations
 from .examples import in_pieces, some_of, without_overlap

@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeVar
 
-from transformers import AutoConfig, AutoModel, AutoProcessor, PreTrainedConfig
+from transformers import AutoConfig, AutoModel, AutoProcessor
 
 from ..core.document import Document
 from ..core.labels import (
@@ -19,8 +18,7 @@ from ..core.labels import (
 )
 from ..core.tasks import CONNECTIVES, SEGMENTATION
 from ..corpora.supplements.table import SUPPLEMENTS
-from ..inference.bundles import is_bundle, read_description
-from ..inference.folders import locate_model
+from ..inference.folders import resolve
 from ..models.base import DiscourseModel
 from ..models.bundled import load_bundle
 from ..models.families import FAMILIES, family_of
@@ -55,7 +53,7 @@ def build_model(
     }
     labels = labels_in(train) if recipe.model.get("whole_parse") else {}
     if teacher and labels:  # a student needs its teacher's classes
-        known = _trained_config(teacher)
+        known = resolve(teacher).settings
         labels = {name: known.get(name, type(own)()) for name, own in labels.items()}
     implied |= labels
     if labels:
@@ -81,24 +79,17 @@ def build_model(
     return model, processor
 
 
-def _trained_config(name: str) -> Record:
-    """A trained model's type and settings, without its weights."""
-    if is_bundle(folder := Path(location := locate_model(name))):
-        description = read_description(folder)
-        return description["config"] | {"model_type": description["model_type"]}
-    return PreTrainedConfig.get_config_dict(location)[0]
-
-
 def class_of_trained(name: str) -> type[DiscourseModel]:
-    if (kind := _trained_config(name).get("model_type")) not in FAMILIES:
+    if (kind := resolve(name).settings.get("model_type")) not in FAMILIES:
         raise ValueError(f"{name} is a {kind} model, not a discourse model.")
     return FAMILIES[kind].model
 
 
 def _trained_model(model_class: type[Model], recipe: Recipe) -> tuple[Model, Any]:
-    location, options = locate_model(recipe.pretrained or ""), dict(recipe.backbone_kwargs)
-    if is_bundle(Path(location)):
-        model, processor = load_bundle(Path(location), backbone_kwargs=options, **recipe.model)
+    stored, options = resolve(recipe.pretrained or ""), dict(recipe.backbone_kwargs)
+    location = stored.location
+    if stored.bundle:
+        model, processor = load_bundle(stored.path, backbone_kwargs=options, **recipe.model)
     else:
         attention = options.pop("attn_implementation", None)
         config = AutoConfig.from_pretrained(location, **recipe.model)

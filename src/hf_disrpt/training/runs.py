@@ -1,12 +1,9 @@
 """Carrying out a recipe, and going on with one that was stopped."""
 
 import argparse
-import json
-import re
 import shutil
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from transformers import EarlyStoppingCallback, IntervalStrategy, set_seed
@@ -16,14 +13,13 @@ from ..hub import graphs
 from ..hub.bundling import save_bundle
 from ..hub.cards import pass_on_terms
 from ..inference.bundles import DESCRIPTION, ENCODER
-from ..inference.folders import SCORES_FILE, locate_model, read_routes, save_routes
+from ..inference.folders import SCORES_FILE, read_routes, resolve, save_routes
 from ..models.base import DiscourseModel
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.processing import DiscourseProcessor
 from ..models.relations.classifier import RelationClassifier
 from ..pipelines import pipeline
-from ..storage.files import Record, naming, read_record, write_record
-from ..storage.resuming import check_settings
+from ..storage.files import Record, naming, write_record
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
 from .data import hint_of, read_data, read_documents
@@ -31,35 +27,8 @@ from .examples import trainable_documents
 from .new_models import build_model
 from .recipes import Job, Recipe, read_recipe
 from .reporting import print_scores, warn_of_harm
+from .run_folder import SETTINGS_FILE, RunFolder
 from .trainer import DiscourseTrainer
-
-SETTINGS_FILE = "recipe.json"
-# What may change between a run and its resumption, as on another machine.
-_FREE = re.compile(
-    r"data|system|siblings|output_dir|use_cpu|[bf][fp]16|tf32|int8_products|disable_tqdm"
-    r"|bundle|fit_decoding|dev_corpora|eval_strategy|load_best_model_at_end"
-    r"|report_to|run_name|(activation_checkpointing|dataloader|ddp|logging|save|hub|per_device_eval).*"
-)
-
-
-def last_checkpoint(folder: Path) -> str | None:
-    """The newest whole one. A kill may have torn the last; its state file is written last."""
-    steps = {}
-    for state in folder.glob("checkpoint-*/trainer_state.json"):
-        with suppress(OSError):
-            steps[read_record(state)["global_step"]] = str(state.parent)
-    return steps[max(steps)] if steps else None
-
-
-def check_recipe(settings: Record, folder: Path) -> None:
-    advice = "Choose another output_dir, or delete that one."
-    check_settings(decisive(settings), folder / SETTINGS_FILE, advice)
-
-
-def decisive(settings: Record) -> Record:
-    """The settings that the weights depend on, as JSON gives them back."""
-    kept = {key: value for key, value in settings.items() if not _FREE.fullmatch(key)}
-    return json.loads(json.dumps(kept, default=str))
 
 
 def main(model_class: type[DiscourseModel], description: str | None) -> None:
@@ -109,7 +78,7 @@ def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
 
 def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
     trainer = build_trainer(model_class, job.recipe, job.args)
-    scores = carry_out(trainer, job.settings, is_tuning=bool(job.recipe.pretrained))
+    scores = carry_out(trainer, _folder_of(job), is_tuning=bool(job.recipe.pretrained))
     save_trained(trainer, scores, output / "final", job.recipe.pretrained, output.resolve().name)
     if trainer.is_world_process_zero():
         print(f"The model is in {output / 'final'}.")
@@ -119,11 +88,8 @@ def save_trained(
     trainer: DiscourseTrainer, scores: Record, folder: Path, start: str | None, name: str
 ) -> None:
     """`start` is the model that it was tuned from."""
-    model, processor, source = (
-        trainer.model,
-        trainer.processing_class,
-        Path(locate_model(start) if start else folder),
-    )
+    model, processor = trainer.model, trainer.processing_class
+    source = resolve(start).path if start else folder
     # New heads on a packed encoder need no more room than the old ones.
     is_packed = bool(start and trainer.args.train_only and (source / ENCODER).is_dir())
     with naming(folder):
@@ -143,36 +109,30 @@ def save_trained(
             pass_on_terms(model, source, folder, name)
 
 
-def carry_out(trainer: DiscourseTrainer, settings: Record, *, is_tuning: bool) -> Record:
+def carry_out(trainer: DiscourseTrainer, folder: RunFolder, *, is_tuning: bool) -> Record:
     """Train from any last checkpoint, calibrate, and report. Returns the dev scores."""
-    output, is_first = Path(trainer.args.output_dir or "."), trainer.is_world_process_zero()
-    if is_first:
-        write_record(decisive(settings), output / SETTINGS_FILE)
+    folder.begin(trainer)
     if is_tuning and trainer.eval_dataset:
-        _tune(trainer, output)
+        _tune(trainer, folder)
     else:
         if is_tuning:
-            warnings.warn(
-                "There is no dev data, so any harm from tuning goes unseen.", stacklevel=2
-            )
-        with naming(output):
-            trainer.train(last_checkpoint(output))
+            warnings.warn("With no dev data, any harm from tuning goes unseen.", stacklevel=2)
+        folder.train(trainer)
     if not trainer.eval_dataset:
         return {}
-    scores = trainer._fit_decoding() if settings.get("fit_decoding") else {}
+    scores = trainer._fit_decoding() if folder.settings.get("fit_decoding") else {}
     scores |= trainer.evaluate() | trainer.calibrate()
-    if is_first and not is_tuning:
+    if trainer.is_world_process_zero() and not is_tuning:
         print_scores({"Score": {name.removeprefix("eval_"): own for name, own in scores.items()}})
     return scores
 
 
-def _tune(trainer: DiscourseTrainer, output: Path) -> None:
+def _tune(trainer: DiscourseTrainer, folder: RunFolder) -> None:
     """Where the best checkpoint is kept, the weights that it starts from are one of them."""
     before, *each_before = trainer._dev_scores()
     weights = trainer.model.named_parameters()
     start = {name: own.detach().to("cpu", copy=True) for name, own in weights if own.requires_grad}
-    with naming(output):
-        trainer.train(last_checkpoint(output))
+    folder.train(trainer)
     after, *each_after = trainer._dev_scores()
     if trainer.args.load_best_model_at_end and after["score"] < before["score"]:
         trainer.model.load_state_dict(start, strict=False)
@@ -185,17 +145,17 @@ def _tune(trainer: DiscourseTrainer, output: Path) -> None:
     warn_of_harm(each_before, each_after)
 
 
+def _folder_of(job: Job) -> RunFolder:
+    return RunFolder(Path(job.args.output_dir or "."), job.settings, f"final/{SCORES_FILE}")
+
+
 def _is_finished(job: Job) -> bool:
-    """Refuses a folder that holds another recipe's work, which would be resumed as this one's."""
-    output = Path(job.args.output_dir or ".")
-    finished = (output / "final" / SCORES_FILE).is_file()
-    whole_run = output.parent if job.group else output
+    folder = _folder_of(job)
+    whole_run = folder.path.parent if job.group else folder.path
     other_grouping = (whole_run / SETTINGS_FILE).is_file() if job.group else read_routes(whole_run)
     if other_grouping:
         raise ValueError(f"{whole_run} has a run with another grouping. Choose another output_dir.")
-    if finished or last_checkpoint(output):
-        check_recipe(job.settings, output)
-    return finished
+    return folder.is_finished()
 
 
 def build_trainer(

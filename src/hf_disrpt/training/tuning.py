@@ -19,11 +19,12 @@ from ..models.base import DiscourseModel
 from ..models.families import family_of
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..storage.files import Record, draft_folder, write_record
-from ..storage.resuming import check_settings, partial_folder
+from ..storage.resuming import partial_folder
 from .inventories import adopt_inventory
 from .new_models import build_model, class_of_trained
 from .recipes import overridden, recipe_of
-from .runs import SETTINGS_FILE, carry_out, decisive, last_checkpoint, save_trained, trainer_of
+from .run_folder import SETTINGS_FILE, RunFolder, decisive
+from .runs import carry_out, save_trained, trainer_of
 
 _SETTINGS = {
     "per_device_train_batch_size": 1,
@@ -61,7 +62,9 @@ def tune(
     models = [path.parent.resolve() for path in data.rglob(SETTINGS_FILE)]  # as after `--data .`
     train, dev = read_own_files(data, encoding, skip=models)
     settings["annotations"] = _digest([*train, *dev])
-    if _is_finished(settings, output, work):
+    advice = "Choose another name with -o, or delete that folder."
+    final, folder = (RunFolder(path, settings, SCORES_FILE, advice) for path in (output, work))
+    if _is_finished(final, folder):
         print(f"{output} is already trained.")
         return
     set_seed(args.seed)
@@ -82,7 +85,7 @@ def tune(
     if args.process_index == 0:
         print(f"Tuning {start} on {len(train)} documents, and scoring it on {len(dev)} others.")
     trainer = trainer_of(model, processor, recipe, args, train, dev)
-    scores = carry_out(trainer, settings, is_tuning=True)
+    scores = carry_out(trainer, folder, is_tuning=True)
     if trainer.is_world_process_zero():
         with draft_folder(output) as draft:
             save_trained(trainer, scores, draft, start, output.resolve().name)
@@ -104,18 +107,15 @@ def _digest(documents: Sequence[Document]) -> str:
     return hashlib.sha256(records.encode()).hexdigest()[:16]
 
 
-def _is_finished(settings: Record, output: Path, work: Path) -> bool:
+def _is_finished(final: RunFolder, work: RunFolder) -> bool:
     """Refuses to replace anything, or to resume the work of other files or settings."""
-    if finished := (output / SETTINGS_FILE).is_file() and (output / SCORES_FILE).is_file():
-        work = output
-    elif _is_taken(output):
-        raise FileExistsError(f"{output} is already there. Choose another name with -o.")
-    elif _is_taken(work) and not (work / SETTINGS_FILE).is_file():
-        raise FileExistsError(f"{work} is in the way. Move it, or choose another name with -o.")
-    if finished or last_checkpoint(work):
-        advice = "Choose another name with -o, or delete that folder."
-        check_settings(decisive(settings), work / SETTINGS_FILE, advice)
-    return finished
+    if (final.path / SETTINGS_FILE).is_file() and final.is_finished():
+        return True
+    if _is_taken(final.path):
+        raise FileExistsError(f"{final.path} is already there. Choose another name with -o.")
+    if _is_taken(work.path) and not (work.path / SETTINGS_FILE).is_file():
+        raise FileExistsError(f"{work.path} is in the way. Move it, or choose another -o.")
+    return work.is_finished()
 
 
 def _is_taken(path: Path) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...core.document import Document
 from ..treebanks.discoexplorer import read_discoexplorer
-from ..treebanks.held_out import split_of
+from ..treebanks.layouts import split_of
 from .causes import read_because, read_causal_news, read_semeval
 from .lexicons import weakly_labelled
 from .texts import read_sentences

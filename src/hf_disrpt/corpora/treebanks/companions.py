@@ -1,33 +1,28 @@
-"""Reading a treebank's file, with the sentences and paragraphs that the files beside it give."""
+"""A treebank's files by document, and the sentences and paragraphs that some of them add."""
 
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
 from ...core.document import Document, set_sentences
 from ...formats.lines import BOM, FormatError, content, read_lines
-from ...formats.pdtb import read_pipe
-from ...formats.rst.rs3 import read_rs3
-from ...formats.transitions import find_transitions
 from ...text.words import BLANK_LINE
-from . import patterns
-from .discoexplorer import read_discoexplorer
-from .msdc import read_msdc
 from .paragraphs import break_at_marks, break_before, spaced_words
-from .pcc import read_pcc
-from .thai import read_thai
 
-# The corpora whose files hold many documents.
-COLLECTIONS: dict[str, Callable[[Path], list[Document]]] = {
-    "ces.rst.crdt": read_discoexplorer,
-    "eng.rst.oll": read_discoexplorer,
-    "eng.sdrt.msdc": read_msdc,
-}
-_READERS = {"deu.pdtb.pcc": read_pcc, "tha.pdtb.tdtb": read_thai}
-_RAW_TEXTS = {"eng.pdtb.gum": patterns.GUM_RAW, "zho.pdtb.ted": patterns.TED_RAW}
+# Upstream has only underscores for the text of GUM's Reddit documents.
+GUM = r"GUM_(?!reddit_)[^/.]+"
+TED = r"[^/]*\d[^/]*\.txt *"
+COMPANIONS = (
+    GUM_RAW := rf"raw/(\d+/)?{GUM}",
+    GUM_SENTENCES := rf"dependencies/{GUM}\.rsd",
+    GUM_SYNTAX := rf"dep/{GUM}\.conllu",
+    GUM_PARAGRAPHS := r"paragraphs\.tsv",
+    PCC_PARAGRAPHS := r"tokenized/maz-\d+\.tok",
+    TED_RAW := rf"raw[^/]*/{TED}",
+)
 # DISRPT maps UMUC from a coarser version of its trees, so these differ from the general mapping.
 _UMUC_LABELS = {
     "concession": "contrast",
@@ -40,6 +35,28 @@ _UMUC_LABELS = {
 }
 
 
+def compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:^|/)(?:{pattern})$", re.IGNORECASE)
+
+
+def name_of(path: Path) -> str:
+    return Path(path.name.strip()).stem.strip()
+
+
+def matching(paths: Iterable[Path], pattern: str) -> dict[str, Path]:
+    """The files by document, in natural order. Of two with one name, that nearer the top counts.
+
+    At one depth, the first in the alphabet does: Thai's `with_args` comes before `without_args`.
+    """
+    found, search = dict[str, Path](), compiled(pattern).search
+    matches = [(path, match) for path in paths if (match := search(path.as_posix()))]
+    for path, match in sorted(matches, key=lambda pair: (len(pair[0].parts), pair[0])):
+        copy = match.groupdict().get("copy")
+        found.setdefault(f"{name_of(path)}_{copy}" if copy else name_of(path), path)
+    order = sorted(found, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(9), name))
+    return {name: found[name] for name in order}
+
+
 class Companions:
     """The other files of a treebank."""
 
@@ -49,14 +66,14 @@ class Companions:
 
     def of(self, name: str, pattern: str) -> Path | None:
         if pattern not in self._found:
-            self._found[pattern] = patterns.matching(self._paths, pattern)
+            self._found[pattern] = matching(self._paths, pattern)
         return self._found[pattern].get(name)
 
     @cached_property
     def gum_paragraphs(self) -> dict[str, list[int]]:
         """Each document's first words of a block, from 0."""
         starts: dict[str, list[int]] = {}
-        if (path := self.of("paragraphs", patterns.GUM_PARAGRAPHS)) is None:
+        if (path := self.of("paragraphs", GUM_PARAGRAPHS)) is None:
             return starts
         for number, line in enumerate(map(content, read_lines(path)), start=1):
             if row := re.match(r"([^\t]+)\t([1-9][0-9]{0,8})(\t|$)", line):
@@ -66,47 +83,45 @@ class Companions:
         return starts
 
 
-def read_document(corpus: str, path: Path, companions: Companions) -> Document:
-    name = patterns.name_of(path)
-    if corpus not in _RAW_TEXTS:
-        (document,) = _READERS.get(corpus, read_rs3)(path)
-    elif raw := companions.of(name, _RAW_TEXTS[corpus]):
-        (document,) = read_pipe(path, raw=raw)
+def add_gum_layout(document: Document, path: Path, companions: Companions) -> None:
+    name = name_of(path)
+    if rsd := companions.of(name, GUM_SENTENCES):
+        _add_gum_sentences(document, rsd)
+    starts = companions.gum_paragraphs.get(name, [])
+    if not starts and (conllu := companions.of(name, GUM_SYNTAX)):
+        starts = _gum_paragraphs(document, conllu)
+    if max(starts, default=0) >= len(spaced_words(document)):
+        raise ValueError(f"{path}: paragraphs.tsv names a word past the end of its text.")
+    break_before(document, starts)
+
+
+def add_pcc_paragraphs(document: Document, path: Path, companions: Companions) -> None:
+    if (tokenized := companions.of(name_of(path), PCC_PARAGRAPHS)) is None:
+        return
+    blocks = BLANK_LINE.split("".join(read_lines(tokenized)).removeprefix(BOM))
+    sizes = [size for block in blocks if (size := len(block.split()))]
+    if sum(sizes) == len(spaced_words(document)):
+        break_before(document, list(accumulate(sizes[:-1])))
     else:
-        raise ValueError(f"{path}: no folder named raw has its text.")
-    if not document.words:
-        raise ValueError(f"{path}: the file has no text.")
-    if corpus == "eng.rst.umuc":
-        _relabel(document, _UMUC_LABELS)
-    elif corpus in ("eng.erst.gum", "eng.pdtb.gum"):
-        if rsd := companions.of(name, patterns.GUM_SENTENCES):
-            _add_gum_sentences(document, rsd)
-        starts = companions.gum_paragraphs.get(name, [])
-        if not starts and (conllu := companions.of(name, patterns.GUM_SYNTAX)):
-            starts = _gum_paragraphs(document, conllu)
-        if max(starts, default=0) >= len(spaced_words(document)):
-            raise ValueError(f"{path}: paragraphs.tsv names a word past the end of its text.")
-        break_before(document, starts)
-    elif corpus in ("deu.pdtb.pcc", "deu.rst.pcc22"):
-        if tokenized := companions.of(name, patterns.PCC_PARAGRAPHS):
-            _add_pcc_paragraphs(document, tokenized)
-    elif corpus == "rus.rst.rrt":
-        try:
-            break_at_marks(document)
-        except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
-    elif corpus == "zho.pdtb.ted":  # it has a sentence a line
-        _start_sentences(document, [line.start() for line in re.finditer("(?m)^", document.text)])
-    if document.transitions is not None:  # now that the sentences and paragraphs are known
-        document.transitions = find_transitions(document)
-    return document
+        _warn_of_misfit(tokenized, "paragraphs")
 
 
-def _relabel(document: Document, labels: Mapping[str, str]) -> None:
+def add_rrt_paragraphs(document: Document, path: Path, _: Companions) -> None:
+    try:
+        break_at_marks(document)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def add_line_sentences(document: Document, *_: object) -> None:
+    _start_sentences(document, [line.start() for line in re.finditer("(?m)^", document.text)])
+
+
+def relabel_umuc(document: Document, *_: object) -> None:
     for relation in document.relations:
-        relation.label = labels.get(relation.fine_label or "", relation.label)
+        relation.label = _UMUC_LABELS.get(relation.fine_label or "", relation.label)
     for node in document.tree.walk() if document.tree else ():
-        node.label = labels.get(node.fine_label or "", node.label)
+        node.label = _UMUC_LABELS.get(node.fine_label or "", node.label)
 
 
 def _add_gum_sentences(document: Document, rsd: Path) -> None:
@@ -132,15 +147,6 @@ def _gum_paragraphs(document: Document, conllu: Path) -> list[int]:
         return starts
     _warn_of_misfit(conllu, "paragraphs")
     return []
-
-
-def _add_pcc_paragraphs(document: Document, tokenized: Path) -> None:
-    blocks = BLANK_LINE.split("".join(read_lines(tokenized)).removeprefix(BOM))
-    sizes = [size for block in blocks if (size := len(block.split()))]
-    if sum(sizes) == len(spaced_words(document)):
-        break_before(document, list(accumulate(sizes[:-1])))
-    else:
-        _warn_of_misfit(tokenized, "paragraphs")
 
 
 def _start_sentences(document: Document, offsets: Sequence[int]) -> None:

@@ -11,9 +11,8 @@ from ...formats.io import render
 from ...storage.files import PathLike, write_text
 from ..download import cache_folder
 from ..registry import Corpus, Treebank, list_corpora
-from .companions import COLLECTIONS, Companions, read_document
-from .held_out import split_of
-from .patterns import DISTINCTIVE, INNER_ZIPS, PATTERNS, WANTED, ZIP, compiled, matching, name_of
+from .companions import Companions, compiled, matching, name_of
+from .layouts import LAYOUTS, WANTED, ZIP, split_of
 from .rows import TREEBANK_KINDS, format_records
 from .unpacking import downloaded, unpacked
 
@@ -23,7 +22,7 @@ class Copy:
 
     def __init__(self, corpus: Corpus, folder: Path | None, cache_dir: PathLike | None) -> None:
         self.corpus, self.folder, self.cache_dir = corpus, folder, cache_dir
-        self.treebank = _treebank_of(corpus)
+        self.treebank, self.layout = _treebank_of(corpus), LAYOUTS[corpus.name]
         self.kinds = self.treebank.kinds
         self._paths: list[Path] | None = None
         # One reading of a collection serves all its splits, each once: callers may change them.
@@ -36,12 +35,12 @@ class Copy:
             return []
         name = self.corpus.name
         if not (files := self.annotated_files()):
-            expected = f"Their paths should end in {PATTERNS[name]} (a regular expression)."
+            expected = f"Their paths should end in {self.layout.files} (a regular expression)."
             raise FileNotFoundError(f"{self}: no files of the corpus were found. {expected}")
-        if name in COLLECTIONS:
+        if self.layout.is_collection:
             if split not in self._unclaimed:
                 self._unclaimed = {split: [] for split in self.corpus.splits}
-                for document in (d for path in files.values() for d in COLLECTIONS[name](path)):
+                for document in (d for path in files.values() for d in self.layout.read(path)):
                     own = split_of(name, str(document.id))
                     self._unclaimed.setdefault(own, []).append(document)
             documents = self._unclaimed.pop(split)
@@ -55,7 +54,7 @@ class Copy:
         companions = Companions(self.paths())
         for key, path in files.items():
             try:
-                document = read_document(self.corpus.name, path, companions)
+                document = self.layout.document(path, companions)
             except ValueError as error:  # it names the file and the cause
                 warnings.warn(f"Left out of {self.corpus.name}: {error}", stacklevel=2)
             else:
@@ -63,7 +62,7 @@ class Copy:
                 yield document
 
     def annotated_files(self) -> dict[str, Path]:
-        return matching(self.paths(), PATTERNS[self.corpus.name])
+        return matching(self.paths(), self.layout.files)
 
     def files_of(self, split: str) -> dict[str, Path]:
         """For a corpus that has a file for each document."""
@@ -73,7 +72,7 @@ class Copy:
     def paths(self) -> list[Path]:
         if self._paths is None:
             paths = _paths_in(self.folder or downloaded(self.treebank, self.cache_dir))
-            if not matching(paths, PATTERNS[self.corpus.name]):
+            if not matching(paths, self.layout.files):
                 archives = [path for path in paths if compiled(ZIP).search(path.name)]
                 paths += [p for a in archives for p in _paths_in(unpacked(a, self.cache_dir))]
             self._paths = paths
@@ -116,9 +115,9 @@ def find_copy(
     if found := [folder for folder in folders if _is_named(folder, _treebank_of(corpus))]:
         return Copy(corpus, found[0], cache_dir)
     if not has_corpora and not any(map(_is_any_treebank, folders)):
-        paths = _paths_in(root)
-        has_zip = corpus.name in INNER_ZIPS and matching(paths, INNER_ZIPS[corpus.name])
-        if has_zip or matching(paths, DISTINCTIVE[corpus.name]):
+        paths, layout = _paths_in(root), LAYOUTS[corpus.name]
+        has_zip = layout.inner_zip and matching(paths, layout.inner_zip)
+        if has_zip or matching(paths, layout.distinctive or layout.files):
             return Copy(corpus, root, cache_dir)
     return None
 

@@ -10,7 +10,7 @@ from zipfile import BadZipFile, ZipFile
 from ...storage.files import PathLike, draft_folder, scratch_in
 from ..download import archive_url, cache_folder, download_archive
 from ..registry import Treebank
-from .patterns import WANTED
+from .layouts import WANTED
 
 MAX_BYTES = 2_000_000_000  # so that a damaged archive cannot fill the disk
 

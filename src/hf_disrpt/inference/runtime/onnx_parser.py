@@ -14,7 +14,7 @@ from ..bundles import bundled_folder
 from ..decoding.network import Network
 from ..decoding.parser import ParserPredictor
 from ..decoding.predictor import Predictor
-from ..folders import GRAPHS, RUNTIME, StoredParser, locate_model, stamp_of
+from ..folders import GRAPHS, RUNTIME, StoredModel, resolve
 from ..options import thread_count
 from ..parser import Batch, Parser
 from ..subwords import Inputs, SpecialIds, Subwords, parser_inputs
@@ -27,7 +27,7 @@ class OnnxModel:
     """All that is loaded from a folder. It never changes, so threads and parsers share it."""
 
     def __init__(self, path: Path, dtype: str | None) -> None:
-        stored, graphs = StoredParser(path), path / GRAPHS
+        stored, graphs = StoredModel(path), path / GRAPHS
         self.config, tokenizer = stored.config, stored.backbone / "tokenizer.json"
         with ThreadPoolExecutor(1) as thread:  # whose work thus adds nothing to the start
             check = thread.submit(stored.check)
@@ -78,15 +78,15 @@ class OnnxParser(Parser):
         self.model_name, self._dtype = str(model), dtype
         self._preprocess_params = {"corpus": corpus}
         # A bundled model lies elsewhere on another machine.
-        folder = Path(locate_model(model, corpus))
-        self._source = model if bundled_folder(model) else folder.resolve()
+        stored = resolve(model, corpus)
+        self._source = model if bundled_folder(model) else stored.path.resolve()
         # So that no cache, such as that of `datasets.map`, takes an earlier model for this one.
-        self._stamp = stamp_of(folder)
+        self._stamp = stored.stamp
         self._warn_if_untrained()
 
     @cached_property
     def model(self) -> OnnxModel:  # type: ignore[override]
-        return _loaded(Path(locate_model(self._source)), self._dtype, self._stamp)
+        return _loaded(resolve(self._source).path, self._dtype, self._stamp)
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "model"}

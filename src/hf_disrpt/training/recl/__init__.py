@@ -13,7 +13,7 @@ from ..reporting import print_scores
 from ..runs import run_script
 from .predicting import evaluate, mine
 from .recipe import STAGES, Run, read_run
-from .stages import has_begun, merge_adapter, train_control, train_stage1, train_stage2
+from .stages import merge_adapter, train_control, train_stage1, train_stage2
 from .teaching import count_rationales, read_batch, write_batch, write_rationales
 
 __all__ = [
@@ -39,7 +39,7 @@ def run_all(run: Run) -> Record:
     report: Record = {"rows": len(run.rows), "hard": len(mine(run))}
     if run.method.rationale != "none":
         # Once stage 2 has begun, later replies would not be the ones that it learns from.
-        step = count_rationales if has_begun(run, "stage2") else write_rationales
+        step = count_rationales if run.stage("stage2").has_begun else write_rationales
         report["rationales"] = dict(step(run))
     train_stage2(run)
     train_control(run)

@@ -18,7 +18,7 @@ from ..data import read_all
 from ..examples import trainable_documents, without_overlap
 from ..journal import Key
 from ..recipes import Recipe, check_essentials, parse_settings, read_config, settings_of
-from ..runs import decisive
+from ..run_folder import RunFolder, decisive
 from ..sft.curriculum import check_curriculum
 from .chat import ChatModel
 
@@ -130,6 +130,9 @@ class Run:
         if self.args["stage1"].use_cpu:
             teacher.model_kwargs = {"device_map": None, **teacher.model_kwargs}
         return teacher
+
+    def stage(self, name: str) -> RunFolder:
+        return RunFolder(self.folder / name, self.settings[name], "stage.json")
 
     def refuse_processes(self, step: str) -> None:
         if self.args["stage1"].world_size > 1:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from ...storage.files import Record
 from ..journal import RATIONALE_FIELDS, Key, read_journal
-from ..runs import check_recipe
 from .recipe import Row, Run
 
 RATIONALES_FILE = "rationales.jsonl"
@@ -12,7 +11,7 @@ RATIONALES_FILE = "rationales.jsonl"
 
 def predictions_file(run: Run, stage: str, split: str) -> Path:
     """It lies in its stage's folder, so that deleting a stage deletes what that predicted."""
-    check_recipe(run.settings[stage], run.folder / stage)
+    run.stage(stage).is_finished()  # which refuses another recipe's
     return run.folder / stage / f"{split}.jsonl"
 
 

@@ -23,13 +23,11 @@ from ...storage.files import Record, draft_folder, naming, read_record, write_re
 from ...storage.resuming import check_settings
 from ..journal import Key
 from ..new_models import build_model
-from ..runs import SETTINGS_FILE, check_recipe, decisive, last_checkpoint
 from ..sft.curriculum import CurriculumSFTTrainer
 from .recipe import STAGES, Row, Run
 from .results import hard_rows, stored_rationales
 from .teacher_prompt import mask_labels
 
-_DONE_FILE = "stage.json"
 _DIGEST_FILE = "curriculum.json"
 _VERSION = 1
 
@@ -94,31 +92,22 @@ def load_stage(run: Run, stage: str) -> tuple[GenerativeRelationClassifier, Proc
     return model, Processor.from_pretrained(folder)
 
 
-def has_begun(run: Run, stage: str) -> bool:
-    folder = run.folder / stage
-    return (folder / _DONE_FILE).is_file() or last_checkpoint(folder) is not None
-
-
 def require_trained(run: Run, stage: str) -> None:
     if not _is_trained(run, stage):
         raise ValueError(f"{run.folder / stage} has not been trained. Train it first.")
 
 
 def _is_trained(run: Run, stage: str) -> bool:
-    folder = run.folder / stage
-    if done := (folder / _DONE_FILE).is_file():
-        read_record(folder / _DONE_FILE, version=_VERSION)
-    if has_begun(run, stage):
-        check_recipe(run.settings[stage], folder)
-    return done
+    own = run.stage(stage)
+    return own.is_finished() and bool(read_record(own.path / own.last_file, version=_VERSION))
 
 
 def _train(run: Run, stage: str, hard: Mapping[Key, str]) -> Path:
     """`hard` has each hard row's rationale, which may be empty."""
-    folder = run.folder / stage
-    is_trained = _is_trained(run, stage)
+    own, is_trained = run.stage(stage), _is_trained(run, stage)
+    folder = own.path
     digest = {"curriculum": hashlib.sha256(json.dumps(sorted(hard.items())).encode()).hexdigest()}
-    if has_begun(run, stage):
+    if own.has_begun:
         advice = "It learnt from other hard rows or rationales. Delete it first."
         check_settings(digest, folder / _DIGEST_FILE, advice)
     if is_trained:
@@ -147,16 +136,16 @@ def _train(run: Run, stage: str, hard: Mapping[Key, str]) -> Path:
     if stage != "stage1":
         # The adapter belongs on stage 1. Naming the backbone would let it load there in silence.
         trainer.model.active_peft_config.base_model_name_or_path = str(folder / "use-final-instead")
+    own.begin(trainer)
     if trainer.is_world_process_zero():
-        write_record(decisive(run.settings[stage]), folder / SETTINGS_FILE)
         write_record(digest, folder / _DIGEST_FILE)
+    own.train(trainer)
     with naming(folder):
-        trainer.train(last_checkpoint(folder))
         trainer.save_model(str(folder / "adapter"))
     if trainer.is_world_process_zero():
         counts = {"rows": len(trainer.train_dataset), "hard": len(hard)}
         summary = {"version": _VERSION, **counts, "rationales": sum(map(bool, hard.values()))}
-        write_record(summary, folder / _DONE_FILE)
+        write_record(summary, folder / own.last_file)
     trainer.accelerator.wait_for_everyone()
     return folder / "adapter"
 
