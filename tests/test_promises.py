@@ -13,7 +13,7 @@ from samples import ROOT, TREES, assert_alike, stories
 import hf_disrpt
 from hf_disrpt.cli.main import build_parser, main
 from hf_disrpt.corpora.records import documents_of
-from hf_disrpt.hub.rationales import usable_rationales
+from hf_disrpt.hub.export import usable_rationales
 from hf_disrpt.training import recl
 from hf_disrpt.training.journal import Key
 from hf_disrpt.training.recl.results import stored_predictions

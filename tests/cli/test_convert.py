@@ -75,7 +75,8 @@ def test_no_input_and_no_good_output_is_replaced(run, tmp_path):
     before = path.read_text()
     assert "also an input" in run("convert", path, "-o", path, status=1).err
     assert (
-        "would replace the input" in run("convert", path, "-o", tmp_path, "--format", "rs3", status=1).err
+        "would replace the input"
+        in run("convert", path, "-o", tmp_path, "--format", "rs3", status=1).err
     )
     assert "no text" in run("convert", save(tmp_path / "b.rsd", ""), "-o", path, status=1).err
     assert path.read_text() == before

@@ -4,10 +4,8 @@ import pytest
 from samples import save
 from treebank_samples import PCC, THAI, discoexplorer, msdc
 
-from hf_disrpt.corpora.treebanks.discoexplorer import read_discoexplorer
-from hf_disrpt.corpora.treebanks.msdc import read_msdc
-from hf_disrpt.corpora.treebanks.pcc import read_pcc
-from hf_disrpt.corpora.treebanks.thai import read_thai
+from hf_disrpt.corpora.treebanks.connectives import read_pcc, read_thai
+from hf_disrpt.corpora.treebanks.json_collections import read_discoexplorer, read_msdc
 
 SAMPLES = {
     read_pcc: PCC,

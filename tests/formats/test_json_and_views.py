@@ -14,7 +14,7 @@ from samples import CLAUSES, ROOT, TREES, connective, save, stories, story
 
 from hf_disrpt import Block, Connective, Document, Relation, read, render, write
 from hf_disrpt.core.document import with_words
-from hf_disrpt.uses.views.legend import MEANINGS
+from hf_disrpt.uses.views.page import MEANINGS
 
 VERSION_1 = (
     '{"version": 1, "id": 7, "text": "Go if 😀", "words": [[0, 2], [3, 5], [6, 7]], '

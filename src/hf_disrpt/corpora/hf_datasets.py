@@ -1,17 +1,121 @@
-"""`load_corpus`, and the warnings that come with a dataset whether or not it was cached."""
+"""`load_corpus`, and the one `datasets` builder for every corpus and kind."""
 
+import hashlib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from datasets import DatasetDict
+from datasets import DatasetDict, DatasetInfo, GeneratorBasedBuilder, SplitGenerator
 from datasets.exceptions import DatasetGenerationError
 
-from ..storage.files import PathLike
-from .builder import DisrptBuilder
+from ..core.labels import RELATION_LABELS, own_inventory
+from ..core.tasks import WORD_TASKS
+from ..formats.disrpt.rels_rows import read_rows
+from ..formats.disrpt.tokens import labelled_tasks, read_tokens
+from ..formats.lines import content, read_lines
+from ..storage.files import PathLike, Record
+from .records import TAG_NAMES, features, relation_records, token_records
 from .registry import SPLITS, how_to_restore
 from .relabelling import warn_of_changes
-from .sources import ALL_KINDS, find_source
-from .treebanks.rows import TREEBANK_KINDS
+from .sources import ALL_KINDS, Source, check_kind, find_source
+from .treebanks.rows import TREEBANK_KINDS, read_records
+
+# Raise this when the same files come to give other rows, so that caches are not reused.
+FORMAT_VERSION = 1
+
+
+def config_name(corpus: str, kind: str) -> str:
+    return corpus if kind == "conllu" else f"{corpus}.{kind}"
+
+
+def files_with_rows(source: Source, kind: str) -> dict[str, Path]:
+    """`datasets` cannot hold a split with no rows, so an empty file counts as absent."""
+
+    def has_rows(path: Path) -> bool:
+        lines = (content(line).strip() for line in read_lines(path))
+        rows = [line for line in lines if line and not line.startswith("#")]
+        return bool(read_rows(path) if kind == "rels" and len(rows) == 1 else rows)
+
+    return {split: path for split, path in source.files(kind).items() if has_rows(path)}
+
+
+class DisrptBuilder(GeneratorBasedBuilder):
+    """Builds one config: a corpus's sentences (`conllu`), documents (`tok`) or pairs (`rels`).
+
+    A treebank also gives whole documents, with their `tree` or their connectives' `arguments`.
+
+    The cache is keyed by the content of the files, so an edited file is read again.
+    """
+
+    VERSION = f"{FORMAT_VERSION}.0.0"
+
+    def __init__(
+        self,
+        source: Source,
+        kind: str,
+        unified_labels: bool | None = None,
+        cache_dir: str | None = None,
+    ) -> None:
+        check_kind(source, kind)
+        self.source, self.kind = source, kind
+        self.files = files_with_rows(source, kind)
+        if not self.files:
+            raise FileNotFoundError(
+                f"{source} has no data in a file such as {source.name}_dev.{kind}."
+            )
+        self.unified = source.edition == 2025 if unified_labels is None else unified_labels
+        self.task = "relations" if kind == "rels" else self._word_task()
+        digest = hashlib.sha256(f"{self.task} {self.unified} {list(self.files)}".encode())
+        if len(source.credits()) > 1:  # the cache holds the licence too
+            digest.update(repr(source.known).encode())
+        for path in self.files.values():
+            digest.update(hashlib.sha256(path.read_bytes()).digest())
+        super().__init__(
+            dataset_name=f"disrpt{source.edition}",
+            config_name=config_name(source.name, kind),
+            hash=digest.hexdigest()[:16],
+            cache_dir=cache_dir,
+        )
+
+    def _word_task(self) -> str:
+        if self.source.known:
+            return self.source.known.tasks[0]
+        tasks = {task for path in self.files.values() for task in labelled_tasks(read_tokens(path))}
+        if len(tasks) != 1:
+            found = "labels for both" if tasks else "no labels for"
+            raise ValueError(f"{self.source} has {found} {' and '.join(WORD_TASKS)}. It needs one.")
+        return tasks.pop()
+
+    def _info(self) -> DatasetInfo:
+        if self.kind != "rels":
+            labels = TAG_NAMES[self.task]
+        elif self.unified:
+            labels = list(RELATION_LABELS)
+        else:
+            rows = (row for path in self.files.values() for row in read_rows(path))
+            labels = own_inventory(row.cells["label"] for row in rows)
+        credits, known = self.source.credits(), self.source.known
+        from_treebank = {bool(self.source.treebank_for(s, self.kind)) for s in self.files}
+        if credits and len(from_treebank) == 1:  # one set of files gives every row
+            known = credits[-1 if any(from_treebank) else 0]
+        return DatasetInfo(
+            features=features(self.kind, labels),
+            citation=known.credit if known else "",
+            license=known.licence if known else "",
+        )
+
+    def _split_generators(self, dl_manager: object) -> list[SplitGenerator]:
+        return [SplitGenerator(split, {"path": path}) for split, path in self.files.items()]
+
+    def _generate_examples(self, path: Path) -> Iterator[tuple[int, Record]]:
+        if self.kind == "rels":
+            records = relation_records(path, self.info.features["label"].names)
+        elif self.kind in TREEBANK_KINDS:
+            records = read_records(path)
+        else:
+            records = token_records(path, self.kind, self.task)
+        for key, record in enumerate(records):
+            yield key, {"corpus": self.source.name, **record}
 
 
 def load_corpus(

@@ -12,8 +12,14 @@ from huggingface_hub import DatasetCard, DatasetCardData
 from ..storage.files import PathLike, Record, draft_folder, scratch_in, write_text
 from ..storage.progress import progress
 from ..uses.views.templating import templates
-from .builder import FORMAT_VERSION, DisrptBuilder, config_name, files_with_rows
-from .hf_datasets import build, warn_of_masking
+from .hf_datasets import (
+    FORMAT_VERSION,
+    DisrptBuilder,
+    build,
+    config_name,
+    files_with_rows,
+    warn_of_masking,
+)
 from .registry import ALIASES_2025, find_treebank, list_corpora
 from .sources import Source, find_sources
 from .treebanks.copies import how_to_get

@@ -1,22 +1,26 @@
 """Models and rationale files as self-contained Hub repositories."""
 
+import json
 import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from huggingface_hub import ModelCard
+from huggingface_hub import DatasetCardData, ModelCard
 
+from ..formats.kinds import format_of
 from ..inference import bundles
 from ..inference.folders import GRAPHS, SCORES_FILE, read_routes, resolve
 from ..models import bundled
 from ..pipelines import pipeline
-from ..storage.files import draft_folder, write_text
-from .cards import MARK, ORIGIN, is_hub_id, model_card
+from ..storage.files import Record, draft_folder, write_text
+from ..training.journal import RATIONALE_FIELDS, Key, read_journal
+from .cards import MARK, ORIGIN, filled_card, is_hub_id, known_corpus, model_card
 from .graphs import add_graphs
-from .rationales import export_rationales, is_rationale_file, usable_rationales
 
 _REPOSITORIES = {"mini": "disrpt-parser", "base": "disrpt-parser-base"}
+
+_DATA_FILE = "rationales.jsonl"
 
 
 def find_models(models: Sequence[str]) -> dict[str, Path]:
@@ -88,3 +92,41 @@ def export_model(source: Path, folder: Path, repo_id: str, *, onnx: bool = False
             shutil.copyfile(file, draft / file.name)
         for file in filter(Path.is_file, draft.rglob("*")):
             shutil.copymode(draft / "config.json", file)  # safetensors writes for its owner alone
+
+
+def is_rationale_file(name: str | Path) -> bool:
+    return format_of(name) == "json" and not Path(name).expanduser().is_dir()
+
+
+def usable_rationales(path: Path) -> list[Record]:
+    if not path.is_file():
+        raise FileNotFoundError(f"{path} does not exist.")
+    records = [
+        r for _, r in sorted(read_journal(path, RATIONALE_FIELDS).items()) if r["status"] == "ok"
+    ]
+    if not records:
+        raise ValueError(f"{path} has no usable rationale.")
+    return records
+
+
+def export_rationales(records: Sequence[Record], folder: Path, repo_id: str) -> None:
+    """The data file keeps its format, so that a download serves another run as it is."""
+    columns = ("version", *Key._fields, *RATIONALE_FIELDS)
+    rows = [{name: record[name] for name in columns} for record in records]
+    for row in rows:
+        if not is_hub_id(row["model"]):
+            row["model"] = Path(row["model"]).name
+    corpora = sorted({row["corpus"] for row in rows})
+    metadata = DatasetCardData(license="other", tags=["discourse", "disrpt", "synthetic"])
+    metadata["configs"] = [{"config_name": "default", "data_files": _DATA_FILE}]
+    card = filled_card(
+        "rationale_card.md",
+        metadata,
+        repo_id,
+        count=len(rows),
+        models=sorted({row["model"] for row in rows}),
+        corpora=[(name, known_corpus(name)) for name in corpora],
+    )
+    with draft_folder(folder) as draft:
+        write_text([card], draft / "README.md")
+        write_text((json.dumps(row, ensure_ascii=False) + "\n" for row in rows), draft / _DATA_FILE)

@@ -19,8 +19,13 @@ from ..formats.disrpt.tokens import read_tokens
 from ..metrics.evaluate_modules import MODULES
 from ..storage.files import write_text
 from .cards import known_corpus
-from .export import export_model, find_models
-from .rationales import export_rationales, is_rationale_file, usable_rationales
+from .export import (
+    export_model,
+    export_rationales,
+    find_models,
+    is_rationale_file,
+    usable_rationales,
+)
 
 # What the metrics' files tell users to install, until the publisher names a source.
 _CLONE = "PATH/TO/hf-disrpt"

@@ -15,15 +15,17 @@ from ..core.nodes import Node, roots_of, satellite_of
 from ..core.tasks import ARGUMENTS, CAUSES, LINKS, SENTENCES, TRANSITIONS, TREE
 from ..core.trees import join_same_units, links_from_tree, tree_of
 from ..text.words import Offsets
-from .alignment import Places, overlap, paired
-from .counts import Scores, confusion, ratio
-from .meanings import (
+from .alignment import (
+    Places,
     implicit_scores,
     is_right,
     matched_causes,
+    overlap,
+    paired,
     paired_transitions,
     within_sentences,
 )
+from .counts import Scores, confusion, ratio
 from .mistakes import Marks, Mistake, excerpt, relation_mistake
 
 Pairs = Sequence[tuple[Document, Document]]

@@ -25,8 +25,8 @@ from ..core.tasks import (
 from ..core.trees import join_same_units, later_parts
 from ..corpora.registry import has_trees
 from ..inference.decoding.scores import calibrated
+from ..metrics.alignment import is_right, matched_causes, paired_transitions, within_sentences
 from ..metrics.documents import attachment_scores, score_documents
-from ..metrics.meanings import is_right, matched_causes, paired_transitions, within_sentences
 from ..metrics.parses import links_by_place, score_parses
 from ..models.layers.calibration import calibration_error, fit_curve
 from ..models.parser.tree_targets import tree_to_learn

@@ -5,11 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from ...core.document import Document
-from ..treebanks.discoexplorer import read_discoexplorer
+from ..treebanks.json_collections import read_discoexplorer
 from ..treebanks.layouts import split_of
 from .causes import read_because, read_causal_news, read_semeval
-from .lexicons import weakly_labelled
-from .texts import read_sentences
+from .texts import read_sentences, weakly_labelled
 
 
 def _find(data: Path, name: str) -> Path:

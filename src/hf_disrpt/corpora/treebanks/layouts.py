@@ -26,10 +26,8 @@ from .companions import (
     name_of,
     relabel_umuc,
 )
-from .discoexplorer import read_discoexplorer
-from .msdc import read_msdc
-from .pcc import read_pcc
-from .thai import read_thai
+from .connectives import read_pcc, read_thai
+from .json_collections import read_discoexplorer, read_msdc
 
 NO_SPLIT = "none"  # for a train document that is mostly a copy of a held-out one
 ZIP = r"[^/]+\.zip"

@@ -19,8 +19,7 @@ from ...core.document import Document
 from ..sizes import MAX_MARKUP_BYTES, check_archive, read_as
 from .flow import Flow
 from .pieces import document_of
-from .word_styles import Styles, attribute, is_on, value
-from .word_symbols import symbol
+from .word_styles import Styles, attribute, is_on, symbol, value
 
 _UNSEEN = {"del", "moveFrom", "rt", "pPr", "rPr", "sectPr", "sdtPr", "docParts"}
 # What goes before and after an element's text.

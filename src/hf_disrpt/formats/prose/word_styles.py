@@ -11,6 +11,20 @@ _UNPARSED = re.compile(
     r"toc \d|code|code block|source code|html preformatted|preformatted text|macro"
 )
 _ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}
+
+# Word stores some characters by their place in an old font. These are from 32 to 126, and from 161.
+_SYMBOL = (
+    " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"
+    "�αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±"
+    "″≥×∝∂•÷≠≡≈…��↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇���∏√⋅¬∧∨⇔⇐⇑⇒⇓◊〈���∑"
+)
+_FONTS = {
+    "Symbol": dict(zip([*range(32, 127), *range(161, 230)], _SYMBOL, strict=True)),
+    "Wingdings": dict(zip(map(ord, "àßèçJLüû¨oþý"), "→←→←☺☹✓✗☐☐☑☒", strict=True)),
+    "Wingdings 2": dict(zip(map(ord, "POR£"), "✓✗☑☐", strict=True)),
+}
+
+
 _ROMAN |= {"X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1}
 
 
@@ -131,3 +145,10 @@ def _numeral(number: int, kind: str) -> str:
         for letters, size in _ROMAN.items():
             text, number = text + letters * (number // size), number % size
     return text.lower() if kind.startswith("lower") else text
+
+
+def symbol(font: str, code: int) -> str:
+    """One that is not known stays in the private range, so that it is taken for no letter."""
+    if font in _FONTS or code >> 8 == 0xF0:
+        return _FONTS.get(font, {}).get(code & 0xFF, chr(0xF000 | code & 0xFF))
+    return chr(code)

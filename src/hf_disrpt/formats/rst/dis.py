@@ -10,11 +10,12 @@ from ...core.document import Document
 from ...core.nodes import Node, roots_of, under_one_root
 from ...core.trees import tree_of
 from ..lines import BOM, FormatError, read_lines
-from .branches import Branch, join
 from .edus import (
+    Branch,
     TreeError,
     document_of_units,
     finished,
+    join,
     leaves_of,
     name_of,
     only_document,

@@ -1,14 +1,17 @@
-"""What the RST formats share: a document as a list of units, and the names of relations."""
+"""What the RST formats share: a list of units, the names of relations, and joining nodes."""
 
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from heapq import merge
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from ...core.document import Document
 from ...core.labels import label_of
-from ...core.nodes import Node
+from ...core.nodes import Node, of_nuclei, with_satellite
 from ...core.trees import Link, links_from_tree, reconciled, settled
 from ...text.words import BLANK_LINE, annotated_words, is_visible
 from ..lines import printable, read_text
@@ -111,3 +114,31 @@ def unit_texts(document: Document) -> list[str]:
 def format_edus(documents: Iterable[Document]) -> Iterator[str]:
     for number, document in enumerate(documents):
         yield "\n" * bool(number) + "".join(f"{text}\n" for text in unit_texts(document))
+
+
+class Branch(NamedTuple):
+    """A node with the units that it covers, end excluded, and the name of its relation."""
+
+    start: int
+    end: int
+    node: Node
+    name: str = ""
+
+
+def join(nuclei: Sequence[Branch], satellites: Iterable[Branch], path: Path, at: object) -> Branch:
+    """Nuclei share the last one's name. Satellites nest nearest first, right before left."""
+    nuclei, satellites = (sorted(side, key=lambda b: b.start) for side in (nuclei, satellites))
+    start, end = nuclei[0].start, nuclei[-1].end
+    left = [branch for branch in satellites if branch.start < start]
+    right = satellites[len(left) :]
+    for one, other in pairwise([*left, *nuclei, *right]):
+        if one.end != other.start:
+            cause = f"it joins units {one.end} and {other.start + 1}, which are not neighbours."
+            raise TreeError(path, at, f"{cause} What lies between them must be attached within it.")
+    node = nuclei[0].node
+    if len(nuclei) > 1:
+        node = of_nuclei([branch.node for branch in nuclei], *labels_of(nuclei[-1].name))
+    for branch in merge(right, left[::-1], key=lambda b: max(b.start - end, start - b.end)):
+        branch.node.label, branch.node.fine_label = labels_of(branch.name)
+        node = with_satellite(node, branch.node)
+    return Branch(left[0].start if left else start, right[-1].end if right else end, node)

@@ -14,8 +14,7 @@ from ...core.document import Document, Origin
 from ...core.nodes import under_one_root
 from ...text.words import Offsets, is_visible
 from ..lines import FormatError, read_lines
-from .branches import Branch, join
-from .edus import TreeError, document_of_units, finished, leaves_of
+from .edus import Branch, TreeError, document_of_units, finished, join, leaves_of
 
 SPAN, MULTINUC = "span", "multinuc"
 

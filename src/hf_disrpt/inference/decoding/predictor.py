@@ -15,8 +15,7 @@ from ...storage.files import Record
 from ..batching import length_groups
 from ..settings import Settings
 from .cues import Cues
-from .scores import calibrated, softmax
-from .tags import BEGIN, INSIDE, NEVER, OUTSIDE, TAGS, best_tags
+from .scores import BEGIN, INSIDE, NEVER, OUTSIDE, TAGS, best_tags, calibrated, softmax
 
 Answer = tuple[str, float]  # a label and its probability
 

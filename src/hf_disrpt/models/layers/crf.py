@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torchcrf import CRF
 
-from ...inference.decoding.tags import BEGIN, INSIDE, NEVER, OUTSIDE, TAGS, best_tags
+from ...inference.decoding.scores import BEGIN, INSIDE, NEVER, OUTSIDE, TAGS, best_tags
 from .arrays import as_array
 
 

@@ -1,17 +1,91 @@
-"""Reading the Thai Discourse Treebank: a token a line, with its sense and its arguments."""
+"""The connective treebanks that number their words: Potsdam's XML, and the Thai one."""
 
 import re
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+from xml.parsers.expat import ErrorString
 
-from ...core.document import Connective, Document, set_sentences
+from ...core.document import Connective, Document, Relation, Span, set_sentences
+from ...core.labels import label_of
+from ...formats.disrpt.rels import TypedOrigin
 from ...formats.lines import FormatError, content, read_lines
+from ...formats.transitions import SENSELESS_ROWS, find_transitions, senseless_transition
 from ...storage.files import Record
-from .senses import runs_of, sense_relation
+
+Argument = tuple[Span, ...]
 
 _SPACE, _NO_SENSE = "_", "N"
 _ARGUMENT = re.compile(r"arg([12])\[(\d+)\]")
+
+
+def runs_of(document: Document, words: Iterable[int]) -> Argument:
+    """A span for each run of neighbouring words."""
+    runs = groupby(enumerate(sorted(set(words))), lambda pair: pair[1] - pair[0])
+    numbers = ([word for _, word in run] for _, run in runs)
+    return tuple(document.word_span(run[0], run[-1] + 1) for run in numbers)
+
+
+def sense_relation(
+    kind: str, sense: str, arg1: Argument, arg2: Argument, *, directed: bool = True
+) -> Relation:
+    """Arg2 depends on Arg1 whatever the sense, as in DISRPT's files of the German corpus."""
+    label = label_of(sense) or sense
+    return Relation(arg2, arg1, directed, label, fine_label=sense, _origin=TypedOrigin(kind))
+
+
+def read_pcc(path: Path) -> list[Document]:
+    """EntRel and NoRel have no sense, so they are transitions and no relations."""
+    try:
+        root = ElementTree.fromstring("".join(read_lines(path)).lstrip("\ufeff \t\r\n"))
+    except ElementTree.ParseError as error:
+        cause = f"the file is not valid XML: {ErrorString(error.code)}."
+        raise FormatError(path, error.position[0], cause) from None
+    tokens = root.findall("tokens/token")
+    forms = [(token.text or "").strip() for token in tokens]
+    if not forms or not all(forms):
+        raise FormatError(path, 1, "expected <tokens>, with a word in each <token>.")
+    document = Document.from_words(forms, id=path.stem)
+    index_of = {token.get("id"): index for index, token in enumerate(tokens)}
+    oddities: list[str] = []
+
+    def words(relation: Element, side: str) -> Iterator[int]:
+        place = f"relation {relation.get('relation_id')}"
+        for reference in relation.iterfind(f"{side}_tokens/{side}_token"):
+            key, quoted = reference.get("id"), reference.get("token")
+            if (index := index_of.get(key)) is None:
+                raise ValueError(f"{path}, {place}: the file has no token {key}.")
+            if quoted not in (None, forms[index]):
+                oddities.append(f"{place}: token {key} is {forms[index]!r}, not {quoted!r}")
+                if side == "connective":  # or any word could be learnt as one
+                    oddities[-1] += ", so it is no connective"
+                    continue
+            yield index
+
+    document.transitions = []
+    for element in root.iterfind("relations/relation"):
+        kind, sense = element.get("type", "").lower(), element.get("pdtb3_sense", "").strip()
+        arg1, arg2 = (runs_of(document, words(element, side)) for side in ("ext_arg", "int_arg"))
+        if kind in SENSELESS_ROWS and arg1 and arg2:
+            document.transitions.append(senseless_transition(document, kind, arg1, arg2))
+        if not sense:
+            continue
+        parts = runs_of(document, words(element, "connective")) if kind == "explicit" else ()
+        document.relations.append(sense_relation(kind, sense, arg1, arg2))
+        document.connectives += [
+            Connective(**vars(part), sense=sense, arg1=arg1 or None, arg2=arg2 or None)
+            for part in parts
+        ]
+    document.connectives.sort(key=lambda span: span.start_char)
+    document.transitions = find_transitions(document)
+    if oddities:
+        more = f" ({len(oddities)} such tokens in all)" if len(oddities) > 1 else ""
+        warnings.warn(f"{path}, {oddities[0]}{more}.", stacklevel=2)
+    return [document]
 
 
 class _Token(NamedTuple):
