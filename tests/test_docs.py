@@ -168,7 +168,8 @@ def test_the_walkthrough_runs_from_the_corpora_to_a_score(data, tmp_path, monkey
             if program not in ("pip", "git"):  # the lines above stand in for these
                 capsys.readouterr()
                 assert program == "hf-disrpt" and main(arguments) == 0
-    assert arguments[0] == "score" and re.search(r"\d\.\d\d", capsys.readouterr().out)
+    f1 = hf_disrpt.score(*arguments[1:3])["f_score"]
+    assert f1 > 0 and f"{100 * f1:.2f}" in capsys.readouterr().out
     assert names["trainer"].state.global_step > 0
     shutil.rmtree("hits")  # over a gigabyte, and pytest keeps its last runs' folders
 

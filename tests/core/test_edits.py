@@ -7,7 +7,7 @@ import pytest
 from hypothesis import assume, given
 from random_trees import TREES, shape_of, tree_document
 
-from hf_disrpt import from_spacy, read, score, to_spacy, write
+from hf_disrpt import from_spacy, read, render, score, to_spacy, write
 from hf_disrpt.core.trees import reconciled, settled
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(none of DISRPT's 17|have no head)")
@@ -74,11 +74,31 @@ def test_relations_can_be_removed(story):
         assert replace(story, relations=[]).to_dict()["tree"] is None
 
 
-def test_in_an_edited_file_the_relations_count_unless_there_are_none(story, tmp_path):
+def test_in_an_edited_file_the_relations_count(story, tmp_path):
     record, path = story.to_dict(), tmp_path / "a.jsonl"
     record["relations"][0]["label"] = "purpose"
     path.write_text(json.dumps(record))
-    with pytest.warns(UserWarning, match="tree and relations disagree"):
+    with pytest.warns(UserWarning, match="tree and its relations disagree"):
         assert score(story, path, task="tree")["full"] < 1
-    path.write_text(json.dumps(record | {"relations": []}))
-    assert score(story, path, task="tree")["full"] == 1
+
+
+@pytest.mark.parametrize("story", ["parsed"], indirect=True)
+def test_a_head_that_is_edited_in_spacy_counts(story):
+    doc = to_spacy(story)
+    _, second, third = doc.user_data["discourse_relations"]
+    third["target"] = second["source"]
+    with pytest.warns(UserWarning):
+        assert "\t3\tjoint-list_m" in render(from_spacy(doc), format="rsd")
+
+
+@pytest.mark.parametrize("story", ["parsed"], indirect=True)
+@pytest.mark.parametrize("way", ["both sides", "tree removed", "no tree"])
+def test_a_fine_label_is_followed_whatever_becomes_of_the_tree(story, way):
+    story = settled(replace(story, tree=None)) if way == "no tree" else story
+    story.relations[0].fine_label = "purpose-goal"
+    if way == "both sides":
+        story.tree.children[0].fine_label = "purpose-goal"
+    else:
+        story.tree = None
+    assert "purpose-goal" in render(story, format="rsd")
+    assert story.to_dict()["relations"][0]["label"] == "purpose"

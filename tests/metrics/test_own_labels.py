@@ -41,3 +41,12 @@ def test_two_systems_are_compared_on_one_inventory(run, gold, tmp_path):
     unified = rels(tmp_path / "b.rels", ["causal", "frame", "explanation"])
     out, err = run("compare", gold, own, unified, "--json")
     assert "Only one system has the 17" in err and json.loads(out)["difference"] == 0
+
+
+def test_only_the_files_that_need_it_are_mapped(run, tmp_path):
+    second = {"gold": OWN, "a": OWN, "b": ["causal", "frame", "explanation"]}
+    for name, labels in second.items():
+        rels(tmp_path / name / "one.rels", ["result", *OWN[1:]] if name == "b" else OWN)
+        rels(tmp_path / name / "two.rels", labels)
+    files = json.loads(run("compare", *(tmp_path / name for name in second), "--json").out)["files"]
+    assert files["one.rels"]["difference"] < 0 and files["two.rels"]["difference"] == 0

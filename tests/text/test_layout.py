@@ -166,7 +166,9 @@ def starts_with(text, logit):
         "Շունը հաչեց։ |Երեխան արթնացավ: |Ժամը 10:30 էր",
         "ឆ្កែព្រុស។ |ក្មេងភ្ញាក់ ។ល។ ហើយយំ",
         "ခွေးဟောင်သည်၊ ကလေးနိုးသည်။ |အမေလာသည်",
-        "कुत्ता भौंका। |बच्चा जाग गया",
+        "कुत्ता भौंका। |साल था 1950। |डॉ। वर्मा आए",
+        "他用Yahoo！信箱（很旧。不好）。|价格是3。5元。|他喊：“快跑！”的时候",
+        '"We are going out." Ann said. When he wrote "I am done." I left',
         "هل نبح الكلب؟ |استيقظ الطفل",
         "Πού είναι ο σκύλος; |Έφυγε; ναι",
         "她问：“狗叫了吗？”|孩子醒了。|他读《你好！世界》。[3]没人来。。。算了",
@@ -181,7 +183,12 @@ def test_a_scripts_own_stop_ends_a_sentence_whatever_the_model_says(text):
 
 @pytest.mark.parametrize(
     ("text", "word"),
-    [("雪が積もったので、|電車が止まった", "ので"), ("もし売れたら、|店を開く", "たら")],
+    [
+        ("雪が積もったので、|電車が止まった", "ので"),
+        ("もし売れたら、|店を開く", "たら"),
+        ("雪が降ったら、|しばらく待つ", "たら"),
+        ("店を開きます。|客が来る", "ます"),
+    ],
 )
 def test_a_japanese_clause_keeps_its_ending(text, word):
     assert starts_with(text, lambda form: 9 if form == word else -9) == text
@@ -191,3 +198,13 @@ def test_a_corpuss_units_may_cross_a_full_stop(tmp_path):
     (tmp_path / "a.tok").write_text("1\t狗叫\n2\t。\n3\t孩子\n".replace("\n", "\t_" * 8 + "\n"))
     (document,) = hf_disrpt.read(tmp_path / "a.tok")
     assert Cues(document, [0]).applied(np.full(3, -9.0))[2] < 0
+
+
+def test_a_japanese_conjunction_still_starts_a_unit():
+    text = "店は休みでした|しかし客が来た"
+    assert starts_with(text, lambda form: 9 if form == "しかし" else -9) == text
+
+
+def test_no_unit_starts_at_a_closing_mark_of_chinese():
+    text = "狗叫了（很响），|孩子醒了"
+    assert starts_with(text, lambda form: 9 if form == "，" else -9) == text

@@ -27,6 +27,8 @@ JSON_VERSION = 1
 SENSELESS_KINDS = ("entity", "none")
 TRANSITION_KINDS = ("explicit", "altlex", "implicit", *SENSELESS_KINDS)
 
+Names = list[tuple[tuple[int, ...], str, str]]  # of each relation: its place, label and fine label
+
 
 class Origin:
     """The lines or the row that something was read from, so that a writer can give them back.
@@ -157,8 +159,10 @@ class Document:
     )
     model: str | None = field(default=None, repr=False, compare=False, kw_only=True)
     _origin: Origin | None = field(default=None, repr=False, compare=False, kw_only=True)
-    # Digests of the tree's links and of the relations, as they were read or parsed.
-    _settled: tuple[int, int] | None = field(default=None, repr=False, compare=False, kw_only=True)
+    # The tree's links and the relations, as they were read or parsed.
+    _settled: tuple[Names, Names] | None = field(
+        default=None, repr=False, compare=False, kw_only=True
+    )
     # Each nuclearity, label and fine label that the parser could have given a node of the tree.
     _classes: Sequence[Sequence[str]] = field(default=(), repr=False, compare=False, kw_only=True)
 

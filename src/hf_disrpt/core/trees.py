@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from heapq import merge
 from itertools import groupby
-from zlib import crc32
 
-from .document import SAME_UNIT, Document, Relation, Span, is_link
+from .document import SAME_UNIT, Document, Names, Relation, Span, is_link
 from .labels import is_multinuclear, label_of
 from .nodes import (
     Node,
@@ -149,57 +148,63 @@ def checked_tree(document: Document) -> Node | None:
 
 
 def settled(document: Document, *, is_stored: bool = False) -> Document:
-    """In place: note how a new tree and its relations stand, so that `reconciled` sees any edit.
+    """In place: note how a new tree or parse stands, so that `reconciled` sees any edit.
 
     One that `is_stored` may have been edited there, on either side.
     """
-    if document.tree:
-        links, relations = links_from_tree(document), document.relations
-        held, listed = _digest(links), _digest(relations)
-        # An annotator's relations may be more than the links of the tree, and a parser's are not.
-        are_links = document.model or {*map(_place, links)} == {*map(_place, relations)}
-        if is_stored and relations and are_links and held != listed:
-            advice = "To follow the tree instead, empty the list of relations"
-            _warn(document, f"its tree and relations disagree, so the relations count. {advice}")
+    is_parse = document.model or any(r.score is not None for r in document.relations)
+    if document.tree or is_parse:
+        held, listed = _names(links_from_tree(document)), _names(document.relations)
+        # An annotator's relations may be other than the links of the tree, and a parser's are not.
+        are_links = is_parse or [key[0] for key in held] == [key[0] for key in listed]
+        if is_stored and document.tree and are_links and held != listed:
+            _warn(document, "its tree and its relations disagree, so the relations count")
             listed = held
-        document._settled = held, listed
+        document._settled = held, held if held == listed else listed
     return document
 
 
 def reconciled(document: Document) -> Document:
     """Of the tree and the relations, the one that was edited counts, and the other follows it."""
-    if not (document.tree and document._settled):
+    if not document._settled:
+        return document
+    old_links, old_relations = document._settled
+    if is_edited := _names(document.relations) != old_relations:
+        document = replace(document, relations=_completed(document.relations, old_relations))
+    if not document.tree:
         return document
     if has_leaves(document.tree, document.edus):
         held = _links_in(document)
         links = relations_of(document, held)
-        now, before = (_digest(links), _digest(document.relations)), document._settled
-        if now == before or now[0] == now[1]:
+        if not ((by_tree := _names(links) != old_links) or is_edited):
             return document
-        if (by_tree := now[1] == before[1]) or now[0] == before[0]:
-            sides = (links, document.relations) if by_tree else (document.relations, links)
-            document = replace(document, relations=_completed(*sides))
-            given = _links_among(document)
-            if {u: x.head for u, x in given.items()} == {u: x.head for u, x in held.items()}:
-                for unit, link in given.items():
-                    old = held[unit]
-                    if by_tree or (link.label, link.fine_label) == (old.label, old.fine_label):
-                        link.is_multinuclear = old.is_multinuclear
-                    link.order = old.order
-                return settled(replace(document, tree=assemble(document, given, has_heights=True)))
+        links = _completed(links, old_links)
+        if not is_edited:
+            document = replace(document, relations=links)
+        given = _links_among(document)
+        has_heads = {u: x.head for u, x in given.items()} == {u: x.head for u, x in held.items()}
+        if _names(links) == _names(document.relations) or (has_heads and not by_tree):
+            for unit, link in given.items():
+                old = held[unit]
+                if by_tree or (link.label, link.fine_label) == (old.label, old.fine_label):
+                    link.is_multinuclear = old.is_multinuclear
+                link.order = old.order
+            return settled(replace(document, tree=assemble(document, given, has_heights=True)))
     _warn(document, "its tree is left out, as it no longer fits its units and relations")
     return replace(document, tree=None)
 
 
-def _completed(edited: Sequence[Relation], before: Sequence[Relation]) -> list[Relation]:
+def _completed(edited: Sequence[Relation], before: Names) -> list[Relation]:
     """Where only a label or only a fine label was corrected, the other follows it."""
-    olds = {_place(relation): relation for relation in before}
+    olds = {place: (label, fine) for place, label, fine in before}
 
     def whole(new: Relation) -> Relation:
-        old, fine = olds.get(_place(new), new), new.fine_label
-        if fine and fine != old.fine_label and new.label == old.label:
+        fine = new.fine_label or ""
+        old_label, old_fine = olds.get(_place(new), (new.label, fine))
+        is_same = fine.lower() == old_fine.lower()
+        if fine and not is_same and new.label == old_label:
             return replace(new, label=label_of(fine) or fine)
-        if fine == old.fine_label and new.label not in (old.label, label_of(fine or "")):
+        if is_same and new.label not in (old_label, fine, label_of(fine)):
             return replace(new, fine_label=None)
         return new
 
@@ -210,9 +215,8 @@ def _place(relation: Relation) -> tuple[int, ...]:
     return tuple(span.start_char for span in (*relation.source, *relation.target))
 
 
-def _digest(relations: Sequence[Relation]) -> int:
-    keys = ((_place(r), r.label, r.fine_label or "") for r in relations)
-    return crc32(ascii(sorted(keys)).encode())
+def _names(relations: Sequence[Relation]) -> Names:
+    return sorted((_place(r), r.label, r.fine_label or "") for r in relations)
 
 
 def links_from_tree(document: Document) -> list[Relation]:

@@ -34,7 +34,7 @@ def compare(
 
 
 def _score_both(
-    gold: Path, systems: Iterable[Path], task: str | None, options: Options
+    gold: Path, systems: tuple[Path, Path], task: str | None, options: Options
 ) -> list[Scores]:
     with warnings.catch_warnings(record=True, action="always") as caught:
         both = [score_sources(gold, system, task, options) for system in systems]
@@ -43,22 +43,25 @@ def _score_both(
             warnings.warn(message, stacklevel=3)
             options = replace(options, gum_classes=False)
             both = [score_sources(gold, system, task, options) for system in systems]
-        if _is_mapped_for_one(*both):
-            message = "Only one system has the 17 labels, so the other's are mapped to them too."
-            warnings.warn(message, stacklevel=3)
-            options = replace(options, unified_labels=True)
-            both = [score_sources(gold, system, task, options) for system in systems]
+        files = [scores.get("files", {str(gold): scores}) for scores in both]
+        if uneven := _mapped_for_one(*files):
+            message = "Only one system has the 17 labels, so the other's are mapped to them too"
+            warnings.warn(f"{message}: {_some(uneven)}.", stacklevel=3)
+            for own, system in zip(files, systems, strict=True):
+                with warnings.catch_warnings(action="ignore"):  # of files that stay as they are
+                    mapped = score_sources(
+                        gold, system, task, replace(options, unified_labels=True)
+                    )
+                for name in uneven:
+                    own[name].update(mapped.get("files", {name: mapped})[name])
     for message in dict.fromkeys(str(warning.message) for warning in caught):  # gold's come twice
         warnings.warn(message, stacklevel=3)
     return both
 
 
-def _is_mapped_for_one(first: Scores, second: Scores) -> bool:
-    ours, theirs = (scores.get("files", {"": scores}) for scores in (first, second))
-    return any(
-        ours[name].get("unified_labels") != theirs[name].get("unified_labels")
-        for name in ours.keys() & theirs
-    )
+def _mapped_for_one(ours: Scores, theirs: Scores) -> list[str]:
+    shared = (name for name in ours if name in theirs)
+    return [n for n in shared if ours[n].get("unified_labels") != theirs[n].get("unified_labels")]
 
 
 def _compare_file(path: Path, first: Scores, second: Scores, seed: int) -> Scores:

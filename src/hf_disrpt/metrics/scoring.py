@@ -201,11 +201,12 @@ def _documents(source: Source, fallback: str | None, options: Options) -> list[D
 
 
 def _unified(documents: list[Document], gold: list[Document]) -> list[Document]:
-    """A predicted row has gold's `orig_label`, which must not turn a wrong label into the right."""
-    known = {(r.label, r.fine_label) for document in gold for r in document.relations}
+    """Gold's `orig_label` helps to map a right label, and never turns a wrong one into that."""
+    rows = (r for document in gold for r in document.relations if not is_link(r))
 
     def copy(r: Relation) -> Relation:
-        return replace(r, fine_label=r.fine_label if (r.label, r.fine_label) in known else None)
+        right = r if is_link(r) else next(rows, r)
+        return replace(r, fine_label=right.fine_label if r.label == right.label else None)
 
     copies = [replace(d, relations=list(map(copy, d.relations)), _settled=None) for d in documents]
     unify_labels(copies)

@@ -20,12 +20,16 @@ _COMMENT = regex.compile(r"^\s*(?:#|//|/\*|\$ )", regex.MULTILINE)
 # Ends that nothing else looks like. Most Latin marks are for the model to judge.
 _CERTAIN_END = regex.compile(
     r"""
-    (?: 《[^《》]{0,100}》 | ។\s?ល\s?។ | [。۔।]{2,} ) (*SKIP)(*FAIL)  # a title, "etc." and "..."
-    # A speech tag may follow a quotation, unless one came before it or it ends in a Latin stop.
-    | [。？！](?<=[：:]\s?[“「『][^“”「」『』]{1,500})\s?[”」』](?!\s?\p{Hiragana})
-    | \.(?<=\b\p{Ll}{3,30}\.)["”’»](?=\s+["“‘«]?\p{Lu})
-    | (?<=[\p{L}\p{M}\p{Pe}\p{Pf}]\s?)
-      (?: [。｡।॥።፧։။។៕] | ፡፡ | [？！](?!\s?\p{Hiragana}) | [۔؟](?=\s)
+    # A quotation whose speech tag came before it.
+      [：:]\s?[“「『][^“”「」『』]{1,500}(?<=[。？！]\s?)[”」』](?!\s?[\p{Hiragana}的])
+    | [,:]\s["“][^"“”]{1,500}(?<=\p{Ll}{3}\.)["”](?=\s+["“]?\p{Lu})
+    # Titles, asides, "etc." and "..."
+    | (?: [《「][^《》「」]{0,100}[》」] | [(（][^()（）]{0,200}[)）] | ។\s?ល\s?។ | [。۔।]{2,} )
+      (*SKIP)(*FAIL)
+    | (?<=[\p{L}\p{M}\p{N}\p{Pe}\p{Pf}%]\s?)
+      (?: [።፧։။។៕] | ፡፡ | [。｡](?![のがをに]|(?<=\d.)\d)
+        | (?<!\p{Latin})[？！](?!\p{Hiragana}) | ؟(?=\s)
+        | (?<=\w{4}\s?)[।۔](?=\s)  # which also follow initials
         # As people type them whose keyboards lack these marks:
         | (?<=\p{Ethiopic}\s?) :: | (?<=\p{Armenian}[»)]?) :(?=\s+\W{0,2}\p{Lu})
         | (?<=\p{Greek}{2}) [;\u037e](?=\s+\W{0,2}\p{Lu})

@@ -8,6 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from ...core.document import Document, set_sentences
+from ...core.trees import settled
 from ...formats.lines import BOM, FormatError, content, read_lines
 from ...text.words import BLANK_LINE
 from .paragraphs import break_at_marks, break_before, spaced_words
@@ -122,6 +123,7 @@ def relabel_umuc(document: Document, *_: object) -> None:
         relation.label = _UMUC_LABELS.get(relation.fine_label or "", relation.label)
     for node in document.tree.walk() if document.tree else ():
         node.label = _UMUC_LABELS.get(node.fine_label or "", node.label)
+    settled(document)  # these are the corpus's labels, and no corrections
 
 
 def _add_gum_sentences(document: Document, rsd: Path) -> None:

@@ -23,9 +23,16 @@ _JOINED = regex.compile(
     r"|(?<=(?<!\S)[^\w\s`])(?P<opening>[^\w\s]*+\w)"
     # Bounded, or each of a long run of backticks would read to its end.
     r"|(?P<closing>(?<=\w)[^\w\s]++|(?<=`)[^\w\s]{1,50}+)(?!\S)"
-    # The endings and particles of a Japanese word, which ICU takes for words of their own.
-    r"|(?P<closing>(?<=[\p{Han}\p{Katakana}ー])\p{Hiragana}++[、，]?)"
+    r"|(?P<closing>[。，、？！：；」』）》]++)"  # which no space follows
 )
+# The endings and particles of Japanese, which ICU takes for words of their own.
+_ENDING = regex.compile(
+    "[がをにへとではものやかねよてただしば]|[たなだ]ら|の[でに]|から|まで|より|けど|けれども?|ながら"
+    "|ため|たり|つつ|です|ます|ません|ない|かも|ら?れ"
+)
+_JAPANESE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
+_KANA = regex.compile(r"\p{Hiragana}")
+_CLOSING = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}\p{Pf}…]+")
 
 
 class Cues:
@@ -34,6 +41,7 @@ class Cues:
     def __init__(self, document: Document, paragraphs: list[int]) -> None:
         text, firsts = document.text, [start for start, _ in document.words]
         self._paragraphs, self._joined = paragraphs, list(_joined_words(text, firsts))
+        self._joined += _endings(document) if _KANA.search(text) else ()
         for start, end in speaker_labels(text):
             self._joined.append((bisect_left(firsts, start) + 1, bisect_left(firsts, end), None))
         self._changes = np.zeros(len(firsts), np.float32)
@@ -69,3 +77,17 @@ def _joined_words(text: str, firsts: Sequence[int]) -> Iterator[tuple[int, int, 
             first = bisect_left(firsts, match.start() - 1) + 1
         if first < last:
             yield first, last, {"opening": first - 1, "closing": last}.get(match.lastgroup or "")
+
+
+def _endings(document: Document) -> Iterator[tuple[int, int, int]]:
+    """The same for each run of a Japanese word's endings, with any marks that close it."""
+    text, first = document.text, None
+    for word, (start, end) in enumerate([*document.words, (0, 0)]):
+        is_ending = (
+            start and _JAPANESE.match(text, start - 1) and _ENDING.fullmatch(text, start, end)
+        )
+        if first is None:
+            first = word if is_ending else None
+        elif not (is_ending or _CLOSING.fullmatch(text, start, end)):
+            yield first, word, word
+            first = None
