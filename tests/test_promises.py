@@ -4,7 +4,6 @@ import inspect
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from datasets import load_dataset
@@ -16,6 +15,7 @@ from hf_disrpt.corpora.records import documents_of
 from hf_disrpt.hub.export import usable_rationales
 from hf_disrpt.training import recl
 from hf_disrpt.training.journal import Key
+from hf_disrpt.training.recl.recipe import Run
 from hf_disrpt.training.recl.results import stored_predictions
 from hf_disrpt.training.recl.stages import require_trained
 
@@ -123,7 +123,7 @@ def test_a_stored_dataset_opens(stored):
 
 
 def test_the_stored_files_of_recl_open(stored):
-    run = SimpleNamespace(folder=Path("recl"), settings={"stage1": {}})
+    run = Run(None, None, Path("recl"), args={}, settings={"stage1": {}})
     require_trained(run, "stage1")
     assert stored_predictions(run, "stage1", "train") == {Key(TREES, "train", 0): "contrast"}
     path = Path("recl/rationales.jsonl")

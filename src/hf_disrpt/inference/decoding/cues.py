@@ -28,7 +28,7 @@ _JOINED = regex.compile(
 # The endings and particles of Japanese, which ICU takes for words of their own.
 _ENDING = regex.compile(
     "[がをにへとではものやかねよてただしば]|[たなだ]ら|の[でに]|から|まで|より|けど|けれども?|ながら"
-    "|ため|たり|つつ|です|ます|ません|ない|かも|ら?れ"
+    "|ため|たり|つつ|です|ます?|せん|ない|かも|ら?れ"
 )
 _JAPANESE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
 _KANA = regex.compile(r"\p{Hiragana}")

@@ -31,7 +31,7 @@ from ...core.tasks import (
 )
 from ...core.trees import join_same_units, links_from_tree
 from ...corpora.registry import current_name
-from ...text.sentences import STOPS
+from ...text.sentences import OTHER_STOPS
 from ..settings import ParserSettings
 from .arguments import best_arguments, places_of
 from .links import best_links
@@ -81,11 +81,14 @@ class ParserPredictor(Predictor):
     def connectives(self) -> list[list[Connective]]:
         omitted = self.config.omitted_connectives
         phrases = (omitted.get(current_name(d.corpus or ""), ()) for d in self.documents)
-        # A model can take the full stop of a script that it never saw for a connective.
-        worded = ([c for c in own if not STOPS.fullmatch(c.text)] for own in super().connectives())
+
+        def is_wrong(text: str, omitted: Sequence[str]) -> bool:
+            # A model can take the full stop of a script that it never saw for a connective.
+            return bool(OTHER_STOPS.fullmatch(text)) or " ".join(text.lower().split()) in omitted
+
         return [
-            [span for span in found if " ".join(span.text.lower().split()) not in own]
-            for found, own in zip(worded, phrases, strict=True)
+            [span for span in found if not is_wrong(span.text, own)]
+            for found, own in zip(super().connectives(), phrases, strict=True)
         ]
 
     def parse(self) -> list[Document]:
