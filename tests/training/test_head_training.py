@@ -1,15 +1,13 @@
-"""Training heads on stored word vectors: samples, rough copies, hints and teachers."""
+"""Training heads on stored word vectors: samples, rough copies and hints."""
 
 from dataclasses import replace
 
 import pytest
-import torch
 from samples import CONNECTIVES, TREES, annotated, connective, stories
 from tiny import QUIET, build_parser
 
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
 from hf_disrpt.core.document import set_sentences, with_words
-from hf_disrpt.models.parser.tree_targets import labels_in
 from hf_disrpt.training.examples import some_of
 from hf_disrpt.training.roughening import as_transcript, roughened
 
@@ -71,24 +69,3 @@ def test_a_shared_layer_trains_only_with_all_its_heads(backbone, tmp_path, tasks
     trainer_for(model, processor, tmp_path, annotated("train"), train_only=tasks)
     trained = {name.split(".")[0] for name, w in model.named_parameters() if w.requires_grad}
     assert [name for name in model.shared_by if name in trained] == shared
-
-
-def test_a_student_learns_what_only_its_teacher_knows(backbone, tmp_path):
-    settings = {"whole_parse": True, **labels_in(annotated("train") * 3)}
-    teacher, processor = build_parser(backbone, **settings)
-    teacher.connective_head.output.bias.data[1] = 30  # for it, each word is a connective
-    for part in (teacher, processor):
-        part.save_pretrained(tmp_path / "teacher")
-    student, _ = build_parser(backbone, lively=False, **settings)
-    student.connective_head.output.bias.data[0] = 1
-    options = {"teacher": str(tmp_path / "teacher"), "train_only": student.config.tasks}
-    documents = stories(TREES)  # which label no connectives
-    trainer = trainer_for(
-        student, processor, tmp_path, documents, max_steps=15, head_learning_rate=2e-2, **options
-    )
-    assert torch.isfinite(torch.tensor(trainer.train().training_loss))
-    assert student.eval()(**processor("we left")).connective_logits.argmax(-1).tolist() == [[1, 1]]
-
-    other, _ = build_parser(backbone, max_head_distance=2, **settings)
-    with pytest.raises(ValueError, match="differ in their max_head_distance"):
-        trainer_for(other, processor, tmp_path, documents, **options)

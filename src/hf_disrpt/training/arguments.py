@@ -43,7 +43,7 @@ class DiscourseTrainingArguments(TrainingArguments):
     )
     teacher: str | None = field(
         default=None,
-        metadata={"help": "A trained parser whose scores are learnt too. It needs train_only."},
+        metadata={"help": "A trained parser whose scores and word vectors are learnt too."},
     )
     int8_products: bool = field(
         default=False,

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain, product
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from ..core.document import Document
 from ..corpora.sources import check_kind, find_source
 from ..corpora.splits import read_split
-from ..corpora.supplements.table import SUPPLEMENTS, read_pairs
+from ..corpora.supplements.table import SUPPLEMENTS, UNLABELLED, read_pairs
 from ..corpora.treebanks.layouts import split_of
 from ..corpora.treebanks.rows import TREEBANK_KINDS
 from ..formats.disrpt.rels import read_rels, with_relations
@@ -19,6 +20,7 @@ from .recipes import Recipe
 from .roughening import roughened
 
 _PAIRS = "pairs"
+Label = Callable[[list[Document]], list[Document]]
 
 
 def _name_and_kind(corpus: str) -> tuple[str, str | None]:
@@ -78,14 +80,20 @@ def read_all(recipe: Recipe, split: str) -> list[Document]:
     return [d for corpus in recipe.corpora for d in read_documents(recipe, corpus, split)]
 
 
-def read_data(recipe: Recipe) -> tuple[list[Document], list[Document]]:
-    """The train and dev documents. Test files are opened only to keep their text out of train."""
+def read_data(recipe: Recipe, label: Label | None = None) -> tuple[list[Document], list[Document]]:
+    """The train and dev documents. Test files are opened only to keep their text out of train.
+
+    `label` parses the unlabelled text, before any is roughened.
+    """
+    if UNLABELLED in recipe.corpora and not label:
+        raise ValueError(f"{UNLABELLED} needs a `teacher` to label it.")
     dev = {c: read_documents(recipe, c, "dev") for c in [*recipe.corpora, *recipe.dev_corpora]}
     train, rough = list[Document](), list[Document]()
     for corpus, repeats in recipe.corpora.items():
         own = _chosen(recipe, corpus, read_documents(recipe, corpus, "train"))
-        train += some_of(own, recipe.max_words.get(corpus)) * math.ceil(repeats)
-        rough += some_of(own, recipe.roughened_words.get(corpus, 0))
+        labelled: Label = label if label and corpus == UNLABELLED else list
+        train += labelled(some_of(own, recipe.max_words.get(corpus))) * math.ceil(repeats)
+        rough += labelled(some_of(own, recipe.roughened_words.get(corpus, 0)))
     # DISRPT may hold out more of a corpus than its treebank does.
     others = {_name_and_kind(corpus)[0] for corpus in recipe.corpora} - recipe.corpora.keys()
     held_out = [*chain(*dev.values()), *read_all(recipe, "test")]

@@ -66,6 +66,10 @@ def build_model(
         model, processor = _trained_model(model_class, replace(recipe, model=settings))
         if labels and isinstance(model, EncoderForDiscourseParsing):
             model._add_whole_parse(**labels)
+        if recipe.layers is not None:
+            if not isinstance(model, EncoderForDiscourseParsing):
+                raise ValueError(f"`layers` cuts a parser, and {recipe.pretrained} is none.")
+            model._keep_layers(recipe.layers)
     else:
         processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
         model = model_class.from_backbones(

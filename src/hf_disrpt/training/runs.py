@@ -23,6 +23,7 @@ from ..storage.files import Record, naming, write_record
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
 from .data import hint_of, read_data, read_documents
+from .distilling import Teacher
 from .examples import trainable_documents
 from .new_models import build_model
 from .recipes import Job, Recipe, read_recipe
@@ -68,7 +69,8 @@ def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
             print(f"{output / 'final'} is already trained.")
         if is_first and job.recipe.bundle:
             trained = pipeline(model=output / "final", device="cpu")
-            save_bundle(trained.model, trained.processor, output / "bundle")
+            is_cut = job.recipe.layers is not None  # so no public backbone fits it
+            save_bundle(trained.model, trained.processor, output / "bundle", self_contained=is_cut)
             print(f"Its bundle is in {output / 'bundle'}.")
         if is_first and job.group:
             served = [*job.recipe.corpora, *job.recipe.siblings]
@@ -161,7 +163,7 @@ def _is_finished(job: Job) -> bool:
 def build_trainer(
     model_class: type[DiscourseModel], recipe: Recipe, args: DiscourseTrainingArguments
 ) -> DiscourseTrainer:
-    train, dev = read_data(recipe)
+    train, dev = read_data(recipe, Teacher(args).labelled if args.teacher else None)
     set_seed(args.seed)
     model, processor = build_model(model_class, recipe, train, args.teacher)
     return trainer_of(model, processor, recipe, args, train, dev)

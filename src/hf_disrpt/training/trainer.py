@@ -2,7 +2,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -96,12 +95,7 @@ class DiscourseTrainer(Trainer):
             if peft_config is not None or args.fgm_epsilon or args.dataloader_num_workers:
                 raise ValueError("train_only takes no adapters, FGM or dataloader workers.")
             freeze_all_but(model, only)
-            folder = Path(args.output_dir or ".", "word-states")
-            self._inputs = StoredWordStates(model, processing_class, folder)
-            if args.teacher:
-                self._inputs = Teacher(args.teacher, self._inputs, folder)
-        elif args.teacher:
-            raise ValueError("A teacher needs train_only.")
+            self._inputs = StoredWordStates(model, processing_class, args.output_dir)
         self._collator = family_of(model).collator(
             self._inputs,
             model.config,
@@ -113,6 +107,11 @@ class DiscourseTrainer(Trainer):
             drop_trees=args.drop_trees,
             only=only,
         )
+        collate: Any = self._collator
+        if args.teacher:
+            self._teacher = Teacher(args)
+            self._teacher.check(model.config)
+            collate = partial(self._teacher.collate, self._collator)
         train, dev = (
             trainable_documents(own or [], self._labels) for own in (train_dataset, eval_dataset)
         )
@@ -127,7 +126,7 @@ class DiscourseTrainer(Trainer):
         super().__init__(
             model,
             args,
-            data_collator=self._collator,
+            data_collator=collate,
             train_dataset=examples or None,
             eval_dataset=dev or None,
             processing_class=processing_class,
@@ -185,8 +184,8 @@ class DiscourseTrainer(Trainer):
         loss, output = super().compute_loss(model, inputs, return_outputs=True, **kwargs)
         # The base class scales its loss in the same way.
         processes = self.args.world_size if self.args.average_tokens_across_devices else 1
-        soft = self._inputs.loss(output, inputs, states) * processes / kwargs["num_items_in_batch"]
-        return (loss + soft) / 2
+        soft = self._teacher.loss(output, inputs, states, self.model.config)
+        return (loss + soft * processes / kwargs["num_items_in_batch"]) / 2
 
     def create_optimizer(self, model: object = None) -> torch.optim.Optimizer:
         """New heads learn faster than the pretrained encoder."""
@@ -254,8 +253,8 @@ class DiscourseTrainer(Trainer):
 
     def _fit_decoding(self) -> dict[str, float]:
         """Choose a parser's decoding weights. The encoder reads each dev text only once."""
-        folder, inputs = Path(self.args.output_dir or ".", "word-states"), self._inputs
-        self._inputs = StoredWordStates(self.model, self.processing_class, folder)
+        inputs = self._inputs
+        self._inputs = StoredWordStates(self.model, self.processing_class, self.args.output_dir)
         try:
             config: Any = self.model.config
             tried = fit_decoding(config, self._general(self._gold(None)), self._parses)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file, save
@@ -38,15 +39,14 @@ class StoredWordStates:
     A text is encoded when it is first asked for, as plain words: without its sentences.
     """
 
-    def __init__(self, model: DiscourseModel, processor: DiscourseProcessor, folder: Path) -> None:
+    def __init__(self, model: Any, processor: DiscourseProcessor, output_dir: str | None) -> None:
         self.model, self.processor = model, processor
         # Another encoder, or another window, must not find these vectors.
         digest = hashlib.sha256(repr(processor.settings()).encode())
         for name, weight in model.state_dict().items():
             if name.partition(".")[0] in ("encoder", "layer_mix", "norm"):
                 digest.update(weight.flatten()[:4096].float().cpu().numpy().data)
-        key = digest.hexdigest()[:16]
-        self.folder = folder / key
+        self.folder = Path(output_dir or ".", "word-states", digest.hexdigest()[:16])
 
     def __call__(
         self, documents: Sequence[Document], *, corpora: Sequence[str] = (), training: bool = False

@@ -8,7 +8,9 @@ from ...core.document import Document
 from ..treebanks.json_collections import read_discoexplorer
 from ..treebanks.layouts import split_of
 from .causes import read_because, read_causal_news, read_semeval
-from .texts import read_sentences, weakly_labelled
+from .texts import read_sentences, read_unlabelled, weakly_labelled
+
+UNLABELLED = "text.unlabelled"
 
 
 def _find(data: Path, name: str) -> Path:
@@ -34,6 +36,7 @@ SUPPLEMENTS: dict[str, Callable[[Path, str], list[Document]]] = {
     "causes.semeval": partial(_from, "TRAIN_FILE.TXT", read_semeval),
     "text.sentences": partial(_from, "SOURCES.tsv", read_sentences),
     "text.lexicons": _lexicons,
+    UNLABELLED: partial(_from, "SOURCES.tsv", read_unlabelled),
 }
 
 

@@ -1,4 +1,4 @@
-"""Plain text in many languages: with its own sentences, or with connectives from a lexicon.
+"""Plain text in many languages: bare, with its own sentences, or with connectives from a lexicon.
 
 A lexicon's phrase counts as a connective where it opens a clause. Anywhere else it is left open,
 and the other words count as none.
@@ -86,6 +86,12 @@ def read_sentences(sources: Path, split: str) -> list[Document]:
         own = passages(path, 27_000, with_sentences=True)
         found += own[3:] if split == "train" else own[:3]
     return found
+
+
+def read_unlabelled(sources: Path, split: str) -> list[Document]:
+    """The same amount of each language, but five times as much English."""
+    paths = sorted(sources.parent.glob("*.jsonl")) if split == "train" else ()
+    return [p for path in paths for p in passages(path, 400_000 if path.stem == "en" else 80_000)]
 
 
 class Lexicon:

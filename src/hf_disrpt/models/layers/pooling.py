@@ -11,6 +11,7 @@ from ...inference.batching import length_groups
 
 _MAX_BATCH_SIZE = 16384
 _MAX_BATCH_SIZE_ON_CPU = 1024  # larger batches fall out of its caches
+_MIX_PACE = 10  # Adam moves each weight at about the same pace, which is too slow for so few
 
 
 class LayerMix(nn.Linear):
@@ -19,9 +20,15 @@ class LayerMix(nn.Linear):
     def __init__(self, layers: int) -> None:
         super().__init__(layers // 2 + 1, 1, bias=False)
 
+    def keep(self, layers: int) -> None:
+        """For an encoder that is cut after so many layers."""
+        logits = _MIX_PACE * self.weight.detach()
+        cut, self.in_features = self.in_features - layers // 2, layers // 2 + 1
+        logits = torch.cat([logits[:, :cut].logsumexp(1, keepdim=True), logits[:, cut:]], 1)
+        self.weight = nn.Parameter(logits / _MIX_PACE)
+
     def forward(self, layers: Sequence[Tensor]) -> Tensor:  # type: ignore[override]
-        # Adam moves each weight at about the same pace, which is too slow for so few.
-        shares = (10 * self.weight[0]).softmax(0)
+        shares = (_MIX_PACE * self.weight[0]).softmax(0)
         mixed = shares[0] * layers[-1]
         for share, states in zip(shares[1:], layers[-3::-2], strict=False):
             mixed = torch.addcmul(mixed, share, states)

@@ -22,6 +22,7 @@ LOSS_WEIGHTS = {
     "sense": 2.5,
     "transition": 2.5,
     "signal": 8.0,
+    "vector": 10.0,  # with a teacher
 }
 
 

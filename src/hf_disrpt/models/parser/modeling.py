@@ -146,6 +146,18 @@ class EncoderForDiscourseParsing(DiscourseModel):
                 head = self.get_submodule(name).to(self.device, self.dtype)
                 head.apply(self._init_weights).train(self.training)
 
+    def _keep_layers(self, count: int) -> None:
+        """Cut the encoder after so many layers. The last gets the share of those above it."""
+        settings = self.encoder.config
+        if not 0 < count <= (before := settings.num_hidden_layers):
+            raise ValueError(f"layers is from 1 to the encoder's {before}, not {count}.")
+        for module in list(self.encoder.modules()):
+            if isinstance(module, nn.ModuleList) and len(module) == before:
+                del module[count:]
+        settings.num_hidden_layers = count
+        if self.layer_mix:
+            self.layer_mix.keep(count)
+
     @can_return_tuple
     def forward(
         self,
@@ -177,10 +189,11 @@ class EncoderForDiscourseParsing(DiscourseModel):
         if word_index is None or corpus_ids is None:
             raise TypeError("Pass all that the processor gives, as in model(**processor(text)).")
         if word_states is not None:
-            words = shared_dropout(self.dropout, word_states.to(self.dtype))
+            words = shared_dropout(self.dropout, states := word_states.to(self.dtype))
         else:
             windows: Any = input_ids, attention_mask, subword_words, core_mask, sentence_marks
-            words = self.dropout(self.encode(*windows, word_index))  # type: ignore[call-arg]
+            states = self.encode(*windows, word_index)  # type: ignore[call-arg]
+            words = self.dropout(states)
 
         mask, losses, scored = word_index >= 0, dict[str, Tensor](), dict[str, Tensor]()
         labels: dict[str, object] = {SEGMENTATION: boundary_labels, CONNECTIVES: connective_labels}
@@ -241,7 +254,7 @@ class EncoderForDiscourseParsing(DiscourseModel):
             attachments,
             same_units,
             relations,
-            words,
+            states,
             tags[SENTENCES][..., 0] if SENTENCES in tags else None,
             tags.get(CAUSES),
             scored or None,
@@ -330,7 +343,7 @@ class EncoderForDiscourseParsing(DiscourseModel):
             kinds, senses = both.tensor_split([len(TRANSITION_KINDS)], -1)
             kind, sense = gold.transitions.unbind(-1)
             losses["transition"] = _label_loss(kinds, kind) / 2 + _label_loss(senses, sense)
-            scored["transition"] = both
+            scored["transition"] = torch.cat([kinds.log_softmax(-1), senses.log_softmax(-1)], -1)
         return losses, scored
 
     def _hints(self, corpus_ids: Tensor, task: str) -> Tensor:
