@@ -4,7 +4,8 @@
 
 Predictions for DISRPT's files are made by the code behind `hf-disrpt predict`. A parser is also
 scored without the corpus hint, and from plain text. Masked documents are left out. Each kind
-of input needs an encoder pass of its own, and `--inputs conllu raw` runs only some.
+of input needs an encoder pass of its own, and `--inputs conllu raw` runs only some. Where the
+folder has DiscoExplorer's copy of a corpus, relations are scored on its rows, the final release's.
 """
 
 import argparse
@@ -13,17 +14,19 @@ import warnings
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 
 import torch
 from raw_text import plain_text, raw_f1, raw_outcomes
-from tables import HITS, print_table
+from results import add_options, read_options, report
 
 import hf_disrpt
 from hf_disrpt.cli.predict import predict_file
 from hf_disrpt.corpora.registry import has_trees
-from hf_disrpt.corpora.sources import find_source
+from hf_disrpt.corpora.sources import find_sources
+from hf_disrpt.corpora.supplements.table import read_pairs
 from hf_disrpt.metrics.documents import attachment_scores
 from hf_disrpt.models.layers.calibration import calibration_error
 
@@ -36,10 +39,11 @@ TABLES = {
 
 
 class Scorer:
-    def __init__(self, parse, split, data, inputs):
-        self.parse, self.split, self.data, self.inputs = parse, split, data, inputs
+    def __init__(self, parse, options):
+        self.parse, self.options = parse, options
+        self.split, self.data, self.inputs = options.split, options.data, options.inputs
         self.is_parser = parse.task == "discourse-parsing"
-        self.reads_raw = self.is_parser and "raw" in inputs
+        self.reads_raw = self.is_parser and "raw" in self.inputs
         self.outcomes = defaultdict(list)
         self.gold, self.raw = cache(self._gold), cache(self._raw)
 
@@ -55,45 +59,49 @@ class Scorer:
             scores = hf_disrpt.score(path, Path(folder, path.name), skip_masked=True)
         return 100 * scores.get("f_score", scores.get("labels_accuracy"))
 
+    def pair_score(self, pairs, corpus):
+        return 100 * fmean(right for _, right in self.relation_outcomes(pairs, corpus))
+
+    def final_pairs(self, name):
+        try:
+            return read_pairs(name, Path(self.data), self.split) if self.data else None
+        except FileNotFoundError:
+            return None
+
     def row(self, source, task, kinds):
-        hints = [None, "none"] if self.is_parser else [None]
-        row = [self.file_score(source.files(k)[self.split], hint) for k in kinds for hint in hints]
+        hints = {"": None, ", no hint": "none"} if self.is_parser else {"": None}
+        pairs = self.final_pairs(source.name) if task == "relations" else None
+        row = {"corpus": source.name}
+        for kind, (suffix, hint) in product(kinds, hints.items()):
+            path = source.files(kind).get(self.split)
+            row[f".{kind}{suffix}"] = (
+                self.pair_score(pairs, hint) if pairs else path and self.file_score(path, hint)
+            )
         if not self.reads_raw:
             return row
         gold = self.gold(source.name)
         if task != "relations":
             self.outcomes[task] += raw_outcomes(gold, self.raw(source.name), task)
         elif "tok" in self.inputs:  # which is the same pass
-            self.outcomes[task] += self.relation_outcomes(gold)
+            plain = [replace(document, sentences=None) for document in gold]
+            self.outcomes[task] += self.relation_outcomes(plain, "none")
         # Only trees can be compared with a parse.
-        is_comparable = task != "relations" or has_trees(source.name)
-        return [*row, 100 * raw_f1(gold, self.raw(source.name), task) if is_comparable else None]
+        if task != "relations" or has_trees(source.name):
+            row["raw text"] = 100 * raw_f1(gold, self.raw(source.name), task)
+        return row
 
-    def relation_outcomes(self, gold):
+    def relation_outcomes(self, gold, corpus):
         parts = {"model": self.parse.model, "processor": self.parse.processor}
         classify = hf_disrpt.pipeline("discourse-relation-classification", **parts)
-        labelled = classify([replace(document, sentences=None) for document in gold], corpus="none")
+        labelled = classify(gold, corpus=corpus)
         ours, theirs = ([r for d in side for r in d.relations] for side in (gold, labelled))
         return [(b.score, a.label == b.label) for a, b in zip(ours, theirs, strict=True)]
 
     def print_task(self, sources, title):
         task, kinds = TABLES[title]
         kinds = [kind for kind in kinds if kind in (*self.inputs, "rels")]
-        published = self.split == "test" and all(source.name in HITS for source in sources)
-        rows = [
-            [source.name, *self.row(source, task, kinds)]
-            + ([HITS[source.name][task == "relations"]] if published else [])
-            for source in sources
-            if task in source.known.tasks
-        ]
-        if rows:
-            columns = [[x for x in c if x is not None] for c in list(zip(*rows, strict=True))[1:]]
-            rows.append(["mean", *(fmean(column) if column else None for column in columns)])
-            header = [
-                name for kind in kinds for name in [f".{kind}", "no hint"][: 1 + self.is_parser]
-            ]
-            header += ["raw text"] * self.reads_raw + ["HITS"] * published
-            print_table(title, ["corpus", *header], rows)
+        if rows := [self.row(s, task, kinds) for s in sources if task in s.known.tasks]:
+            report(self.options, title, rows)
 
     def print_attachment(self):
         gold = self.gold("eng.erst.gum")
@@ -103,7 +111,7 @@ class Scorer:
             scores = attachment_scores(gold, self.parse(units, corpus=corpus))
             rows.append([name, 100 * scores["accuracy"], 100 * scores["baseline"], scores["count"]])
         header = ["input", "parser", "unit before", "units"]
-        print_table("Attachment accuracy, eng.erst.gum", header, rows)
+        self.report("Attachment accuracy, eng.erst.gum", header, rows)
 
     def print_calibration(self):
         rows = []
@@ -112,22 +120,24 @@ class Scorer:
             figures = scores.mean().item(), right.float().mean().item()
             figures += (calibration_error(scores, right),)
             rows.append([task, len(scores), *(100 * figure for figure in figures)])
-        print_table("Calibration", ["task", "predictions", "mean score", "right", "error"], rows)
+        self.report("Calibration", ["task", "predictions", "mean score", "right", "error"], rows)
+
+    def report(self, title, header, rows):
+        report(self.options, title, [dict(zip(header, row, strict=True)) for row in rows])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data")
-    parser.add_argument("--model")
-    parser.add_argument("--split", choices=["dev", "test"], default="test")
-    parser.add_argument("--corpus", action="append", help="default: the fifteen of the model cards")
+    add_options(parser)
+    parser.add_argument("--corpus", action="append", help="default: all that have the split's text")
     parser.add_argument("--inputs", nargs="+", choices=INPUTS, default=INPUTS)
-    options = parser.parse_args()
+    options = read_options(parser)
 
     warnings.filterwarnings("ignore", ".*masked with underscores")
     parse = hf_disrpt.pipeline(model=options.model)
-    scorer = Scorer(parse, options.split, options.data, options.inputs)
-    sources = [find_source(name, data=options.data) for name in options.corpus or HITS]
+    scorer = Scorer(parse, options)
+    sources = find_sources(options.corpus or [], 2025, options.data)
+    sources = [s for s in sources if options.split in s.files("tok") and scorer.gold(s.name)]
     knows = scorer.parse.model.config.knows
     for title, (task, _) in TABLES.items():
         if knows(task):

@@ -16,7 +16,8 @@ from statistics import median
 
 import measurements
 from raw_text import plain_text
-from tables import HITS, print_table
+from results import CORE
+from tables import print_table
 
 from hf_disrpt.inference.options import thread_count
 
@@ -102,7 +103,7 @@ def print_scores(settings, data, words):
     rows = []
     for model, own in settings.items():
         results = {
-            name: alone(measurements.dev_results, options, list(HITS), data, words)
+            name: alone(measurements.dev_results, options, CORE, data, words)
             for name, options in own.items()
         }
         exact, units = results.pop("torch, float32")

@@ -6,15 +6,17 @@ python benchmarks/whole_parse.py --data DIR --model base
 import argparse
 import warnings
 from itertools import accumulate, pairwise
+from pathlib import Path
 from statistics import fmean
 
 import torch
 from icu4py.breakers import SentenceBreaker
 from raw_text import plain_text, raw_f1
-from tables import print_table
+from results import ARGUMENTS, MEASURES, add_options, read_options, report
 
 import hf_disrpt
 from hf_disrpt import Document, score
+from hf_disrpt.corpora.supplements.table import SUPPLEMENTS
 from hf_disrpt.metrics.alignment import Places
 from hf_disrpt.metrics.parses import links_by_place
 from hf_disrpt.models.layers.calibration import calibration_error
@@ -22,7 +24,7 @@ from hf_disrpt.training.evaluation import parse_outcomes
 from hf_disrpt.training.roughening import as_transcript
 
 TREEBANKS = ("eng.erst.gum", "deu.rst.pcc22", "rus.rst.rrt")
-MEASURES = ("span", "nuclearity", "relation", "full")
+PARSEVAL = ("span", "nuclearity", "relation", "full")
 CAUSAL = ("causal-cause", "causal-result")
 
 
@@ -67,10 +69,8 @@ def long_connective_recall(gold, found):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data")
-    parser.add_argument("--model", default="base")
-    parser.add_argument("--split", choices=["dev", "test"], default="test")
-    options = parser.parse_args()
+    add_options(parser)
+    options = read_options(parser)
     warnings.simplefilter("ignore")  # the treebanks' defects are listed in the manual
     parse = hf_disrpt.pipeline(model=options.model)
 
@@ -80,8 +80,8 @@ def main():
     gold = {name: read(name, "tree") for name in TREEBANKS}
     found = {name: parsed(parse, documents) for name, documents in gold.items()}
     trees = {name: score(gold[name], found[name], task="tree") for name in gold}
-    rows = [[name, *(100 * trees[name][key] for key in MEASURES)] for name in gold]
-    print_table("Trees", ["corpus", *MEASURES], rows)
+    rows = [{"corpus": name} | {key: 100 * trees[name][key] for key in PARSEVAL} for name in gold]
+    report(options, "Trees", rows)
 
     gum, ours = gold["eng.erst.gum"], found["eng.erst.gum"]
     by_id = {document.id: document for document in ours}
@@ -97,25 +97,55 @@ def main():
     def units(predicted):
         return raw_f1(gum, predicted, "segmentation"), sum(len(d.edus) for d in gum)
 
+    def argued(key):
+        return arguments[key], arguments["gold_count"]
+
     figures = {
-        "unit F1": units(ours),
-        "the same, in upper case": units(parsed(parse, gum, in_capitals)),
-        "sentence F1": sentences(gum, ours),
-        "the same, by ICU's splitter": sentences(gum, list(map(icu_sentences, ours))),
-        "the same, in lower case without punctuation": sentences(
+        "Unit F1": units(ours),
+        "The same, in upper case": units(parsed(parse, gum, in_capitals)),
+        "Sentence F1": sentences(gum, ours),
+        "The same, by ICU's splitter": sentences(gum, list(map(icu_sentences, ours))),
+        "The same, by the model, in lower case without punctuation": sentences(
             transcripts, parsed(parse, transcripts)
         ),
-        **{
-            f"arguments: {key}": (arguments[key], arguments["gold_count"])
-            for key in ("connective", "overlap_second_level", "overlap", "exact")
-        },
-        "recall of connectives of several words": long_connective_recall(pdtb, connected),
-        "which side is the cause": cause_accuracy(gum, ours),
-        "calibration error of links": (calibration_error(*outcomes), len(outcomes[0])),
-        "links scored 0.7 to 0.9 that are right": accuracy_between(*outcomes, 0.7, 0.9),
+        "Connective F1, against the complete PDTB layer": argued("connective"),
+        ARGUMENTS: argued("overlap_second_level"),
+        "The same, with both arguments (70% overlap) and the whole sense": argued("overlap"),
+        "The same, with exact arguments and the whole sense": argued("exact"),
+        "Recall of connectives of several words": long_connective_recall(pdtb, connected),
+        "The right side is the cause, of the causal pairs found as causal": cause_accuracy(
+            gum, ours
+        ),
+        "Expected calibration error of the tree's links, in points": (
+            calibration_error(*outcomes),
+            len(outcomes[0]),
+        ),
+        "Links with a score of 0.7 to 0.9 that are right": accuracy_between(*outcomes, 0.7, 0.9),
     }
-    rows = [[name, 100 * value, count] for name, (value, count) in figures.items()]
-    print_table("GUM", ["measure", "score", "of"], rows)
+    if parse.model.config.knows("transitions"):
+        figures |= transition_figures(pdtb, connected)
+    report(options, MEASURES, rows_of("measure, on GUM", figures))
+    if parse.model.config.knows("causes"):
+        hearing = SUPPLEMENTS["causes.because"](Path(options.data), options.split)
+        scores = score(hearing, parse([d.text for d in hearing]), task="causes")["within_sentences"]
+        figures = {"F1 of the causes within a sentence": (scores["overlap"], scores["gold_count"])}
+        report(options, "Causes", rows_of("measure, on a hearing of BECauSE", figures))
+
+
+def transition_figures(gold, found):
+    scores = score(gold, found, task="transitions")
+    count, implicit = scores["gold_count"], scores["implicit"]
+    unmarked = implicit["gold_count"]
+    return {
+        "F1 of the kind of transition between two sentences": (scores["kind"], count),
+        "The same, with its second-level sense": (scores["kind_and_sense"], count),
+        "Implicit second-level senses that are right": (implicit["accuracy"], unmarked),
+        "The same, by taking the commonest sense": (implicit["commonest"], unmarked),
+    }
+
+
+def rows_of(heading, figures):
+    return [{heading: name, "score": 100 * x, "of": count} for name, (x, count) in figures.items()]
 
 
 def accuracy_between(scores, right, low, high):

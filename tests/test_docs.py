@@ -4,6 +4,7 @@ import ast
 import copy
 import doctest
 import re
+import runpy
 import shlex
 import shutil
 from functools import cache
@@ -58,6 +59,13 @@ def test_commands_are_valid_and_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
         assert target.exists() and (not anchor or anchor in anchors(target)), (file, anchor)
+
+
+def test_the_tables_of_scores_are_those_of_the_results_file():
+    pages = runpy.run_path(str(ROOT / "benchmarks/results.py"))["pages"]()
+    assert len(pages) == 5
+    for page, text in pages.items():
+        assert "<!-- results: " in text and page.read_text("utf-8") == text
 
 
 def test_the_readme_links_to_every_page():
