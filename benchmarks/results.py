@@ -74,7 +74,8 @@ def with_means(rows, title):
         return rows
     core = [row for row in rows if row["corpus"] in CORE]
     groups = {"mean in the README": core} if 1 < len(core) < len(rows) else {}
-    return [*rows, *({"corpus": n} | mean(own) for n, own in (groups | {"mean": rows}).items())]
+    means = {name: mean(own) for name, own in (groups | {"mean": rows}).items()}
+    return [*rows, *({"corpus": name} | own for name, own in means.items() if any(own.values()))]
 
 
 def markdown(rows, numbers=".2f"):

@@ -72,10 +72,12 @@ class Scorer:
         hints = {"": None, ", no hint": "none"} if self.is_parser else {"": None}
         pairs = self.final_pairs(source.name) if task == "relations" else None
         row = {"corpus": source.name}
-        for kind, (suffix, hint) in product(kinds, hints.items()):
-            path = source.files(kind).get(self.split)
+        # A treebank that marks no sentences has no .conllu file.
+        kinds = [k if self.split in source.files(k) else "tok" for k in kinds]
+        for kind, (suffix, hint) in product(dict.fromkeys(kinds), hints.items()):
+            path = source.files(kind)[self.split]
             row[f".{kind}{suffix}"] = (
-                self.pair_score(pairs, hint) if pairs else path and self.file_score(path, hint)
+                self.pair_score(pairs, hint) if pairs else self.file_score(path, hint)
             )
         if not self.reads_raw:
             return row
