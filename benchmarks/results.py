@@ -7,6 +7,7 @@ In a page, a table that follows a comment such as `<!-- results: Trees -->` is r
 """
 
 import json
+import os
 import re
 from pathlib import Path
 from statistics import fmean
@@ -30,7 +31,7 @@ _TABLE = re.compile(r"(<!-- results: (.+) -->\n)(?:\|.*\n)*")
 
 
 def add_options(parser):
-    parser.add_argument("--data")
+    parser.add_argument("--data", default=os.environ.get("DISRPT_DATA"))
     parser.add_argument("--model", default="mini")
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--record", action="store_true", help="keep the scores in results.json")
@@ -86,21 +87,23 @@ def headline(results):
     """The README's table, which has a column for each parser."""
     parsers = {f"`{name}`": own for name, own in results.items() if "Trees" in own}
 
-    def mean(title, label, column):
+    def mean(title, label, column, count):
         tables = {n: [r for r in own[title] if r["corpus"] in CORE] for n, own in parsers.items()}
+        if short := [name for name, rows in tables.items() if len(rows) != count]:
+            raise ValueError(f"{title} of {short[0]} lacks some of the README's {count} corpora.")
         means = {name: fmean(row[column] for row in rows) for name, rows in tables.items()}
         hits = [row["HITS"] for row in with_published(title, tables["`mini`"])]
         published = {"HITS 2025, with billions of weights": fmean(hits)}
-        return {"Task": f"{label} ({len(hits)} corpora)"} | means | published
+        return {"Task": f"{label} ({count} corpora)"} | means | published
 
     def cell(label, title, name, column):
         rows = ((n, row) for n, own in parsers.items() for row in own[title])
         return {"Task": label} | {n: row[column] for n, row in rows if name in row.values()}
 
     return [
-        mean("Segmentation F1", "Segmentation F1, with sentence boundaries", ".conllu"),
-        mean("Connective F1", "Connective F1", ".conllu"),
-        mean("Relation accuracy", "Relation accuracy on given pairs", ".rels"),
+        mean("Segmentation F1", "Segmentation F1, with sentence boundaries", ".conllu", 12),
+        mean("Connective F1", "Connective F1", ".conllu", 3),
+        mean("Relation accuracy", "Relation accuracy on given pairs", ".rels", 15),
         cell("Segmentation F1 on GUM, from raw text", MEASURES, "Unit F1", "score"),
         cell("RST trees on GUM, from raw text: Span", "Trees", GUM, "span"),
         cell("The same, with nuclearity and relation: Full", "Trees", GUM, "full"),

@@ -125,7 +125,7 @@ def main():
     if parse.model.config.knows("transitions"):
         figures |= transition_figures(pdtb, connected)
     report(options, MEASURES, rows_of("measure, on GUM", figures))
-    if parse.model.config.knows("causes"):
+    if parse.model.config.knows("causes") and options.data:  # its hearings are never downloaded
         hearing = SUPPLEMENTS["causes.because"](Path(options.data), options.split)
         scores = score(hearing, parse([d.text for d in hearing]), task="causes")["within_sentences"]
         figures = {"F1 of the causes within a sentence": (scores["overlap"], scores["gold_count"])}

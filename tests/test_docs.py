@@ -3,6 +3,7 @@
 import ast
 import copy
 import doctest
+import json
 import re
 import runpy
 import shlex
@@ -63,9 +64,12 @@ def test_commands_are_valid_and_links_lead_somewhere(page):
 
 def test_the_tables_of_scores_are_those_of_the_results_file():
     pages = runpy.run_path(str(ROOT / "benchmarks/results.py"))["pages"]()
-    assert len(pages) == 5
+    recorded = json.loads((ROOT / "benchmarks/results.json").read_bytes())
+    recorded["README"] = ["headline"]
+    assert {page.stem for page in pages} == recorded.keys()
     for page, text in pages.items():
-        assert "<!-- results: " in text and page.read_text("utf-8") == text
+        assert page.read_text("utf-8") == text
+        assert set(re.findall("<!-- results: (.+) -->", text)) == {*recorded[page.stem]}
 
 
 def test_the_readme_links_to_every_page():

@@ -10,10 +10,12 @@ from tiny import QUIET, build_parser, save_backbone
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
 from hf_disrpt.cli.main import main
+from hf_disrpt.core.document import set_sentences
+from hf_disrpt.hub.bundling import save_bundle
 from hf_disrpt.models.parser.tree_targets import labels_in
 from hf_disrpt.training.data import read_data
 from hf_disrpt.training.distilling import Teacher
-from hf_disrpt.training.recipes import Recipe
+from hf_disrpt.training.recipes import Recipe, read_recipe
 from hf_disrpt.training.word_states import StoredWordStates
 
 SETTINGS = {"whole_parse": True, **labels_in(annotated("train") * 3)}
@@ -84,6 +86,12 @@ def test_a_cut_keeps_the_lower_layers_and_their_shares(teacher):
         model._keep_layers(3)
 
 
+def test_the_word_vectors_that_a_student_is_judged_by_have_no_dropout(teacher):
+    model, processor = loaded(teacher)
+    model.dropout.train()
+    assert model(**processor("we left because it rained")).word_states.all()
+
+
 def test_a_students_word_vectors_come_nearer_to_its_teachers(teacher, tmp_path):
     (theirs, processor), (ours, _) = loaded(teacher), loaded(teacher)
     torch.nn.init.normal_(ours.norm.bias)
@@ -116,8 +124,37 @@ def test_unlabelled_text_is_parsed_once_and_before_it_is_roughened(
 
     monkeypatch.delattr(StoredWordStates, "_encode")
     assert read_data(recipe, Teacher(args).labelled)[0] == train
+
+
+def test_a_held_out_sentence_stays_out_however_the_teacher_splits_it(tmp_path):
+    save(tmp_path / "SOURCES.tsv", "")
+    texts = [" ".join(a + b for b in "abcdefghijkl") for a in "mnopq"]
+    lines = (json.dumps({"text": text, "source": "x", "sentences": [0]}) for text in texts)
+    save(tmp_path / "nl.jsonl", "\n".join(lines))
+
+    def label(documents):
+        for document in documents:
+            set_sentences(document, [0, 6])
+        return documents
+
+    recipe = Recipe({TEXT: 1}, data=str(tmp_path), dev_corpora=["text.sentences"])
+    with pytest.warns(UserWarning, match=f"3 in {TEXT}"):
+        train, dev = read_data(recipe, label)
+    assert sorted(document.text for document in [*train, *dev]) == texts
+
+
+def test_a_missing_teacher_is_found_before_any_stage_trains(tmp_path):
+    keys = {"pretrained": "base", "teacher": "base", "layers": 6, "corpora": {TEXT: 1}}
+    save(recipe := tmp_path / "recipe.yaml", json.dumps(keys))
+    stages = read_recipe(recipe, ["heads={train_only: [tree], layers: null}"])
+    assert [job.recipe.layers for job in stages] == [6, None]
     with pytest.raises(ValueError, match="needs a `teacher`"):
-        read_data(recipe)
+        read_recipe(recipe, ["heads={train_only: [tree], teacher: null}"])
+
+
+def test_an_encoder_of_another_build_is_not_cut(backbones):
+    with pytest.raises(ValueError, match="like BERT's, not mt5"):
+        build_parser(backbones["mt5"])[0]._keep_layers(1)
 
 
 def test_one_recipe_cuts_teaches_and_bundles(teacher, data, tmp_path, monkeypatch):
@@ -125,8 +162,17 @@ def test_one_recipe_cuts_teaches_and_bundles(teacher, data, tmp_path, monkeypatc
     keys = {"pretrained": teacher, "teacher": teacher, "layers": 2, "corpora": {TEXT: 1}}
     keys |= {"bundle": True, "max_steps": 2, "use_cpu": True, "report_to": "none"}
     save(recipe := tmp_path / "recipe.yaml", json.dumps(keys))
-    assert main(["train", str(recipe), "--data", data, "-o", str(tmp_path / "run")]) == 0
-    for name in ("final", "bundle"):
-        parse = hf_disrpt.pipeline(model=tmp_path / "run" / name)
-        assert parse.model.encoder.config.num_hidden_layers == 2
-        assert parse("We left because it rained.").tree
+    runs = {
+        "first": (2, []),
+        "again": (2, [f"pretrained={tmp_path}/first/final", "layers=null"]),
+        "heads": (1, [f"pretrained={tmp_path}/first/bundle", "layers=1", "train_only=[tree]"]),
+    }
+    for run, (depth, more) in runs.items():
+        assert main(["train", str(recipe), "--data", data, "-o", str(tmp_path / run), *more]) == 0
+        for name in ("final", "bundle"):
+            parse = hf_disrpt.pipeline(model=tmp_path / run / name)
+            assert parse.model.encoder.config.num_hidden_layers == depth
+            assert parse("We left because it rained.").tree
+    assert "is model-labelled" in (tmp_path / "first/final/README.md").read_text("utf-8")
+    with pytest.raises(ValueError, match="Add --self-contained"):
+        save_bundle(parse.model, parse.processor, tmp_path / "small")

@@ -82,10 +82,17 @@ def save_bundle(
         write_record(description, draft / DESCRIPTION)
 
 
+def is_cut(model: DiscourseModel) -> bool:
+    """Whether its encoder has lost layers, so that no public backbone fits it."""
+    return any(getattr(encoder.config, "is_cut", False) for encoder in model.get_encoders())
+
+
 def _public_backbones(
     model: DiscourseModel, processor: DiscourseProcessor
 ) -> tuple[list[Record], dict[str, Tensor]]:
     """Their descriptions, and their weights."""
+    if is_cut(model):
+        raise ValueError("This model has only some of its backbone's layers. Add --self-contained.")
     backbones, base = [], dict[str, Tensor]()
     parts = zip(model.encoder_names, model.get_encoders(), processor.tokenizers, strict=True)
     for prefix, trained, tokenizer in parts:

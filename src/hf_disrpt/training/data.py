@@ -80,27 +80,28 @@ def read_all(recipe: Recipe, split: str) -> list[Document]:
     return [d for corpus in recipe.corpora for d in read_documents(recipe, corpus, split)]
 
 
-def read_data(recipe: Recipe, label: Label | None = None) -> tuple[list[Document], list[Document]]:
+def read_data(recipe: Recipe, label: Label = list) -> tuple[list[Document], list[Document]]:
     """The train and dev documents. Test files are opened only to keep their text out of train.
 
     `label` parses the unlabelled text, before any is roughened.
     """
-    if UNLABELLED in recipe.corpora and not label:
-        raise ValueError(f"{UNLABELLED} needs a `teacher` to label it.")
     dev = {c: read_documents(recipe, c, "dev") for c in [*recipe.corpora, *recipe.dev_corpora]}
-    train, rough = list[Document](), list[Document]()
-    for corpus, repeats in recipe.corpora.items():
-        own = _chosen(recipe, corpus, read_documents(recipe, corpus, "train"))
-        labelled: Label = label if label and corpus == UNLABELLED else list
-        train += labelled(some_of(own, recipe.max_words.get(corpus))) * math.ceil(repeats)
-        rough += labelled(some_of(own, recipe.roughened_words.get(corpus, 0)))
     # DISRPT may hold out more of a corpus than its treebank does.
     others = {_name_and_kind(corpus)[0] for corpus in recipe.corpora} - recipe.corpora.keys()
     held_out = [*chain(*dev.values()), *read_all(recipe, "test")]
     for corpus, split in product(sorted(others), ("dev", "test")):
         held_out += read_documents(recipe, corpus, split)
+    train, rough = list[Document](), list[Document]()
+    for corpus, repeats in recipe.corpora.items():
+        own = _chosen(recipe, corpus, read_documents(recipe, corpus, "train"))
+        sizes = recipe.max_words.get(corpus), recipe.roughened_words.get(corpus, 0)
+        samples = [some_of(own, size) for size in sizes]
+        if corpus == UNLABELLED:  # a held-out sentence would go unseen if a parse split it wrongly
+            samples = [label(without_overlap(sample, held_out)) for sample in samples]
+        train += samples[0] * math.ceil(repeats)
+        rough += samples[1]
     train, rough = (without_overlap(own, held_out) if own else [] for own in (train, rough))
     train += [roughened(document) for document in rough if not document.masked]
     train = [piece for document in train for piece in in_pieces(document)]
-    samples = (some_of(_chosen(recipe, *own), recipe.max_dev_words) for own in dev.items())
-    return train, list(chain(*samples))
+    scored = (some_of(_chosen(recipe, *own), recipe.max_dev_words) for own in dev.items())
+    return train, list(chain(*scored))

@@ -8,11 +8,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from types import NoneType
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args, get_type_hints
 
 import yaml
 from transformers import HfArgumentParser
 
+from ..corpora.supplements.table import UNLABELLED
 from ..formats.lines import read_lines
 from ..models.families import FAMILIES
 from ..storage.extras import require
@@ -207,6 +208,8 @@ def recipe_of(settings: Record) -> tuple[Recipe, DiscourseTrainingArguments]:
     recipe, args = parse_settings(settings, Recipe, DiscourseTrainingArguments)
     if recipe.patience and not args.load_best_model_at_end:
         raise ValueError("patience needs `eval_strategy` and `load_best_model_at_end: true`.")
+    if UNLABELLED in recipe.corpora and not args.teacher:
+        raise ValueError(f"{UNLABELLED} needs a `teacher` to label it.")
     return recipe, args
 
 
@@ -291,7 +294,9 @@ def _groups(corpora: dict[str, int], grouping: str, named: Collection[str]) -> d
 
 def parse_settings(settings: Record, *types: Any) -> tuple[Any, ...]:
     """One dataclass of each type. A key that none of them has is an error."""
-    known = {entry.name: entry.type for kind in types for entry in fields(kind)}
+    # Not the fields' own types, from which `HfArgumentParser` strips None.
+    hints = {name: hint for kind in types for name, hint in get_type_hints(kind).items()}
+    known = {entry.name: hints[entry.name] for kind in types for entry in fields(kind)}
     for key, value in settings.items():
         if key not in known:
             close = difflib.get_close_matches(str(key).lower(), known, n=1)

@@ -10,7 +10,7 @@ from transformers import EarlyStoppingCallback, IntervalStrategy, set_seed
 
 from ..core.document import Document
 from ..hub import graphs
-from ..hub.bundling import save_bundle
+from ..hub.bundling import is_cut, save_bundle
 from ..hub.cards import pass_on_terms
 from ..inference.bundles import DESCRIPTION, ENCODER
 from ..inference.folders import SCORES_FILE, read_routes, resolve, save_routes
@@ -19,7 +19,7 @@ from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.processing import DiscourseProcessor
 from ..models.relations.classifier import RelationClassifier
 from ..pipelines import pipeline
-from ..storage.files import Record, naming, write_record
+from ..storage.files import Record, naming, read_record, write_record
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
 from .data import hint_of, read_data, read_documents
@@ -69,8 +69,8 @@ def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
             print(f"{output / 'final'} is already trained.")
         if is_first and job.recipe.bundle:
             trained = pipeline(model=output / "final", device="cpu")
-            is_cut = job.recipe.layers is not None  # so no public backbone fits it
-            save_bundle(trained.model, trained.processor, output / "bundle", self_contained=is_cut)
+            whole = is_cut(trained.model)
+            save_bundle(trained.model, trained.processor, output / "bundle", self_contained=whole)
             print(f"Its bundle is in {output / 'bundle'}.")
         if is_first and job.group:
             served = [*job.recipe.corpora, *job.recipe.siblings]
@@ -94,6 +94,9 @@ def save_trained(
     source = resolve(start).path if start else folder
     # New heads on a packed encoder need no more room than the old ones.
     is_packed = bool(start and trainer.args.train_only and (source / ENCODER).is_dir())
+    if is_packed and is_cut(model):  # perhaps only now
+        depth = read_record(source / ENCODER / "config.json")["num_hidden_layers"]
+        is_packed = depth == model.get_encoders()[0].config.num_hidden_layers
     with naming(folder):
         if not is_packed:
             trainer.save_model(str(folder))
@@ -163,7 +166,7 @@ def _is_finished(job: Job) -> bool:
 def build_trainer(
     model_class: type[DiscourseModel], recipe: Recipe, args: DiscourseTrainingArguments
 ) -> DiscourseTrainer:
-    train, dev = read_data(recipe, Teacher(args).labelled if args.teacher else None)
+    train, dev = read_data(recipe, Teacher(args).labelled if args.teacher else list)
     set_seed(args.seed)
     model, processor = build_model(model_class, recipe, train, args.teacher)
     return trainer_of(model, processor, recipe, args, train, dev)

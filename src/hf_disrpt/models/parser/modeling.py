@@ -149,12 +149,13 @@ class EncoderForDiscourseParsing(DiscourseModel):
     def _keep_layers(self, count: int) -> None:
         """Cut the encoder after so many layers. The last gets the share of those above it."""
         settings = self.encoder.config
-        if not 0 < count <= (before := settings.num_hidden_layers):
-            raise ValueError(f"layers is from 1 to the encoder's {before}, not {count}.")
-        for module in list(self.encoder.modules()):
-            if isinstance(module, nn.ModuleList) and len(module) == before:
-                del module[count:]
-        settings.num_hidden_layers = count
+        if not (layers := getattr(getattr(self.encoder, "encoder", None), "layer", None)):
+            raise ValueError(f"`layers` cuts encoders like BERT's, not {settings.model_type}.")
+        if type(count) is not int or not 0 < count <= len(layers):
+            raise ValueError(f"`layers` is from 1 to the encoder's {len(layers)}, not {count}.")
+        if count < len(layers):
+            del layers[count:]
+            settings.update({"num_hidden_layers": count, "is_cut": True})
         if self.layer_mix:
             self.layer_mix.keep(count)
 
