@@ -1,4 +1,4 @@
-"""Markdown tables, for the benchmarks and the model cards."""
+"""Markdown tables, for the benchmarks."""
 
 from tabulate import tabulate
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from transformers import EarlyStoppingCallback, IntervalStrategy, set_seed
 
 from ..core.document import Document
+from ..corpora.supplements.table import UNLABELLED
 from ..hub import graphs
 from ..hub.bundling import is_cut, save_bundle
 from ..hub.cards import pass_on_terms
@@ -166,7 +167,8 @@ def _is_finished(job: Job) -> bool:
 def build_trainer(
     model_class: type[DiscourseModel], recipe: Recipe, args: DiscourseTrainingArguments
 ) -> DiscourseTrainer:
-    train, dev = read_data(recipe, Teacher(args).labelled if args.teacher else list)
+    needs_labels = UNLABELLED in recipe.corpora
+    train, dev = read_data(recipe, Teacher(args).labelled if needs_labels else list)
     set_seed(args.seed)
     model, processor = build_model(model_class, recipe, train, args.teacher)
     return trainer_of(model, processor, recipe, args, train, dev)
