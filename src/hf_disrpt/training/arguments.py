@@ -49,6 +49,10 @@ class DiscourseTrainingArguments(TrainingArguments):
         default=False,
         metadata={"help": "With LoRA on a CPU, multiply by the frozen weights in 8 bits."},
     )
+    compile_layers: bool = field(
+        default=False,
+        metadata={"help": "Compile the encoder's layers. On a CPU, that needs a C++ compiler."},
+    )
 
     def __post_init__(self) -> None:
         require("train", "accelerate")

@@ -6,7 +6,8 @@ So this calls oneDNN's operators in torch, and is off unless `int8_products=True
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
 import torch
 from torch import Tensor, nn
@@ -31,58 +32,75 @@ def int8_products(model: nn.Module) -> Iterator[None]:
 
 def _steps(matrix: Tensor, levels: int) -> Tensor:
     """For each row, the size of a step that takes it to so many levels on either side of 0."""
-    return torch.maximum(matrix.amax(1, True), -matrix.amin(1, True)).clamp_(min=1e-30) / levels
+    return matrix.abs().amax(1, True).clamp(min=1e-30) / levels
 
 
 class _Matrix:
-    """Multiplies rows by `weight.T`."""
+    """Multiplies rows by `weight.T`. `sample` has rows like those to come."""
+
+    # torch.compile cannot trace a packed weight, so the operator below finds it by a handle.
+    by_handle: ClassVar[WeakValueDictionary[int, "_Matrix"]] = WeakValueDictionary()
 
     def __init__(self, weight: Tensor, sample: Tensor) -> None:
         # A few columns of an encoder's states are far larger than the rest, and would leave those
         # no precision. Part of their size moves into the weights.
-        sizes = sample.abs().amax(0)
+        sizes = sample.detach().flatten(0, -2).float().abs().amax(0)
         self.scales = sizes.clamp(min=sizes.median().clamp(min=1e-30)).rsqrt()
         weight = (weight / self.scales).contiguous()
         # Without VNNI, the sum of two products must fit in 16 bits.
         steps = _steps(weight, 127 if torch.cpu._is_vnni_supported() else 63)
         packed = torch.ops.onednn.qlinear_prepack((weight / steps).round_().to(torch.int8), None)
         self.weight = packed, steps[:, 0], torch.zeros(len(weight), dtype=torch.long)
+        self.handle, self.width = torch.tensor(id(self)), len(weight)
+        self.by_handle[id(self)] = self
 
-    def __call__(self, rows: Tensor) -> Tensor:
-        steps = _steps(rows := rows * self.scales, 127)
-        rounded = torch.addcdiv(rows.new_tensor(128.5), rows, steps, out=rows).to(torch.uint8)
-        options: Any = None, 1.0, 0, torch.float32, "none", [], ""  # no bias, and a plain result
-        return torch.ops.onednn.qlinear_pointwise(rounded, 1.0, 128, *self.weight, *options).mul_(
-            steps
-        )
+    def __call__(self, states: Tensor) -> Tensor:
+        steps = _steps(rows := states.flatten(0, -2).float() * self.scales, 127)
+        rounded = (rows * steps.reciprocal()).add_(128.5).to(torch.uint8)
+        product = _multiply(rounded, self.handle, self.width) * steps
+        return product.unflatten(0, states.shape[:-1])
+
+
+@torch.library.custom_op("hf_disrpt::int8_multiply", mutates_args=())
+def _multiply(rows: Tensor, handle: Tensor, width: int) -> Tensor:
+    weight = _Matrix.by_handle[int(handle)].weight
+    options: Any = None, 1.0, 0, torch.float32, "none", [], ""  # no bias, and a plain result
+    return torch.ops.onednn.qlinear_pointwise(rows, 1.0, 128, *weight, *options)
+
+
+_multiply.register_fake(lambda rows, _, width: rows.new_empty(rows.shape[0], width).float())
 
 
 class _Int8Linear(nn.Linear):
+    """Its first pass is exact, and gives each direction its sample."""
+
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__(layer.in_features, layer.out_features, device="meta")
         self.weight, self.bias, self.training = layer.weight, layer.bias, layer.training
-        self.matrices: dict[bool, _Matrix] = {}
+        self.ahead: _Matrix | None = None
+        self.back: _Matrix | None = None
 
     def forward(self, states: Tensor) -> Tensor:
-        return _Product.apply(states, self) if self.training else super().forward(states)
+        if self.training and self.ahead and (self.back or not states.requires_grad):
+            product = _Product.apply(states, self)
+            return (product if self.bias is None else product + self.bias).to(states.dtype)
+        exact = super().forward(states)
+        if self.training:
+            self.ahead = _Matrix(self.weight, states)
+            if exact.requires_grad:
+                exact.register_hook(self._sample_gradient)
+        return exact
 
-    def multiply(self, states: Tensor, backward: bool) -> Tensor:
-        rows = states.flatten(0, -2).float()
-        if backward not in self.matrices:
-            weight = self.weight.T if backward else self.weight
-            self.matrices[backward] = _Matrix(weight, rows)
-        product = self.matrices[backward](rows)
-        if not backward and self.bias is not None:
-            product += self.bias
-        return product.to(states.dtype).unflatten(0, states.shape[:-1])
+    def _sample_gradient(self, gradient: Tensor) -> None:
+        self.back = _Matrix(self.weight.T, gradient)
 
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, states: Tensor, layer: _Int8Linear) -> Tensor:
-        context.layer = layer
-        return layer.multiply(states, backward=False)
+    def forward(context: Any, states: Tensor, layer: Any) -> Tensor:
+        context.back = layer.back
+        return layer.ahead(states)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return context.layer.multiply(gradient, backward=True), None
+        return context.back(gradient), None

@@ -14,8 +14,8 @@ from ..storage.resuming import check_settings
 SETTINGS_FILE = "recipe.json"
 # What may change between a run and its resumption, as on another machine.
 _FREE = re.compile(
-    r"data|system|siblings|output_dir|use_cpu|[bf][fp]16|tf32|int8_products|disable_tqdm"
-    r"|bundle|fit_decoding|dev_corpora|eval_strategy|load_best_model_at_end"
+    r"data|system|siblings|output_dir|use_cpu|[bf][fp]16|tf32|int8_products|compile_layers"
+    r"|disable_tqdm|bundle|fit_decoding|dev_corpora|eval_strategy|load_best_model_at_end"
     r"|report_to|run_name|(activation_checkpointing|dataloader|ddp|logging|save|hub|per_device_eval).*"
 )
 

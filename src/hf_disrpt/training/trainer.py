@@ -19,6 +19,7 @@ from ..models.families import family_of
 from ..models.processing import DiscourseProcessor
 from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
+from .compiling import CompiledLayers
 from .distilling import Teacher
 from .evaluation import curves_of, fit_calibration, measure
 from .examples import check_scripts, trainable_documents, without_overlap
@@ -123,6 +124,7 @@ class DiscourseTrainer(Trainer):
         examples = self._collator.examples(train)
         if peft_config is not None:
             add_adapters(model, peft_config)
+        self._compiled: CompiledLayers | None = None
         super().__init__(
             model,
             args,
@@ -135,6 +137,7 @@ class DiscourseTrainer(Trainer):
 
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
         self._clear_calibration()  # it was fitted to the weights as they were
+        self._compiled = CompiledLayers(self.model) if self.args.compile_layers else None
         in_bytes = self.args.int8_products and self.args.device.type == "cpu"
         with int8_products(self.model) if in_bytes else nullcontext():
             return super().train(*args, **kwargs)
@@ -174,9 +177,10 @@ class DiscourseTrainer(Trainer):
         self, model: nn.Module, inputs: dict, num_items_in_batch: torch.Tensor | int | None = None
     ) -> torch.Tensor:
         step = partial(super().training_step, model, inputs, num_items_in_batch)
-        if not self.args.fgm_epsilon:
-            return step()
-        return adversarial_step(step, self.model.embedding_tables(), self.args.fgm_epsilon)
+        with self._compiled.in_use() if self._compiled else nullcontext():
+            if not self.args.fgm_epsilon:
+                return step()
+            return adversarial_step(step, self.model.embedding_tables(), self.args.fgm_epsilon)
 
     def compute_loss(self, model: nn.Module, inputs: dict, *args: Any, **kwargs: Any) -> Any:
         if (states := inputs.pop("teacher_states", None)) is None:
