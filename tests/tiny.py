@@ -196,3 +196,11 @@ ON_CPU = ["use_cpu=true", "bf16=false"]
 def run_script(command, monkeypatch):
     monkeypatch.setattr(sys, "argv", command)
     runpy.run_path(command[0], run_name="__main__")
+
+
+def trainer_for(model, processor, folder, documents, **options):
+    options = {"save_strategy": "no", "max_steps": 1, **QUIET, **options}
+    args = hf_disrpt.DiscourseTrainingArguments(folder, **options)
+    return hf_disrpt.DiscourseTrainer(
+        model, args, processing_class=processor, train_dataset=documents
+    )

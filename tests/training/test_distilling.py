@@ -5,10 +5,10 @@ import json
 import pytest
 import torch
 from samples import CLAUSES, TREES, annotated, save, stories
-from tiny import QUIET, build_parser, save_backbone
+from tiny import QUIET, build_parser, save_backbone, trainer_for
 
 import hf_disrpt
-from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
+from hf_disrpt import DiscourseTrainingArguments, Document
 from hf_disrpt.cli.main import main
 from hf_disrpt.core.document import set_sentences
 from hf_disrpt.hub.bundling import save_bundle
@@ -20,11 +20,6 @@ from hf_disrpt.training.word_states import StoredWordStates
 
 SETTINGS = {"whole_parse": True, **labels_in(annotated("train") * 3)}
 TEXT = "text.unlabelled"
-
-
-def trainer_for(model, processor, folder, documents, **options):
-    args = DiscourseTrainingArguments(folder, save_strategy="no", **QUIET, **options)
-    return DiscourseTrainer(model, args, processing_class=processor, train_dataset=documents)
 
 
 def saved(model, processor, folder):

@@ -4,18 +4,12 @@ from dataclasses import replace
 
 import pytest
 from samples import CONNECTIVES, TREES, annotated, connective, stories
-from tiny import QUIET, build_parser
+from tiny import build_parser, trainer_for
 
-from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
+from hf_disrpt import Document
 from hf_disrpt.core.document import set_sentences, with_words
 from hf_disrpt.training.examples import some_of
 from hf_disrpt.training.roughening import as_transcript, roughened
-
-
-def trainer_for(model, processor, folder, documents, **options):
-    options = {"save_strategy": "no", "max_steps": 1, **QUIET, **options}
-    args = DiscourseTrainingArguments(folder, **options)
-    return DiscourseTrainer(model, args, processing_class=processor, train_dataset=documents)
 
 
 def test_a_sample_is_fixed_and_holds_any_smaller_one():
