@@ -5,6 +5,7 @@ from prose_samples import by_rule
 from random_trees import deep_document, tree_document
 
 from hf_disrpt import Block, Connective, Document, render
+from hf_disrpt.formats.prose.markdown import markdown_document
 
 pytestmark = pytest.mark.browser
 
@@ -42,6 +43,16 @@ def test_an_interrupted_unit_is_chosen_whole(page):
     page.set_content(render(tree_document(("NN", "same-unit", start, "left ."))))
     page.locator(".unit").nth(1).click()
     assert texts(page, ".panel .quote") == ["The bus … left ."]
+
+
+def test_a_nested_item_and_a_quotation_are_set_in(page):
+    text = "# Ferry\n\nIt left.\n\n> It was late.\n\n- Cars wait.\n  - Vans too.\n- We walk."
+    page.set_content(render(by_rule(markdown_document(text))))
+    left = {
+        words: page.locator(".unit", has_text=words).bounding_box()["x"]
+        for words in ("It left", "It was", "Cars", "Vans", "We walk")
+    }
+    assert left["It left"] < left["It was"] and left["We walk"] == left["Cars"] < left["Vans"]
 
 
 def test_the_slider_keeps_headings_and_whole_sentences(page):

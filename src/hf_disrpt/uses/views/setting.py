@@ -49,6 +49,8 @@ class Part:
     units: Units = field(default_factory=list)
     rows: list[list[Units]] = field(default_factory=list)
     text: str = ""
+    indent: int = 0  # of a list item, in spaces
+    is_quoted: bool = False
 
 
 def direction_of(text: str) -> str:
@@ -90,7 +92,10 @@ class Setting:
             # A chat's own spelling of a time may have the date too.
             lead = self._text[max(done, line) : block.start_char].replace(block.speaker or "", "")
             stamp = lead.strip(" \t-:[]<>") if block.time is not None and _DATE.search(lead) else ""
-            yield Part(block.kind, direction, block, units, text=shown(stamp))
+            part = Part(block.kind, direction, block, units, text=shown(stamp))
+            part.indent = len(lead.expandtabs(4)) if lead.isspace() else 0
+            part.is_quoted = self._reading.is_markdown and self._text[block.start_char] == ">"
+            yield part
             done = block.end_char
         yield from self._between(done, len(self._text))
 
