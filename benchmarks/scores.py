@@ -75,10 +75,13 @@ class Scorer:
         # A treebank that marks no sentences has no .conllu file.
         kinds = [k if self.split in source.files(k) else "tok" for k in kinds]
         for kind, (suffix, hint) in product(dict.fromkeys(kinds), hints.items()):
-            path = source.files(kind)[self.split]
-            row[f".{kind}{suffix}"] = (
-                self.pair_score(pairs, hint) if pairs else self.file_score(path, hint)
-            )
+            if hint and source.name not in self.parse.model.config.corpora:
+                score = row[f".{kind}"]  # it had no hint there either
+            elif pairs:
+                score = self.pair_score(pairs, hint)
+            else:
+                score = self.file_score(source.files(kind)[self.split], hint)
+            row[f".{kind}{suffix}"] = score
         if not self.reads_raw:
             return row
         gold = self.gold(source.name)
@@ -93,9 +96,7 @@ class Scorer:
         return row
 
     def relation_outcomes(self, gold, corpus):
-        parts = {"model": self.parse.model, "processor": self.parse.processor}
-        classify = hf_disrpt.pipeline("discourse-relation-classification", **parts)
-        labelled = classify(gold, corpus=corpus)
+        labelled = list(self.parse.predict_layer(gold, "relations", corpus))
         ours, theirs = ([r for d in side for r in d.relations] for side in (gold, labelled))
         return [(b.score, a.label == b.label) for a, b in zip(ours, theirs, strict=True)]
 
@@ -136,7 +137,7 @@ def main():
     options = read_options(parser)
 
     warnings.filterwarnings("ignore", ".*masked with underscores")
-    parse = hf_disrpt.pipeline(model=options.model)
+    parse = hf_disrpt.load(options.model, dtype="float32")
     scorer = Scorer(parse, options)
     sources = find_sources(options.corpus or [], 2025, options.data)
     sources = [s for s in sources if options.split in s.files("tok") and scorer.gold(s.name)]
