@@ -76,7 +76,8 @@ def with_means(rows, title):
     core = [row for row in rows if row["corpus"] in CORE]
     groups = {"mean in the README": core} if 1 < len(core) < len(rows) else {}
     means = {name: mean(own) for name, own in (groups | {"mean": rows}).items()}
-    return [*rows, *({"corpus": name} | own for name, own in means.items() if any(own.values()))]
+    ours = (name for name, own in means.items() if any((own | {"HITS": None}).values()))
+    return [*rows, *({"corpus": name} | means[name] for name in ours)]
 
 
 def markdown(rows, numbers=".2f"):

@@ -12,9 +12,10 @@ from hf_disrpt import Relation
 from hf_disrpt.core.document import with_words
 from hf_disrpt.core.tasks import WORD_TASKS
 from hf_disrpt.corpora.registry import find_corpus
-from hf_disrpt.inference.bundles import FOLDER, own_checksums
+from hf_disrpt.inference.bundles import FOLDER, LICENCES, own_checksums
+from hf_disrpt.inference.folders import resolve
 
-LIMITS = {"mini": 100, "base": 20, "disrpt-conn": 15, "disrpt-seg-en": 4}
+LIMITS = {"mini": 100, "base": 20, "open": 16, "disrpt-conn": 15, "disrpt-seg-en": 4}
 # An invented text, model-labelled: each unit, with its head and their relation. Connectives are
 # in brackets.
 UNITS = [
@@ -40,6 +41,7 @@ UNITS = [
 FLOORS = {
     "mini": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.75},
     "base": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.65},
+    "open": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.75},
     "disrpt-conn": {"connectives": 0.95},
     "disrpt-seg-en": {"segmentation": 0.95},
 }
@@ -48,6 +50,7 @@ FLOORS = {
 MEAN_SCORES = {
     "mini": [0.9730, 0.9948, 0.4411],
     "base": [0.9671, 0.9952, 0.4602],
+    "open": [0.9877, 0.9867, 0.5760],
     "disrpt-conn": [0.9566],
     "disrpt-seg-en": [0.9896],
 }
@@ -93,10 +96,11 @@ def agreement(pipeline):
 def test_a_bundle_fits_its_size_limit_and_has_a_card_and_a_licence(name, megabytes):
     assert sum(path.stat().st_size for path in (FOLDER / name).rglob("*")) < megabytes * 1_000_000
     card = ROOT / f"model_cards/{name}.md"
-    corpora = json.loads((FOLDER / name / "bundle.json").read_bytes())["config"]["trained_on"]
-    credits = [name if name == "model-labelled" else find_corpus(name).credit for name in corpora]
+    config = resolve(name).settings
+    credits = [getattr(find_corpus(own), "credit", own) for own in config["trained_on"]]
     assert all(credit in card.read_text("utf-8") for credit in credits)
-    assert "non-commercial" in (FOLDER / "LICENSE").read_text(encoding="utf-8")
+    licence = LICENCES[config["licence"]].read_text("utf-8")
+    assert ("NonCommercial" in licence) == (name != "open")
 
 
 @pytest.mark.parametrize("name", LIMITS)
@@ -116,11 +120,11 @@ def test_a_bundled_model_agrees_with_a_labelled_text(load, name, least):
 
 
 @pytest.mark.bundled
-@pytest.mark.parametrize("name", ["mini", "base"])
+@pytest.mark.parametrize("name", ["mini", "base", "open"])
 def test_the_parsers_read_english_and_chinese(load, name):
     parse = load(name)
     calibrated = {"segmentation", "connectives", "relations", "links"}
-    assert parse.model.config.calibration.keys() == calibrated
+    assert parse.model.config.calibration.keys() >= calibrated
     document = parse("We stayed home because it rained. Although it was cold, nobody minded.")
     assert [edu.text for edu in document.edus] == [
         "We stayed home",
@@ -139,7 +143,7 @@ def test_the_parsers_read_english_and_chinese(load, name):
 
 
 @pytest.mark.bundled
-@pytest.mark.parametrize("name", ["mini", "base"])
+@pytest.mark.parametrize("name", ["mini", "base", "open"])
 def test_the_parsers_give_a_whole_parse(load, name):
     document = load(name)(labelled_text().text)
     sentences = [document.text[start:end] for start, end in document.sentences]
@@ -157,6 +161,22 @@ def test_only_gums_hint_leaves_out_what_disrpt_does(load, name):
     text = "Some birds cannot fly. For example, penguins only swim."
     found = (load(name)(text, corpus=corpus).connectives for corpus in (None, "eng.pdtb.gum"))
     assert [[span.text for span in own] for own in found] == [["For example"], []]
+
+
+@pytest.mark.bundled
+def test_open_finds_causes_and_transitions(load):
+    document = load("open")("Heavy rain led to floods. However, we built a boat to save the cows.")
+    found = [(c.cause[0].text, c.signal.text, c.effect[0].text) for c in document.causes]
+    assert found == [("Heavy rain", "led to", "floods")]
+    assert [connective.text for connective in document.connectives] == ["However"]
+    (transition,) = document.transitions
+    assert transition.kind == "explicit" and transition.sense.startswith("Comparison")
+
+
+@pytest.mark.bundled
+def test_a_config_of_open_is_saved_with_its_own_licence(tmp_path):
+    hf_disrpt.pipeline(model="open").model.config.save_pretrained(tmp_path)
+    assert (tmp_path / "LICENSE").read_bytes() == (FOLDER / "open/LICENSE").read_bytes()
 
 
 @pytest.mark.bundled

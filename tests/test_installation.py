@@ -25,7 +25,7 @@ def installed(tmp_path_factory):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     (path,) = folder.glob("*.whl")
-    assert path.stat().st_size < 95_000_000
+    assert path.stat().st_size < 100 * 2**20  # what PyPI takes
     with ZipFile(path) as wheel:
         wheel.extractall(folder / "site")
 

@@ -18,7 +18,11 @@ from ..training.journal import RATIONALE_FIELDS, Key, read_journal
 from .cards import MARK, ORIGIN, filled_card, is_hub_id, known_corpus, model_card
 from .graphs import add_graphs
 
-_REPOSITORIES = {"mini": "disrpt-parser", "base": "disrpt-parser-base"}
+_REPOSITORIES = {
+    "mini": "disrpt-parser",
+    "base": "disrpt-parser-base",
+    "open": "disrpt-parser-open",
+}
 
 _DATA_FILE = "rationales.jsonl"
 

@@ -16,7 +16,7 @@ from ..storage.files import PathLike, Record, read_record
 
 FOLDER = Path(__file__).parent.parent / "pretrained"
 
-BUNDLED_LICENCE = "cc-by-nc-sa-4.0"  # whose text lies in that folder
+LICENCES = {"cc-by-nc-sa-4.0": FOLDER / "LICENSE", "cc-by-sa-4.0": FOLDER / "open/LICENSE"}
 DESCRIPTION, WEIGHTS = "bundle.json", "weights.safetensors"
 # Version 1 lies over public backbones. Version 2 holds its encoder and tokenizer, in this folder.
 ENCODER = "encoder"

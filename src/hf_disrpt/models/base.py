@@ -12,7 +12,7 @@ import torch
 from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel, initialization
 
-from ..inference.bundles import BUNDLED_LICENCE, FOLDER
+from ..inference.bundles import LICENCES
 from ..inference.settings import Settings
 from ..storage.files import PathLike
 from .backbones import Backbones, backbone_list, is_t5, load_encoder
@@ -89,8 +89,8 @@ class DiscourseConfig(Settings, NoCopiedCode, PreTrainedConfig):
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         shim = SHIM.format(names=", ".join(sorted(names.values())))
         Path(save_directory, f"{SHIM_NAME}.py").write_text(shim, encoding="utf-8")
-        if self.licence == BUNDLED_LICENCE and not Path(save_directory, "LICENSE").exists():
-            shutil.copyfile(FOLDER / "LICENSE", Path(save_directory, "LICENSE"))
+        if self.licence in LICENCES and not Path(save_directory, "LICENSE").exists():
+            shutil.copyfile(LICENCES[self.licence], Path(save_directory, "LICENSE"))
         super().save_pretrained(save_directory, *args, **kwargs)
 
 
