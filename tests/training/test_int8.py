@@ -48,6 +48,8 @@ def loss(folder, **settings):
 def test_training_in_8_bits_follows_training_without(tmp_path):
     ours, exact = loss(tmp_path, int8_products=True), loss(tmp_path)
     assert ours != exact and ours == pytest.approx(exact, rel=0.01)
+    recomputed = loss(tmp_path, int8_products=True, activation_checkpointing=True)
+    assert recomputed == pytest.approx(ours, rel=1e-3)
 
 
 def test_compiled_layers_train_as_plain_ones_do(tmp_path):

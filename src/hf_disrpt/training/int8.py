@@ -21,11 +21,20 @@ def int8_products(model: nn.Module) -> Iterator[None]:
         for name, layer in model.named_modules()
         if type(layer) is nn.Linear and not layer.weight.requires_grad
     }
+    rounded = {name: _Int8Linear(layer) for name, layer in frozen.items()}
+
+    # Only between batches, since checkpointing runs a layer twice and needs the same steps.
+    def use_samples(*_: object) -> None:
+        for layer in rounded.values():
+            layer.ahead, layer.back = layer.sampled
+
+    hook = model.register_forward_pre_hook(use_samples)
     try:
-        for name, layer in frozen.items():
-            model.set_submodule(name, _Int8Linear(layer))
+        for name, own in rounded.items():
+            model.set_submodule(name, own)
         yield
     finally:
+        hook.remove()
         for name, layer in frozen.items():
             model.set_submodule(name, layer.train(model.training))
 
@@ -72,13 +81,14 @@ _multiply.register_fake(lambda rows, _, width: rows.new_empty(rows.shape[0], wid
 
 
 class _Int8Linear(nn.Linear):
-    """Its first pass is exact, and gives each direction its sample."""
+    """Its first batch is exact, and gives each direction its sample."""
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__(layer.in_features, layer.out_features, device="meta")
         self.weight, self.bias, self.training = layer.weight, layer.bias, layer.training
         self.ahead: _Matrix | None = None
         self.back: _Matrix | None = None
+        self.sampled: list[_Matrix | None] = [None, None]
 
     def forward(self, states: Tensor) -> Tensor:
         if self.training and self.ahead and (self.back or not states.requires_grad):
@@ -86,13 +96,13 @@ class _Int8Linear(nn.Linear):
             return (product if self.bias is None else product + self.bias).to(states.dtype)
         exact = super().forward(states)
         if self.training:
-            self.ahead = _Matrix(self.weight, states)
+            self.sampled[0] = _Matrix(self.weight, states)
             if exact.requires_grad:
                 exact.register_hook(self._sample_gradient)
         return exact
 
     def _sample_gradient(self, gradient: Tensor) -> None:
-        self.back = _Matrix(self.weight.T, gradient)
+        self.sampled[1] = _Matrix(self.weight.T, gradient)
 
 
 class _Product(torch.autograd.Function):
