@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from samples import CLAUSES, CONNECTIVES, story
 
 from hf_disrpt import Document, Relation, from_spacy, render, to_spacy, write
+from hf_disrpt.core.document import Cause, Transition, with_words
 from hf_disrpt.core.trees import projective
 
 
@@ -114,6 +115,15 @@ def test_a_parse_goes_to_spacy_and_back(parse, text):
     assert doc.text == text and [s.text for s in doc.spans["edus"]] == [
         e.text for e in document.edus
     ]
+    assert from_spacy(spacy.tokens.Doc(doc.vocab).from_bytes(doc.to_bytes())) == document
+
+
+def test_causes_and_transitions_go_to_spacy_and_back():
+    document = with_words("It rained. We left.")
+    first, second = document.span(0, 10), document.span(11, 19)
+    document.causes = [Cause((first,), (second,), None, 0.5)]
+    document.transitions = [Transition(first, second, "implicit", "Contingency.Cause.Result", 0.5)]
+    doc = to_spacy(document)
     assert from_spacy(spacy.tokens.Doc(doc.vocab).from_bytes(doc.to_bytes())) == document
 
 

@@ -91,23 +91,23 @@ def document_of(record: Record) -> Document:
         document.tree = _tree(document, field_of(record, "tree", list))
     if record.get("transitions") is not None:
         items = field_of(record, "transitions", list)
-        document.transitions = [_transition(document, item) for item in items]
+        document.transitions = [transition_of(document, item) for item in items]
     if record.get("causes") is not None:
-        document.causes = [_cause(document, item) for item in field_of(record, "causes", list)]
+        document.causes = [cause_of(document, item) for item in field_of(record, "causes", list)]
     if record.get("inventory") is not None:
         classes = (name.split("|", 2) for name in field_of(record, "inventory", list))
         document._classes = [(nuclearity, label, fine) for nuclearity, label, fine in classes]
     return settled(document, is_stored=True)
 
 
-def _transition(document: Document, item: Record) -> Transition:
+def transition_of(document: Document, item: Record) -> Transition:
     arg1, arg2 = (document.span(*_offsets(document, item[name])) for name in ("arg1", "arg2"))
     if (kind := item["kind"]) not in TRANSITION_KINDS:
         raise ValueError(f"a transition is one of {', '.join(TRANSITION_KINDS)}, not {kind!r}.")
     return Transition(arg1, arg2, kind, _name(item, "sense"), _score(item))
 
 
-def _cause(document: Document, item: Record) -> Cause:
+def cause_of(document: Document, item: Record) -> Cause:
     cause, effect = (_spans(document, item, name) for name in ("cause", "effect"))
     if not (cause and effect):
         raise ValueError("a cause needs both of its sides.")

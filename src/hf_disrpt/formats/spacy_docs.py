@@ -11,20 +11,20 @@ from ..core.nodes import check_tree, from_flat
 from ..core.trees import settled
 from ..storage.extras import require
 from ..text.words import is_visible
-from .json_lines import connective_of, relations_of
+from .json_lines import cause_of, connective_of, relations_of, transition_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, SpanGroup
     from spacy.vocab import Vocab
 
-_RELATIONS, _TREE, _CONNECTIVES = "discourse_relations", "discourse_tree", "discourse_connectives"
+_PREFIX, _LAYERS = "discourse_", ("relations", "tree", "connectives", "transitions", "causes")
 
 
 def to_spacy(document: Document, *, doc: Doc | None = None, vocab: Vocab | None = None) -> Doc:
     """A spaCy `Doc` with the same text, and the span groups "edus" and "connectives".
 
-    Scores are in each group's `attrs["scores"]`, and `user_data` has
-    "discourse_relations", "discourse_tree" and "discourse_connectives", as in our JSON.
+    Scores are in each group's `attrs["scores"]`, and `user_data` has the other layers as in our
+    JSON, under names such as "discourse_relations" and "discourse_causes".
 
     Args:
         document: What to convert.
@@ -49,9 +49,7 @@ def to_spacy(document: Document, *, doc: Doc | None = None, vocab: Vocab | None 
         doc.spans[name] = [span for span in spans if span is not None]
         doc.spans[name].attrs["scores"] = [span.score for span in ours]
     record = document.to_dict()
-    doc.user_data |= {
-        key: record[key.removeprefix("discourse_")] for key in (_RELATIONS, _TREE, _CONNECTIVES)
-    }
+    doc.user_data |= {_PREFIX + layer: record.get(layer) for layer in _LAYERS}
     return doc
 
 
@@ -96,16 +94,21 @@ def from_spacy(doc: Doc) -> Document:
     if tokens and doc.has_annotation("POS") and doc.has_annotation("DEP"):
         document.syntax = [(token.pos_, token.dep_) for token in tokens]
     document.edus = _spans(document, doc.spans.get("edus"))
-    stored = (connective_of(document, item) for item in doc.user_data.get(_CONNECTIVES, []))
+    layers = {layer: doc.user_data.get(_PREFIX + layer) for layer in _LAYERS}
+    stored = (connective_of(document, item) for item in layers["connectives"] or ())
     known = {Span(c.start_char, c.end_char, c.text, c.score): c for c in stored}
     spans = _spans(document, doc.spans.get("connectives"))
     document.connectives = [known.get(span) or Connective(**vars(span)) for span in spans]
-    if nodes := doc.user_data.get(_TREE):
+    if nodes := layers["tree"]:
         tree = from_flat(nodes, document.text)
         with suppress(ValueError):  # the units were edited in spaCy, and the tree is not theirs
             check_tree(tree, document.edus)
             document.tree = tree
-    document.relations = relations_of(document, doc.user_data.get(_RELATIONS, []))
+    document.relations = relations_of(document, layers["relations"] or [])
+    if (items := layers["transitions"]) is not None:
+        document.transitions = [transition_of(document, item) for item in items]
+    if (items := layers["causes"]) is not None:
+        document.causes = [cause_of(document, item) for item in items]
     return settled(document, is_stored=True)
 
 
