@@ -6,16 +6,24 @@ from statistics import fmean
 
 import pytest
 from samples import ROOT, connective
+from tiny import build_parser
 
 import hf_disrpt
 from hf_disrpt import Relation
 from hf_disrpt.core.document import with_words
 from hf_disrpt.core.tasks import WORD_TASKS
 from hf_disrpt.corpora.registry import find_corpus
+from hf_disrpt.hub.cards import pass_on_terms
 from hf_disrpt.inference.bundles import FOLDER, LICENCES, own_checksums
 from hf_disrpt.inference.folders import resolve
 
 LIMITS = {"mini": 100, "base": 20, "open": 16, "disrpt-conn": 15, "disrpt-seg-en": 4}
+CREDITS = {  # of what is no corpus of the registry
+    "model-labelled": "model-labelled",
+    "eng.pdtb.gdtb": "Liu et al., 2024",
+    "causes.because": "Dunietz, Levin and Carbonell, 2017",
+    "causes.semeval": "Hendrickx et al., 2010",
+}
 # An invented text, model-labelled: each unit, with its head and their relation. Connectives are
 # in brackets.
 UNITS = [
@@ -97,7 +105,7 @@ def test_a_bundle_fits_its_size_limit_and_has_a_card_and_a_licence(name, megabyt
     assert sum(path.stat().st_size for path in (FOLDER / name).rglob("*")) < megabytes * 1_000_000
     card = ROOT / f"model_cards/{name}.md"
     config = resolve(name).settings
-    credits = [getattr(find_corpus(own), "credit", own) for own in config["trained_on"]]
+    credits = [CREDITS.get(own) or find_corpus(own).credit for own in config["trained_on"]]
     assert all(credit in card.read_text("utf-8") for credit in credits)
     licence = LICENCES[config["licence"]].read_text("utf-8")
     assert ("NonCommercial" in licence) == (name != "open")
@@ -173,10 +181,15 @@ def test_open_finds_causes_and_transitions(load):
     assert transition.kind == "explicit" and transition.sense.startswith("Comparison")
 
 
-@pytest.mark.bundled
-def test_a_config_of_open_is_saved_with_its_own_licence(tmp_path):
-    hf_disrpt.pipeline(model="open").model.config.save_pretrained(tmp_path)
+def test_what_comes_from_open_has_its_terms_and_no_others(backbone, tmp_path):
+    model, _ = build_parser(backbone)
+    for name in ("base", "open"):
+        model.config.update({key: resolve(name).settings[key] for key in ("licence", "trained_on")})
+        model.config.save_pretrained(tmp_path)
     assert (tmp_path / "LICENSE").read_bytes() == (FOLDER / "open/LICENSE").read_bytes()
+    pass_on_terms(model, FOLDER / "open", tmp_path, "mine")
+    card = (tmp_path / "README.md").read_text("utf-8")
+    assert card.count("| See ORIGIN.md |") == 5 and "non-commercial" not in card
 
 
 @pytest.mark.bundled

@@ -1,5 +1,5 @@
 # Tunes a bundled parser on a small corpus. docs/tuning.md says how to use your own.
-pretrained: mini  # or base
+pretrained: mini  # or base, or open
 backbone_kwargs:  # all for speed on a CPU
   attn_implementation: eager
   attention_probs_dropout_prob: 0.0

@@ -75,6 +75,8 @@ def test_llama_index_gets_nodes_with_their_places(parse):
 
     from hf_disrpt.integrations.llama_index import DiscourseNodeParser
 
+    with pytest.raises(ValueError, match="model"):
+        DiscourseNodeParser(model="open")
     splitter = DiscourseNodeParser(chunk_size=6, parser=parse, markdown=True)
     source = Document(text=MANUAL, metadata={"page": 1})
     nodes = IngestionPipeline(transformations=[splitter]).run(documents=[source])

@@ -27,7 +27,9 @@ class FileOrFolder(Action):
 
 def add_model_options(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--model", default="mini", help="a bundled name, a folder or a Hub id (default: mini)"
+        "--model",
+        default="mini",
+        help="a bundled name, a folder or a Hub id (default: mini); for commercial use, 'open'",
     )
     parser.add_argument(
         "--corpus",

@@ -33,6 +33,7 @@ def model_card(model: DiscourseModel, source: Path, repo_id: str) -> str:
         return f"---\n{card.data.to_yaml()}\n---\n{card.text}"
     written, task = card_text(source), task_for(model.config)
     corpora = [(name, tasks, known_corpus(name)) for name, tasks in model.config.trained_on.items()]
+    origin = (source / ORIGIN).read_text("utf-8") if (source / ORIGIN).is_file() else ""
     names = [encoder.config.name_or_path or "" for encoder in model.get_encoders()]
     names = [name if is_hub_id(name) else "" for name in names]
     metadata = ModelCardData(
@@ -49,7 +50,8 @@ def model_card(model: DiscourseModel, source: Path, repo_id: str) -> str:
         written=written,
         task=task,
         licence=model.config.licence,
-        origin=ORIGIN if (source / ORIGIN).is_file() else None,
+        origin=ORIGIN if origin else None,
+        inherited=re.findall(r"(?m)^\| ([\w.]+):", origin),  # of which it learnt only a part
         model_class=type(model).__name__,
         backbones=[name or "a local encoder" for name in names],
         corpora=corpora,

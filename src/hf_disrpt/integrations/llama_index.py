@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import dill
-from llama_index.core.bridge.pydantic import Field
+from llama_index.core.bridge.pydantic import ConfigDict, Field
 from llama_index.core.node_parser import NodeParser
 from llama_index.core.node_parser.node_utils import build_nodes_from_splits
 from llama_index.core.readers.base import BaseReader
@@ -47,6 +47,8 @@ class DiscourseNodeParser(NodeParser):
         parser: What `hf_disrpt.load` returns. The default model is loaded on first use.
         markdown: Read all texts as Markdown, and not only those whose file is named so.
     """
+
+    model_config = ConfigDict(extra="forbid")  # or `model="open"` would quietly run the default
 
     chunk_size: int = Field(default=MAX_WORDS, gt=0)
     chunk_overlap: int = Field(default=0, ge=0)

@@ -89,8 +89,11 @@ class DiscourseConfig(Settings, NoCopiedCode, PreTrainedConfig):
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         shim = SHIM.format(names=", ".join(sorted(names.values())))
         Path(save_directory, f"{SHIM_NAME}.py").write_text(shim, encoding="utf-8")
-        if self.licence in LICENCES and not Path(save_directory, "LICENSE").exists():
-            shutil.copyfile(LICENCES[self.licence], Path(save_directory, "LICENSE"))
+        terms = Path(save_directory, "LICENSE")
+        if terms.is_file() and terms.read_bytes() in map(Path.read_bytes, LICENCES.values()):
+            terms.unlink()  # it came with the model that was here before
+        if self.licence in LICENCES and not terms.exists():
+            shutil.copyfile(LICENCES[self.licence], terms)
         super().save_pretrained(save_directory, *args, **kwargs)
 
 

@@ -170,9 +170,8 @@ def _causes(reading: Reading) -> Iterator[Record]:
 
 def _transitions(reading: Reading) -> Iterator[Record]:
     if reading.document.transitions is None and reading.document.words:
-        warnings.warn(
-            "The model or the file gives no transitions, so there are no rows.", stacklevel=2
-        )
+        notice = "The model or the file gives no transitions, so there are no rows."
+        warnings.warn(f"{notice} The model 'open' gives them.", stacklevel=2)
     for own in reading.document.transitions or ():
         row: Record = {"arg1": reading.joined([own.arg1]), "arg2": reading.joined([own.arg2])}
         yield (
