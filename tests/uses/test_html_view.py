@@ -55,6 +55,11 @@ def test_a_nested_item_and_a_quotation_are_set_in(page):
     assert left["It left"] < left["It was"] and left["We walk"] == left["Cars"] < left["Vans"]
 
 
+def test_a_quoted_list_keeps_its_numbers(page):
+    page.set_content(render(by_rule(markdown_document("# Ferry\n\n> 1. Cars wait.\n> 2. Go."))))
+    assert texts(page, "li.numbered") == ["1. Cars wait.", "2. Go."]
+
+
 def test_the_slider_keeps_headings_and_whole_sentences(page):
     document = by_rule(
         Document("# Ferry\n\nThe ferry stayed because it rained.\n\nSo.\n\n## Times\n\nNo.")

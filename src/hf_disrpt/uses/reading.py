@@ -27,7 +27,7 @@ _LAYS_OUT = regex.compile(r"[^>\s]+\s+(?:\[.\]\s+)?|[•◦▪‣●■]|[-=]{3,
 # Code, an escaped mark, and marks that change the meaning: struck-out text and a ticked box.
 _LITERAL = regex.compile(rf"{CODE.pattern}|\\[\p{{P}}<>|~`]|~~|(?<=[-*+] )\[[ xX]\] ")
 _ENTITY = re.compile(r"&#?\w{1,30};")
-_NUMBER = regex.compile(r"\(?\w")
+_NUMBER = regex.compile(r"[>\s]*\K\(?\w")  # in a quotation too
 _CLOSING_HASHES = re.compile(r" #+$")
 _CELL_START, _CELL_END = regex.compile(r"(?r)(?:\S *\t|\|) *"), re.compile(r" *[\t|]")
 
@@ -53,8 +53,9 @@ class Reading:
             for start, end in markup_in(text, block):
                 is_marker = block.kind != PARAGRAPH and _LAYS_OUT.fullmatch(text, start, end)
                 if self.is_markdown or is_marker or text[start:end].isdigit():
-                    is_number = start == own.start and _NUMBER.match(text, start)
-                    marks[start:end] = (b"\2" if is_number else b"\1") * (end - start)
+                    marks[start:end] = b"\1" * (end - start)
+                    if start == own.start and (number := _NUMBER.match(text, start, end)):
+                        marks[number.start() : end] = b"\2" * (end - number.start())
             for found in _LITERAL.finditer(text, own.start, own.stop):
                 marks[slice(*found.span())] = bytes(len(found[0]))
                 if self.is_markdown and found[0][0] in "`\\":

@@ -137,7 +137,7 @@ def _layout(document: Document, number: int) -> Record:
                 Setting(reading, starts).parts(), lambda part: part.kind == "item"
             )
         ],
-        "is_numbered": lambda block: reading.markup[block.start_char] == 2,
+        "is_numbered": lambda block: 2 in reading.markup[block.start_char : block.end_char],
         "steps": steps,
         "last_step": len(order),
         "main_steps": len(order) // _MAIN_SHARE + (len(order) > 3),
