@@ -27,6 +27,7 @@ def installed(tmp_path_factory):
     (path,) = folder.glob("*.whl")
     assert path.stat().st_size < 100 * 2**20  # what PyPI takes
     with ZipFile(path) as wheel:
+        assert sum(".dist-info/licenses/" in name for name in wheel.namelist()) == 3
         wheel.extractall(folder / "site")
 
     def run(code, **variables):
