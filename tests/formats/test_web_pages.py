@@ -37,6 +37,19 @@ def test_a_table_with_a_header_or_code_is_no_layout(tmp_path, rows):
     assert texts(save(tmp_path / "a.html", f"Above<table><tr>{rows}</table>")) == ["Above"]
 
 
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        ("<ol><li><p>Cut<p>Wait<li>Fold<ul><li>Up</ul></ol>", ["1. Cut", "Wait", "2. Fold", "Up"]),
+        ("<ol start=4><li>Cut<ol type=a><li>Up</ol><li value=9>Go", ["4. Cut", "a. Up", "9. Go"]),
+        ("<ol reversed type=I><li>Cut<li hidden>No<li>Go</ol>", ["II. Cut", "I. Go"]),
+        ("<ol style='list-style: none'><li>Cut</ol><ol start=x><li>Go</ol>", ["Cut", "1. Go"]),
+    ],
+)
+def test_a_list_has_the_numbers_that_a_browser_draws(tmp_path, page, shown):
+    assert texts(save(tmp_path / "a.html", page)) == shown
+
+
 def test_controls_are_not_prose_and_join_no_words(tmp_path):
     page = """<noscript>Turn scripts on.</noscript>We left<noscript><img></noscript> early.<button>
     Share</button>Pick<select><option>one</select>or<input>type.<textarea>Your reply</textarea>

@@ -45,6 +45,7 @@ def field(instruction, inner="", result=None):
     return f"<w:r>{begin}<w:instrText>{instruction}</w:instrText>{inner}{shown}{end}</w:r>"
 
 
+moved = '<w:position w:val="{}"/>'.format
 RAISED, GONE = '<w:vertAlign w:val="superscript"/>', "<w:pPr><w:rPr><w:del/></w:rPr></w:pPr>"
 BOX = f"<w:r><x:oval><w:txbxContent><w:p>{run('Boxed')}</w:p></w:txbxContent></x:oval></w:r>"
 
@@ -60,6 +61,9 @@ BOX = f"<w:r><x:oval><w:txbxContent><w:p>{run('Boxed')}</w:p></w:txbxContent></x
         ),
         (run("hidden", "<w:vanish/>") + run("b", '<w:vanish w:val="0"/>'), ["a b z"]),
         (run("10") + run("-", RAISED) + run("6", RAISED), ["a 10⁻⁶ z"]),
+        (run("10") + run("6", moved("7")) + run(" CO") + run("2", moved("-3pt")), ["a 10⁶ CO₂ z"]),
+        (run("10") + run("-12", moved("6")), ["a 10⁻¹² z"]),
+        (run("in the year ", moved("9")) + run("1990", moved("8")), ["a in the year 1990 z"]),
         (run("b") + '<w:r><w:br w:type="page"/></w:r>' + run("c"), ["a b\nc z"]),
         (run("b") + "<w:r><w:ptab/><w:t>c</w:t><w:cr/><w:t>d</w:t></w:r>", ["a b c\nd z"]),
         ('<w:r><w:sym w:font="Symbol" w:char="F061"/></w:r>', ["a α z"]),
@@ -74,7 +78,7 @@ BOX = f"<w:r><x:oval><w:txbxContent><w:p>{run('Boxed')}</w:p></w:txbxContent></x
             ["a z", "Boxed"],
         ),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_a_paragraph_has_what_word_shows(tmp_path, inner, shown):
     assert texts(save_paragraphs(tmp_path / "a.docx", run("a ") + inner + run(" z"))) == shown

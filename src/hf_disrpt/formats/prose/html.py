@@ -5,6 +5,7 @@ import html
 import re
 import warnings
 from pathlib import Path
+from typing import cast
 
 import turbohtml
 from turbohtml import Element
@@ -13,7 +14,7 @@ from ...core.document import Document
 from ...text.sentences import holds_sentence
 from ..sizes import MAX_MARKUP_BYTES, check_size
 from .flow import Flow
-from .pieces import document_of
+from .pieces import document_of, numeral
 
 _FURNITURE = """nav, footer, dialog, [role=navigation], [role=contentinfo], [role$=dialog],
     :is(aside, [role=complementary], .sidebar, #sidebar, div[id*=cookie i], div[class*=cookie i]
@@ -21,6 +22,7 @@ _FURNITURE = """nav, footer, dialog, [role=navigation], [role=contentinfo], [rol
 _MAIN = "main, [role=main]"
 _NOTES = "[class*=footnote], [class*=admonition], [role=note], [role^=doc-][role*=note]"
 _FEW_LINKS = 10  # with fewer, the page is a plain document, such as a letter or a chapter
+_NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _CDATA = re.compile(rb"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _EMPTY_TAG = re.compile(rb"<(?!br\b)(\w++)([^<>]*)/>")
 
@@ -35,6 +37,9 @@ def read_html(path: Path, encoding: str) -> Document:
             piece.kind = None
             if holds_sentence(piece.text):
                 lost.append(piece.text)
+    for start, number in _list_numbers(root, flow).items():
+        if flow.pieces[start].kind:  # menus and comments are often lists whose numbers are hidden
+            flow.pieces[start].text = f"{number}. {flow.pieces[start].text}"
     if lost:
         found = f"{len(lost)} passages with sentences, such as {lost[0][:40]!r}"
         warnings.warn(f"{path}: {found}, lie outside its article and are not parsed.", stacklevel=2)
@@ -61,6 +66,25 @@ def _tree(path: Path, encoding: str) -> Element:
             f"{path}: {unknown} characters are not in its encoding. {advice}", stacklevel=2
         )
     return root
+
+
+def _list_numbers(root: Element, flow: Flow) -> dict[int, str]:
+    """The number that a browser draws before a piece, by the piece's place."""
+
+    def given(element: Element, name: str, default: int) -> int:
+        found = re.match(r"\s*-?[0-9]{1,9}", element.attr(name) or "")
+        return int(found[0]) if found else default
+
+    numbers = dict[object, str]()
+    for listing in root.select("ol:not([style*=list-style i][style*=none i])"):
+        items = [node for node in listing.children if getattr(node, "tag", "") == "li"]
+        step = -1 if listing.matches("[reversed]") else 1
+        count = given(listing, "start", len(items) if step < 0 else 1) - step
+        for item in items:
+            count = given(cast(Element, item), "value", count + step)
+            numbers[item] = numeral(count, _NUMERALS.get(listing.attr("type") or "", ""))
+    items_of = enumerate(owner.closest("li") for owner in flow.owners) if numbers else ()
+    return {start: numbers.pop(item) for start, item in items_of if item in numbers}
 
 
 def _article(root: Element, flow: Flow) -> list[bool]:

@@ -12,6 +12,8 @@ from ..lines import TOO_LONG
 
 APART = "\n\n"
 RAISED = str.maketrans("0123456789+-−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾")
+_ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}
+_ROMAN |= {"X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1}
 
 
 @dataclass
@@ -53,3 +55,15 @@ def document_of(pieces: Iterable[Piece], path: Path) -> Document:
     return Document(
         "".join(texts), blocks=blocks, page_starts=turns or None, cue_starts=cues or None
     )
+
+
+def numeral(number: int, kind: str) -> str:
+    """`kind` is Word's name for it. Other scripts' numerals are given in digits."""
+    text = {"none": "", "decimalZero": f"{number:02}"}.get(kind, str(number))
+    if kind.endswith("Letter") and 0 < number < 800:
+        text = chr(ord("A") + (number - 1) % 26) * ((number + 25) // 26)
+    elif kind.endswith("Roman") and 0 < number < 4000:
+        text = ""
+        for letters, size in _ROMAN.items():
+            text, number = text + letters * (number // size), number % size
+    return text.lower() if kind.startswith("lower") else text

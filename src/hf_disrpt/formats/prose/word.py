@@ -60,6 +60,7 @@ class _Converter:
         self._styles = Styles(*(self._tree(named.get(kind)) for kind in ("styles", "numbering")))
         self._boxes, self._carried = list[etree._Element](), ""
         self._fields = list[str]()  # for each open one, its instruction until its result starts
+        self._baseline = 0.0
         self._embedded = cache(self._embed)
 
     def page(self) -> str:
@@ -121,9 +122,18 @@ class _Converter:
             if is_on(self._styles.of_run(element, style, "vanish")):
                 return ""
             shift = value(self._styles.of_run(element, style, "vertAlign"))
+            # An exponent may also be only moved up, by two points or more.
+            if abs(rise := self._height(element, style) - self._baseline) >= 4 and not shift:
+                shift = "superscript" if rise > 0 else "subscript"
             before, after = _SHIFTS.get(shift or "", ("", ""))
         inner = "".join([self._html(child, style) for child in element])
         return before + inner + after
+
+    def _height(self, run: etree._Element, style: str | None) -> float:
+        """In half points."""
+        height = value(self._styles.of_run(run, style, "position")) or ""
+        found = re.fullmatch(r"(-?\d+(?:\.\d+)?)(pt)?", height)
+        return float(found[1]) * (2 if found[2] else 1) if found else 0
 
     def _field(self, element: etree._Element) -> str:
         kind = attribute(element, "fldCharType")
@@ -141,6 +151,10 @@ class _Converter:
     def _paragraph(self, paragraph: etree._Element) -> str:
         style = value(paragraph.find("{*}pPr/{*}pStyle"))
         text, self._carried = self._carried, ""
+        # Converters from PDF move whole lines, so heights count from the first run of some length.
+        runs = paragraph.iterfind("{*}r")
+        first = max(runs, key=lambda run: len(run.findtext("{*}t") or "") > 5, default=paragraph)
+        self._baseline = self._height(first, style)
         text += "".join([self._html(child, style) for child in paragraph])
         self._fields.clear()  # one that is never closed must not hide the rest
         # Without its mark, a paragraph runs on into the next. A hidden mark also ends a heading.

@@ -6,11 +6,12 @@ from functools import cache
 
 from lxml.etree import _Element as Element
 
+from .pieces import numeral
+
 _HEADING = re.compile(r"heading (\d)|title")
 _UNPARSED = re.compile(
     r"toc \d|code|code block|source code|html preformatted|preformatted text|macro"
 )
-_ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}
 
 # Word stores some characters by their place in an old font. These are from 32 to 126, and from 161.
 _SYMBOL = (
@@ -23,9 +24,6 @@ _FONTS = {
     "Wingdings": dict(zip(map(ord, "àßèçJLüû¨oþý"), "→←→←☺☹✓✗☐☐☑☒", strict=True)),
     "Wingdings 2": dict(zip(map(ord, "POR£"), "✓✗☑☐", strict=True)),
 }
-
-
-_ROMAN |= {"X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1}
 
 
 def attribute(element: Element, name: str) -> str | None:
@@ -123,9 +121,7 @@ class Styles:
 
         def written(place: re.Match[str]) -> str:
             level = int(place[1]) - 1
-            return _numeral(
-                counts.get(level, 1), "" if is_legal else setting(level, "numFmt") or ""
-            )
+            return numeral(counts.get(level, 1), "" if is_legal else setting(level, "numFmt") or "")
 
         return re.sub(r"%(\d)", written, setting(depth, "lvlText") or "")
 
@@ -133,18 +129,6 @@ class Styles:
         kind = self._kinds.get(value(_first("abstractNumId", own)))
         linked = _first("pPr/numPr/numId", *self._chain(value(_first("numStyleLink", kind))))
         return self._kinds.get(value(_first("abstractNumId", self._lists.get(value(linked)))), kind)
-
-
-def _numeral(number: int, kind: str) -> str:
-    """Other scripts' numerals are given in digits."""
-    text = {"none": "", "decimalZero": f"{number:02}"}.get(kind, str(number))
-    if kind.endswith("Letter") and 0 < number < 800:
-        text = chr(ord("A") + (number - 1) % 26) * ((number + 25) // 26)
-    elif kind.endswith("Roman") and 0 < number < 4000:
-        text = ""
-        for letters, size in _ROMAN.items():
-            text, number = text + letters * (number // size), number % size
-    return text.lower() if kind.startswith("lower") else text
 
 
 def symbol(font: str, code: int) -> str:
