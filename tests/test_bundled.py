@@ -132,7 +132,8 @@ def test_a_bundled_model_agrees_with_a_labelled_text(load, name, least):
 def test_the_parsers_read_english_and_chinese(load, name):
     parse = load(name)
     calibrated = {"segmentation", "connectives", "relations", "links"}
-    assert parse.model.config.calibration.keys() >= calibrated
+    calibrated |= {"same-unit", "transitions", "causes"} if name == "open" else set()
+    assert parse.model.config.calibration.keys() == calibrated
     document = parse("We stayed home because it rained. Although it was cold, nobody minded.")
     assert [edu.text for edu in document.edus] == [
         "We stayed home",
