@@ -109,6 +109,12 @@ def test_a_stored_parser_with_graphs_gives_the_stored_parse(stored, name, backen
     assert_alike([parse(expected.text)], [expected])
 
 
+@pytest.mark.parametrize("name", ["rounded-factors", "small-table"])
+def test_a_stored_bundle_of_version_3_gives_the_stored_parse(stored, name):
+    (expected,) = hf_disrpt.read(f"{name}.jsonl")
+    assert_alike([hf_disrpt.pipeline(model=name, device="cpu")(expected.text)], [expected])
+
+
 def test_a_stored_unfinished_parse_resumes(stored):
     texts = ["--text", "we left", "--text", "so", "--batch-size", "1"]
     assert main(["parse", *texts, "--model", "bundle", "-o", "resumed.jsonl", "--resume"]) == 0

@@ -100,6 +100,18 @@ def test_a_bundle_holds_only_what_changed_and_checks_its_backbone(tmp_path):
         load_bundle(tmp_path / "bundle")
 
 
+def test_a_change_of_low_rank_is_stored_as_two_factors_in_bytes(backbone, tmp_path):
+    model, processor = build_parser(backbone)
+    name = "encoder.encoder.layer.0.output.dense.weight"
+    change = (torch.randn(32, 4) * torch.tensor([1, 0.5, 0.1, 0.01])) @ torch.randn(4, 32)
+    model.get_parameter(name).data += change
+    save_bundle(model, processor, tmp_path)
+    stored = load_file(tmp_path / "weights.safetensors")
+    assert [stored[name + suffix].nbytes for suffix in ("", ".right")] == [32 * 4, 32 * 4]
+    error = load_bundle(tmp_path)[0].get_parameter(name) - model.get_parameter(name)
+    assert error.norm() < 0.02 * change.norm()
+
+
 def test_the_loss_weights_are_settings(backbone):
     def loss(**weights):
         model, processor = build_parser(backbone, loss_weights=weights)

@@ -12,10 +12,13 @@ from hf_disrpt import DiscourseTrainingArguments, Document
 from hf_disrpt.cli.main import main
 from hf_disrpt.core.document import set_sentences
 from hf_disrpt.hub.bundling import save_bundle
+from hf_disrpt.inference.bundles import read_encoder
 from hf_disrpt.models.parser.tree_targets import labels_in
 from hf_disrpt.training.data import read_data
 from hf_disrpt.training.distilling import Teacher
+from hf_disrpt.training.new_models import build_model
 from hf_disrpt.training.recipes import Recipe, read_recipe
+from hf_disrpt.training.small_table import round_table
 from hf_disrpt.training.word_states import StoredWordStates
 
 SETTINGS = {"whole_parse": True, **labels_in(annotated("train") * 3)}
@@ -150,6 +153,29 @@ def test_a_missing_teacher_is_found_before_any_stage_trains(tmp_path):
 def test_an_encoder_of_another_build_is_not_cut(backbones):
     with pytest.raises(ValueError, match="like BERT's, not mt5"):
         build_parser(backbones["mt5"])[0]._keep_layers(1)
+
+
+@pytest.mark.parametrize("embeddings", ["frozen", "trained"])
+def test_a_cut_parser_ships_the_table_that_it_learnt(tmp_path, monkeypatch, embeddings):
+    monkeypatch.setattr("hf_disrpt.hub.graphs.add_graphs", lambda *_: None)
+    model, processor = build_parser(save_backbone(tmp_path / "wide", num_hidden_layers=2))
+    exact = model.encoder.resize_token_embeddings(31_000, mean_resizing=False).weight.detach()
+    start = saved(model, processor, tmp_path / "start")
+    model, _ = build_model(type(model), Recipe({}, pretrained=start, layers=1), [])
+    table = model.get_input_embeddings().weight.detach()
+    for rows, most in [(slice(30_000), 0.12), (slice(30_000, None), 0.55)]:
+        assert 0 < (table - exact)[rows].norm() < most * exact[rows].norm()
+    if embeddings == "trained":
+        table += 0.01 * torch.randn_like(table)
+
+    save_bundle(model, processor, tmp_path / "bundle", self_contained=True)
+    shipped = loaded(tmp_path / "bundle")[0].get_input_embeddings().weight
+    assert (shipped - table).norm() < (1e-6 if embeddings == "frozen" else 0.03) * table.norm()
+    if embeddings == "frozen":
+        stored = read_encoder(tmp_path / "bundle/encoder")
+        assert stored["embeddings.word_embeddings.weight.rare"].shape == (1000, 32 // 8)
+        round_table(again := table.numpy().copy())
+        torch.testing.assert_close(torch.from_numpy(again), table)
 
 
 def test_one_recipe_cuts_teaches_and_bundles(teacher, data, tmp_path, monkeypatch):

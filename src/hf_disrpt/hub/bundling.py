@@ -1,7 +1,7 @@
 """Writing a bundle: only what training changed, over a backbone.
 
-A matrix is stored as its difference from the backbone's (or from zero, in a head): as two factors
-if it has low rank, as LoRA leaves it, and otherwise in one byte a weight with a scale for each row.
+A matrix is stored as its difference from the backbone's (or from zero, in a head): in one byte a
+weight with a scale for each row, and as two factors if it has low rank, as LoRA leaves it.
 Vectors are stored whole. Frozen tensors are not stored.
 
 The backbone is a public one, or in a self-contained bundle the trained encoder itself.
@@ -21,6 +21,7 @@ from ..inference.bundles import (
     ENCODER,
     LAYERS,
     TABLE,
+    VERSION,
     WEIGHTS,
     checksum,
     fetch_backbone,
@@ -36,6 +37,7 @@ from ..storage.files import Record, draft_folder, read_record, write_record
 from . import graphs
 
 _MAX_RANK = 64
+_FACTOR_STEPS = 63  # the errors of two factors add up
 
 
 def save_bundle(
@@ -51,16 +53,16 @@ def save_bundle(
         if self_contained or graphs.can_export(model):
             graphs.add_graphs(model, processor, draft)
         if self_contained or (folder / ENCODER).is_dir():
-            version, backbones = 2, [_own_backbone(model, processor, folder, draft, self_contained)]
+            backbones = [_own_backbone(model, processor, folder, draft, self_contained)]
             changes = {name: weight for name, weight in state.items() if not model.in_encoder(name)}
         else:
-            version, (backbones, base) = 1, _public_backbones(model, processor)
+            backbones, base = _public_backbones(model, processor)
             differences = ((name, weight - base.get(name, 0)) for name, weight in state.items())
             changes = {name: x for name, x in differences if name not in base or x.any()}
         stored = {
             name + suffix: part.contiguous()
             for name, change in changes.items()
-            for suffix, part in _packed(change).items()
+            for suffix, part in _packed(change.float().cpu()).items()
         }
         (draft / WEIGHTS).write_bytes(save(stored))
         # An encoder that stays is not in the draft.
@@ -71,7 +73,7 @@ def save_bundle(
         }
         files |= {path.relative_to(draft).as_posix(): path for path in draft.glob(f"{GRAPHS}/*")}
         description = {
-            "version": version,
+            "version": VERSION,
             "model_type": model.config.model_type,
             "weights_sha256": checksum(draft / WEIGHTS),
             "files": {name: checksum(files[name]) for name in sorted(files)},
@@ -134,10 +136,15 @@ def _packed(change: Tensor) -> dict[str, Tensor]:
     left, values, right = torch.svd_lowrank(change, min(_MAX_RANK + 1, *change.shape))
     rank = int((values > 1e-4 * values[0]).sum())  # below that is the rounding of the merge
     if 0 < rank < len(values):
-        roots = values[:rank].sqrt()
-        return {"": (left[:, :rank] * roots).half(), ".right": (right[:, :rank] * roots).T.half()}
-    scale = (change.abs().amax(-1, keepdim=True) / STORAGE_STEPS).half().clamp(min=1e-6)
-    return {"": (change / scale).round().to(torch.int8), ".scale": scale}
+        second, scale = _rounded(right[:, :rank].T, _FACTOR_STEPS).values()
+        first = left[:, :rank] * values[:rank] * scale.T
+        return _rounded(first, _FACTOR_STEPS) | {".right": second}
+    return _rounded(change, STORAGE_STEPS)
+
+
+def _rounded(matrix: Tensor, steps: int) -> dict[str, Tensor]:
+    parts = in_bytes(matrix.numpy(), steps)
+    return {suffix: torch.from_numpy(part) for suffix, part in parts.items()}
 
 
 def _save_packed(

@@ -18,8 +18,8 @@ FOLDER = Path(__file__).parent.parent / "pretrained"
 
 LICENCES = {"cc-by-nc-sa-4.0": FOLDER / "LICENSE", "cc-by-sa-4.0": FOLDER / "open/LICENSE"}
 DESCRIPTION, WEIGHTS = "bundle.json", "weights.safetensors"
-# Version 1 lies over public backbones. Version 2 holds its encoder and tokenizer, in this folder.
-ENCODER = "encoder"
+VERSION = 3
+ENCODER = "encoder"  # the folder in which a self-contained bundle has its encoder and tokenizer
 LAYERS, TABLE = "layers.safetensors", "embeddings.safetensors"
 
 _DTYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U8": "u1", "I64": "<i8"}
@@ -49,14 +49,19 @@ def read_description(folder: Path) -> Record:
     description = read_record(folder / DESCRIPTION)
     if lost := {"version", "model_type", "backbones", "config", "processor"} - description.keys():
         raise OSError(f"{folder / DESCRIPTION} is damaged: it lacks {min(lost)}.")
-    if description["version"] not in (1, 2):
+    if description["version"] not in range(1, VERSION + 1):
         raise OSError(f"{folder / DESCRIPTION} is in a newer format. Upgrade hf-disrpt.")
     return description
 
 
+def is_self_contained(description: Record) -> bool:
+    """Any other bundle lies over public backbones."""
+    return description["version"] == 2 or f"{ENCODER}/{LAYERS}" in description.get("files", {})
+
+
 def backbone_folders(folder: Path, description: Record, hub: Mapping[str, object]) -> list[str]:
     """`hub` has options for downloading them."""
-    if description["version"] == 2:
+    if is_self_contained(description):
         return [str(folder / ENCODER)]
     return [
         fetch_backbone(b["name"], {**hub, "revision": b["revision"]})

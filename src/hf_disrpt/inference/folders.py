@@ -19,6 +19,7 @@ from .bundles import (
     bundled_names,
     check_files,
     is_bundle,
+    is_self_contained,
     own_checksums,
     read_description,
     read_encoder,
@@ -151,7 +152,7 @@ class StoredModel:
         if not self.bundle:
             return read_tensors(self.path / _SAVED_WEIGHTS)
         own = read_tensors(self.path / WEIGHTS)
-        if self.bundle["version"] == 2:
+        if is_self_contained(self.bundle):
             return own | {f"encoder.{n}": x for n, x in read_encoder(self.backbone).items()}
         # A backbone's file has the names of its model for pretraining, and may have TensorFlow's.
         found = {

@@ -27,6 +27,7 @@ from ..models.parser.tree_targets import labels_in
 from ..storage.files import Record
 from .data import read_documents
 from .recipes import Recipe
+from .small_table import round_table
 
 Model = TypeVar("Model", bound=DiscourseModel)
 
@@ -69,7 +70,10 @@ def build_model(
         if recipe.layers is not None:
             if not isinstance(model, EncoderForDiscourseParsing):
                 raise ValueError(f"`layers` cuts a parser, and {recipe.pretrained} is none.")
+            depth = model.encoder.config.num_hidden_layers
             model._keep_layers(recipe.layers)
+            if recipe.layers < depth:
+                round_table(model.encoder.get_input_embeddings().weight.detach().numpy())
     else:
         processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
         model = model_class.from_backbones(
