@@ -7,7 +7,7 @@ import pytest
 from samples import save
 
 import hf_disrpt
-from hf_disrpt import Cause, Document, Relation, Transition
+from hf_disrpt import Cause, Connective, Document, Relation, Transition
 from hf_disrpt.core.causes import each_once, linked_causes
 from hf_disrpt.core.document import set_sentences, with_words
 from hf_disrpt.corpora.supplements.table import SUPPLEMENTS
@@ -157,6 +157,29 @@ def test_a_linked_cause_has_whole_clauses_and_yields_to_a_signal():
     ]
     signalled = cause(document, "the cellar", "burst", "flooding")
     assert each_once(document, [signalled, signalled, *linked]) == [signalled]
+
+
+@pytest.mark.parametrize(
+    ("between", "signal", "is_listed"),
+    [
+        ("was", "caused by", True),
+        ("was not", "caused by", False),
+        ("WAS NOT", "caused by", False),
+        ("hasn’t been directly", "caused by", False),
+        ("did\nnot", "result from", False),
+        ("is not only", "due to", True),
+        ("was a knot", "due to", True),
+        ("came, but not", "because of", False),
+        ("did not come", "because of", True),
+        ("didn't", "because of", True),
+    ],
+)
+def test_a_denied_cause_is_left_out_with_any_link_that_repeats_it(between, signal, is_listed):
+    document = with_words(f"The outage {between} {signal} frost.")
+    signalled = cause(document, "frost", "The outage", signal)
+    document.connectives = [Connective(**vars(signalled.signal))] * signal.startswith("because")
+    link = cause(document, "frost", "The outage")
+    assert each_once(document, [signalled, link]) == [signalled] * is_listed
 
 
 def test_an_argument_at_the_edge_of_the_window_runs_on_to_that_of_its_sentence():

@@ -1,5 +1,6 @@
 """A parse's causes, gathered from its connectives, its other signals and its tree."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +14,15 @@ from .nodes import Node, nucleus_of, satellite_of
 Side = tuple[Span, ...]
 
 _JOINTS = ",;:–—-，；：、،"  # which part a side from its neighbour, and are in neither
+# English alone, as in French or Spanish the same order usually denies the effect and not the cause.
+_DENIAL = re.compile(
+    r"(\bnot|\bcannot|\bnever|\bno longer|n['’]t)\s+"
+    r"((?!only|merely|solely|simply|entirely)\w+ly\s+|(be|been|have|ever|always)\s+)*\Z",
+    re.IGNORECASE,
+)
+_ELLIPSIS = re.compile(  # as in "I did not because it rained"
+    r"\b(do|does|did|ca|can|could|wo|will|would|should|has|have|had)\s*n[o'’]t\s+\Z", re.IGNORECASE
+)
 
 
 def causes_of(document: Document) -> list[Cause]:
@@ -57,7 +67,7 @@ def linked_causes(document: Document) -> Iterator[Cause]:
 
 
 def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
-    """In the order of the text. Of causes that say the same, the first stands."""
+    """In the order of the text. Of causes that say the same, the first stands, unless denied."""
     starts = [start for start, _ in document.sentences or ()]
     kept, near = list[Cause](), defaultdict[int, list[Cause]](list)
     headings = [
@@ -72,7 +82,17 @@ def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
             kept.append(cause)
             for sentence in sentences:
                 near[sentence].append(cause)
-    return sorted(kept, key=lambda c: min(c.cause[0].start_char, c.effect[0].start_char))
+    connectives = {connective.start_char for connective in document.connectives}
+    stated = (cause for cause in kept if not _is_denied(document.text, cause.signal, connectives))
+    return sorted(stated, key=lambda c: min(c.cause[0].start_char, c.effect[0].start_char))
+
+
+def _is_denied(text: str, signal: Span | None, connectives: set[int]) -> bool:
+    if signal is None:
+        return False
+    before = text[max(0, signal.start_char - 60) : signal.start_char]
+    is_elliptic = signal.start_char in connectives and _ELLIPSIS.search(before)
+    return bool(_DENIAL.search(before)) and not is_elliptic
 
 
 def _without_headings(document: Document, cause: Cause, titled: set[int]) -> Cause | None:
