@@ -90,6 +90,7 @@ class DiscourseTrainer(Trainer):
         only = args.train_only
         self._tasks, self._labels = only or model.config.tasks, model.config.label_inventory
         self._inputs: Any = processing_class
+        self._plain_inputs: StoredWordStates | None = None  # for texts that mark no sentences
         # For any of a parser's corpora, the share of its documents that one epoch sees.
         self.shares: dict[str, float] = {}
         if only:
@@ -137,6 +138,7 @@ class DiscourseTrainer(Trainer):
 
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
         self._clear_calibration()  # it was fitted to the weights as they were
+        self._plain_inputs = None
         self._compiled = CompiledLayers(self.model) if self.args.compile_layers else None
         in_bytes = self.args.int8_products and self.args.device.type == "cpu"
         with int8_products(self.model) if in_bytes else nullcontext():
@@ -256,14 +258,10 @@ class DiscourseTrainer(Trainer):
         return {f"eval_{name}": error for name, error in errors.items()}
 
     def _fit_decoding(self) -> dict[str, float]:
-        """Choose a parser's decoding weights. The encoder reads each dev text only once."""
-        inputs = self._inputs
-        self._inputs = StoredWordStates(self.model, self.processing_class, self.args.output_dir)
-        try:
-            config: Any = self.model.config
-            tried = fit_decoding(config, self._general(self._gold(None)), self._parses)
-        finally:
-            self._inputs = inputs
+        """Choose a parser's decoding weights. From here on, the encoder reads a plain text once."""
+        model: Any = self.model
+        self._plain_inputs = StoredWordStates(model, self.processing_class, self.args.output_dir)
+        tried = fit_decoding(model.config, self._general(self._gold(None)), self._parses)
         return {f"eval_{name}": score for name, score in tried.items()}
 
     def _general(self, gold: list[Document]) -> list[Document]:
@@ -316,7 +314,9 @@ class DiscourseTrainer(Trainer):
         found: list[tuple[int, object]] = []
         for batch in batches[self.args.process_index :: self.args.world_size]:
             documents = [gold[index] for index in batch]
-            inputs = self._predictor.encode(self.model, self._inputs, documents)
+            is_plain = not any(document.sentences for document in documents)
+            source = self._plain_inputs if is_plain and self._plain_inputs else self._inputs
+            inputs = self._predictor.encode(self.model, source, documents)
             predictor = self._predictor(self.model, self.processing_class, documents, inputs)
             with torch.no_grad():
                 found += zip(batch, getattr(predictor, method)(), strict=True)
