@@ -12,7 +12,7 @@ from hf_disrpt.cli.main import main
 from hf_disrpt.training.data import read_data
 from hf_disrpt.training.recipes import read_recipe
 
-BASE, OPEN = (ROOT / f"examples/recipes/parser-{name}.yaml" for name in ("base", "open"))
+BASE, OPEN, MINI = (ROOT / f"examples/recipes/parser-{n}.yaml" for n in ("base", "open", "mini"))
 ENTITY = "|".join({0: "EntRel", 14: "0..26", 20: "27..40"}.get(n, "") for n in range(34))
 BRAT = "T1\tArgument 0 5\tx\nT2\tConsequence 6 12\tx\nT3\tArgument 13 18\tx\n"
 BRAT += "E1\tConsequence:T2 Cause:T1 Effect:T3\n"
@@ -56,7 +56,9 @@ def corpora(tmp_path_factory):
     return root
 
 
-def test_the_recipe_of_base_runs_from_a_backbone_to_a_bundle(corpora, backbone, tmp_path, capsys):
+def test_the_recipes_run_from_a_backbone_to_base_and_on_to_mini(
+    corpora, backbone, tmp_path, capsys, monkeypatch
+):
     settings = [f"backbone={backbone}", "processor={window: 32, overlap: 8}", "model.head_size=24"]
     settings += ["max_steps=2", "use_cpu=true", "heads={train_only: [tree], max_steps: 1}"]
     command = ["train", str(BASE), "--data", str(corpora), "-o", str(tmp_path), *settings]
@@ -72,6 +74,17 @@ def test_the_recipe_of_base_runs_from_a_backbone_to_a_bundle(corpora, backbone, 
     assert {"segmentation", "links"} <= config.calibration.keys()
     capsys.readouterr()
     assert main(command) == 0 and capsys.readouterr().out.count("already trained") == 2
+
+    monkeypatch.setattr("hf_disrpt.hub.graphs.add_graphs", lambda *_: None)  # which is slow
+    settings = [f"{key}={tmp_path / 'bundle'}" for key in ("pretrained", "teacher")]
+    settings += ["layers=1", "processor={}", "max_steps=2", "use_cpu=true", "bf16=true"]
+    assert (
+        main(["train", str(MINI), "--data", str(corpora), "-o", str(tmp_path / "m"), *settings])
+        == 0
+    )
+    student = hf_disrpt.pipeline(model=tmp_path / "m/bundle").model.config
+    assert student.trained_on.keys() == {*config.trained_on, "text.unlabelled"}
+    assert student.calibration.keys() == config.calibration.keys()
 
 
 def test_the_open_recipe_reads_only_what_allows_commercial_use(corpora, tmp_path):

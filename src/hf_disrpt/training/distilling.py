@@ -34,6 +34,7 @@ class Teacher:
         self.model: Any = EncoderForDiscourseParsing.from_pretrained(name)
         self.model.requires_grad_(False).to(args.device)
         self.states = StoredWordStates(self.model, Processor.from_pretrained(name), args.output_dir)
+        self.states.dtype = torch.bfloat16 if args.bf16 else None
 
     def check(self, student: object) -> None:
         for setting in _SHARED_SETTINGS:

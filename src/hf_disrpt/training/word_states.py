@@ -41,6 +41,7 @@ class StoredWordStates:
 
     def __init__(self, model: Any, processor: DiscourseProcessor, output_dir: str | None) -> None:
         self.model, self.processor = model, processor
+        self.dtype: torch.dtype | None = None  # a narrower one, for the encoder to multiply in
         # Another encoder, or another window, must not find these vectors.
         digest = hashlib.sha256(repr(processor.settings()).encode())
         for name, weight in model.state_dict().items():
@@ -72,6 +73,7 @@ class StoredWordStates:
         was_training = self.model.training
         inputs = self.processor(Document.from_words(forms)).to(self.model.device)
         del inputs["corpus_ids"]
-        states = self.model.eval().encode(**inputs)[0].cpu()
+        with torch.autocast(self.model.device.type, self.dtype, enabled=bool(self.dtype)):
+            states = self.model.eval().encode(**inputs)[0].cpu()
         self.model.train(was_training)
         return states
