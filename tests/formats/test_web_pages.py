@@ -50,6 +50,13 @@ def test_a_list_has_the_numbers_that_a_browser_draws(tmp_path, page, shown):
     assert texts(save(tmp_path / "a.html", page)) == shown
 
 
+def test_a_nested_list_is_set_in(tmp_path):
+    page = "<ul><li>Fruit<ol><li>Apples<ul><li>Red</ul><li>Pears</ol><li>Bread</ul>"
+    (document,) = read(path := save(tmp_path / "a.html", page))
+    assert document.text.split("\n\n") == ["Fruit", "  1. Apples", "    Red", "  2. Pears", "Bread"]
+    assert texts(path) == ["Fruit", "1. Apples", "Red", "2. Pears", "Bread"]
+
+
 def test_controls_are_not_prose_and_join_no_words(tmp_path):
     page = """<noscript>Turn scripts on.</noscript>We left<noscript><img></noscript> early.<button>
     Share</button>Pick<select><option>one</select>or<input>type.<textarea>Your reply</textarea>

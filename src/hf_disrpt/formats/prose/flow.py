@@ -35,6 +35,7 @@ _SHIFTS = {
 }
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _EXPONENT = re.compile(r"[-−+]?(?:\d+[./]\d+|\w*[-−+/]\w+|\d+[a-z]|[b-df-nq-z])")  # but 1º and 2ᵉ
+_MAX_DEPTH = 6  # so that lists that are never closed do not run off the page
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 
 
@@ -45,6 +46,7 @@ class _Place(NamedTuple):
     is_in_table: bool = False
     is_wordy: bool = False  # in a cell that holds a sentence
     is_typed: bool = False
+    depth: int = 0  # how many list items it lies in
 
 
 class Flow:
@@ -100,6 +102,8 @@ class Flow:
             if place.is_in_table:
                 piece.text, piece.gap = " ".join(piece.text.split()), self._gap or " "
                 piece.kind = piece.kind if place.is_wordy else None
+            elif piece.kind == ITEM:
+                piece.lead = "  " * (min(place.depth, _MAX_DEPTH) - 1)
             self.pieces.append(piece)
             self.owners.append(place.owner)
             self._gap = ""
@@ -112,7 +116,7 @@ def _within(element: Element, outer: _Place) -> _Place:
     if tag in _HEADINGS and place.kind:
         return place._replace(kind=HEADING, level=int(tag[1]))
     if tag == "li" and place.kind:
-        return place._replace(kind=ITEM, level=None)
+        return place._replace(kind=ITEM, level=None, depth=place.depth + 1)
     if tag in ("td", "th", "caption") and place.is_in_table:
         return place._replace(is_wordy=holds_sentence(element.to_text()))
     if tag == "table":
