@@ -89,25 +89,29 @@ def document_of(record: Record) -> Document:
     document.relations = relations_of(document, field_of(record, "relations", list))
     if record.get("tree") is not None:
         document.tree = _tree(document, field_of(record, "tree", list))
-    if record.get("transitions") is not None:
-        items = field_of(record, "transitions", list)
-        document.transitions = [transition_of(document, item) for item in items]
-    if record.get("causes") is not None:
-        document.causes = [cause_of(document, item) for item in field_of(record, "causes", list)]
+    add_meanings(document, record)
     if record.get("inventory") is not None:
         classes = (name.split("|", 2) for name in field_of(record, "inventory", list))
         document._classes = [(nuclearity, label, fine) for nuclearity, label, fine in classes]
     return settled(document, is_stored=True)
 
 
-def transition_of(document: Document, item: Record) -> Transition:
+def add_meanings(document: Document, record: Record) -> None:
+    """Give it the record's transitions and causes, if there are such layers."""
+    for name, read in (("transitions", _transition), ("causes", _cause)):
+        if record.get(name) is not None:
+            items = field_of(record, name, list | tuple)
+            setattr(document, name, [read(document, item) for item in items])
+
+
+def _transition(document: Document, item: Record) -> Transition:
     arg1, arg2 = (document.span(*_offsets(document, item[name])) for name in ("arg1", "arg2"))
     if (kind := item["kind"]) not in TRANSITION_KINDS:
         raise ValueError(f"a transition is one of {', '.join(TRANSITION_KINDS)}, not {kind!r}.")
     return Transition(arg1, arg2, kind, _name(item, "sense"), _score(item))
 
 
-def cause_of(document: Document, item: Record) -> Cause:
+def _cause(document: Document, item: Record) -> Cause:
     cause, effect = (_spans(document, item, name) for name in ("cause", "effect"))
     if not (cause and effect):
         raise ValueError("a cause needs both of its sides.")

@@ -11,7 +11,7 @@ from ..core.nodes import check_tree, from_flat
 from ..core.trees import settled
 from ..storage.extras import require
 from ..text.words import is_visible
-from .json_lines import cause_of, connective_of, relations_of, transition_of
+from .json_lines import add_meanings, connective_of, relations_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, SpanGroup
@@ -105,10 +105,7 @@ def from_spacy(doc: Doc) -> Document:
             check_tree(tree, document.edus)
             document.tree = tree
     document.relations = relations_of(document, layers["relations"] or [])
-    if (items := layers["transitions"]) is not None:
-        document.transitions = [transition_of(document, item) for item in items]
-    if (items := layers["causes"]) is not None:
-        document.causes = [cause_of(document, item) for item in items]
+    add_meanings(document, layers)
     return settled(document, is_stored=True)
 
 
