@@ -13,6 +13,7 @@ from hf_disrpt import Relation
 from hf_disrpt.core.document import with_words
 from hf_disrpt.core.tasks import WORD_TASKS
 from hf_disrpt.corpora.registry import find_corpus
+from hf_disrpt.hub.bundling import save_bundle
 from hf_disrpt.hub.cards import pass_on_terms
 from hf_disrpt.inference.bundles import FOLDER, LICENCES, own_checksums
 from hf_disrpt.inference.folders import resolve
@@ -182,12 +183,15 @@ def test_open_finds_causes_and_transitions(load):
     assert transition.kind == "explicit" and transition.sense.startswith("Comparison")
 
 
-def test_what_comes_from_open_has_its_terms_and_no_others(backbone, tmp_path):
-    model, _ = build_parser(backbone)
+def test_what_comes_from_open_has_its_terms_and_no_others(backbone, tmp_path, monkeypatch):
+    monkeypatch.setattr("hf_disrpt.hub.graphs.add_graphs", lambda *_: None)  # which is slow
+    model, processor = build_parser(backbone)
     for name in ("base", "open"):
         model.config.update({key: resolve(name).settings[key] for key in ("licence", "trained_on")})
         model.config.save_pretrained(tmp_path)
-    assert (tmp_path / "LICENSE").read_bytes() == (FOLDER / "open/LICENSE").read_bytes()
+    save_bundle(model, processor, tmp_path / "bundle")
+    for folder in (tmp_path, tmp_path / "bundle"):
+        assert (folder / "LICENSE").read_bytes() == (FOLDER / "open/LICENSE").read_bytes()
     pass_on_terms(model, FOLDER / "open", tmp_path, "mine")
     card = (tmp_path / "README.md").read_text("utf-8")
     assert card.count("| See ORIGIN.md |") == 5 and "non-commercial" not in card
@@ -208,6 +212,11 @@ def test_the_bundled_taggers_can_be_chained(load):
         "because it is too large.",
     ]
     assert [span.text for span in document.connectives] == ["because"]
+
+
+@pytest.mark.bundled
+def test_stops_alone_are_no_connective(load):
+    assert [document.connectives for document in load("open")(["...", "…", "?!"])] == [[]] * 3
 
 
 def test_a_script_that_was_never_learnt_has_sentences_and_no_stop_as_a_connective(load):

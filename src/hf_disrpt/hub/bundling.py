@@ -26,6 +26,7 @@ from ..inference.bundles import (
     checksum,
     fetch_backbone,
     read_description,
+    write_licence,
 )
 from ..inference.folders import GRAPHS
 from ..inference.packing import PRODUCT_STEPS, STORAGE_STEPS, in_bytes, packed_table
@@ -82,6 +83,7 @@ def save_bundle(
             "processor": processor.settings(),
         }
         write_record(description, draft / DESCRIPTION)
+    write_licence(model.config.licence, folder)
 
 
 def is_cut(model: DiscourseModel) -> bool:

@@ -45,6 +45,16 @@ def is_bundle(folder: Path) -> bool:
     return (folder / DESCRIPTION).is_file()
 
 
+def write_licence(licence: str | None, folder: Path) -> None:
+    """Put the terms beside a model, if they are ours. A file of the user's own stays."""
+    terms = folder / "LICENSE"
+    texts = {name: path.read_bytes() for name, path in LICENCES.items()}
+    if terms.is_file() and terms.read_bytes() in texts.values():
+        terms.unlink()  # it came with the model that was here before
+    if licence in texts and not terms.exists():
+        terms.write_bytes(texts[licence])
+
+
 def read_description(folder: Path) -> Record:
     description = read_record(folder / DESCRIPTION)
     if lost := {"version", "model_type", "backbones", "config", "processor"} - description.keys():

@@ -2,7 +2,6 @@
 
 import copy
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import field, fields
 from pathlib import Path
@@ -12,7 +11,7 @@ import torch
 from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel, initialization
 
-from ..inference.bundles import LICENCES
+from ..inference.bundles import write_licence
 from ..inference.settings import Settings
 from ..storage.files import PathLike
 from .backbones import Backbones, backbone_list, is_t5, load_encoder
@@ -89,11 +88,7 @@ class DiscourseConfig(Settings, NoCopiedCode, PreTrainedConfig):
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         shim = SHIM.format(names=", ".join(sorted(names.values())))
         Path(save_directory, f"{SHIM_NAME}.py").write_text(shim, encoding="utf-8")
-        terms = Path(save_directory, "LICENSE")
-        if terms.is_file() and terms.read_bytes() in map(Path.read_bytes, LICENCES.values()):
-            terms.unlink()  # it came with the model that was here before
-        if self.licence in LICENCES and not terms.exists():
-            shutil.copyfile(LICENCES[self.licence], terms)
+        write_licence(self.licence, Path(save_directory))
         super().save_pretrained(save_directory, *args, **kwargs)
 
 

@@ -3,7 +3,6 @@
 import regex
 
 SENTENCE_END = regex.compile(r"(?r)\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"'*_ ]*$")
-OTHER_STOPS = regex.compile(r"[\p{Terminal_Punctuation}--\p{ASCII}]+", regex.V1)
 UNSPACED = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\u3000-\u303f\u30fc\uff00-\uffef]"
 )

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from itertools import compress, pairwise
 
 import numpy as np
+import regex
 
 from ...core.causes import each_once, linked_causes, overlap, signalled_cause
 from ...core.document import (
@@ -31,7 +32,6 @@ from ...core.tasks import (
 )
 from ...core.trees import join_same_units, links_from_tree
 from ...corpora.registry import current_name
-from ...text.sentences import OTHER_STOPS
 from ..settings import ParserSettings
 from .arguments import best_arguments, places_of
 from .links import best_links
@@ -49,6 +49,8 @@ from .trees import (
     trees_of,
 )
 from .units import Units, edu_units, pack_relations, pack_units, word_flags
+
+_STOPS = regex.compile(r"[\p{Terminal_Punctuation}…]+")
 
 
 class ParserPredictor(Predictor):
@@ -84,7 +86,7 @@ class ParserPredictor(Predictor):
 
         def is_wrong(text: str, omitted: Sequence[str]) -> bool:
             # A model can take the full stop of a script that it never saw for a connective.
-            return bool(OTHER_STOPS.fullmatch(text)) or " ".join(text.lower().split()) in omitted
+            return bool(_STOPS.fullmatch(text)) or " ".join(text.lower().split()) in omitted
 
         return [
             [span for span in found if not is_wrong(span.text, own)]
