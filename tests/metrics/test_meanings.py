@@ -7,7 +7,7 @@ import pytest
 from samples import save
 
 import hf_disrpt
-from hf_disrpt import Cause, Connective, Document, Relation, Transition
+from hf_disrpt import Cause, Document, Relation, Transition
 from hf_disrpt.core.causes import each_once, linked_causes
 from hf_disrpt.core.document import set_sentences, with_words
 from hf_disrpt.corpora.supplements.table import SUPPLEMENTS
@@ -172,14 +172,25 @@ def test_a_linked_cause_has_whole_clauses_and_yields_to_a_signal():
         ("came, but not", "because of", False),
         ("did not come", "because of", True),
         ("didn't", "because of", True),
+        ("could not fly", "due to", True),
+        ("was not wholly", "due to", True),
+        ("came or not", "because of", True),
+        ("would never", "due to", True),
+        ("is not\n\n", "Because of", True),
     ],
 )
 def test_a_denied_cause_is_left_out_with_any_link_that_repeats_it(between, signal, is_listed):
     document = with_words(f"The outage {between} {signal} frost.")
     signalled = cause(document, "frost", "The outage", signal)
-    document.connectives = [Connective(**vars(signalled.signal))] * signal.startswith("because")
     link = cause(document, "frost", "The outage")
     assert each_once(document, [signalled, link]) == [signalled] * is_listed
+
+
+def test_the_cause_after_a_denied_one_is_listed():
+    document = with_words("He left not because he was tired but since he was ill.")
+    denied = cause(document, "he was tired but since he was ill", "He left", "because")
+    stated = cause(document, "he was ill", "He left", "since")
+    assert each_once(document, [denied, stated]) == [stated]
 
 
 def test_an_argument_at_the_edge_of_the_window_runs_on_to_that_of_its_sentence():

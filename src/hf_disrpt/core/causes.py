@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..text.blocks import HEADING
+from ..text.words import BLANK_LINE
 from .document import Cause, Connective, Document, Span, blocks_of, likely_sentences, set_sentences
 from .labels import REASON, RESULT, SOURCE_IS_CAUSE
 from .nodes import Node, nucleus_of, satellite_of
@@ -16,12 +17,13 @@ Side = tuple[Span, ...]
 _JOINTS = ",;:–—-，；：、،"  # which part a side from its neighbour, and are in neither
 # English alone, as in French or Spanish the same order usually denies the effect and not the cause.
 _DENIAL = re.compile(
-    r"(\bnot|\bcannot|\bnever|\bno longer|n['’]t)\s+"
-    r"((?!only|merely|solely|simply|entirely)\w+ly\s+|(be|been|have|ever|always)\s+)*\Z",
-    re.IGNORECASE,
+    r"(\bnot|\bcannot|\bnever|\bno longer|n['’]t)"
+    r"( (be|been|have|ever|directly|actually|really|necessarily))* \Z"
 )
-_ELLIPSIS = re.compile(  # as in "I did not because it rained"
-    r"\b(do|does|did|ca|can|could|wo|will|would|should|has|have|had)\s*n[o'’]t\s+\Z", re.IGNORECASE
+# In "I did not because it rained", the negation belongs to a verb that is left out.
+_ELLIPSIS = re.compile(
+    r"\b(do|does|did|can?|could|wo|will|would|should|must|may|might|has|have|had|or|hope|think)"
+    r" ?(n[o'’]t|never) (because|since|as|so|due|owing|thanks|given|if|when)\b\Z"
 )
 
 
@@ -78,21 +80,23 @@ def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
     titled = {word for first, end in headings for word in range(first, end)}
     for cause in filter(None, (_without_headings(document, own, titled) for own in causes)):
         sentences = {bisect_right(starts, s.start_char) for s in (*cause.cause, *cause.effect)}
-        if not any(_repeats(cause, other) for own in sentences for other in near[own]):
+        earlier = (other for own in sentences for other in near[own])
+        # A denial silences a link that says the same, but not the "but because" that follows it.
+        rivals = (other for other in earlier if not (cause.signal and _is_denied(document, other)))
+        if not any(_repeats(cause, other) for other in rivals):
             kept.append(cause)
             for sentence in sentences:
                 near[sentence].append(cause)
-    connectives = {connective.start_char for connective in document.connectives}
-    stated = (cause for cause in kept if not _is_denied(document.text, cause.signal, connectives))
+    stated = (cause for cause in kept if not _is_denied(document, cause))
     return sorted(stated, key=lambda c: min(c.cause[0].start_char, c.effect[0].start_char))
 
 
-def _is_denied(text: str, signal: Span | None, connectives: set[int]) -> bool:
-    if signal is None:
+def _is_denied(document: Document, cause: Cause) -> bool:
+    if (signal := cause.signal) is None:
         return False
-    before = text[max(0, signal.start_char - 60) : signal.start_char]
-    is_elliptic = signal.start_char in connectives and _ELLIPSIS.search(before)
-    return bool(_DENIAL.search(before)) and not is_elliptic
+    before = BLANK_LINE.split(document.text[max(0, signal.start_char - 60) : signal.start_char])[-1]
+    before, first = re.sub(r"\s+", " ", before.lower()), signal.text.lower().split()[0]
+    return bool(_DENIAL.search(before)) and not _ELLIPSIS.search(before + first)
 
 
 def _without_headings(document: Document, cause: Cause, titled: set[int]) -> Cause | None:

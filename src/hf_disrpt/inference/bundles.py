@@ -49,7 +49,8 @@ def write_licence(licence: str | None, folder: Path) -> None:
     """Put the terms beside a model, if they are ours. A file of the user's own stays."""
     terms = folder / "LICENSE"
     texts = {name: path.read_bytes() for name, path in LICENCES.items()}
-    if terms.is_file() and terms.read_bytes() in texts.values():
+    is_original = terms.resolve() in map(Path.resolve, LICENCES.values())
+    if terms.is_file() and terms.read_bytes() in texts.values() and not is_original:
         terms.unlink()  # it came with the model that was here before
     if licence in texts and not terms.exists():
         terms.write_bytes(texts[licence])

@@ -53,10 +53,10 @@ def _small_table(table: np.ndarray) -> dict[str, np.ndarray] | None:
     codes = np.empty((len(rare), count), np.uint8)
     centres = np.zeros((count, CENTRES, PIECE), np.float32)
     for number, pieces in enumerate(np.hsplit(rare, count)):
-        found, codes[:, number] = np.unique(pieces, axis=0, return_inverse=True)
+        found, places = np.unique(pieces, axis=0, return_inverse=True)
         if len(found) > CENTRES:
             return None
-        centres[number, : len(found)] = found
+        centres[number, : len(found)], codes[:, number] = found, places.ravel()
     return parts | {".rare": codes, ".centres": centres}
 
 

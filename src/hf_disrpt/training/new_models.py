@@ -72,7 +72,7 @@ def build_model(
                 raise ValueError(f"`layers` cuts a parser, and {recipe.pretrained} is none.")
             depth = model.encoder.config.num_hidden_layers
             model._keep_layers(recipe.layers)
-            if recipe.layers < depth:
+            if recipe.layers < depth and recipe.freeze_embeddings:
                 round_table(model.encoder.get_input_embeddings().weight.detach().numpy())
     else:
         processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
