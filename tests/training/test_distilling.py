@@ -11,6 +11,7 @@ import hf_disrpt
 from hf_disrpt import DiscourseTrainingArguments, Document
 from hf_disrpt.cli.main import main
 from hf_disrpt.core.document import set_sentences
+from hf_disrpt.corpora.supplements.texts import KEPT_OUT, passages, read_unlabelled
 from hf_disrpt.hub.bundling import save_bundle
 from hf_disrpt.inference.bundles import read_encoder
 from hf_disrpt.models.parser.tree_targets import labels_in
@@ -22,7 +23,7 @@ from hf_disrpt.training.small_table import round_table
 from hf_disrpt.training.word_states import StoredWordStates
 
 SETTINGS = {"whole_parse": True, **labels_in(annotated("train") * 3)}
-TEXT = "text.unlabelled"
+TEXT, TEXTS = "text.unlabelled", "hf_disrpt.corpora.supplements.texts"
 
 
 def saved(model, processor, folder):
@@ -39,9 +40,10 @@ def teacher(tmp_path_factory):
 
 
 @pytest.fixture
-def data(tmp_path):
+def data(tmp_path, monkeypatch):
+    monkeypatch.setattr(f"{TEXTS}.KEPT_OUT", 0)
     save(tmp_path / "data/SOURCES.tsv", "")
-    lines = ({"text": f"{a.title()}, {b}", "source": "x"} for a, b, _ in CLAUSES)
+    lines = [{"text": f"{a.title()}, {b}", "source": "x"} for a, b, _ in CLAUSES]
     save(tmp_path / "data/nl.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
     return str(tmp_path / "data")
 
@@ -124,10 +126,15 @@ def test_unlabelled_text_is_parsed_once_and_before_it_is_roughened(
     assert read_data(recipe, Teacher(args).labelled)[0] == train
 
 
-def test_a_held_out_sentence_stays_out_however_the_teacher_splits_it(tmp_path):
+def test_a_held_out_sentence_stays_out_however_the_teacher_splits_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(f"{TEXTS}.KEPT_OUT", 0)
     save(tmp_path / "SOURCES.tsv", "")
     texts = [" ".join(a + b for b in "abcdefghijkl") for a in "mnopq"]
-    lines = (json.dumps({"text": text, "source": "x", "sentences": [0]}) for text in texts)
+    lines = (
+        json.dumps({"text": text, "source": "x"} | more)
+        for text in texts
+        for more in ({}, {"sentences": [0]})
+    )
     save(tmp_path / "nl.jsonl", "\n".join(lines))
 
     def label(documents):
@@ -139,6 +146,15 @@ def test_a_held_out_sentence_stays_out_however_the_teacher_splits_it(tmp_path):
     with pytest.warns(UserWarning, match=f"3 in {TEXT}"):
         train, dev = read_data(recipe, label)
     assert sorted(document.text for document in [*train, *dev]) == texts
+
+
+def test_unlabelled_text_leaves_out_what_the_benchmarks_read(tmp_path):
+    lines = [{"text": f"plain {n}", "source": "x"} for n in range(10)]
+    lines += [{"text": "gold", "source": "x", "sentences": [0]}]
+    save(path := tmp_path / "nl.jsonl", "\n".join(map(json.dumps, lines)))
+    measured = {passage.text for passage in passages(path, 1000)[:KEPT_OUT]}
+    train = {passage.text for passage in read_unlabelled(tmp_path / "SOURCES.tsv", "train")}
+    assert len(train) == 2 and train | measured == {line["text"] for line in lines[:10]}
 
 
 def test_a_missing_teacher_is_found_before_any_stage_trains(tmp_path):

@@ -53,6 +53,8 @@ def corpora(tmp_path_factory):
         {"text": f"{a}. {b}", "source": "x", "sentences": [0, len(a) + 2]} for a, b, _ in CLAUSES
     )
     save(root / "text/nl.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+    lines = ({"text": f"{a.title()} {b}", "source": "x"} for a, b, _ in CLAUSES * 2)
+    save(root / "text/en.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
     return root
 
 

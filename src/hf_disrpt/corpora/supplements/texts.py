@@ -26,6 +26,8 @@ from ...core.remapping import excerpt
 from ...storage.files import Record
 
 _PASSAGE = 250  # words
+SENTENCE_WORDS, DEV_PASSAGES = 27_000, 3  # of each language that has gold sentences
+KEPT_OUT = 8  # passages of each language's unlabelled text, on which a student can be measured
 
 # The lexicons of Connective-Lex.info, by language.
 LEXICONS = {
@@ -48,11 +50,14 @@ _DOUBTFUL = regex.compile(r"(?i)prep|adp|postp|noun|verb$|pron|other|unknown")
 
 
 def passages(path: Path, words: int, *, with_sentences: bool = False) -> list[Document]:
-    """A fixed sample of about so many words, taken from each source in turn."""
+    """A fixed sample of about so many words, taken from each source in turn.
+
+    The documents that have gold sentences are in no other sample, so that their dev stays unseen.
+    """
     by_source: dict[str, list[Record]] = {}
     with path.open("rb") as file:
         for line in sorted(file, key=crc32):
-            if "sentences" in (record := json.loads(line)) or not with_sentences:
+            if ("sentences" in (record := json.loads(line))) == with_sentences:
                 by_source.setdefault(record["source"], []).append(record)
     sources = (_passages(records, with_sentences) for records in by_source.values())
     found: list[Document] = []
@@ -83,15 +88,16 @@ def read_sentences(sources: Path, split: str) -> list[Document]:
     """The same amount of each language that has any. Dev has three passages of each."""
     found: list[Document] = []
     for path in sorted(sources.parent.glob("*.jsonl")) if split != "test" else ():
-        own = passages(path, 27_000, with_sentences=True)
-        found += own[3:] if split == "train" else own[:3]
+        own = passages(path, SENTENCE_WORDS, with_sentences=True)
+        found += own[DEV_PASSAGES:] if split == "train" else own[:DEV_PASSAGES]
     return found
 
 
 def read_unlabelled(sources: Path, split: str) -> list[Document]:
     """The same amount of each language, but five times as much English."""
     paths = sorted(sources.parent.glob("*.jsonl")) if split == "train" else ()
-    return [p for path in paths for p in passages(path, 400_000 if path.stem == "en" else 80_000)]
+    samples = (passages(path, 400_000 if path.stem == "en" else 80_000) for path in paths)
+    return [passage for own in samples for passage in own[KEPT_OUT:]]
 
 
 class Lexicon:
