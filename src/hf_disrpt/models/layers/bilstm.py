@@ -1,5 +1,7 @@
 """Running a BiLSTM over rows of any length."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
@@ -21,16 +23,23 @@ def read_both_ways(lstm: nn.LSTM, rows: Tensor, mask: Tensor) -> Tensor:
             return pad_sequence(alone, batch_first=True)
         if mask.all():
             return lstm(rows)[0]
-        if lstm.num_layers > 1:
+        if not rows.is_cpu:
             packed = pack_padded_sequence(rows, mask.sum(1).cpu(), True, enforce_sorted=False)
             return pad_packed_sequence(lstm(packed)[0], batch_first=True)[0]
-        # Packed sequences miss the fast CPU kernel. One layer can do without them: its backward
-        # half reads a copy of the rows with the padding in front.
-        steps, padding = torch.arange(mask.shape[1], device=mask.device), (~mask).sum(1, True)
-        own = torch.arange(len(rows), device=mask.device)[:, None]
-        ahead, behind = lstm(torch.cat([rows, rows[own, steps - padding]]))[0].chunk(2)
-        behind = behind[own, (steps + padding) % len(steps), lstm.hidden_size :]
-        return torch.cat([ahead[..., : lstm.hidden_size], behind], -1)
+        # Packed sequences miss the fast CPU kernel. So each backward half reads the rows reversed,
+        # with the padding still at the end.
+        steps = (mask.sum(1, True) - 1 - torch.arange(mask.shape[1])) % mask.shape[1]
+        reverse = torch.arange(len(rows))[:, None], steps
+        for ahead, behind in zip(lstm.all_weights[::2], lstm.all_weights[1::2], strict=True):
+            halves = _one_way(lstm, ahead, rows), _one_way(lstm, behind, rows[reverse])[reverse]
+            rows = torch.cat(halves, -1)
+        return rows
+
+
+def _one_way(lstm: nn.LSTM, weights: list[nn.Parameter], rows: Tensor) -> Tensor:
+    start = [rows.new_zeros(1, len(rows), lstm.hidden_size)] * 2
+    options: Any = {"has_biases": True, "num_layers": 1, "dropout": 0.0, "bidirectional": False}
+    return torch.lstm(rows, start, weights, train=lstm.training, batch_first=True, **options)[0]
 
 
 def _as_onnx_operator(lstm: nn.LSTM, rows: Tensor, mask: Tensor) -> Tensor:

@@ -58,9 +58,12 @@ def encode_subwords(
 
     `added` gives vectors to add to the embeddings of a group of windows.
     """
-    states, owners = [], []
+    states, owners, table = [], [], encoder.get_input_embeddings()
+    # Each lookup makes a gradient as large as the table, so a table that learns is read once.
+    learns = torch.is_grad_enabled() and any(own.requires_grad for own in table.parameters())
+    whole = table(input_ids) if learns else None
     for rows, length in window_groups(attention_mask, min_ratio=min_ratio):
-        embeddings = encoder.get_input_embeddings()(input_ids[rows, :length])
+        embeddings = table(input_ids[rows, :length]) if whole is None else whole[rows, :length]
         if added:
             embeddings = embeddings + added(rows, length)
         output = encoder(
