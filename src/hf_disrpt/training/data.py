@@ -15,6 +15,7 @@ from ..corpora.supplements.table import SUPPLEMENTS, UNLABELLED, read_pairs
 from ..corpora.treebanks.layouts import split_of
 from ..corpora.treebanks.rows import TREEBANK_KINDS
 from ..formats.disrpt.rels import read_rels, with_relations
+from ..formats.disrpt.tokens import read_tokens
 from .examples import in_pieces, some_of, without_overlap
 from .recipes import Recipe
 from .roughening import roughened
@@ -61,6 +62,9 @@ def _from_corpus(recipe: Recipe, name: str, kind: str | None, split: str) -> lis
     if kind:
         check_kind(source, kind)
     documents = read_split(source, split, kind)
+    if kind and (conllu := source.file(split, "conllu")):  # treebanks have no syntax of their own
+        syntax = {tuple(document.forms): document.syntax for document in read_tokens(conllu)}
+        documents = [replace(d, syntax=syntax.get(tuple(d.forms))) for d in documents]
     if split != "train":
         return documents
     if not documents:

@@ -22,6 +22,8 @@ class FusedEncoderCRFForConnectivesConfig(TaggerConfig):
 
     Args:
         encoder_configs: Each backbone's configuration. They are kept as dicts.
+        projection_size: If given, each encoder's vectors are first narrowed to this width. The head
+            grows with the square of the width, so that makes it far smaller.
         fusion: "concat", "weighted" or "attention".
         fusion_heads: The heads of attention fusion.
         syntax_size: The width of the part-of-speech embeddings, and of the dependency embeddings.
@@ -38,6 +40,7 @@ class FusedEncoderCRFForConnectivesConfig(TaggerConfig):
     task: ClassVar[str] = CONNECTIVES
 
     encoder_configs: list[dict] = field(default_factory=lambda: [{"model_type": "bert"}])
+    projection_size: int | None = None
     fusion: str = "attention"
     fusion_heads: int = 8
     syntax_size: int = 50
@@ -90,7 +93,12 @@ class FusedEncoderCRFForConnectives(Tagger):
         # Not a ModuleList: transformers finds tied weights only in a model's direct children.
         for name, encoder_config in zip(self.encoder_names, configs, strict=True):
             self.add_module(name, encoder_from_config(encoder_config))
-        self.fusion = FUSIONS[config.fusion]([c.hidden_size for c in configs], config.fusion_heads)
+        narrow = config.projection_size
+        self.projections = nn.ModuleList(
+            nn.Linear(c.hidden_size, narrow) if narrow else nn.Identity() for c in configs
+        )
+        widths = [narrow or c.hidden_size for c in configs]
+        self.fusion = FUSIONS[config.fusion](widths, config.fusion_heads)
         width, size = self.fusion.width, config.syntax_size
         self.pos_embeddings = nn.Embedding(len(POS_TAGS), size)
         self.dependency_embeddings = nn.Embedding(len(DEPENDENCIES), size)
@@ -131,6 +139,7 @@ class FusedEncoderCRFForConnectives(Tagger):
             super()._init_weights(module)
 
     def score_rows(self, states: Sequence[Tensor], mask: Tensor, syntax_ids: Tensor) -> Tensor:
+        states = [project(own) for project, own in zip(self.projections, states, strict=True)]
         fused = self.fusion(states, mask)
         pos, dependency = syntax_ids.unbind(-1)
         syntax = torch.cat([self.pos_embeddings(pos), self.dependency_embeddings(dependency)], -1)
