@@ -15,7 +15,9 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 class CompiledLayers:
     def __init__(self, model: nn.Module) -> None:
         layers = (own for own in model.modules() if isinstance(own, GradientCheckpointingLayer))
-        self.compiled = {layer: torch.compile(layer.forward, dynamic=True) for layer in layers}
+        # Each kind of encoder needs up to eight variants, such as with and without padding.
+        compiled = torch.compile(dynamic=True, recompile_limit=32)
+        self.compiled = {layer: compiled(layer.forward) for layer in layers}
         self.is_warm = False
 
     @contextmanager
