@@ -106,6 +106,24 @@ class Scorer:
         if rows := [self.row(s, task, kinds) for s in sources if task in s.known.tasks]:
             report(self.options, title, rows)
 
+    def print_complete_layer(self):
+        """GUM's own files mark the phrases that DISRPT's leave out, such as "for example"."""
+
+        def phrases(documents):
+            found = ((d.id, span) for d in documents for span in d.connectives if " " in span.text)
+            return {(name, span.start_char, span.end_char) for name, span in found}
+
+        gold = hf_disrpt.read_corpus("eng.pdtb.gum", self.split, data=self.data, kind="arguments")
+        gold, rows = [document for document in gold if not document.masked], []
+        plain = [replace(document, sentences=None) for document in gold]
+        for name, given in [("words and sentences", gold), ("words alone", plain)]:
+            found = list(self.parse.predict_layer(given, "connectives", "none"))
+            f1 = hf_disrpt.score(gold, found, task="connectives")["f_score"]
+            recall = len(phrases(gold) & phrases(found)) / len(phrases(gold))
+            rows.append([name, 100 * f1, 100 * recall, len(phrases(gold))])
+        header = ["input", "F1", "recall of phrases", "phrases"]
+        self.report("GUM's complete connectives", header, rows)
+
     def print_attachment(self):
         gold = self.gold("eng.erst.gum")
         units = [replace(document, relations=[]) for document in gold]
@@ -145,6 +163,9 @@ def main():
     for title, (task, _) in TABLES.items():
         if knows(task):
             scorer.print_task(sources, title)
+    # `whole_parse.py` scores a parser on this layer.
+    if knows("connectives") and not scorer.is_parser and "eng.pdtb.gum" in (s.name for s in sources):
+        scorer.print_complete_layer()
     if knows("attachment") and any(source.name == "eng.erst.gum" for source in sources):
         scorer.print_attachment()
     if scorer.outcomes:

@@ -12,7 +12,7 @@ _MAX_DOCUMENTS = 256
 
 
 def length_groups(
-    lengths: Sequence[int], *, min_ratio: float, max_padded_size: float
+    lengths: Sequence[int], *, min_ratio: float, max_padded_size: float, free_padding: int = 0
 ) -> Iterator[list[int]]:
     """The indices of items of similar length, longest first. Empty items are in no group.
 
@@ -20,14 +20,17 @@ def length_groups(
         lengths: The length of each item.
         min_ratio: No item is shorter than this share of its group's longest, to spare padding.
         max_padded_size: The most that a group of several holds once padded, to bound memory.
+        free_padding: A group takes shorter items too, while it has no more padding than this.
     """
-    group: list[int] = []
+    group, padding = list[int](), 0
     filled = (index for index, length in enumerate(lengths) if length)
     for index in sorted(filled, key=lengths.__getitem__, reverse=True):
         longest = lengths[group[0]] if group else 0
-        if lengths[index] < min_ratio * longest or (len(group) + 1) * longest > max_padded_size:
+        padding += max(0, longest - lengths[index])
+        is_short = lengths[index] < min_ratio * longest and padding > free_padding
+        if is_short or (len(group) + 1) * longest > max_padded_size:
             yield group
-            group = []
+            group, padding = [], 0
         group.append(index)
     if group:
         yield group

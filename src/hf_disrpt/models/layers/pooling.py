@@ -11,6 +11,7 @@ from ...inference.batching import length_groups
 
 _MAX_BATCH_SIZE = 16384
 _MAX_BATCH_SIZE_ON_CPU = 1024  # larger batches fall out of its caches
+_FREE_PADDING = 128  # a call of the encoder costs as much as reading about so many subwords
 _MIX_PACE = 10  # Adam moves each weight at about the same pace, which is too slow for so few
 
 
@@ -39,7 +40,9 @@ def window_groups(mask: Tensor, *, min_ratio: float) -> Iterator[tuple[Tensor, i
     """Rows of similar length, with the longest of each group, as `length_groups` gives them."""
     lengths = mask.sum(1).tolist()
     size = _MAX_BATCH_SIZE_ON_CPU if mask.is_cpu else _MAX_BATCH_SIZE
-    for group in length_groups(lengths, min_ratio=min_ratio, max_padded_size=size):
+    free = _FREE_PADDING if min_ratio < 1 else 0  # a ratio of 1 asks for no padding at all
+    groups = length_groups(lengths, min_ratio=min_ratio, max_padded_size=size, free_padding=free)
+    for group in groups:
         yield torch.tensor(group, device=mask.device), lengths[group[0]]
 
 
