@@ -164,7 +164,11 @@ def main():
         if knows(task):
             scorer.print_task(sources, title)
     # `whole_parse.py` scores a parser on this layer.
-    if knows("connectives") and not scorer.is_parser and "eng.pdtb.gum" in (s.name for s in sources):
+    if (
+        knows("connectives")
+        and not scorer.is_parser
+        and "eng.pdtb.gum" in (s.name for s in sources)
+    ):
         scorer.print_complete_layer()
     if knows("attachment") and any(source.name == "eng.erst.gum" for source in sources):
         scorer.print_attachment()

@@ -145,7 +145,11 @@ TRIO = ["rembert", "xlm-roberta", "deberta-v2"]
 TAGGERS = {
     "mt5": (MT5ForDiscourseSegmentation, ["mt5"], {"class_weights": True, "tag_counts": [4, 2]}),
     "fused": (FusedEncoderCRFForConnectives, TRIO, {}),
-    "weighted": (FusedEncoderCRFForConnectives, TRIO[:2], {"fusion": "weighted"}),
+    "weighted": (
+        FusedEncoderCRFForConnectives,
+        TRIO[:2],
+        {"fusion": "weighted", "projection_size": 8},
+    ),
     "concat": (
         FusedEncoderCRFForConnectives,
         ["mt5", "bert"],

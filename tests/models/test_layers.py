@@ -167,3 +167,14 @@ def test_length_groups_hold_each_item_once_within_their_bounds(lengths):
     ]
     for sizes in ([lengths[index] for index in group] for group in groups):
         assert 2 * min(sizes) >= max(sizes) and (len(sizes) == 1 or len(sizes) * max(sizes) <= 40)
+
+
+def test_short_items_share_a_group_while_its_padding_is_free():
+    def groups(free):
+        return list(
+            length_groups([10, 4, 4, 1], min_ratio=0.5, max_padded_size=99, free_padding=free)
+        )
+
+    assert groups(0) == [[0], [1, 2], [3]]
+    assert groups(6) == [[0, 1], [2, 3]]
+    assert groups(21) == [[0, 1, 2, 3]]

@@ -16,7 +16,7 @@ class CompiledLayers:
     def __init__(self, model: nn.Module) -> None:
         layers = (own for own in model.modules() if isinstance(own, GradientCheckpointingLayer))
         # Each kind of encoder needs up to eight variants, such as with and without padding.
-        compiled = torch.compile(dynamic=True, recompile_limit=32)
+        compiled = torch.compile(dynamic=True, recompile_limit=32)  # type: ignore[call-overload]
         self.compiled = {layer: compiled(layer.forward) for layer in layers}
         self.is_warm = False
 

@@ -73,7 +73,7 @@ def build_model(
             depth = model.encoder.config.num_hidden_layers
             model._keep_layers(recipe.layers)
             if recipe.layers < depth and recipe.freeze_embeddings:
-                round_table(model.encoder.get_input_embeddings().weight.detach().numpy())
+                round_table(model.embedding_tables()[0].get_parameter("weight").detach().numpy())
     else:
         processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
         model = model_class.from_backbones(

@@ -1,5 +1,6 @@
 """Running a BiLSTM over rows of any length."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -36,10 +37,10 @@ def read_both_ways(lstm: nn.LSTM, rows: Tensor, mask: Tensor) -> Tensor:
         return rows
 
 
-def _one_way(lstm: nn.LSTM, weights: list[nn.Parameter], rows: Tensor) -> Tensor:
+def _one_way(lstm: nn.LSTM, weights: Sequence[Tensor], rows: Tensor) -> Tensor:
     start = [rows.new_zeros(1, len(rows), lstm.hidden_size)] * 2
     options: Any = {"has_biases": True, "num_layers": 1, "dropout": 0.0, "bidirectional": False}
-    return torch.lstm(rows, start, weights, train=lstm.training, batch_first=True, **options)[0]
+    return torch.lstm(rows, start, [*weights], train=lstm.training, batch_first=True, **options)[0]
 
 
 def _as_onnx_operator(lstm: nn.LSTM, rows: Tensor, mask: Tensor) -> Tensor:

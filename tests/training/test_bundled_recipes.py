@@ -1,7 +1,8 @@
-"""The recipes of the bundled parsers, from a tiny backbone and invented corpora to a bundle."""
+"""The recipes of the bundled models, from a tiny backbone and invented corpora to a bundle."""
 
 import json
 import re
+import shutil
 
 import pytest
 from samples import CLAUSES, ROOT, save, stories
@@ -9,10 +10,11 @@ from treebank_samples import PIPE, RS3, TEXT, discoexplorer, write_treebanks
 
 import hf_disrpt
 from hf_disrpt.cli.main import main
-from hf_disrpt.training.data import read_data
+from hf_disrpt.training.data import read_data, read_documents
 from hf_disrpt.training.recipes import read_recipe
 
 BASE, OPEN, MINI = (ROOT / f"examples/recipes/parser-{n}.yaml" for n in ("base", "open", "mini"))
+CONN = ROOT / "examples/recipes/connectives-multilingual.yaml"
 ENTITY = "|".join({0: "EntRel", 14: "0..26", 20: "27..40"}.get(n, "") for n in range(34))
 BRAT = "T1\tArgument 0 5\tx\nT2\tConsequence 6 12\tx\nT3\tArgument 13 18\tx\n"
 BRAT += "E1\tConsequence:T2 Cause:T1 Effect:T3\n"
@@ -87,6 +89,28 @@ def test_the_recipes_run_from_a_backbone_to_base_and_on_to_mini(
     student = hf_disrpt.pipeline(model=tmp_path / "m/bundle").model.config
     assert student.trained_on.keys() == {*config.trained_on, "text.unlabelled"}
     assert student.calibration.keys() == config.calibration.keys()
+
+
+def test_the_recipe_of_disrpt_conn_runs_to_a_calibrated_bundle(corpora, backbone, tmp_path):
+    settings = [f"backbone=[{backbone}, {backbone}]", "processor={window: 32, overlap: 8}"]
+    settings += ["model.projection_size=8", "max_steps=2", "use_cpu=true", "dev_corpora=[]"]
+    assert main(["train", str(CONN), "--data", str(corpora), "-o", str(tmp_path), *settings]) == 0
+    model = hf_disrpt.load(tmp_path / "bundle").model
+    assert model.fusion.width == 16 and model.config.calibration.keys() == {"connectives"}
+    learnt = {name[:3] for name in model.config.trained_on}
+    assert learnt == {"eng", "ita", "tha", "zho"}  # the one German text is also its dev text
+
+
+def test_a_treebank_gets_the_syntax_of_disrpts_copy(corpora, tmp_path):
+    name, copy = "eng.pdtb.gum", shutil.copytree(corpora, tmp_path / "corpora")
+    (document,) = hf_disrpt.read_corpus(name, "train", data=copy, kind="arguments")
+    recipe = read_recipe(CONN, [f"data={copy}"])[0].recipe
+    assert read_documents(recipe, f"{name}.arguments", "train")[0].syntax is None
+    rows = (f"{n}\t{x}\t_\tNOUN\t_\t_\t0\troot\t_\t_\n" for n, x in enumerate(document.forms, 1))
+    save(copy / f"disrpt/{name}/{name}_train.conllu", f"# newdoc_id = a\n{''.join(rows)}\n")
+    (found,) = read_documents(recipe, f"{name}.arguments", "train")
+    assert found.connectives == document.connectives
+    assert found.syntax == [("NOUN", "root")] * len(document.words)
 
 
 def test_the_open_recipe_reads_only_what_allows_commercial_use(corpora, tmp_path):
