@@ -186,6 +186,37 @@ def test_a_denied_cause_is_left_out_with_any_link_that_repeats_it(between, signa
     assert each_once(document, [signalled, link]) == [signalled] * is_listed
 
 
+@pytest.mark.parametrize("is_reversed", [False, True])
+@pytest.mark.parametrize(
+    ("subject", "effects"),
+    [
+        ("This", ["It broke."]),
+        ("That's", ["It broke."]),
+        ("Rust", ["It broke.", "Rust"]),
+    ],
+)
+def test_a_link_says_what_a_bare_this_stands_for(subject, effects, is_reversed):
+    document = with_words(f"It broke. {subject} so because we swam.")
+    signalled = cause(document, "we swam.", subject, "because")
+    sides = f"{subject} so because we swam.", "It broke."
+    link = cause(document, *(sides[::-1] if is_reversed else sides))
+    found = each_once(document, [signalled, link])
+    assert len(found) == len(effects) and found[-1].effect[0].text == effects[-1]
+    assert (found[-1].cause, found[-1].signal) == (signalled.cause, signalled.signal)
+    assert each_once(document, [signalled]) == [signalled]
+
+
+def test_the_row_of_a_bare_this_has_the_sentence_before_it():
+    document = with_words("We met. It broke. This was due to rust. Rust was due to rain.")
+    set_sentences(document, [0, 3, 6, 12])
+    document.causes = [cause(document, "rust", "This"), cause(document, "rain", "Rust")]
+    rows = hf_disrpt.to_table(document, "causes")
+    assert [row["sentence"] for row in rows] == [
+        "It broke. This was due to rust.",
+        "Rust was due to rain.",
+    ]
+
+
 def test_the_cause_after_a_denied_one_is_listed():
     document = with_words("He left not because he was tired but since he was ill.")
     denied = cause(document, "he was tired but since he was ill", "He left", "because")

@@ -25,6 +25,7 @@ _ELLIPSIS = re.compile(
     r"\b(do|does|did|can?|could|wo|will|would|should|must|may|might|has|have|had|or|hope|think)"
     r" ?(n[o'’]t|never) (because|since|as|so|due|owing|thanks|given|if|when)\b\Z"
 )
+_POINTER = re.compile(r"(this|that|which)( ?['’]s| is| was)?", re.IGNORECASE)
 
 
 def causes_of(document: Document) -> list[Cause]:
@@ -68,7 +69,7 @@ def linked_causes(document: Document) -> Iterator[Cause]:
                 yield Cause(cause, effect, None, satellite.score)
 
 
-def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
+def each_once(document: Document, causes: Sequence[Cause]) -> list[Cause]:
     """In the order of the text. Of causes that say the same, the first stands, unless denied."""
     starts = [start for start, _ in document.sentences or ()]
     kept, near = list[Cause](), defaultdict[int, list[Cause]](list)
@@ -78,7 +79,8 @@ def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
         if b.kind == HEADING
     ]
     titled = {word for first, end in headings for word in range(first, end)}
-    for cause in filter(None, (_without_headings(document, own, titled) for own in causes)):
+    whole = (_without_headings(document, own, titled) for own in _spelt_out(causes))
+    for cause in filter(None, whole):
         sentences = {bisect_right(starts, s.start_char) for s in (*cause.cause, *cause.effect)}
         earlier = (other for own in sentences for other in near[own])
         # A denial silences a link that says the same, but not the "but because" that follows it.
@@ -88,7 +90,26 @@ def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
             for sentence in sentences:
                 near[sentence].append(cause)
     stated = (cause for cause in kept if not _is_denied(document, cause))
-    return sorted(stated, key=lambda c: min(c.cause[0].start_char, c.effect[0].start_char))
+    return sorted(stated, key=lambda c: min(_start(c.cause), _start(c.effect)))
+
+
+def is_pointer(side: Side) -> bool:
+    """Whether it only points back at something, as in "This is because it rained"."""
+    return len(side) == 1 and bool(_POINTER.fullmatch(side[0].text))
+
+
+def _spelt_out(causes: Sequence[Cause]) -> Iterator[Cause]:
+    """Where a link joins the clause of a "this" to earlier text, that is what it stands for."""
+    links = (sorted((c.cause, c.effect), key=_start) for c in causes if c.signal is None)
+    earlier = {_start(second): first for first, second in links}
+    for own in causes:
+        sides = own.cause, own.effect
+        cause, effect = (earlier.get(_start(s), s) if is_pointer(s) else s for s in sides)
+        yield replace(own, cause=cause, effect=effect) if own.signal else own
+
+
+def _start(side: Side) -> int:
+    return side[0].start_char
 
 
 def _is_denied(document: Document, cause: Cause) -> bool:

@@ -4,7 +4,7 @@ import json
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..core.causes import causes_of
+from ..core.causes import causes_of, is_pointer
 from ..core.document import Document, Relation, Span
 from ..core.trees import reconciled
 from ..formats.io import as_list
@@ -157,7 +157,8 @@ def _connectives(reading: Reading) -> Iterator[Record]:
 
 
 def _causes(reading: Reading) -> Iterator[Record]:
-    for cause in causes_of(reading.document):
+    document = reading.document
+    for cause in causes_of(document):
         sides = {
             "cause": cause.cause,
             "effect": cause.effect,
@@ -165,6 +166,9 @@ def _causes(reading: Reading) -> Iterator[Record]:
         }
         row: Record = {name: reading.joined(side) for name, side in sides.items()}
         spans = [span for side in reversed(sides.values()) for span in side]
+        # A bare "this" can be understood only with the sentence before it.
+        pointers = (document.word_range(s[0])[0] for s in sides.values() if is_pointer(s))
+        spans += [document.word_span(word - 1, word) for word in pointers if word]
         yield row | {"score": cause.score} | _context(reading, spans)
 
 
