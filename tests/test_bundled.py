@@ -18,7 +18,7 @@ from hf_disrpt.hub.cards import pass_on_terms
 from hf_disrpt.inference.bundles import FOLDER, LICENCES, own_checksums
 from hf_disrpt.inference.folders import resolve
 
-LIMITS = {"mini": 100, "base": 20, "open": 16, "disrpt-conn": 15, "disrpt-seg-en": 4}
+LIMITS = {"mini": 100, "base": 20, "open": 16, "disrpt-conn": 15, "disrpt-seg-en": 2}
 CREDITS = {  # of what is no corpus of the registry
     "model-labelled": "model-labelled",
     "eng.pdtb.gdtb": "Liu et al., 2024",
@@ -61,7 +61,7 @@ MEAN_SCORES = {
     "base": [0.9671, 0.9952, 0.4602],
     "open": [0.9877, 0.9867, 0.5760],
     "disrpt-conn": [0.9566],
-    "disrpt-seg-en": [0.9896],
+    "disrpt-seg-en": [0.9736],
 }
 
 
@@ -201,6 +201,11 @@ def test_what_comes_from_open_has_its_terms_and_no_others(backbone, tmp_path, mo
 def test_mini_labels_a_bare_pair():
     classify = hf_disrpt.pipeline("discourse-relation-classification", "mini")
     assert classify(("We stayed home", "because it rained.")).relations[0].label == "causal"
+
+
+@pytest.mark.parametrize(("name", "task"), [("disrpt-seg-en", "segmentation")])
+def test_a_bundled_tagger_is_calibrated(name, task):
+    assert resolve(name).settings["calibration"].keys() == {task}
 
 
 @pytest.mark.bundled

@@ -15,8 +15,6 @@ EDITIONS = (2023, 2025)
 SPLITS = ("train", "dev", "test")
 # GUM was renamed when it gained eRST's secondary edges.
 ALIASES_2025 = {"eng.rst.gum": "eng.erst.gum"}
-# DISRPT's files of these leave out phrases that the corpus has, such as "for example".
-INCOMPLETE_CONNECTIVES = ("eng.pdtb.gum",)
 
 
 @dataclass(frozen=True)
