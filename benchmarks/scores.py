@@ -30,6 +30,7 @@ from hf_disrpt.corpora.supplements.table import read_pairs
 from hf_disrpt.metrics.documents import attachment_scores
 from hf_disrpt.models.layers.calibration import calibration_error
 
+GDTB = "eng.pdtb.gum"
 INPUTS = ("conllu", "tok", "raw")
 TABLES = {
     "Segmentation F1": ("segmentation", ("conllu", "tok")),
@@ -113,7 +114,10 @@ class Scorer:
             found = ((d.id, span) for d in documents for span in d.connectives if " " in span.text)
             return {(name, span.start_char, span.end_char) for name, span in found}
 
-        gold = hf_disrpt.read_corpus("eng.pdtb.gum", self.split, data=self.data, kind="arguments")
+        try:
+            gold = hf_disrpt.read_corpus(GDTB, self.split, data=self.data, kind="arguments")
+        except FileNotFoundError as error:
+            return print(f"GUM's complete connectives are not scored. {error}")
         gold, rows = [document for document in gold if not document.masked], []
         plain = [replace(document, sentences=None) for document in gold]
         for name, given in [("words and sentences", gold), ("words alone", plain)]:
@@ -164,11 +168,7 @@ def main():
         if knows(task):
             scorer.print_task(sources, title)
     # `whole_parse.py` scores a parser on this layer.
-    if (
-        knows("connectives")
-        and not scorer.is_parser
-        and "eng.pdtb.gum" in (s.name for s in sources)
-    ):
+    if knows("connectives") and not scorer.is_parser and GDTB in (s.name for s in sources):
         scorer.print_complete_layer()
     if knows("attachment") and any(source.name == "eng.erst.gum" for source in sources):
         scorer.print_attachment()

@@ -197,6 +197,7 @@ def test_a_denied_cause_is_left_out_with_any_link_that_repeats_it(between, signa
 )
 def test_a_link_says_what_a_bare_this_stands_for(subject, effects, is_reversed):
     document = with_words(f"It broke. {subject} so because we swam.")
+    set_sentences(document, [0, 3])
     signalled = cause(document, "we swam.", subject, "because")
     sides = f"{subject} so because we swam.", "It broke."
     link = cause(document, *(sides[::-1] if is_reversed else sides))
@@ -206,13 +207,27 @@ def test_a_link_says_what_a_bare_this_stands_for(subject, effects, is_reversed):
     assert each_once(document, [signalled]) == [signalled]
 
 
+@pytest.mark.parametrize(
+    ("text", "earlier", "second"),
+    [
+        ("It stuck. Since we slept, This led to floods.", "Since we slept", 3),
+        ("# Valves\n\nThis led to floods.", "Valves", 2),
+    ],
+)
+def test_a_this_stands_for_no_heading_and_no_clause_of_its_own_sentence(text, earlier, second):
+    document = with_words(text)
+    set_sentences(document, [0, second])
+    signalled = cause(document, "This", "floods.", "led to")
+    assert signalled in each_once(document, [signalled, cause(document, earlier, "This led to")])
+
+
 def test_the_row_of_a_bare_this_has_the_sentence_before_it():
-    document = with_words("We met. It broke. This was due to rust. Rust was due to rain.")
-    set_sentences(document, [0, 3, 6, 12])
-    document.causes = [cause(document, "rust", "This"), cause(document, "rain", "Rust")]
+    document = with_words("We met. It broke. But this was due to rust. Rust was due to rain.")
+    set_sentences(document, [0, 3, 6, 13])
+    document.causes = [cause(document, "rust", "this"), cause(document, "rain", "Rust")]
     rows = hf_disrpt.to_table(document, "causes")
     assert [row["sentence"] for row in rows] == [
-        "It broke. This was due to rust.",
+        "It broke. But this was due to rust.",
         "Rust was due to rain.",
     ]
 

@@ -25,7 +25,7 @@ _ELLIPSIS = re.compile(
     r"\b(do|does|did|can?|could|wo|will|would|should|must|may|might|has|have|had|or|hope|think)"
     r" ?(n[o'’]t|never) (because|since|as|so|due|owing|thanks|given|if|when)\b\Z"
 )
-_POINTER = re.compile(r"(this|that|which)( ?['’]s| is| was)?", re.IGNORECASE)
+_POINTER = re.compile(r"(this|that)( ?['’]s| is| was)?", re.IGNORECASE)
 
 
 def causes_of(document: Document) -> list[Cause]:
@@ -69,7 +69,7 @@ def linked_causes(document: Document) -> Iterator[Cause]:
                 yield Cause(cause, effect, None, satellite.score)
 
 
-def each_once(document: Document, causes: Sequence[Cause]) -> list[Cause]:
+def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
     """In the order of the text. Of causes that say the same, the first stands, unless denied."""
     starts = [start for start, _ in document.sentences or ()]
     kept, near = list[Cause](), defaultdict[int, list[Cause]](list)
@@ -79,8 +79,8 @@ def each_once(document: Document, causes: Sequence[Cause]) -> list[Cause]:
         if b.kind == HEADING
     ]
     titled = {word for first, end in headings for word in range(first, end)}
-    whole = (_without_headings(document, own, titled) for own in _spelt_out(causes))
-    for cause in filter(None, whole):
+    untitled = list(filter(None, (_without_headings(document, own, titled) for own in causes)))
+    for cause in _spelt_out(untitled, set(starts)):
         sentences = {bisect_right(starts, s.start_char) for s in (*cause.cause, *cause.effect)}
         earlier = (other for own in sentences for other in near[own])
         # A denial silences a link that says the same, but not the "but because" that follows it.
@@ -98,10 +98,10 @@ def is_pointer(side: Side) -> bool:
     return len(side) == 1 and bool(_POINTER.fullmatch(side[0].text))
 
 
-def _spelt_out(causes: Sequence[Cause]) -> Iterator[Cause]:
-    """Where a link joins the clause of a "this" to earlier text, that is what it stands for."""
+def _spelt_out(causes: Sequence[Cause], starts: set[int]) -> Iterator[Cause]:
+    """A "this" that opens a sentence stands for the earlier text that a link joins it to."""
     links = (sorted((c.cause, c.effect), key=_start) for c in causes if c.signal is None)
-    earlier = {_start(second): first for first, second in links}
+    earlier = {_start(second): first for first, second in links if _start(second) in starts}
     for own in causes:
         sides = own.cause, own.effect
         cause, effect = (earlier.get(_start(s), s) if is_pointer(s) else s for s in sides)

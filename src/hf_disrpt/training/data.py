@@ -62,7 +62,9 @@ def _from_corpus(recipe: Recipe, name: str, kind: str | None, split: str) -> lis
     if kind:
         check_kind(source, kind)
     documents = read_split(source, split, kind)
-    if kind and (conllu := source.file(split, "conllu")):  # treebanks have no syntax of their own
+    # The fused tagger reads syntax, which only DISRPT's copy of a text has.
+    borrows = kind and recipe.system == "connectives" and not source.treebank_for(split, "conllu")
+    if borrows and (conllu := source.file(split, "conllu")):
         syntax = {tuple(document.forms): document.syntax for document in read_tokens(conllu)}
         documents = [replace(d, syntax=syntax.get(tuple(d.forms))) for d in documents]
     if split != "train":

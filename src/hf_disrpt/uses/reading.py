@@ -177,10 +177,11 @@ class Reading:
     def _extents(self) -> list[Offsets]:
         return self.document.sentences or list(map(self.extent, self.sentences))
 
-    def around(self, spans: Sequence[Span]) -> str | None:
-        """The whole sentences that these spans touch."""
+    def around(self, spans: Sequence[Span], before: int = 0) -> str | None:
+        """The whole sentences that these spans touch, and so many before each."""
         found = set[Offsets]()
         for span in spans:
             first = bisect_right(self._extents, span.start_char, key=itemgetter(1))
-            found.update(self._extents[first : bisect_left(self._extents, (span.end_char,))])
+            end = bisect_left(self._extents, (span.end_char,))
+            found.update(self._extents[max(0, first - before) : end])
         return self.joined([self.document.span(*extent) for extent in sorted(found)])

@@ -157,8 +157,7 @@ def _connectives(reading: Reading) -> Iterator[Record]:
 
 
 def _causes(reading: Reading) -> Iterator[Record]:
-    document = reading.document
-    for cause in causes_of(document):
+    for cause in causes_of(reading.document):
         sides = {
             "cause": cause.cause,
             "effect": cause.effect,
@@ -167,9 +166,8 @@ def _causes(reading: Reading) -> Iterator[Record]:
         row: Record = {name: reading.joined(side) for name, side in sides.items()}
         spans = [span for side in reversed(sides.values()) for span in side]
         # A bare "this" can be understood only with the sentence before it.
-        pointers = (document.word_range(s[0])[0] for s in sides.values() if is_pointer(s))
-        spans += [document.word_span(word - 1, word) for word in pointers if word]
-        yield row | {"score": cause.score} | _context(reading, spans)
+        before = int(is_pointer(cause.cause) or is_pointer(cause.effect))
+        yield row | {"score": cause.score} | _context(reading, spans, before)
 
 
 def _transitions(reading: Reading) -> Iterator[Record]:
@@ -197,8 +195,8 @@ def _span(span: Span) -> Record:
     return {name: getattr(span, name) for name in _SPAN}
 
 
-def _context(reading: Reading, spans: Sequence[Span]) -> Record:
-    return {"sentence": reading.around(spans), **_place(reading, spans)}
+def _context(reading: Reading, spans: Sequence[Span], before: int = 0) -> Record:
+    return {"sentence": reading.around(spans, before), **_place(reading, spans)}
 
 
 def _place(reading: Reading, spans: Sequence[Span]) -> Record:
