@@ -135,6 +135,8 @@ def test_llama_index_keeps_a_tokenizer_and_notices_a_change(parse):
     assert [node.get_content("embed") for node in nodes] == ["we we", "we we"]
     others = [splitter.model_copy(update=x) for x in ({"tokenizer": str.split}, {"parser": parse})]
     assert len({str(own.to_dict()) for own in (splitter, *others)}) == 3
+    again = DiscourseNodeParser.from_json(others[0].to_json(), parser=rules, tokenizer=str.split)
+    assert again.to_dict() == others[0].to_dict()
 
 
 def test_spacys_chinese_characters_are_parsed_as_words():

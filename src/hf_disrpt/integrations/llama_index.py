@@ -1,7 +1,7 @@
 """A reader and a node parser for LlamaIndex. They need the package llama-index-core."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import dill
 from llama_index.core.bridge.pydantic import ConfigDict, Field
@@ -66,6 +66,12 @@ class DiscourseNodeParser(NodeParser):
         hint = getattr(self.parser, "_preprocess_params", None)
         tokens = self.tokenizer and self.tokenizer(_PROBE)
         return super().to_dict(**options) | {"made_with": str((model, hint, tokens))}
+
+    @classmethod
+    def from_dict(cls, data: Record, **given: Any) -> Self:
+        """Functions are not stored, so a `parser`, `tokenizer` or `id_func` must be given again."""
+        fields = {name: data[name] for name in data.keys() - {"made_with", "id_func"}}
+        return super().from_dict(fields, **given)
 
     # The base class leaves out what `pickle` cannot take, so workers would count words instead.
     def __getstate__(self) -> Record:
