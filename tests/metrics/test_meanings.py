@@ -221,6 +221,16 @@ def test_a_this_stands_for_no_heading_and_no_clause_of_its_own_sentence(text, ea
     assert signalled in each_once(document, [signalled, cause(document, earlier, "This led to")])
 
 
+def test_because_of_this_is_listed_once_with_what_it_stands_for():
+    document = with_words("It broke. Because of this, we swam.")
+    set_sentences(document, [0, 3])
+    signalled = cause(document, "this", "we swam.", "Because of")
+    link = cause(document, "It broke.", "Because of this, we swam.")
+    assert texts(each_once(document, [signalled, link])) == [
+        ("It broke.", "we swam.", "Because of")
+    ]
+
+
 def test_the_row_of_a_bare_this_has_the_sentence_before_it():
     document = with_words("We met. It broke. But this was due to rust. Rust was due to rain.")
     set_sentences(document, [0, 3, 6, 13])

@@ -99,13 +99,19 @@ def is_pointer(side: Side) -> bool:
 
 
 def _spelt_out(causes: Sequence[Cause], starts: set[int]) -> Iterator[Cause]:
-    """A "this" that opens a sentence stands for the earlier text that a link joins it to."""
+    """An opening "This" or "Because of this" means the earlier text that a link joins it to."""
     links = (sorted((c.cause, c.effect), key=_start) for c in causes if c.signal is None)
     earlier = {_start(second): first for first, second in links if _start(second) in starts}
     for own in causes:
-        sides = own.cause, own.effect
-        cause, effect = (earlier.get(_start(s), s) if is_pointer(s) else s for s in sides)
-        yield replace(own, cause=cause, effect=effect) if own.signal else own
+        if signal := own.signal:
+            cause, effect = (
+                earlier.get(min(_start(side), signal.start_char), side)
+                if is_pointer(side)
+                else side
+                for side in (own.cause, own.effect)
+            )
+            own = replace(own, cause=cause, effect=effect)
+        yield own
 
 
 def _start(side: Side) -> int:
