@@ -81,7 +81,8 @@ def with_means(rows, title):
 
 
 def markdown(rows, numbers=".2f"):
-    return tabulate(rows, "keys", "github", floatfmt=numbers)
+    first = dict.fromkeys(max(rows, key=len)) | rows[0]  # the fullest row orders the columns
+    return tabulate([first, *rows[1:]], "keys", "github", floatfmt=numbers)
 
 
 def headline(results):

@@ -18,7 +18,7 @@ from hf_disrpt.hub.cards import pass_on_terms
 from hf_disrpt.inference.bundles import FOLDER, LICENCES, own_checksums
 from hf_disrpt.inference.folders import resolve
 
-LIMITS = {"mini": 100, "base": 20, "open": 16, "disrpt-conn": 15, "disrpt-seg-en": 2}
+LIMITS = {"mini": 100, "base": 20, "open": 16, "disrpt-conn": 6, "disrpt-seg-en": 2}
 CREDITS = {  # of what is no corpus of the registry
     "model-labelled": "model-labelled",
     "eng.pdtb.gdtb": "Liu et al., 2024",
@@ -60,7 +60,7 @@ MEAN_SCORES = {
     "mini": [0.9730, 0.9948, 0.4411],
     "base": [0.9671, 0.9952, 0.4602],
     "open": [0.9877, 0.9867, 0.5760],
-    "disrpt-conn": [0.9566],
+    "disrpt-conn": [0.9153],
     "disrpt-seg-en": [0.9736],
 }
 
@@ -203,7 +203,24 @@ def test_mini_labels_a_bare_pair():
     assert classify(("We stayed home", "because it rained.")).relations[0].label == "causal"
 
 
-@pytest.mark.parametrize(("name", "task"), [("disrpt-seg-en", "segmentation")])
+@pytest.mark.bundled
+@pytest.mark.parametrize(
+    ("text", "connectives"),
+    [
+        ("Some birds cannot fly. For example, penguins only swim.", ["For example"]),
+        ("The pump failed. As a result, the cellar was flooded.", ["As a result"]),
+        ("Wir blieben zu Hause, weil es regnete.", ["weil"]),
+        ("Il computer si accende ma la stampante non funziona.", ["ma"]),
+        ("因为下雨，所以比赛取消了。", ["因为", "所以"]),
+    ],
+)
+def test_the_connective_tagger_marks_phrases_and_other_languages(load, text, connectives):
+    assert [span.text for span in load("disrpt-conn")(text).connectives] == connectives
+
+
+@pytest.mark.parametrize(
+    ("name", "task"), [("disrpt-seg-en", "segmentation"), ("disrpt-conn", "connectives")]
+)
 def test_a_bundled_tagger_is_calibrated(name, task):
     assert resolve(name).settings["calibration"].keys() == {task}
 
