@@ -1,10 +1,11 @@
-# HITS 2023's tagger: one model for each corpus, on its task. It has not been run.
+# HITS 2023's tagger: one model for each corpus, on its task.
 # Masked corpora must be restored first.
 system: tagger
 backbone: FacebookAI/xlm-roberta-base  # for German, French and Italian
 freeze_embeddings: false
 model: {lstm_layers: 2, use_crf: true}
-fgm_epsilon: 1.0  # as the overview describes it; the team's code uses it for relations only
+# No FGM: the overview credits this tagger with it, but the team's code uses it for relations only.
+sentence_dropout: 0.0  # the team entered only the track that gives sentences
 
 edition: 2023
 grouping: corpus
@@ -41,9 +42,11 @@ groups:  # the Hub ids are our choice for the encoders that the team names
   eng.pdtb.pdtb: {backbone: FacebookAI/roberta-base}
   eng.rst.gum: {backbone: FacebookAI/roberta-base, learning_rate: 1.0e-5, head_learning_rate: 1.0e-5}
   eng.rst.rstdt: {backbone: FacebookAI/roberta-base}
-  eng.sdrt.stac: {backbone: FacebookAI/roberta-base}
+  # In STAC and LUNA, which are dialogues, one passage already has about 20 sentences.
+  eng.sdrt.stac: {backbone: FacebookAI/roberta-base, per_device_train_batch_size: 1}
   eus.rst.ert: {backbone: ixa-ehu/berteus-base-cased}
   fas.rst.prstc: {backbone: HooshvareLab/bert-base-parsbert-uncased}
+  ita.pdtb.luna: {per_device_train_batch_size: 1}
   nld.rst.nldt: {backbone: pdelobelle/robbert-v2-dutch-base}
   por.pdtb.crpc: {backbone: neuralmind/bert-base-portuguese-cased}
   por.rst.cstn: {backbone: neuralmind/bert-base-portuguese-cased}
