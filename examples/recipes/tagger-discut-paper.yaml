@@ -1,4 +1,4 @@
-# DisCut 2023: one model for each corpus, on its task. It has not been run.
+# DisCut 2023: one model for each corpus, on its task.
 # Masked corpora must be restored first.
 system: tagger
 backbone: FacebookAI/xlm-roberta-large

@@ -22,7 +22,7 @@ from hf_disrpt import (
 )
 from hf_disrpt.corpora.parquet import build_dataset
 from hf_disrpt.corpora.records import documents_of
-from hf_disrpt.corpora.registry import SPLITS
+from hf_disrpt.corpora.registry import SPLITS, find_corpus
 from hf_disrpt.corpora.sources import find_source, find_sources
 from hf_disrpt.corpora.splits import read_split
 from hf_disrpt.corpora.treebanks import unpacking
@@ -177,6 +177,10 @@ def test_publishing_goes_by_the_licence_of_the_files_that_are_used(both):
         *(GUM, "eng.pdtb.gum", "deu.pdtb.pcc", "deu.rst.pcc22", "fas.rst.prstc"),
         *("deu.rst.multi", "eng.rst.multi"),
     }
+
+
+def test_rstmultis_german_text_is_not_offered_for_commercial_use():
+    assert find_corpus("deu.rst.multi").licence == "CC BY-NC-SA 4.0"
 
 
 def test_statistics_count_a_treebank_too(treebanks, run):

@@ -261,10 +261,11 @@ def test_the_habits_of_token_classification_are_told_what_to_call(backbones, tmp
 
 
 def test_a_script_that_no_backbone_reads_is_refused(backbones):
-    tokenizers = build_tagger(backbones, "discut")[1].tokenizers
-    check_scripts([Document("We left the café.")], tokenizers)
+    model, processor = build_tagger(backbones, "discut")
+    check_scripts([Document("We left the café.")], processor.tokenizers)
+    thai = replace(Document.from_pair("ฝนตก", "ถนนเปียก"), corpus="tha.pdtb.tdtb")
     with pytest.raises(ValueError, match=r"cannot read tha\.pdtb\.tdtb"):
-        check_scripts([Document("ฝนตกหนัก", corpus="tha.pdtb.tdtb")], tokenizers)
+        hf_disrpt.DiscourseTrainer(model, processing_class=processor, train_dataset=[thai])
 
 
 def test_layout_rules_leave_a_taggers_answer_on_disrpts_files_alone(

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
@@ -79,6 +80,13 @@ def test_the_paper_recipe():
 def test_a_mistake_in_a_recipe_is_named(command, override, message):
     with pytest.raises(ValueError, match=message):
         run_of(command("paper", override))
+
+
+def test_a_student_that_cannot_read_the_script_is_refused(command):
+    run = run_of(command("small"))
+    run.rows[:] = [row._replace(pair=replace(row.pair, unit1="ฝนตกหนัก")) for row in run.rows]
+    with pytest.raises(ValueError, match=f"cannot read ({TREES}|{CONNECTIVES})"):
+        recl.train_stage1(run)
 
 
 def test_rows_are_keyed_by_corpus_split_and_position(command, data):

@@ -11,6 +11,7 @@ from pathlib import Path
 from datasets import Dataset
 from transformers import set_seed
 
+from ...core.document import Document
 from ...core.labels import RELATION_LABELS
 from ...models.layers.losses import IGNORED
 from ...models.relations.collating import with_less
@@ -21,6 +22,7 @@ from ...models.relations.generative_processing import (
 from ...models.relations.processing import Encoded
 from ...storage.files import Record, draft_folder, naming, read_record, write_record
 from ...storage.resuming import check_settings
+from ..examples import check_scripts
 from ..journal import Key
 from ..new_models import build_model
 from ..sft.curriculum import CurriculumSFTTrainer
@@ -80,6 +82,8 @@ def merge_adapter(run: Run, stage: str = "stage1") -> Path:
 def _starting_point(run: Run, stage: str) -> tuple[GenerativeRelationClassifier, Processor]:
     if stage == "stage1":
         model, processor = build_model(GenerativeRelationClassifier, run.recipe, [])
+        units = [Document(row.pair.unit1, corpus=row.key.corpus) for row in run.rows]
+        check_scripts(units, processor.tokenizers)
         model.config.record([(row.pair, RELATION_LABELS.index(row.label)) for row in run.rows])
         return model, processor
     return load_stage(run, "stage1")
