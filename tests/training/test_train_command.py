@@ -177,6 +177,21 @@ def test_the_first_weights_are_kept_if_none_are_better(tune, tmp_path):
     assert kept.boundary_head.hidden.weight.equal(good.boundary_head.hidden.weight)
 
 
+def test_a_recipe_keeps_the_first_weights_too(run, backbones, data, tmp_path):
+    recipe = save(tmp_path / "a.yaml", f"corpora: {{{CONNECTIVES}: 1}}")
+
+    def train(start, output, *words):
+        return run("train", recipe, "--from", start, "--data", data, "-o", output, *QUIET, *words)
+
+    good, kept = tmp_path / "good", tmp_path / "kept"
+    start = saved(tmp_path / "start", build_tagger(backbones, "discut"))
+    train(start, good, "max_steps=60", "learning_rate=1e-2", "head_learning_rate=1e-2")
+    err = train(good / "final", kept, "max_steps=2", "learning_rate=30").err
+    ours, theirs = (AutoModel.from_pretrained(own / "final") for own in (good, kept))
+    assert "the first weights are kept" in err
+    assert ours.classifier.weight.equal(theirs.classifier.weight)
+
+
 @pytest.mark.graphs
 def test_a_parser_tuned_from_mini_stays_small_and_keeps_its_licence(tune, run, tmp_path):
     tune("max_steps=1", model="mini")

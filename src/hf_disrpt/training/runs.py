@@ -134,13 +134,13 @@ def carry_out(trainer: DiscourseTrainer, folder: RunFolder, *, is_tuning: bool) 
 
 
 def _tune(trainer: DiscourseTrainer, folder: RunFolder) -> None:
-    """Where the best checkpoint is kept, the weights that it starts from are one of them."""
+    """Unless the settings ask for the last weights, it never ends below where it started."""
     before, *each_before = trainer._dev_scores()
     weights = trainer.model.named_parameters()
     start = {name: own.detach().to("cpu", copy=True) for name, own in weights if own.requires_grad}
     folder.train(trainer)
     after, *each_after = trainer._dev_scores()
-    if trainer.args.load_best_model_at_end and after["score"] < before["score"]:
+    if folder.settings.get("load_best_model_at_end", True) and after["score"] < before["score"]:
         trainer.model.load_state_dict(start, strict=False)
         after, each_after = before, each_before
         warnings.warn(
