@@ -99,7 +99,8 @@ def test_a_bundle_keeps_a_merged_adapter_as_two_factors(backbones, tmp_path, kin
     trainer.save_model(tmp_path / "final")
     save_bundle(AutoModel.from_pretrained(tmp_path / "final"), tagger[1], tmp_path / "bundle")
     stored = load_file(tmp_path / "bundle/weights.safetensors")
-    ranks = {min(part.shape) for name, part in stored.items() if tagger[0].in_encoder(name)}
+    factors = (name for name in stored if tagger[0].in_encoder(name) and ".scale" not in name)
+    ranks = {min(stored[name].shape) for name in factors}
     assert ranks == {2}
     torch.testing.assert_close(
         logits(*load_bundle(tmp_path / "bundle")), logits(*tagger), atol=0.03, rtol=0

@@ -50,7 +50,7 @@ from .trees import (
 )
 from .units import Units, edu_units, pack_relations, pack_units, word_flags
 
-_STOPS = regex.compile(r"[\p{Terminal_Punctuation}…]+")
+_STOPS = regex.compile(r"[\p{Terminal_Punctuation}--\p{ASCII}]+", regex.V1)
 
 
 class ParserPredictor(Predictor):
@@ -88,9 +88,10 @@ class ParserPredictor(Predictor):
             # A model can take the full stop of a script that it never saw for a connective.
             return bool(_STOPS.fullmatch(text)) or " ".join(text.lower().split()) in omitted
 
+        worded = (any(map(str.isalpha, d.text)) for d in self.documents)
         return [
-            [span for span in found if not is_wrong(span.text, own)]
-            for found, own in zip(super().connectives(), phrases, strict=True)
+            [span for span in found if has_letters and not is_wrong(span.text, own)]
+            for found, own, has_letters in zip(super().connectives(), phrases, worded, strict=True)
         ]
 
     def parse(self) -> list[Document]:
