@@ -74,7 +74,7 @@ def with_means(rows, title):
     if title not in PUBLISHED or len(rows) == 1:
         return rows
     core = [row for row in rows if row["corpus"] in CORE]
-    groups = {"mean in the README": core} if 1 < len(core) < len(rows) else {}
+    groups = {"mean of the README's corpora": core} if 1 < len(core) < len(rows) else {}
     means = {name: mean(own) for name, own in (groups | {"mean": rows}).items()}
     ours = (name for name, own in means.items() if any((own | {"HITS": None}).values()))
     return [*rows, *({"corpus": name} | means[name] for name in ours)]

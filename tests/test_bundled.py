@@ -192,7 +192,8 @@ def test_what_comes_from_open_has_its_terms_and_no_others(backbone, tmp_path, mo
     save_bundle(model, processor, tmp_path / "bundle")
     for folder in (tmp_path, tmp_path / "bundle"):
         assert (folder / "LICENSE").read_bytes() == (FOLDER / "open/LICENSE").read_bytes()
-    pass_on_terms(model, FOLDER / "open", tmp_path, "mine")
+    model.name_or_path = str(FOLDER / "open")
+    pass_on_terms(model, tmp_path, "mine")
     card = (tmp_path / "README.md").read_text("utf-8")
     assert card.count("| See ORIGIN.md |") == 5 and "non-commercial" not in card
 

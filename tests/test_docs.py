@@ -21,6 +21,7 @@ from tiny import QUIET, save_backbone
 import hf_disrpt
 from hf_disrpt.cli.main import build_parser, main
 from hf_disrpt.core.labels import RELATION_LABELS
+from hf_disrpt.hub.cards import known_corpus
 from hf_disrpt.models import bundled
 
 README, WALKTHROUGH = ROOT / "README.md", ROOT / "docs/walkthrough.md"
@@ -70,6 +71,24 @@ def test_the_tables_of_scores_are_those_of_the_results_file():
     for page, text in pages.items():
         assert page.read_text("utf-8") == text
         assert set(re.findall("<!-- results: (.+) -->", text)) == {*recorded[page.stem]}
+
+
+def licence_cells(page, heading):
+    """By corpus, the column with that heading."""
+    table = re.search(rf"^\|.*\| {heading} \|.*\n(\|.*\n)+", page.read_text("utf-8"), re.M)[0]
+    header, _, *rows = (list(map(str.strip, line.split("|")[1:])) for line in table.splitlines())
+    return {re.search(r"[\w.]+", row[0])[0]: row[header.index(heading)] for row in rows}
+
+
+def test_the_cards_and_the_manual_give_the_licences_of_the_registry():
+    manual = licence_cells(ROOT / "docs/treebanks.md", "Licence")
+    for corpus in hf_disrpt.list_corpora(treebanks=True):
+        assert manual[corpus.name].startswith(corpus.licence), corpus.name
+    for model in ("mini", "base", "disrpt-conn"):
+        card = licence_cells(ROOT / f"model_cards/{model}.md", "Stated licence")
+        corpora = [name for name in card if name.count(".") == 2]
+        assert corpora and [card[n] for n in corpora] == [known_corpus(n).licence for n in corpora]
+    assert manual["ces.rst.crdt"] in known_corpus("ces.rst.crdt").licence
 
 
 def test_the_readme_links_to_every_page():

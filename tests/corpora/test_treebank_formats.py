@@ -1,5 +1,7 @@
 """The readers of the formats that one treebank has to itself."""
 
+import json
+
 import pytest
 from samples import save
 from treebank_samples import PCC, THAI, discoexplorer, msdc
@@ -68,6 +70,16 @@ def test_discoexplorer_gets_units_that_hold_every_word(read):
     assert texts(document.edus) == ["We left", "as it rained.", "Bye"]
     (link,) = document.relations
     assert (link.source, link.label, link.fine_label) == ((document.edus[1],), "causal", "cause")
+
+
+def test_discoexplorer_parts_the_sentences_that_no_relation_touches(read):
+    corpus = json.loads(SAMPLES[read_discoexplorer])
+    text = "We left as it rained . Rain in Brno falls ( Our desk ) Roads close"
+    words = text.split()
+    links = ["root" if word in ("falls", "desk", "close") else "dep" for word in words]
+    corpus["docs"]["a"] = [words, words, ["X"] * len(words), links, [1] * len(words)]
+    units = texts(read(read_discoexplorer, json.dumps(corpus)).edus)
+    assert units[2:] == ["Rain in Brno falls", "( Our desk )", "Roads close"]
 
 
 @pytest.mark.parametrize("reader", SAMPLES)

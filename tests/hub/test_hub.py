@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import evaluate
 import pytest
@@ -9,6 +10,7 @@ from huggingface_hub import HfApi, ModelCard
 from loopback_hub import TOKEN, Hub
 from samples import CONNECTIVES, ROOT, TREES, save, word, write_corpora
 from tiny import build_classifier, build_tagger
+from transformers import AutoModel, AutoProcessor
 
 import hf_disrpt
 from hf_disrpt.cli.main import main
@@ -36,6 +38,9 @@ def hub(monkeypatch):
     """A Hub on loopback, which is the only one that this process can reach."""
     server = Hub()
     settings = {"ENDPOINT": server.url, "HF_HUB_OFFLINE": False, "HF_HUB_DISABLE_XET": True}
+    settings["HUGGINGFACE_CO_URL_TEMPLATE"] = (
+        server.url + "/{repo_id}/resolve/{revision}/{filename}"
+    )
     for name, value in {**settings, "HF_HUB_DISABLE_TELEMETRY": True}.items():
         monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -79,6 +84,34 @@ def test_a_folders_own_card_and_licence_are_kept(trained, tmp_path):
     assert again.data.license == "mit" and again.text.endswith("Mine.")
     assert 'model="other/my-conn"' in again.text
     assert (tmp_path / "other/my-conn/LICENSE").read_text("utf-8") == "My terms"
+
+
+def test_a_model_tuned_in_python_gets_the_card_and_terms_of_its_source(
+    trained, hub, tmp_path, monkeypatch
+):
+    def saved_from(source, folder):
+        model, processor = AutoModel.from_pretrained(source), AutoProcessor.from_pretrained(source)
+        args = hf_disrpt.DiscourseTrainingArguments(folder, use_cpu=True)
+        hf_disrpt.DiscourseTrainer(model, args, processing_class=processor).save_model()
+        return [(folder / name).read_text() for name in ("LICENSE", "ORIGIN.md", "README.md")]
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    source, mine = trained[0], tmp_path / "mine"
+    save(source / "LICENSE", "Their terms")
+    save(source / "README.md", "Their card")
+    hub.repos["model", "someone/conn"] = {
+        file.relative_to(source).as_posix(): file.read_bytes()
+        for file in filter(Path.is_file, source.rglob("*"))
+    }
+    for start, folder in [(source, mine), ("someone/conn", tmp_path / "other"), (mine, mine)]:
+        terms, origin, card = saved_from(start, folder)
+        assert (terms, origin) == ("Their terms", "Their card") and "(ORIGIN.md)" in card
+    save(mine / "README.md", "My card")
+    assert saved_from(source, mine)[2] == "My card"
+    save(source / "README.md", "Another model's card")
+    for folder in (mine, source):  # their cards are about the weights that were there before
+        _, origin, card = saved_from(source, folder)
+        assert origin == "Another model's card" and "(ORIGIN.md)" in card
 
 
 def test_restored_reddit_text_is_not_shared(tmp_path):

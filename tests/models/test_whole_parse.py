@@ -150,6 +150,10 @@ def test_new_heads_learn_from_stored_word_vectors_and_leave_the_rest(backbone, t
     assert all(torch.equal(weight, model.state_dict()[name]) for name, weight in before.items())
     assert model.config.calibration == curves | {"links": model.config.calibration["links"]}
 
+    third = DiscourseTrainingArguments(tmp_path, train_only=["relations"], **options)
+    DiscourseTrainer(model, third, processing_class=processor, **data).calibrate()
+    assert "links" in model.config.calibration
+
     trainer.save_model(tmp_path / "final")
     document = hf_disrpt.pipeline(model=tmp_path / "final", device="cpu")(annotated("dev")[0].text)
     assert len(document.sentences) == 2 and document.connectives[0].arg2[0].text == "it rained ."

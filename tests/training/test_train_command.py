@@ -159,6 +159,22 @@ def test_a_classifier_refuses_labels_that_it_lacks(tune, backbone, tmp_path):
     assert "has no label 'My " in tune(model=classifier, data=data, status=1).err
 
 
+def test_a_parser_refuses_senses_that_it_lacks(tune, tmp_path):
+    documents = stories(CONNECTIVES)
+    for own in documents:
+        own.connectives = [replace(span, sense="Mood.Irony") for span in own.connectives]
+    hf_disrpt.write(documents, tmp_path / "own/mine.jsonl")
+    assert "cannot learn the senses Mood.Irony" in tune(data=tmp_path / "own", status=1).err
+
+
+def test_a_sentence_of_the_dev_files_is_not_trained_on(tune, tmp_path):
+    long = "NS", "Warum", "we left the small old town early", "because it had rained all day ."
+    for name, other in {"a": "he slept", "b": "she sang", "dev/c": "they ran"}.items():
+        tree = tree_document(("NN", "Reihe", long, ("NS", "Warum", other, f"since {other} " * 4)))
+        hf_disrpt.write(tree, tmp_path / f"own/{name}.rs3")
+    assert "recur in dev or test: 2" in tune("max_steps=1", data=tmp_path / "own").err
+
+
 def test_harm_beyond_chance_is_a_warning(recwarn):
     before = [{"segmentation": 0.9, "tree": 0.3}] * 12
     warn_of_harm(before, [{"segmentation": 0.9, "tree": tree} for tree in (0.1, 0.45) * 6])
@@ -203,8 +219,8 @@ def test_a_parser_tuned_from_mini_stays_small_and_keeps_its_licence(tune, run, t
     with pytest.raises(FileExistsError, match="holds a bundle"):
         model.save_pretrained(tuned)
     model.config.save_pretrained(save(tmp_path / "project/LICENSE", "Mine").parent)
+    pass_on_terms(model, tmp_path / "project", "again")
     assert (tmp_path / "project/LICENSE").read_text() == "Mine"
-    pass_on_terms(model, tuned, tmp_path / "project", "again")
     assert (tmp_path / "project/ORIGIN.md").read_bytes() == (tuned / "ORIGIN.md").read_bytes()
     assert AutoProcessor.from_pretrained(tuned)("We left.")
     assert hf_disrpt.pipeline(model=tuned)("We left.").edus

@@ -2,9 +2,11 @@ import itertools
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pytest
 import torch
 from peft import LoraConfig
+from random_trees import tree_document
 from samples import CLAUSES, CONNECTIVES, HEADER, TREES, assert_alike, row, save, stories, story
 from tiny import QUIET, build_parser
 from transformers import AutoModel, TrainingArguments
@@ -13,6 +15,7 @@ import hf_disrpt
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
 from hf_disrpt.core.labels import RELATION_LABELS
 from hf_disrpt.core.tasks import TASKS
+from hf_disrpt.inference.decoding.scores import calibrated
 from hf_disrpt.models.layers.calibration import calibration_error
 from hf_disrpt.models.parser.collating import ParserCollator
 from hf_disrpt.training.evaluation import outcomes
@@ -56,7 +59,7 @@ def test_calibration_changes_scores_alone_and_lasts_until_more_training(backbone
     errors = trainer.calibrate()
     assert errors["eval_relations_calibration_error"] < errors["eval_relations_uncalibrated_error"]
     trainer.save_model(tmp_path / "final")
-    assert AutoModel.from_pretrained(tmp_path / "final").config.calibration.keys() == {*TASKS}
+    assert AutoModel.from_pretrained(tmp_path / "final").config.calibration.keys() >= {*TASKS}
     after = trainer.predict(dev).predictions
     assert_alike(after, before, tolerance=1)
     plain = trainer.predict([replace(d, corpus=None, sentences=None) for d in dev]).predictions
@@ -66,6 +69,30 @@ def test_calibration_changes_scores_alone_and_lasts_until_more_training(backbone
     assert after != before
     trainer.train()
     assert trainer.model.config.calibration == {}
+
+
+def test_a_parser_without_trees_calibrates_its_same_unit_links(backbone, tmp_path):
+    start = ("NS", "elaboration", "we", ", as it rained ,")
+    documents = [tree_document(("NN", "same-unit", start, end)) for end in ("left .", "slept .")]
+    model, processor = build_parser(backbone, lively=False, head_size=48)
+    settings = {"max_steps": 40, "learning_rate": 3e-3, "head_learning_rate": 1e-2}
+    args = DiscourseTrainingArguments(tmp_path, save_strategy="no", **QUIET, **settings)
+    trainer = DiscourseTrainer(model, args, processing_class=processor, train_dataset=documents)
+    trainer.train()
+
+    def score():
+        parse = hf_disrpt.pipeline(model=model, processor=processor, device="cpu")
+        document = parse(documents[0].text)
+        (found,) = (r.score for r in document.relations if r.label == "same-unit")
+        assert document.tree is None
+        return found
+
+    before = score()
+    trainer.calibrate([*documents, tree_document(("NN", "joint", start, "left ."))])
+    assert score() == pytest.approx(
+        calibrated(np.array(before), model.config.calibration["same-unit"])
+    )
+    assert score() < before - 0.01 and "links" not in model.config.calibration
 
 
 def test_fine_labels_are_a_second_target_and_never_an_answer(backbone, tmp_path):

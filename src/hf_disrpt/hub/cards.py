@@ -1,13 +1,14 @@
 """The card of an exported model."""
 
 import re
-import shutil
+import warnings
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from huggingface_hub import CardData, ModelCard, ModelCardData
+from huggingface_hub import CardData, ModelCard, ModelCardData, snapshot_download
 
-from ..corpora.registry import Corpus, find_corpus
+from ..corpora.registry import Corpus, find_corpus, find_treebank
 from ..inference import bundles
 from ..inference.folders import SCORES_FILE
 from ..models.base import DiscourseModel
@@ -33,7 +34,7 @@ def model_card(model: DiscourseModel, source: Path, repo_id: str) -> str:
         return f"---\n{card.data.to_yaml()}\n---\n{card.text}"
     written, task = card_text(source), task_for(model.config)
     corpora = [(name, tasks, known_corpus(name)) for name, tasks in model.config.trained_on.items()]
-    origin = (source / ORIGIN).read_text("utf-8") if (source / ORIGIN).is_file() else ""
+    origin = _text(source / ORIGIN) or ""
     names = [encoder.config.name_or_path or "" for encoder in model.get_encoders()]
     names = [name if is_hub_id(name) else "" for name in names]
     metadata = ModelCardData(
@@ -63,21 +64,35 @@ def model_card(model: DiscourseModel, source: Path, repo_id: str) -> str:
 def card_text(source: Path) -> str | None:
     """That of a bundled model, or of a folder that has one."""
     cards = (folder / f"{source.name}.md" for folder in _SOURCES if source.parent == bundles.FOLDER)
-    card = next(filter(Path.is_file, chain(cards, [source / "README.md"])), None)
-    return card.read_text(encoding="utf-8") if card else None
+    return next(filter(None, map(_text, chain(cards, [source / "README.md"]))), None)
 
 
-def pass_on_terms(model: DiscourseModel, source: Path, folder: Path, name: str) -> None:
+def _text(path: Path) -> str | None:
+    return path.read_text("utf-8", errors="replace") if path.is_file() else None
+
+
+def pass_on_terms(model: DiscourseModel, folder: Path, name: str) -> None:
     """Give a tuned model's folder a card, and the card and licence of what it was tuned from."""
-    if (source / ORIGIN).is_file():
-        shutil.copyfile(source / ORIGIN, folder / ORIGIN)
-    elif text := card_text(source):
-        write_text([text], folder / ORIGIN)
-    if (source / "LICENSE").is_file():
-        shutil.copyfile(source / "LICENSE", folder / "LICENSE")
-    card = ModelCard(model_card(model, folder, re.sub(r"[^\w.-]", "-", name)))
-    card.data.pop(MARK)  # an export may not replace this folder
-    write_text([str(card)], folder / "README.md")
+    source = Path(model.name_or_path)
+    if is_hub_id(model.name_or_path):
+        try:
+            files = ["README.md", "LICENSE", ORIGIN]
+            source = Path(snapshot_download(model.name_or_path, allow_patterns=files))
+        except OSError as error:  # no reason to lose the weights
+            warnings.warn(f"Could not copy the card and licence of {source}: {error}", stacklevel=2)
+    origin, card = _text(source / ORIGIN) or card_text(source), folder / "README.md"
+    if _text(card) == origin or _text(folder / ORIGIN) not in (None, origin):
+        card.unlink(missing_ok=True)  # it describes another model; any other may be the user's
+    if origin:
+        write_text([origin], folder / ORIGIN)
+    if terms := _text(source / "LICENSE"):
+        bundles.write_licence(None, folder)  # since these terms may go beyond ours
+        if not (folder / "LICENSE").exists():
+            write_text([terms], folder / "LICENSE")
+    if not card.exists():
+        written = ModelCard(model_card(model, folder, re.sub(r"[^\w.-]", "-", name)))
+        written.data.pop(MARK)  # an export may not replace this folder
+        write_text([str(written)], card)
 
 
 def filled_card(template: str, metadata: CardData, repo_id: str, **values: object) -> str:
@@ -88,7 +103,12 @@ def filled_card(template: str, metadata: CardData, repo_id: str, **values: objec
 
 
 def known_corpus(name: str) -> Corpus | None:
-    return find_corpus(name) or find_corpus(name, 2023)
+    """A model does not record whose copy it read, so both copies' licences are given."""
+    known, treebank = find_corpus(name) or find_corpus(name, 2023), find_treebank(name)
+    if known and treebank and known.licence != treebank.licence:
+        both = f"{known.licence} in DISRPT; {treebank.licence} in the treebank"
+        return replace(known, licence=both)
+    return known
 
 
 def _stored_scores(folder: Path) -> dict[str, float]:

@@ -123,6 +123,7 @@ class Bundle:
                 raise OSError(f"{self.folder} lacks the weight {name}.")
         # The cache's path would otherwise end up in every saved copy.
         model.name_backbones([backbone["name"] for backbone in self.backbones])
+        model.name_or_path = str(self.folder)  # as for a saved model, but never written
         if dtype not in (None, "auto"):
             model.to(getattr(torch, str(dtype).removeprefix("torch.")))
         if device_map == "auto":

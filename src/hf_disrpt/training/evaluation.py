@@ -113,7 +113,8 @@ def _parse_outcomes(
 
     for ours, theirs in pairs(TREE):
         known = links_by_place(ours)
-        for place, link in links_by_place(theirs).items():
+        # Without a tree, a link has the score of its relation.
+        for place, link in links_by_place(theirs).items() if theirs.tree else ():
             yield LINKS, link.score, place in known
         parts = {ours.edus[part].start_char for part in later_parts(ours)}
         for link in filter(is_link, theirs.relations):

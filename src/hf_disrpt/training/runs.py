@@ -14,7 +14,7 @@ from ..hub import graphs
 from ..hub.bundling import is_cut, save_bundle
 from ..hub.cards import pass_on_terms
 from ..inference.bundles import DESCRIPTION, ENCODER
-from ..inference.folders import SCORES_FILE, read_routes, resolve, save_routes
+from ..inference.folders import SCORES_FILE, read_routes, save_routes
 from ..models.base import DiscourseModel
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.processing import DiscourseProcessor
@@ -82,17 +82,14 @@ def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
 def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
     trainer = build_trainer(model_class, job.recipe, job.args)
     scores = carry_out(trainer, _folder_of(job), is_tuning=bool(job.recipe.pretrained))
-    save_trained(trainer, scores, output / "final", job.recipe.pretrained, output.resolve().name)
+    save_trained(trainer, scores, output / "final", output.resolve().name)
     if trainer.is_world_process_zero():
         print(f"The model is in {output / 'final'}.")
 
 
-def save_trained(
-    trainer: DiscourseTrainer, scores: Record, folder: Path, start: str | None, name: str
-) -> None:
-    """`start` is the model that it was tuned from."""
+def save_trained(trainer: DiscourseTrainer, scores: Record, folder: Path, name: str) -> None:
     model, processor = trainer.model, trainer.processing_class
-    source = resolve(start).path if start else folder
+    start, source = model.name_or_path, Path(model.name_or_path)  # what it was tuned from
     # New heads on a packed encoder need no more room than the old ones.
     is_packed = bool(start and trainer.args.train_only and (source / ENCODER).is_dir())
     if is_packed and is_cut(model):  # perhaps only now
@@ -112,7 +109,8 @@ def save_trained(
             graphs.add_graphs(model, processor, folder)
         write_record(scores, folder / SCORES_FILE)
         if start:
-            pass_on_terms(model, source, folder, name)
+            (folder / "README.md").unlink(missing_ok=True)  # the trainer's lacks the scores
+            pass_on_terms(model, folder, name)
 
 
 def carry_out(trainer: DiscourseTrainer, folder: RunFolder, *, is_tuning: bool) -> Record:

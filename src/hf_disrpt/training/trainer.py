@@ -2,6 +2,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -12,7 +13,8 @@ from transformers.trainer_pt_utils import LengthGroupedSampler
 from transformers.trainer_utils import PredictionOutput, TrainOutput
 
 from ..core.document import Document
-from ..core.tasks import PARSE_TASKS
+from ..core.tasks import ATTACHMENT, LINKS, PARSE_TASKS, TREE
+from ..hub.cards import pass_on_terms
 from ..models.base import DiscourseModel
 from ..models.bundled import refuse_bundle
 from ..models.families import family_of
@@ -253,7 +255,9 @@ class DiscourseTrainer(Trainer):
         given = list(map(self._predictor.as_plain_text, gold))
         self._clear_calibration()
         predicted = [document for document, _ in self._layers(given)]
-        curves, errors = fit_calibration(gold, predicted, self._parses(gold), self._tasks)
+        # The scores of links rest on the relation and attachment heads too.
+        parses = self._parses(gold, [ATTACHMENT, TREE] if LINKS in curves_of(self._tasks) else [])
+        curves, errors = fit_calibration(gold, predicted, parses, self._tasks)
         self.model.config.calibration |= curves
         return {f"eval_{name}": error for name, error in errors.items()}
 
@@ -300,9 +304,9 @@ class DiscourseTrainer(Trainer):
         """The predictions for DISRPT's tasks, if any of those is being trained."""
         return self._predict_all(gold) if set(self._tasks) - {*PARSE_TASKS} else []
 
-    def _parses(self, gold: list[Document]) -> list[Document]:
+    def _parses(self, gold: list[Document], also: Iterable[str] = ()) -> list[Document]:
         """Whole parses from the words alone, if the model has been trained for any part of one."""
-        if not any(self.model.config.knows(task) for task in self._tasks if task in PARSE_TASKS):
+        if not any(map(self.model.config.knows, {*self._tasks} & {*PARSE_TASKS} | {*also})):
             return []
         return self._predict_all([Document(d.text, words=d.words) for d in gold], "parse")
 
@@ -327,3 +331,11 @@ class DiscourseTrainer(Trainer):
         is_checkpoint = _internal_call and output_dir is not None  # a push names no folder
         with nullcontext() if is_checkpoint else merged_adapters(self.model):
             super().save_model(output_dir, _internal_call)
+        if self.model.name_or_path and self.args.should_save and not is_checkpoint:
+            folder = Path(output_dir or self.args.output_dir or ".")
+            pass_on_terms(self.model, folder, folder.resolve().name)
+
+    def create_model_card(
+        self, language: str | None = None, license: str | None = None, *args: Any, **kwargs: Any
+    ) -> None:
+        super().create_model_card(language, license or self.model.config.licence, *args, **kwargs)

@@ -88,7 +88,7 @@ def tune(
     scores = carry_out(trainer, folder, is_tuning=True)
     if trainer.is_world_process_zero():
         with draft_folder(output) as draft:
-            save_trained(trainer, scores, draft, start, output.resolve().name)
+            save_trained(trainer, scores, draft, output.resolve().name)
             write_record(decisive(settings), draft / SETTINGS_FILE)
         shutil.rmtree(work)
         print(f"The model is in {output}.")

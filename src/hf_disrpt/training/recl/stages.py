@@ -82,8 +82,6 @@ def merge_adapter(run: Run, stage: str = "stage1") -> Path:
 def _starting_point(run: Run, stage: str) -> tuple[GenerativeRelationClassifier, Processor]:
     if stage == "stage1":
         model, processor = build_model(GenerativeRelationClassifier, run.recipe, [])
-        units = [Document(row.pair.unit1, corpus=row.key.corpus) for row in run.rows]
-        check_scripts(units, processor.tokenizers)
         model.config.record([(row.pair, RELATION_LABELS.index(row.label)) for row in run.rows])
         return model, processor
     return load_stage(run, "stage1")
@@ -128,6 +126,9 @@ def _train(run: Run, stage: str, hard: Mapping[Key, str]) -> Path:
     set_seed(args.seed)
     model, processor = _starting_point(run, stage)
     model.refuse_fp16(args.fp16)
+    if stage == "stage1":
+        units = [Document(row.pair.unit1, corpus=row.key.corpus) for row in run.rows]
+        check_scripts(units, processor.tokenizers)
     rows = _dataset(run, processor, hard, whole_prompt=args.completion_only_loss is False)
     trainer = CurriculumSFTTrainer(
         model.language_model,
