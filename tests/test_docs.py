@@ -189,9 +189,10 @@ def test_the_walkthrough_runs_from_the_corpora_to_a_score(data, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     copy_corpus(data / TREES, Path("sharedtask2025/data/eng.erst.gum"))
     copy_corpus(data / CONNECTIVES, Path("sharedtask2025/data/eng.pdtb.gum"))
-    save_tiny_xlmr()
     names = {}
     for language, block in blocks(WALKTHROUGH):
+        if "from_backbones" in block:  # no sooner, since disrpt-conn needs the real one
+            save_tiny_xlmr()
         if language == "python":
             run_python(block, names)
             continue
