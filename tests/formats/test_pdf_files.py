@@ -167,6 +167,15 @@ def test_a_hyphen_that_belongs_to_the_text_stays(tmp_path, end, start, joined):
     assert texts(path) == [f"They spoke of a {joined} matter."]
 
 
+def test_a_file_that_divides_no_words_keeps_its_hyphens(tmp_path):
+    lines = [
+        *["We went on and on and on and on"] * 32,
+        "to where we saw an old state-",
+        "owned mill.",
+    ]
+    assert texts(draw(tmp_path / "a.pdf", lines))[-1].endswith("old state-owned mill.")
+
+
 def test_an_exponent_stays_one(tmp_path):
     page = [("The tank holds 10", 60, 700), ("6", 147.5, 704, 7), (" litres.", 151.5, 700)]
     assert texts(place(tmp_path / "a.pdf", page)) == ["The tank holds 10⁶ litres."]

@@ -23,6 +23,7 @@ _PREFIX = regex.compile(
 _HANGUL = regex.compile(r"\p{Hangul}{2}")
 _CAPTION = regex.compile(r"\[?\p{L}{1,12}\.? ?\d+[.:\]]\s")  # such as "Figure 2: "
 _NEARBY = 4  # lines on either side that show a column's width
+_UNDIVIDED = 30  # a program that divides words does so far more often than once in so many lines
 
 
 def pieces_of(lines: Sequence[Line]) -> Iterator[Piece]:
@@ -30,6 +31,7 @@ def pieces_of(lines: Sequence[Line]) -> Iterator[Piece]:
     body, words = body_size(lines), Counter(_WORD.findall(" ".join(x.text for x in lines).lower()))
     is_mostly_bold = _is_most(lines, [line.is_bold for line in lines])
     is_typed = _is_most(lines, [line.is_fixed_width for line in lines])
+    divides = _UNDIVIDED * sum(bool(_DIVIDED.search(line.text)) for line in lines) > len(lines)
     marks_spaces = any(line.ends_in_space and not has_ended(line.text) for line in lines)
 
     def is_prose(block: Sequence[Line]) -> bool:
@@ -51,7 +53,7 @@ def pieces_of(lines: Sequence[Line]) -> Iterator[Piece]:
     sizes = sorted({block[0].size for block in blocks if is_heading(block)}, reverse=True)
     levels, before = {size: min(6, n) for n, size in enumerate(sizes, 1)}, ""
     for block in blocks:
-        first, texts = block[0], _joined(block, words, marks_spaces)
+        first, texts = block[0], _joined(block, words, divides, marks_spaces)
         piece = Piece("", ITEM if _is_item(first) else PARAGRAPH, speaker=first.speaker)
         if not is_prose(block):
             piece.kind, texts = None, [f"{line.text}\n" for line in block]
@@ -173,23 +175,26 @@ def _stops_short(lines: Sequence[Line], number: int, goes_on: bool) -> bool:
     return needed < column_width(_NEARBY if has_ended(line.text) else 1)
 
 
-def _joined(lines: Sequence[Line], words: Counter[str], marks_spaces: bool) -> list[str]:
+def _joined(
+    lines: Sequence[Line], words: Counter[str], divides: bool, marks_spaces: bool
+) -> list[str]:
     """Korean lines can end within a word, so it counts if the file marks those that do not."""
     texts = [line.text for line in lines]
     for number, (line, after) in enumerate(pairwise(lines)):
         left, right = _DIVIDED.search(line.text), _WORD.match(after.text)
+        mark = line.text[-1]
         if left and _SUSPENDED.match(after.text):
             texts[number] += " "
-        elif left and right and line.text[-1] != "–" and _is_one_word(left[1], right[0], words):
+        elif left and right and mark != "–" and _is_one_word(left[1], right[0], words, divides):
             texts[number] = line.text[:-1]
-        elif _HANGUL.fullmatch(line.text[-1] + after.text[0]) and marks_spaces:
+        elif _HANGUL.fullmatch(mark + after.text[0]) and marks_spaces:
             texts[number] += " " * (line.ends_in_space or line.right < after.right - 2 * line.size)
         elif not left:
             texts[number] += space_between(line.text, after.text)
     return texts
 
 
-def _is_one_word(left: str, right: str, words: Counter[str]) -> bool:
+def _is_one_word(left: str, right: str, words: Counter[str], divides: bool) -> bool:
     """Whether a hyphen at a line's end is only the typesetter's. The rest of the text can tell."""
     if (
         left.isdigit()
@@ -199,4 +204,4 @@ def _is_one_word(left: str, right: str, words: Counter[str]) -> bool:
         return False
     are_words = all(len(part) > 2 and words[part.lower()] > 1 for part in (left, right))
     is_compound = are_words or "-" in left + right or _PREFIX.match(f"{left}-{right}")
-    return bool(words[(left + right).lower()]) or not is_compound
+    return bool(words[(left + right).lower()]) or (divides and not is_compound)
