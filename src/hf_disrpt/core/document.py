@@ -352,7 +352,7 @@ class Document:
 class PartlyLabelled(Document):
     """A train document whose labels leave some words open.
 
-    Those may be in a connective or a signal, or in the argument that they touch, or in neither.
+    Those may be in a signal, or in the argument that they touch, or in neither.
     """
 
     unknown: list[Span] = field(default_factory=list, repr=False, kw_only=True)

@@ -8,7 +8,7 @@ from ...core.document import Document
 from ..treebanks.json_collections import read_discoexplorer
 from ..treebanks.layouts import split_of
 from .causes import read_because, read_causal_news, read_semeval
-from .texts import read_sentences, read_unlabelled, weakly_labelled
+from .texts import read_sentences, read_unlabelled
 
 UNLABELLED = "text.unlabelled"
 
@@ -17,11 +17,6 @@ def _find(data: Path, name: str) -> Path:
     if (found := min(data.rglob(name), default=None)) is None:
         raise FileNotFoundError(f"{data} has no {name}, in any of its folders.")
     return found
-
-
-def _lexicons(data: Path, split: str) -> list[Document]:
-    folders = (_find(data, name).parent for name in ("dimlex.xml", "SOURCES.tsv"))
-    return weakly_labelled(*folders) if split == "train" else []
 
 
 def _from(
@@ -35,7 +30,6 @@ SUPPLEMENTS: dict[str, Callable[[Path, str], list[Document]]] = {
     "causes.news": partial(_from, "train_subtask2_grouped.csv", read_causal_news),
     "causes.semeval": partial(_from, "TRAIN_FILE.TXT", read_semeval),
     "text.sentences": partial(_from, "SOURCES.tsv", read_sentences),
-    "text.lexicons": _lexicons,
     UNLABELLED: partial(_from, "SOURCES.tsv", read_unlabelled),
 }
 
