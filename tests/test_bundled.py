@@ -14,9 +14,10 @@ from hf_disrpt.core.document import with_words
 from hf_disrpt.core.tasks import WORD_TASKS
 from hf_disrpt.corpora.registry import find_corpus
 from hf_disrpt.hub.bundling import save_bundle
-from hf_disrpt.hub.cards import pass_on_terms
-from hf_disrpt.inference.bundles import FOLDER, LICENCES, own_checksums
+from hf_disrpt.hub.cards import write_card
+from hf_disrpt.inference.bundles import FOLDER, own_checksums
 from hf_disrpt.inference.folders import resolve
+from hf_disrpt.models.terms import LICENCES, read_terms
 
 LIMITS = {"mini": 100, "base": 20, "open": 16, "disrpt-conn": 6, "disrpt-seg-en": 2}
 CREDITS = {  # of what is no corpus of the registry
@@ -192,8 +193,8 @@ def test_what_comes_from_open_has_its_terms_and_no_others(backbone, tmp_path, mo
     save_bundle(model, processor, tmp_path / "bundle")
     for folder in (tmp_path, tmp_path / "bundle"):
         assert (folder / "LICENSE").read_bytes() == (FOLDER / "open/LICENSE").read_bytes()
-    model.name_or_path = str(FOLDER / "open")
-    pass_on_terms(model, tmp_path, "mine")
+    model.terms = read_terms(FOLDER / "open")
+    write_card(model, tmp_path, "mine")
     card = (tmp_path / "README.md").read_text("utf-8")
     assert card.count("| See ORIGIN.md |") == 5 and "non-commercial" not in card
 

@@ -8,8 +8,8 @@ import evaluate
 import pytest
 from huggingface_hub import HfApi, ModelCard
 from loopback_hub import TOKEN, Hub
-from samples import CONNECTIVES, ROOT, TREES, save, word, write_corpora
-from tiny import build_classifier, build_tagger
+from samples import CONNECTIVES, ROOT, TREES, save, stories, word, write_corpora
+from tiny import QUIET, build_classifier, build_tagger
 from transformers import AutoModel, AutoProcessor
 
 import hf_disrpt
@@ -86,32 +86,74 @@ def test_a_folders_own_card_and_licence_are_kept(trained, tmp_path):
     assert (tmp_path / "other/my-conn/LICENSE").read_text("utf-8") == "My terms"
 
 
-def test_a_model_tuned_in_python_gets_the_card_and_terms_of_its_source(
-    trained, hub, tmp_path, monkeypatch
-):
-    def saved_from(source, folder):
-        model, processor = AutoModel.from_pretrained(source), AutoProcessor.from_pretrained(source)
-        args = hf_disrpt.DiscourseTrainingArguments(folder, use_cpu=True)
-        hf_disrpt.DiscourseTrainer(model, args, processing_class=processor).save_model()
-        return [(folder / name).read_text() for name in ("LICENSE", "ORIGIN.md", "README.md")]
+@pytest.fixture
+def source(trained):
+    save(trained[0] / "LICENSE", "Their terms")
+    return save(trained[0] / "README.md", "Their card").parent
 
+
+def trainer_from(source, folder, subfolder="", **settings):
+    model = AutoModel.from_pretrained(source, subfolder=subfolder)
+    processor = AutoProcessor.from_pretrained(source, subfolder=subfolder)
+    args = hf_disrpt.DiscourseTrainingArguments(folder, max_steps=1, **QUIET, **settings)
+    train = stories(CONNECTIVES)
+    return hf_disrpt.DiscourseTrainer(model, args, processing_class=processor, train_dataset=train)
+
+
+def terms_in(folder):
+    files = (folder / name for name in ("LICENSE", "ORIGIN.md", "README.md"))
+    return [file.read_text() if file.exists() else None for file in files]
+
+
+def test_a_tuned_model_has_the_terms_of_what_was_loaded(source, hub, tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    source, mine = trained[0], tmp_path / "mine"
-    save(source / "LICENSE", "Their terms")
-    save(source / "README.md", "Their card")
-    hub.repos["model", "someone/conn"] = {
-        file.relative_to(source).as_posix(): file.read_bytes()
-        for file in filter(Path.is_file, source.rglob("*"))
-    }
-    for start, folder in [(source, mine), ("someone/conn", tmp_path / "other"), (mine, mine)]:
-        terms, origin, card = saved_from(start, folder)
+    files = filter(Path.is_file, source.rglob("*"))
+    hub.repos["model", "someone/conn"] = {str(f.relative_to(source)): f.read_bytes() for f in files}
+    trainer_from(source, tmp_path / "run").train()
+    monkeypatch.chdir(save(source.parent / "LICENSE", "A project's terms").parent)
+    starts = [
+        ("final", ""),
+        (".", "final"),
+        ("someone/conn", ""),
+        (tmp_path / "run/checkpoint-1", ""),
+    ]
+    trainers = [trainer_from(a, tmp_path / str(n), b) for n, (a, b) in enumerate(starts)]
+    monkeypatch.chdir(tmp_path)
+    for number, trainer in enumerate(trainers):
+        trainer.save_model()
+        terms, origin, card = terms_in(tmp_path / str(number))
         assert (terms, origin) == ("Their terms", "Their card") and "(ORIGIN.md)" in card
-    save(mine / "README.md", "My card")
-    assert saved_from(source, mine)[2] == "My card"
-    save(source / "README.md", "Another model's card")
-    for folder in (mine, source):  # their cards are about the weights that were there before
-        _, origin, card = saved_from(source, folder)
-        assert origin == "Another model's card" and "(ORIGIN.md)" in card
+
+
+def test_saving_again_replaces_our_files_and_never_the_users(source, backbones, tmp_path):
+    trainer_from(source, mine := tmp_path / "mine").save_model()
+    save(source / "LICENSE", "Other terms"), save(source / "README.md", "Another card")
+    trainer_from(source, mine).save_model()
+    terms, origin, card = terms_in(mine)
+    assert (terms, origin) == ("Other terms", "Another card") and CONNECTIVES in card
+    model, processor = build_tagger(backbones, "discut")
+    args = hf_disrpt.DiscourseTrainingArguments(mine, **QUIET)
+    hf_disrpt.DiscourseTrainer(model, args, processing_class=processor).save_model()
+    assert terms_in(mine) == [None] * 3
+    trainer_from(source, mine).save_model()
+    save(mine / "LICENSE", "My terms"), save(mine / "README.md", "My card")
+    save(source / "README.md", "A third card")
+    trainer_from(source, mine).save_model()
+    assert terms_in(mine) == ["My terms", "A third card", "My card"]
+
+
+def test_the_trainer_pushes_the_terms_with_the_first_weights(source, hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("transformers.trainer.hf_api", lambda: HfApi(hub.url))
+    trainer = trainer_from(source, tmp_path / "out", push_to_hub=True, hub_model_id="someone/out")
+    trainer.train()
+    files = hub.repos["model", "someone/out"]
+    assert {"model.safetensors", "modeling_disrpt.py", "ORIGIN.md"} <= files.keys()
+    assert files["LICENSE"] == b"Their terms" and b"(ORIGIN.md)" in files["README.md"]
+    trainer.push_to_hub(tags=["mine"])
+    assert b"- mine" in files["README.md"] and b"GDTB (Liu" in files["README.md"]
+    save(tmp_path / "out/README.md", "My card")
+    trainer.push_to_hub()
+    assert files["README.md"] == b"My card"
 
 
 def test_restored_reddit_text_is_not_shared(tmp_path):

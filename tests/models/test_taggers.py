@@ -256,8 +256,10 @@ def test_the_habits_of_token_classification_are_told_what_to_call(backbones, tmp
         transformers.AutoModelForTokenClassification.from_pretrained(tmp_path)
     with pytest.raises(ImportError, match=r"Call hf_disrpt\.pipeline"):
         transformers.pipeline("token-classification", str(tmp_path))
-    with pytest.raises(TypeError, match="output of AutoProcessor"):
-        model(**processor.tokenizers[0](TEXT, return_tensors="pt"))
+    inputs = processor.tokenizers[0](TEXT, return_tensors="pt")
+    for args, kwargs in [([], inputs), ([inputs.input_ids], {}), ([], {**inputs, "labels": None})]:
+        with pytest.raises(TypeError, match="output of AutoProcessor"):
+            model(*args, **kwargs)
 
 
 def test_a_script_that_no_backbone_reads_is_refused(backbones):

@@ -14,8 +14,8 @@ from tuning_samples import OWN_NAMES, save_trees, without_relations
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer
-from hf_disrpt.hub.cards import pass_on_terms
 from hf_disrpt.inference.runtime.onnx_parser import OnnxParser
+from hf_disrpt.models.terms import write_terms
 from hf_disrpt.training.inventories import adopt_inventory
 from hf_disrpt.training.recipes import read_config
 from hf_disrpt.training.reporting import warn_of_harm
@@ -218,8 +218,8 @@ def test_a_parser_tuned_from_mini_stays_small_and_keeps_its_licence(tune, run, t
     assert (model.config.licence, model.config.connective_bias) == ("cc-by-nc-sa-4.0", 3.0)
     with pytest.raises(FileExistsError, match="holds a bundle"):
         model.save_pretrained(tuned)
-    model.config.save_pretrained(save(tmp_path / "project/LICENSE", "Mine").parent)
-    pass_on_terms(model, tmp_path / "project", "again")
+    mine = save(tmp_path / "project/LICENSE", "Mine")
+    write_terms(model.terms, model.config.licence, mine.parent)
     assert (tmp_path / "project/LICENSE").read_text() == "Mine"
     assert (tmp_path / "project/ORIGIN.md").read_bytes() == (tuned / "ORIGIN.md").read_bytes()
     assert AutoProcessor.from_pretrained(tuned)("We left.")

@@ -67,6 +67,17 @@ def test_calibration_changes_scores_alone_and_lasts_until_more_training(backbone
         expected = errors[f"eval_{task}_calibration_error"]
         assert calibration_error(scores, right) == pytest.approx(expected, abs=0.02)
     assert after != before
+    curve = trainer.model.config.calibration["connectives"]
+    others = DiscourseTrainer(
+        trainer.model,
+        trainer.args,
+        processing_class=trainer.processing_class,
+        train_dataset=stories(TREES),
+    )
+    others.train()
+    assert trainer.model.config.calibration == {"connectives": curve}
+    others.calibrate(stories(TREES, "dev"))
+    assert trainer.model.config.calibration["connectives"] == curve
     trainer.train()
     assert trainer.model.config.calibration == {}
 

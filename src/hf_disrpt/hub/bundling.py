@@ -26,7 +26,6 @@ from ..inference.bundles import (
     checksum,
     fetch_backbone,
     read_description,
-    write_licence,
 )
 from ..inference.folders import GRAPHS
 from ..inference.packing import PRODUCT_STEPS, STORAGE_STEPS, in_bytes, packed_table
@@ -34,6 +33,7 @@ from ..models.backbones import unpacked_state
 from ..models.base import DiscourseModel
 from ..models.bundled import fingerprint
 from ..models.processing import DiscourseProcessor
+from ..models.terms import write_terms
 from ..storage.files import Record, draft_folder, read_record, write_record
 from . import graphs
 
@@ -83,7 +83,7 @@ def save_bundle(
             "processor": processor.settings(),
         }
         write_record(description, draft / DESCRIPTION)
-    write_licence(model.config.licence, folder)
+    write_terms(model.terms, model.config.licence, folder)
 
 
 def is_cut(model: DiscourseModel) -> bool:

@@ -12,10 +12,11 @@ from ..formats.kinds import format_of
 from ..inference import bundles
 from ..inference.folders import GRAPHS, SCORES_FILE, read_routes, resolve
 from ..models import bundled
+from ..models.terms import ORIGIN, WRITTEN
 from ..pipelines import pipeline
 from ..storage.files import Record, draft_folder, write_text
 from ..training.journal import RATIONALE_FIELDS, Key, read_journal
-from .cards import MARK, ORIGIN, filled_card, is_hub_id, known_corpus, model_card
+from .cards import MARK, filled_card, is_hub_id, known_corpus, model_card
 from .graphs import add_graphs
 
 _REPOSITORIES = {
@@ -86,14 +87,17 @@ def export_model(source: Path, folder: Path, repo_id: str, *, onnx: bool = False
     loaded = pipeline(model=source, device="cpu")
     names = [encoder.config.name_or_path for encoder in loaded.model.get_encoders()]
     loaded.model.name_backbones([name if is_hub_id(name) else "" for name in names])
+    if not (source / ORIGIN).is_file():  # it is the first of its line, and keeps its own card
+        loaded.model.terms = {**loaded.model.terms, ORIGIN: None}
     with draft_folder(folder) as draft:
         if onnx:
             add_graphs(loaded.model.float(), loaded.processor, draft)
         with bundled.no_loading_bar():
             loaded.save_pretrained(draft)
         write_text([model_card(loaded.model, source, repo_id)], draft / "README.md")
-        for file in filter(Path.is_file, map(source.joinpath, ("LICENSE", ORIGIN, SCORES_FILE))):
-            shutil.copyfile(file, draft / file.name)
+        (draft / WRITTEN).unlink(missing_ok=True)
+        if (source / SCORES_FILE).is_file():
+            shutil.copyfile(source / SCORES_FILE, draft / SCORES_FILE)
         for file in filter(Path.is_file, draft.rglob("*")):
             shutil.copymode(draft / "config.json", file)  # safetensors writes for its owner alone
 

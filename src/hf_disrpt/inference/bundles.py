@@ -16,7 +16,6 @@ from ..storage.files import PathLike, Record, read_record
 
 FOLDER = Path(__file__).parent.parent / "pretrained"
 
-LICENCES = {"cc-by-nc-sa-4.0": FOLDER / "LICENSE", "cc-by-sa-4.0": FOLDER / "open/LICENSE"}
 DESCRIPTION, WEIGHTS = "bundle.json", "weights.safetensors"
 VERSION = 3
 ENCODER = "encoder"  # the folder in which a self-contained bundle has its encoder and tokenizer
@@ -43,17 +42,6 @@ def bundled_folder(model: PathLike) -> Path | None:
 
 def is_bundle(folder: Path) -> bool:
     return (folder / DESCRIPTION).is_file()
-
-
-def write_licence(licence: str | None, folder: Path) -> None:
-    """Put the terms beside a model, if they are ours. A file of the user's own stays."""
-    terms = folder / "LICENSE"
-    texts = {name: path.read_bytes() for name, path in LICENCES.items()}
-    is_original = terms.resolve() in map(Path.resolve, LICENCES.values())
-    if terms.is_file() and terms.read_bytes() in texts.values() and not is_original:
-        terms.unlink()  # it came with the model that was here before
-    if licence in texts and not terms.exists():
-        terms.write_bytes(texts[licence])
 
 
 def read_description(folder: Path) -> Record:

@@ -5,18 +5,19 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import field, fields
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 import torch
 from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel, initialization
 
-from ..inference.bundles import write_licence
 from ..inference.settings import Settings
 from ..storage.files import PathLike
-from .backbones import Backbones, backbone_list, is_t5, load_encoder
+from .backbones import Backbones, backbone_list, hub_options, is_t5, load_encoder
 from .bundled import find_bundle, naming_damage, refuse_bundle
 from .layers.crf import BioCRF
+from .terms import Terms, read_terms, write_licence, write_terms
 
 SHIM_NAME = "modeling_disrpt"
 # Without the `try`, transformers would tell people to install whatever has our name on PyPI.
@@ -35,7 +36,7 @@ class NoCopiedCode:
         """Do nothing: it would copy our modules into a saved folder, where they cannot run."""
 
 
-_TOKENIZER_OUTPUT = {"input_ids", "attention_mask", "token_type_ids"}
+_TOKENIZER_OUTPUT = {"input_ids", "attention_mask", "token_type_ids", "labels"}
 _BACKBONE_FIELD = re.compile("(encoder|text)_config")
 
 
@@ -103,6 +104,7 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
     accepts_loss_kwargs = True
     load_backbone = staticmethod(load_encoder)
     reads_plain_ids = False
+    terms: Terms = MappingProxyType({})  # of what it was loaded from
     drop_hooks_to_pickle = True  # the switch of `__getstate__`
 
     @property
@@ -179,6 +181,8 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
         else:
             with naming_damage(name):
                 loaded = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+            place = hub_options(kwargs) | {"subfolder": kwargs.get("subfolder", "")}
+            loaded[0].terms = read_terms(name, **place) if name else {}
         model, info = loaded
         if missing := sorted(info["missing_keys"]):
             raise OSError(
@@ -191,10 +195,13 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
 
     def save_pretrained(self, save_directory: PathLike, *args: Any, **kwargs: Any) -> None:
         refuse_bundle(save_directory)
+        if kwargs.get("is_main_process", True):  # first, so that `push_to_hub=True` sends them too
+            Path(save_directory).mkdir(parents=True, exist_ok=True)
+            write_terms(self.terms, self.config.licence, Path(save_directory))
         super().save_pretrained(save_directory, *args, **kwargs)
 
     def __call__(self, *args: Any, **inputs: Any) -> Any:
-        if args or not inputs.keys() <= _TOKENIZER_OUTPUT or self.reads_plain_ids:
+        if len(args) > 3 or not inputs.keys() <= _TOKENIZER_OUTPUT or self.reads_plain_ids:
             return super().__call__(*args, **inputs)
         raise TypeError(
             "This model labels words, so it takes the output of AutoProcessor, and not a "

@@ -28,6 +28,7 @@ from ..inference.bundles import (
 from ..inference.packing import unpacked
 from ..storage.files import PathLike, read_record
 from .backbones import HUB_OPTIONS, hub_options
+from .terms import read_terms
 
 if TYPE_CHECKING:
     from .base import DiscourseModel
@@ -124,6 +125,7 @@ class Bundle:
         # The cache's path would otherwise end up in every saved copy.
         model.name_backbones([backbone["name"] for backbone in self.backbones])
         model.name_or_path = str(self.folder)  # as for a saved model, but never written
+        model.terms = read_terms(self.folder)
         if dtype not in (None, "auto"):
             model.to(getattr(torch, str(dtype).removeprefix("torch.")))
         if device_map == "auto":

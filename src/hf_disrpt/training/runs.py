@@ -12,7 +12,7 @@ from ..core.document import Document
 from ..corpora.supplements.table import UNLABELLED
 from ..hub import graphs
 from ..hub.bundling import is_cut, save_bundle
-from ..hub.cards import pass_on_terms
+from ..hub.cards import write_card
 from ..inference.bundles import DESCRIPTION, ENCODER
 from ..inference.folders import SCORES_FILE, read_routes, save_routes
 from ..models.base import DiscourseModel
@@ -109,8 +109,7 @@ def save_trained(trainer: DiscourseTrainer, scores: Record, folder: Path, name: 
             graphs.add_graphs(model, processor, folder)
         write_record(scores, folder / SCORES_FILE)
         if start:
-            (folder / "README.md").unlink(missing_ok=True)  # the trainer's lacks the scores
-            pass_on_terms(model, folder, name)
+            write_card(model, folder, name)
 
 
 def carry_out(trainer: DiscourseTrainer, folder: RunFolder, *, is_tuning: bool) -> Record:

@@ -14,11 +14,12 @@ from transformers.trainer_utils import PredictionOutput, TrainOutput
 
 from ..core.document import Document
 from ..core.tasks import ATTACHMENT, LINKS, PARSE_TASKS, TREE
-from ..hub.cards import pass_on_terms
+from ..hub.cards import write_card
 from ..models.base import DiscourseModel
 from ..models.bundled import refuse_bundle
 from ..models.families import family_of
 from ..models.processing import DiscourseProcessor
+from ..models.terms import CARD, write_terms, write_unless_edited
 from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
 from .compiling import CompiledLayers
@@ -125,6 +126,7 @@ class DiscourseTrainer(Trainer):
             if not train:
                 raise ValueError("All of the train text is in the dev data too.")
         examples = self._collator.examples(train)
+        self._taught = {task for document in train for task in self._collator.tasks_of(document)}
         if peft_config is not None:
             add_adapters(model, peft_config)
         self._compiled: CompiledLayers | None = None
@@ -139,16 +141,21 @@ class DiscourseTrainer(Trainer):
         )
 
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
-        self._clear_calibration()  # it was fitted to the weights as they were
+        config, folder = self.model.config, Path(self.args.output_dir or ".")
+        # For a head that learns nothing, the old curve is still far better than none.
+        stale = curves_of(list(self._taught))
+        config.calibration = {
+            task: x for task, x in config.calibration.items() if task not in stale
+        }
+        if self.args.push_to_hub and self.args.should_save:  # each checkpoint is pushed with these
+            write_terms(self.model.terms, config.licence, folder)
+            config.save_pretrained(folder)
+            self.create_model_card()
         self._plain_inputs = None
         self._compiled = CompiledLayers(self.model) if self.args.compile_layers else None
         in_bytes = self.args.int8_products and self.args.device.type == "cpu"
         with int8_products(self.model) if in_bytes else nullcontext():
             return super().train(*args, **kwargs)
-
-    def _clear_calibration(self) -> None:
-        stale, curves = curves_of(self._tasks), self.model.config.calibration
-        self.model.config.calibration = {task: curves[task] for task in curves if task not in stale}
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Sampler | None:
         examples: Any = self.train_dataset if train_dataset is None else train_dataset
@@ -248,17 +255,22 @@ class DiscourseTrainer(Trainer):
     def calibrate(self, eval_dataset: object = None) -> dict[str, float]:
         """Fit the model's scores to how often it is right, and store that in its config.
 
-        It reads the words alone, as from plain text. No prediction changes. Returns each task's
-        calibration error, without and with the fit.
+        It reads the words alone, as from plain text. No prediction changes, and a task that the
+        data lacks keeps its curve. Returns each task's calibration error, without and with the fit.
         """
         gold = self._general(self._gold(eval_dataset))
         given = list(map(self._predictor.as_plain_text, gold))
-        self._clear_calibration()
-        predicted = [document for document, _ in self._layers(given)]
-        # The scores of links rest on the relation and attachment heads too.
-        parses = self._parses(gold, [ATTACHMENT, TREE] if LINKS in curves_of(self._tasks) else [])
+        config, fitted = self.model.config, curves_of(self._tasks)
+        before = config.calibration
+        config.calibration = {task: x for task, x in before.items() if task not in fitted}
+        try:
+            predicted = [document for document, _ in self._layers(given)]
+            # The scores of links rest on the relation and attachment heads too.
+            parses = self._parses(gold, [ATTACHMENT, TREE] if LINKS in fitted else [])
+        finally:
+            config.calibration = before
         curves, errors = fit_calibration(gold, predicted, parses, self._tasks)
-        self.model.config.calibration |= curves
+        config.calibration = before | curves
         return {f"eval_{name}": error for name, error in errors.items()}
 
     def _fit_decoding(self) -> dict[str, float]:
@@ -331,11 +343,18 @@ class DiscourseTrainer(Trainer):
         is_checkpoint = _internal_call and output_dir is not None  # a push names no folder
         with nullcontext() if is_checkpoint else merged_adapters(self.model):
             super().save_model(output_dir, _internal_call)
-        if self.model.name_or_path and self.args.should_save and not is_checkpoint:
+        if self.args.should_save and not is_checkpoint:
             folder = Path(output_dir or self.args.output_dir or ".")
-            pass_on_terms(self.model, folder, folder.resolve().name)
+            if self.model.name_or_path:  # it was tuned
+                write_card(self.model, folder, folder.resolve().name)
+            else:
+                write_unless_edited({CARD: None}, folder)
 
-    def create_model_card(
-        self, language: str | None = None, license: str | None = None, *args: Any, **kwargs: Any
+    def create_model_card(  # type: ignore[override]
+        self, *, model_name: str | None = None, **metadata: object
     ) -> None:
-        super().create_model_card(language, license or self.model.config.licence, *args, **kwargs)
+        """Write a card that credits the corpora. It takes `language`, `license` and `tags`."""
+        if self.is_world_process_zero():
+            folder = Path(self.args.output_dir or ".")
+            given = {key: metadata.get(key) for key in ("language", "license", "tags")}
+            write_card(self.model, folder, model_name or folder.resolve().name, **given)
