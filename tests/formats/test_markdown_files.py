@@ -124,3 +124,20 @@ def test_what_follows_an_unclosed_fence_is_parsed(tmp_path):
 )
 def test_a_sign_of_code_does_not_make_a_sentence_code(tmp_path, text):
     assert texts(save(tmp_path / "a.md", text)) == [text.strip()]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```{{note}} {}\n```",
+        "```{{seealso}}\n{}\n```",
+        "{}\n$$\na\n=\nb\n$$",
+        "::: tip\n\n{}\n\n:::",
+    ],
+)
+def test_prose_is_found_in_any_note_and_right_above_a_formula(tmp_path, text):
+    assert blocks(save(tmp_path / "a.md", text.format(LEFT))) == [("paragraph", None, LEFT)]
+
+
+def test_a_sentence_on_the_line_that_opens_a_note_is_parsed(tmp_path):
+    assert LEFT in texts(save(tmp_path / "a.md", f"::: warning {LEFT}\n\n:::"))[0]

@@ -1,5 +1,6 @@
 """PDFs as input."""
 
+import random
 import re
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -160,6 +161,7 @@ def test_only_a_number_that_counts_the_pages_makes_a_running_head(tmp_path):
         ("1990-", "1995", "1990-1995"),
         ("state-of-", "the-art", "state-of-the-art"),
         ("thous-", "and", "thousand"),
+        ("www.example.org/ferry-", "times", "www.example.org/ferry-times"),
     ],
 )
 def test_a_hyphen_that_belongs_to_the_text_stays(tmp_path, end, start, joined):
@@ -181,13 +183,29 @@ def test_an_exponent_stays_one(tmp_path):
     assert texts(place(tmp_path / "a.pdf", page)) == ["The tank holds 10⁶ litres."]
 
 
-def save_glyphs(path, lines):
-    """Each line lists its glyphs from left to right, as the letters that each stands for."""
+def test_a_lowered_digit_and_a_raised_letter_stay_so(tmp_path):
+    page = [("H", 60, 700), ("2", 68, 697, 7), ("O takes 2", 72, 700), ("n", 119, 704, 7)]
+    assert texts(place(tmp_path / "a.pdf", page)) == ["H₂O takes 2^n"]
+
+
+def save_glyphs(path, lines, order=None):
+    """Each line lists its glyphs from left to right, as the letters that each stands for.
+
+    With `order`, those of one line are drawn one by one in that order, and spaces are only gaps.
+    """
     codes = {glyph: 65 + n for n, glyph in enumerate(dict.fromkeys(chain(*lines)))}
     pairs = " ".join(f"<{code:02x}> <{g.encode('utf-16-be').hex()}>" for g, code in codes.items())
     cmap = "1 begincodespacerange <00> <ff> endcodespacerange "
     cmap += f"{len(codes)} beginbfchar {pairs} endbfchar"
     shown = " ".join(f"<{bytes(map(codes.get, line)).hex()}> Tj T*" for line in lines)
+    if order:
+        (line,) = lines  # its gaps are wider than any glyph's overhang
+        drawn = (
+            (60 + 5.5 * n + 3 * line[:n].count(" "), codes[line[n]])
+            for n in order
+            if line[n] != " "
+        )
+        shown = " ".join(f"ET BT/F 11 Tf {x} 700 Td <{code:02x}> Tj" for x, code in drawn)
     font = "/Subtype/Type1/BaseFont/Times-Roman/FirstChar 65"
     font += f"/Widths[{'500 ' * len(codes)}]/ToUnicode 5 0 R"
     objects = [
@@ -248,3 +266,43 @@ def test_a_chunk_has_the_pages_that_it_lies_on(tmp_path):
     (document,) = read(place(tmp_path / "a.pdf", column(START), column(END)))
     assert [chunk.pages for chunk in document.chunks()] == [[1, 2]]
     assert [chunk.pages for chunk in document.chunks(max_words=9)][::3] == [[1], [2]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("seen", "text"),
+    [
+        ("2024 םע Big Ship םויה", "היום Big Ship עם 2024"),
+        (".ונאצי (ךרעב) םויה", "היום (בערך) יצאנו."),
+        ("We all said םלוע םולש twice.", "We all said שלום עולם twice."),
+    ],
+)
+def test_right_to_left_text_is_read_by_where_it_stands(tmp_path, seen, text, seed):
+    order = random.Random(seed).sample(range(len(seen)), len(seen))
+    assert texts(save_glyphs(tmp_path / "a.pdf", [seen], order)) == [text]
+
+
+@pytest.mark.parametrize("numbers", [(1990, 1995, 2004), (2001, 2002, 2003), (2, 3, 100)])
+def test_years_and_quantities_are_no_line_numbers(tmp_path, numbers):
+    lines = [f"{number} saw the harbour opened by the mayor" for number in numbers]
+    assert " ".join(texts(place(tmp_path / "a.pdf", column(lines)))) == " ".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("line", "y", "size"),
+    [("Question {}", 860, 11), ("Dear customer,", 800, 11), ("{} Ibid.", 50, 8), ("4{}0", 50, 11)],
+)
+def test_what_only_may_be_a_running_head_stays_in_the_text(tmp_path, line, y, size):
+    pages = ([*column([LEFT]), (line.format(n), 60, y, size)] for n in (1, 2, 3))
+    parts = read(place(tmp_path / "a.pdf", *pages))[0].text.split("\n\n")
+    assert [part for part in parts if part != LEFT] == [line.format(n) for n in (1, 2, 3)]
+
+
+def test_a_link_that_is_drawn_last_stays_in_its_sentence(tmp_path):
+    page = [
+        ("We left as", 60, 700),
+        ("was late.", 157, 700),
+        (LEFT, 60, 660),
+        ("the ferry", 113, 700),
+    ]
+    assert texts(place(tmp_path / "a.pdf", page)) == ["We left as the ferry was late.", LEFT]

@@ -352,3 +352,10 @@ def test_an_edit_of_either_side_of_a_file_is_written(tmp_path, kind, side):
         link.label, link.fine_label = "purpose", "purpose-goal"
     write(document, tmp_path / f"b.{kind}")
     assert [r.label for r in read(tmp_path / f"b.{kind}")[0].relations] == ["purpose"]
+
+
+def test_json_keeps_the_relations_that_a_header_declares(tmp_path):
+    text = render(tree_document(("NS", "cause", "a", "b")), format="rs3")
+    text = text.replace("<relations>", '<relations><rel name="Reihe" type="multinuc"/>')
+    write(read(save(tmp_path / "a.rs3", text)), tmp_path / "a.json")
+    assert 'name="Reihe" type="multinuc"' in render(read(tmp_path / "a.json"), format="rs3")

@@ -11,6 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 from zipfile import ZipFile
 
+import pandas
 import pyarrow
 import pytest
 from hypothesis import assume, given
@@ -113,13 +114,16 @@ def test_a_line_break_outside_quotes_is_warned_of(tmp_path):
         read(save(tmp_path / "a.csv", "id,text\na,We left\nat noon\nb,So"))
 
 
-def test_the_further_headers_of_a_survey_are_not_answers(tmp_path):
-    rows = [
-        ["id", "Q1"],
-        ["Response ID", "Why?"],
-        ['{"ImportId":"r"}', '{"ImportId":"q"}'],
-        ["a", "So"],
-    ]
+@pytest.mark.parametrize(
+    "further",
+    [
+        [["Response ID", "Why?"], ['{"ImportId":"r"}', '{"ImportId":"q"}']],
+        [["Response ID", "Why?"]],
+        [["", "Open-Ended Response"]],
+    ],
+)
+def test_the_further_headers_of_a_survey_are_not_answers(tmp_path, further):
+    rows = [["id", "Q1"], *further, ["a", "So"]]
     assert pairs(save_table(tmp_path / "a.csv", rows), text_field="Q1") == [("a", "So")]
 
 
@@ -206,12 +210,12 @@ def test_the_documents_table_keeps_the_input_and_never_holds_a_formula(tmp_path,
 
 
 @pytest.mark.parametrize("kind", ["xlsx", "parquet"])
-def test_other_columns_keep_their_types_and_mixed_ones_become_text(tmp_path, kind):
+def test_other_columns_keep_their_types_and_only_parquet_makes_mixed_ones_text(tmp_path, kind):
     day, output = datetime(2024, 5, 1, 9), tmp_path / f"out.{kind}"
     rows = [["text", "day", "mark", "mixed"], ["a", day, 1, 2], ["b", None, 1.5, "n/a"]]
     parse_by_rule(save_table(tmp_path / "a.xlsx", rows), "-o", output)
     found = [[row[name] for name in rows[0]] for row in load_table(output)]
-    assert found == [["a", day, 1, "2"], ["b", None, 1.5, "n/a"]]
+    assert found == [["a", day, 1, 2 if kind == "xlsx" else "2"], ["b", None, 1.5, "n/a"]]
 
 
 def test_rows_past_the_end_of_a_sheet_go_on_in_another(tmp_path, monkeypatch):
@@ -233,7 +237,7 @@ def test_a_text_too_long_for_a_cell_goes_on_in_further_columns(tmp_path, text):
 
 def test_parquet_keeps_the_types_of_its_columns(tmp_path):
     columns = {
-        "id": pyarrow.array([2**62 + 1]),
+        "id": pyarrow.array([2**63 + 1], "uint64"),
         "text": pyarrow.array(["So"], "large_string"),
         "small": pyarrow.array([3], "int8"),
         "when": pyarrow.array([1], pyarrow.timestamp("ns", "Europe/Oslo")),
@@ -247,6 +251,40 @@ def test_parquet_keeps_the_types_of_its_columns(tmp_path):
     parse_by_rule(tmp_path / "a.parquet", "-o", tmp_path / "b.parquet")
     given, written = (parquet.read_table(tmp_path / f"{name}.parquet") for name in "ab")
     assert written.select(list(columns)).equals(given)
+
+
+def test_what_pandas_saves_keeps_its_ids_numbers_and_categories(tmp_path):
+    for first, marks in [(101, range(70)), (171, [None, *range(69)])]:
+        ids = pandas.RangeIndex(first, first + 70, name="id")
+        kinds = pandas.Categorical(map(str, ids), ordered=True)
+        table = pandas.DataFrame({"text": "So", "mark": list(marks), "kind": kinds}, ids)
+        table.to_parquet(tmp_path / f"{first}.parquet")
+    parse_by_rule(*sorted(tmp_path.iterdir()), "-o", tmp_path / "out.parquet")
+    found = [(row["id"], row["mark"], row["kind"]) for row in load_table(tmp_path / "out.parquet")]
+    assert found[69:72] == [(170, 69, "170"), (171, None, "171"), (172, 0, "172")]
+
+
+def test_an_untidy_sheet_is_not_passed_over(tmp_path):
+    untidy = [["Teacher:", "Lee"], ["id", "text"], [2, "So"]]
+    with pytest.raises(ValueError, match="--sheet"):
+        read(save_table(tmp_path / "a.xlsx", [["id", "text"], [1, "Go"]], Autumn=untidy))
+
+
+def test_a_row_without_an_id_is_warned_of_and_a_name_may_have_commas(tmp_path):
+    with pytest.warns(UserWarning, match="1 rows have no id"):
+        path = save(tmp_path / "a.csv", "id\tnotes, text, etc.\ttext\n2\ta\tGo\n\tb\tSo")
+        assert pairs(path) == [("2", "Go"), (2, "So")]
+
+
+def test_a_folder_is_no_name_for_a_table(tmp_path):
+    with pytest.raises(ValueError, match="is a folder"):
+        parse_by_rule("--text", "So", "--table", "units", "-o", f"{tmp_path}/new/")
+
+
+def test_a_terminal_gets_no_lone_carriage_return(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    parse_by_rule("--text", "We left\rearly", "--table", "units")
+    assert "We left\nearly" in capsys.readouterr().out
 
 
 def test_excel_gets_as_text_what_it_would_get_wrong(tmp_path):
@@ -268,10 +306,13 @@ def test_csv_has_no_control_code_and_no_formula_after_a_semicolon(capsys):
         "id,type,body\n\n0,text,We left.\n1,image,Fine.\n",
         "comment\nwe left\nText\nFine.\n",
         ",kind\n0,text\n1,image\n",
+        "1,text,We left.\n2,image,Fine.\n3,text,Good.\n",
+        "who,type,body\r\r\nann,image,a cat\r\r\nbo,text,see you\r\r\n",
+        "Kind,Text\nResponses,2\n,\nid,text\n1,We left.\n",
     ],
 )
 def test_a_row_of_data_is_not_taken_for_the_header(tmp_path, text):
-    with pytest.raises(ValueError, match="rows above it look like a table"):
+    with pytest.raises(ValueError, match="other rows look like a table"):
         read(save(tmp_path / "a.csv", text))
 
 
@@ -289,7 +330,8 @@ def test_excels_unicode_text_is_a_table(tmp_path, capsys):
     (path := tmp_path / "u.txt").write_bytes("id\ttext\r\na\tCafé, so\r\n".encode("utf-16"))
     assert pairs(path, text_field="text") == [("a", "Café, so")]
     assert not parse_by_rule(path, "--text-field", "text", "--format", "edus")
-    assert capsys.readouterr().out == "Café, so\n"
+    assert not parse_by_rule(tmp_path, "--text-field", "text", "--format", "edus")
+    assert capsys.readouterr().out == "Café, so\n" * 2
 
 
 def rewritten(path, old, new):

@@ -101,6 +101,7 @@ def save_cues(path, cues, arrow="-->"):
         (["take it off", "take it off\nthen oil it"], "take it off then oil it"),
         (["a b", "a b", "a b\nc d", "c d", "c d\ne"], "a b c d e"),
         (["take", "take it", "take it off"], "take it off"),
+        (["我们", "我们今天", "我们今天在家"], "我们今天在家"),
         (["No.", "No.", "No."], "No. No. No."),
         (["No.", "No. Never."], "No. No. Never."),
         (["a\nb", "c\nd", "d\ne", "f\ng", "h"], "a b c d d e f g h"),
@@ -143,6 +144,11 @@ def test_json_keeps_speakers_and_times(tmp_path):
         "{1} (18:0{0}): ",
         "{1}  6:0{0} PM\n",
         "{1}, [02.03.24 18:0{0}]\n",
+        "[3/2, 18:0{}] {}: ",
+        "02.03.24, 6:0{} nachm. - {}: ",
+        "2024. 3. 2. 오후 6:0{} - {}: ",
+        "{1}\n  6:0{0} PM\n",
+        "[6:0{} PM] {}\n",
     ],
 )
 def test_a_message_is_a_block_without_its_name_and_time(tmp_path, head):
@@ -158,7 +164,11 @@ def test_a_message_is_a_block_without_its_name_and_time(tmp_path, head):
 
 @pytest.mark.parametrize(
     "text",
-    ["10:30 Coffee: in the hall.\n11:00 Talks: many.", "3:16 He said: go.\n3:17 So: we went."],
+    [
+        "10:30 Coffee: in the hall.\n11:00 Talks: many.",
+        "3:16 He said: go.\n3:17 So: we went.",
+        "John 3:16\nRead it.\n\nRomans 8:28\nRead that too.",
+    ],
 )
 def test_prose_that_starts_with_a_time_is_no_log(text):
     assert by_rule(Document(text)).blocks is None
@@ -169,3 +179,23 @@ def test_a_recording_counts_minutes_and_a_clause_is_no_name():
     document = by_rule(Document(f"[00:03] {said[0]}\n[45:10] {said[1]}"))
     assert [unit.text for unit in document.edus] == said
     assert [(block.speaker, block.time) for block in document.blocks] == [(None, 3), (None, 2710)]
+
+
+@pytest.mark.parametrize("name", ["jsmith", "Lee, Cy", "Ann's iPhone", "Eve Ray | Acme"])
+def test_the_captions_of_a_meeting_name_anyone(tmp_path, name):
+    cues = ["Ann: So what we", f"{name}: sorry?", "Ann: Go on."]
+    (document,) = read(save_cues(tmp_path / "a.srt", cues))
+    assert [block.speaker for block in document.blocks] == ["Ann", name, "Ann"]
+
+
+@pytest.mark.parametrize(
+    ("log", "found"),
+    [
+        ("Lee, Ann  0:03\nHi.\nBen (Guest)  0:15\nHo.", [("Lee, Ann", 3), ("Ben (Guest)", 15)]),
+        ("[00:04] <ann> hi\n[23:30] <ben> ho", [("ann", 240), ("ben", 84600)]),
+        ("1:00:01\t From  Ann : hi\n1:00:02\t From  Ann : ho", [("Ann", 3601), ("Ann", 3602)]),
+        ("3/2/24, 0:01 - A: go\nBus 21:15\nok\n3/2/24, 0:02 - B: no", [("A", 60), ("B", 120)]),
+    ],
+)
+def test_each_message_has_its_own_speaker_and_time(log, found):
+    assert [(block.speaker, block.time) for block in by_rule(Document(log)).blocks] == found

@@ -205,3 +205,33 @@ def test_every_visible_word_is_in_the_text_once_and_in_order(tmp_path_factory, t
 def test_a_stray_byte_does_not_change_the_encoding(tmp_path):
     (path := tmp_path / "a.html").write_bytes("Das Café öffnet später.".encode() + b"<!-- \xe9 -->")
     assert texts(path) == ["Das Café öffnet später."]
+
+
+POWER = "<math><msup><mn>10</mn><mn>6</mn></msup></math>"
+
+
+@pytest.mark.parametrize(
+    ("inner", "shown"),
+    [
+        (f'{POWER}<span class="katex-html">106</span>', "10⁶"),
+        (f'<span style="display: none;">{POWER}</span><img alt="x">', "10⁶"),
+        ('<script type="math/tex">x=2</script>', "x=2"),
+        ("<math><msqrt><msubsup><mi>x</mi><mn>1</mn><mn>2</mn></msubsup></msqrt></math>", "√(x₁²)"),
+        ("<math><mfrac><mrow>a<mo>+</mo>1</mrow><mn>2</mn></mfrac></math>", "(a+1)/2"),
+        ("<math><mn>3</mn><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "3 1/2"),
+        ('<style>p{}.c1{vertical-align:super}</style>10<span class="c0 c1">6</span>', "10⁶"),
+        ('<span style="vertical-align:baseline;font-family:Superb">2024</span>', "2024"),
+        ("<s>40</s>30 <ins>new</ins><del>old</del>,", "40 30 new old,"),
+        ('<img class="emoji" alt="❤"><span class="sr-only">Opens a tab</span>', "❤"),
+        ('<span class="wow" style="visibility: hidden">b</span> <button>c</button>', "b c"),
+    ],
+    ids=range(11),
+)
+def test_a_sentence_has_what_a_visitor_sees(tmp_path, inner, shown):
+    assert texts(save(tmp_path / "a.html", f"<p>a {inner} z</p>")) == [f"a {shown} z"]
+
+
+def test_a_question_on_a_button_and_the_note_of_a_book_are_prose(tmp_path):
+    page = f'<button>Why?</button><aside epub:type="footnote">{LEFT}</aside>'
+    page += '<p><b style="display:block">One</b>Two'
+    assert texts(save(tmp_path / "a.html", page)) == ["Why?", LEFT, "One", "Two"]

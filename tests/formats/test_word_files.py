@@ -47,6 +47,10 @@ def field(instruction, inner="", result=None):
 
 moved = '<w:position w:val="{}"/>'.format
 RAISED, GONE = '<w:vertAlign w:val="superscript"/>', "<w:pPr><w:rPr><w:del/></w:rPr></w:pPr>"
+END, BARS = '<w:fldChar w:fldCharType="end"/>', '<m:begChr m:val="|"/><m:endChr m:val="|"/>'
+TICK = (
+    '<w:r><w:fldChar w:fldCharType="begin"><w:checkBox>{}</w:checkBox></w:fldChar>' + f"{END}</w:r>"
+)
 BOX = f"<w:r><x:oval><w:txbxContent><w:p>{run('Boxed')}</w:p></w:txbxContent></x:oval></w:r>"
 
 
@@ -77,8 +81,14 @@ BOX = f"<w:r><x:oval><w:txbxContent><w:p>{run('Boxed')}</w:p></w:txbxContent></x
             f"<x:AlternateContent><x:Choice>{BOX}</x:Choice><x:Fallback>{BOX}</x:Fallback></x:AlternateContent>",
             ["a z", "Boxed"],
         ),
+        (run("5 ") + run("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"), ["a 5 μg z"]),
+        (run("for", "<w:strike/>") + run("ty", "<w:strike/>") + run("ten"), ["a forty ten z"]),
+        (field("MACROBUTTON NoMacro [name]") + run(" ") + field(r"EQ \f(1,2)"), ["a [name] 1/2 z"]),
+        (TICK.format("<w:checked/>") + TICK.format(""), ["a ☒☐ z"]),
+        (field("XE y").replace(END, f"</w:r><w:r><w:rPr><w:vanish/></w:rPr>{END}"), ["a z"]),
+        (f"<m:d><m:dPr>{BARS}</m:dPr>{run('x')}</m:d><m:rad>{run('2')}</m:rad>", ["a |x|√(2) z"]),
     ],
-    ids=range(18),
+    ids=range(24),
 )
 def test_a_paragraph_has_what_word_shows(tmp_path, inner, shown):
     assert texts(save_paragraphs(tmp_path / "a.docx", run("a ") + inner + run(" z"))) == shown
@@ -171,3 +181,18 @@ def test_a_workbook_under_words_extension_is_refused(tmp_path):
     path = save_table(tmp_path / "a.xlsx", [["text"]]).rename(tmp_path / "a.docx")
     with pytest.raises(ValueError, match="cannot be read as a Word document"):
         read(path)
+
+
+def test_a_large_first_letter_belongs_to_its_word(tmp_path):
+    letter = '<w:pPr><w:framePr w:dropCap="drop"/></w:pPr>' + run(LEFT[0])
+    assert texts(save_paragraphs(tmp_path / "a.docx", letter, run(LEFT[1:]))) == [LEFT]
+
+
+def test_pasted_prose_is_parsed_and_an_old_equation_is_warned_of(tmp_path):
+    word = docx.Document()
+    word.styles.add_style("HTML Preformatted", 1)
+    for text in (LEFT, "x = f(1);"):
+        word.add_paragraph(text, "HTML Preformatted")
+    path = save_paragraphs(tmp_path / "a.docx", "<w:r><x:OLEObject/></w:r>", word=word)
+    with pytest.warns(UserWarning, match="embedded objects"):
+        assert texts(path) == [LEFT]

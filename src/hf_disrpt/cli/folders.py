@@ -1,13 +1,14 @@
 """From a folder of inputs to a folder of outputs, going on past the bad ones."""
 
 import os
-import re
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
+
+import regex
 
 from ..core.document import Document
 from ..formats.kinds import WRITERS
@@ -78,7 +79,7 @@ def is_folder(output: Path) -> bool:
 def safe_name(document: Document) -> str:
     """An id is the user's text, and must not lead out of the folder."""
     name = "" if document.id is None else str(document.id)
-    return re.sub(r"[^\w .+-]", "_", name).strip(". ")[-60:]
+    return regex.sub(r"[^\w .+-]", "_", name).strip(". ")[-60:]
 
 
 def write_tree_files(

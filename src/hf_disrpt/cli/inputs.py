@@ -21,6 +21,7 @@ from ..formats.tables.table_reading import (
     TABLE_FORMATS,
     CellsOrigin,
     Fields,
+    has_column,
     is_table,
     key_of,
     row_of,
@@ -108,9 +109,11 @@ def _in_files(inputs: Inputs, report: Report, skip: Collection[Path]) -> Iterato
     for name in names:
         is_folder = name != "-" and Path(name).is_dir()
         for file in _files_in(name, inputs, skip, report) if is_folder else [name]:
-            is_plain = is_mixed and format_of(file) in _TEXT
-            own = replace(inputs, text_field=None) if is_plain else inputs
             try:
+                is_plain = is_mixed and format_of(file) in _TEXT
+                if is_plain and inputs.text_field and file != "-":
+                    is_plain = not has_column(Path(file), inputs.text_field, inputs.encoding)
+                own = replace(inputs, text_field=None) if is_plain else inputs
                 for found in _documents(file, own):
                     if isinstance(found, ValueError):
                         report(found)

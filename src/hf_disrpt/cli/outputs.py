@@ -1,5 +1,6 @@
 """What `parse` writes: whole parses, a table of them, or the relations that a search finds."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -110,5 +111,8 @@ def _put(texts: Iterable[str], path: Path | None) -> None:
         write_text(texts, path)
         return
     for text in texts:
-        sys.stdout.write(text)
+        # A terminal would write the rest of such a line over its start.
+        sys.stdout.write(
+            re.sub(r"\r(?!\n)|[\v\f\x85]", "\n", text) if sys.stdout.isatty() else text
+        )
         sys.stdout.flush()

@@ -111,6 +111,8 @@ def run_job(job: ParseJob, parse: Parse, errors: Errors, writer: Writer | None =
         )
     if output and _is_file_for_each(job, output):
         save = partial(write_tree_files, folder=output, kind=job.kind, inputs=names, errors=errors)
+    elif job.names_a_folder:
+        raise ValueError(f"{output} is a folder. Name the file to write.")
     elif output:
         inputs = [Path("/dev/stdin" if name == "-" else name) for name in names]
         inputs = [path for path in inputs if not (job.resume and path.is_dir())]

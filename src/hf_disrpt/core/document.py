@@ -305,6 +305,7 @@ class Document:
 
         whole = reconciled(self)
         tree = checked_tree(whole)  # or the reader would refuse it
+        classes = self._classes or getattr(self._origin, "classes", ())  # or its file's header
         optional: Record = {
             "syntax": None if self.syntax is None else list(map(list, self.syntax)),
             "blocks": None if self.blocks is None else list(map(_block_record, self.blocks)),
@@ -314,8 +315,8 @@ class Document:
             "model": self.model,
             # GUM's is what a writer assumes, so most parses do without it.
             "inventory": None
-            if tree is None or GUM_LABELS.issuperset(fine for *_, fine in self._classes)
-            else list(map("|".join, self._classes)),
+            if tree is None or GUM_LABELS.issuperset(fine for *_, fine in classes)
+            else list(map("|".join, classes)),
         }
         return {
             "version": JSON_VERSION,

@@ -7,9 +7,15 @@ import regex
 
 PARTICLES = r"(?: (?:d[aeiou]|de[lnr]|l[ae]|v[ao]n|al|bin))*"
 NAME = rf"[\[@]?\p{{L}}[\w.'’-]{{0,20}}(?:{PARTICLES} [\p{{Lu}}\d][\w.'’-]{{0,20}}){{0,2}}\]?"
-_DAY = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\.?|(?:\p{L}{3,9} \d\d?,|\d\d? \p{L}{3,9}) \d{4}"
+_DAY = (
+    r"\d{1,4}(?:[-/]|\. ?)\d\d?(?:[-/]|\. ?)\d{1,4}\.?|(?<=\[)\d\d?/\d\d?"
+    r"|(?:\p{L}{3,9} \d\d?,|\d\d? \p{L}{3,9}) \d{4}"
+)
 _DATE = rf"(?P<date>(?:{_DAY}|Today|Yesterday)(?:[,،]?\h(?:\p{{Ll}}{{1,3}}\h)?|T))?"
-_HALF = r"(?:\h?(?:(?P<am>[Aa]\.?\h?[Mm]\b\.?|上午|ص\b)|(?P<pm>[Pp]\.?\h?[Mm]\b\.?|下午|م\b)))?"
+_HALF = (
+    r"(?:\h?(?:(?P<am>[Aa]\.?\h?[Mm]\b\.?|vorm\.|morgens|上午|早上|凌晨|午前|오전 ?|ص\b)"
+    r"|(?P<pm>[Pp]\.?\h?[Mm]\b\.?|nachm\.|abends|mittags|下午|中午|晚上|午後|오후 ?|م\b)))?"
+)
 _TIME = (
     rf"(?P<bracket>[\[(])?{_DATE}{_HALF}(?P<clock>\d\d?)(?:(?(date)[:.]|:)(?P<clock>\d\d)){{1,2}}"
     rf"(?:[.,]\d{{1,6}})?Z?{_HALF}(?P<date>, (?:{_DAY}))?(?(bracket)[\])])"
@@ -23,13 +29,17 @@ LEAD_IN = regex.compile(
 )
 _CONTACT = (
     r"<[ @+]?(?P<speaker>(?P<nick>[^<>\r\n]{1,40}))>"
-    r"|From (?P<speaker>[^:\r\n]{1,50}) to [^:\r\n]{1,50}:"
+    r"|From \h?(?P<speaker>[^:\r\n]{1,50}?)(?: to [^:\r\n]{1,50}| ):"
     r"|(?P<speaker>[^:：\t\r\n]{1,50})(?::(?!\S)|：|\t)"
 )
+# A name on a line of its own may be "Lee, Ann", or have "(Guest)" or an emoji after it.
+_TITLE = rf"{NAME}(?:, {NAME})?(?: \([^()\r\n]{{1,20}}\)\]?| :\w{{1,30}}:| \p{{So}}{{1,4}})?"
 _HEAD = regex.compile(
-    rf"(?<![^\r\n])[\u200e\u200f]?(?:{_TIME}(?:\h[-–])?\h{{1,9}}(?P<contact>{_CONTACT})?"
+    rf"(?<![^\r\n])[\u200e\u200f]?(?:{_TIME}(?:\h[-–])?\h{{1,9}}(?:(?P<contact>{_CONTACT})"
+    rf"|(?P<below>(?(bracket)|(?!)){_TITLE})(?=\h*[\r\n]))?"
     r"|(?P<notice>===|\*\*\*|-!-|-->|<--) "
-    rf"|(?P<speaker>{NAME}),?\h{{1,9}}(?:[-–—]\h)?{_TIME}(?:(?(bracket):|(?!))|\h*(?=[\r\n])))"
+    rf"|(?P<speaker>{_TITLE})[,:]?(?P<gap>\h{{1,9}}|\r?\n\h{{1,9}})(?:[-–—]\h)?{_TIME}"
+    r"(?:(?(bracket):|(?!))|\h*(?=[\r\n])))"
 )
 # A telephone's contacts have names of any kind. Words in lower case are more likely a sentence's.
 _WORDY = regex.compile(r" \p{Ll}.* \p{Ll}")
@@ -45,22 +55,28 @@ class Head(NamedTuple):
 def message_heads(text: str) -> list[Head]:
     """What opens each message, if the text is a log."""
     found = list(_HEAD.finditer(text))
+    if sum(bool(head["date"]) for head in found) > 1:  # a bare time is then within a message
+        found = [head for head in found if any(head.group("date", "bracket", "nick", "notice"))]
+    # A few words after a time are a name only if they always are.
+    has_names_below = 10 * sum(bool(head["below"]) for head in found) >= 9 * len(found)
     uses = Counter(head["speaker"] for head in found if head["speaker"])
     is_marked = [any(head.group("date", "bracket", "nick")) for head in found]
     # A bare time also opens a verse or an item of an agenda, but then no name comes back.
     if not (sum(is_marked) > 1 or max(uses.values(), default=0) > 1 or _are_titles(found)):
         return []
     clocks = [list(map(int, head.captures("clock"))) for head in found if head["clock"]]
-    is_dated = any(any(head.group("date", "am", "pm")) for head in found)
-    is_recording = not is_dated and (clocks[0][0] == 0 or max(clocks)[0] > 23)
+    is_of_day = any(any(head.group("date", "am", "pm", "nick")) for head in found)
+    is_recording = not is_of_day and (clocks[0][0] == 0 or max(clocks)[0] > 23)
     heads = []
     for head, marked in zip(found, is_marked, strict=True):
         name, end = head["speaker"], head.end()
         if head["contact"] and uses[name] == 1 and _WORDY.search(name) and not head["nick"]:
             name, end = None, head.start("contact")
+        if head["below"]:
+            name, end = (head["below"], end) if has_names_below else (None, head.start("below"))
         if name or marked or head["notice"]:
             time = _seconds(head, is_recording) if head["clock"] else None
-            heads.append(Head(head.start(), end, name and name.strip(), time))
+            heads.append(Head(head.start(), end, name and name.strip(" []"), time))
     return heads
 
 
@@ -68,7 +84,11 @@ def _are_titles(found: list[regex.Match]) -> bool:
     """Whether names and times stand on lines of their own, or a dated message opens the text."""
     named = [head for head in found if head["speaker"]]
     is_dated = any(head["date"] and not head.start() for head in named)
-    return is_dated or sum(not head["contact"] for head in named) > 1
+    # But "John 3:16" is a verse.
+    is_set_off = (
+        len(head["gap"] or "") > 1 or any(head.group("am", "pm")) for head in named if head["gap"]
+    )
+    return is_dated or sum(is_set_off) > 1
 
 
 def _seconds(head: regex.Match, is_recording: bool) -> float:

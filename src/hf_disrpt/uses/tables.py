@@ -87,7 +87,9 @@ def rows_of(
         else:
             rows = _ROWS[table](Reading(document))
             rows = (row for row in rows if row["score"] is None or row["score"] >= (min_score or 0))
-        name = number if document.id is None else document.id
+        name: object = number if document.id is None else document.id
+        if is_typed and origin and origin.types and origin.cells.get(origin.id_key) is not None:
+            name = Typed(origin.cells[origin.id_key], origin.types[origin.id_key])
         file = {"file": origin.file} if origin and origin.file else {}
         yield from ({"id": name, **file, **row, "model": document.model} for row in rows)
 
@@ -100,6 +102,8 @@ def _input_columns(origin: CellsOrigin, is_typed: bool) -> Record:
             continue
         if is_typed and origin.types and name in origin.types:
             value = Typed(value, origin.types[name])
+        elif isinstance(value, bytes):
+            value = value.decode(errors="backslashreplace")
         while name.lower() in ours or name in kept:
             name = f"input_{name}"
         is_nested = isinstance(value, list | dict)

@@ -7,6 +7,7 @@ from itertools import count, pairwise
 
 from ...core.document import Document, likely_sentences, sentence_starts
 from ...core.tasks import WORD_TASKS, spans_of
+from ...text.sentences import has_ended
 from ...text.words import is_visible
 from ..lines import BOM, content, line_end, printable, spelt_out
 from .tokens import LABELS, MARKER, SPELLINGS, TokenLines, lines_of, source_lines, tags_of
@@ -110,7 +111,7 @@ def _sentences(document: Document) -> list[int]:
         starts = likely_sentences(document)
         if document.edus:  # no unit crosses a sentence's edge
             starts = sorted({document.word_range(edu)[0] for edu in document.edus} & {*starts})
-        if len(starts) > 1:
+        if len(starts) > 1 or any(map(has_ended, document.forms[:-1])):
             warnings.warn("The sentences are not known, so they are found by rule.", stacklevel=2)
     return starts
 

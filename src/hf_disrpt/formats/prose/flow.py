@@ -9,7 +9,7 @@ from turbohtml import Element, Text
 from ...text.blocks import HEADING, ITEM, PARAGRAPH
 from ...text.sentences import holds_sentence, reads_as_prose
 from ...text.words import BLANK_LINE, is_visible
-from .pieces import APART, RAISED, Piece
+from .pieces import APART, Piece, shifted
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 BLOCK_TAGS = {
@@ -25,16 +25,28 @@ _HIDDEN = (
 )
 _UNSEEN = (
     "annotation, audio, canvas, datalist, iframe, noembed, noframes, noscript, option, rp, rt, "
-    "script, style, svg, template, title, video, dialog:not([open]), "
+    'script:not([type^="math/tex"]), style, svg, template, title, video, dialog:not([open]), '
+    ".headerlink, .screen-reader-text, .sr-only, "
+    ".katex-html, "  # the same formula again
     # Some pages hide all that they have until a script has run.
-    f":is({_HIDDEN}):not(body, :has(main))"
+    f':is({_HIDDEN}):not(body, :has(main), :has(> math), .wow, [id^="S:"])'
 )
 _SHIFTS = {
-    "sup": "sup, msup > :nth-child(2), [style*=vertical-align i][style*=super i]",
-    "sub": "sub, msub > :nth-child(2)",
+    "sup": "sup, msup > :nth-child(2), msubsup > :nth-child(3)",
+    "sub": "sub, :is(msub, msubsup) > :nth-child(2)",
 }
-_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_EXPONENT = re.compile(r"[-−+]?(?:\d+[./]\d+|\w*[-−+/]\w+|\d+[a-z]|[b-df-nq-z])")  # but 1º and 2ᵉ
+_ALIGNED = re.compile(r"(?i)vertical-align:\s*(su[bp])")
+_CLASS_RULE = re.compile(r"(?:^|(?<=\}))\s*\.([\w-]+)\s*\{([^{}]*)")
+_APART = "\0"  # parts two words, but no word from its punctuation; a parsed page has no NUL
+# What goes before and after an element's text.
+_AROUND = {
+    "del, s, strike, mfrac": (_APART, _APART),
+    "msqrt": ("√(", ")"),
+    "mroot > :nth-child(2)": ("^(1/", ")"),
+    "mfrac > :nth-child(2)": ("/", ""),
+    "mfrac > :nth-child(2):has(mo)": ("/(", ")"),
+    "mfrac > :first-child:has(mo)": ("(", ")"),
+}
 _MAX_DEPTH = 6  # so that lists that are never closed do not run off the page
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 
@@ -55,13 +67,16 @@ class Flow:
     def __init__(self, root: Element) -> None:
         self.pieces, self.owners = list[Piece](), list[Element]()
         self._texts, self._gap = list[str](), APART
-        self._shifts = {e: way for way, own in _SHIFTS.items() for e in root.select(own)}
+        self._shifts = _shifts(root)
+        self._around = {e: both for own, both in _AROUND.items() for e in root.select(own)}
+        self._blocks = set(root.select('[style*="display:block" i], [style*="display: block" i]'))
         self._read(root.remove(_UNSEEN), _Place(root))
 
     def _read(self, element: Element, place: _Place) -> None:
         """The parser nests no deeper than 512, as browsers do, so this can call itself."""
         tag, texts = element.tag, self._texts
-        if is_block := tag in BLOCK_TAGS or _is_worded_control(element):
+        before, after = self._around.get(element, ("", ""))
+        if is_block := tag in BLOCK_TAGS or element in self._blocks or _is_worded_control(element):
             self._close(place)
             if tag == "table":
                 self._gap = APART
@@ -72,26 +87,26 @@ class Flow:
             ):
                 self._gap += "\t"
             place = _within(element, place)
-        elif (
-            tag == "br" or tag in _CONTROLS or getattr(element.previous_sibling, "tag", "") == "del"
-        ):
+        elif tag == "br" or tag in _CONTROLS:
             texts.append("\n" if tag == "br" else " ")
-        elif tag[0] == "m" and element.matches("mfrac > :nth-child(2)"):
-            texts.append("/")
+        elif tag == "img" and element.matches("[class*=emoji], [class*=smiley]"):
+            texts.append(element.attr("alt") or "")
         first = len(texts)
+        texts.append(before)
         for node in element.children:
             if isinstance(node, Element):
                 self._read(node, place)
             elif isinstance(node, Text):
                 texts.append(node.data if place.is_typed else _SPACE.sub(" ", node.data))
+        texts.append(after)
         if is_block:
             self._close(place)
             self._gap = APART if tag == "table" else self._gap
         elif element in self._shifts:
-            texts[first:] = [_shifted("".join(texts[first:]), self._shifts[element])]
+            texts[first:] = [shifted("".join(texts[first:]), self._shifts[element])]
 
     def _close(self, place: _Place) -> None:
-        text = "".join(self._texts)
+        text = re.sub(rf"(?<=\w){_APART}+(?=\w)", " ", "".join(self._texts)).replace(_APART, "")
         self._texts.clear()
         for part in filter(is_visible, BLANK_LINE.split(text)):
             if place.is_typed and not (place.kind and reads_as_prose(part)):
@@ -109,9 +124,22 @@ class Flow:
             self._gap = ""
 
 
+def _shifts(root: Element) -> dict[Element, str]:
+    """The elements that are raised or lowered. Google Docs says so only in its style sheet."""
+    rules = (rule for sheet in root.select("style") for rule in _CLASS_RULE.findall(sheet.text))
+    styles = {name: style for name, style in rules if _ALIGNED.search(style)}
+    found = {e: way for way, own in _SHIFTS.items() for e in root.select(own)}
+    for element in root.select("span[class], [style*=vertical-align i]"):
+        own = (styles.get(name, "") for name in (element.attr("class") or "").split())
+        if aligned := _ALIGNED.search("".join([element.attr("style") or "", *own])):
+            found[element] = aligned[1].lower()
+    return found
+
+
 def _within(element: Element, outer: _Place) -> _Place:
     tag, place = element.tag, outer._replace(owner=element)
-    if tag in _CONTROLS or (tag == "pre" and element.find("code")):
+    is_question = tag == "button" and element.text.rstrip().endswith("?")  # of a list that unfolds
+    if (tag in _CONTROLS and not is_question) or (tag == "pre" and element.find("code")):
         place = place._replace(kind=None, level=None)
     if tag in _HEADINGS and place.kind:
         return place._replace(kind=HEADING, level=int(tag[1]))
@@ -128,6 +156,8 @@ def _is_worded_control(element: Element) -> bool:
     """A button that is all of a heading, as in a list of questions that unfold, is that heading."""
     if element.tag not in _CONTROLS or not is_visible(element.text):
         return False
+    if element.matches("p > button") and len(element.text.split()) < 3:
+        return not is_visible(getattr(element.next_sibling, "text", ""))  # or it cuts a sentence
     others = chain(element.previous_siblings, element.next_siblings)
     is_in_heading = getattr(element.parent, "tag", "") in _HEADINGS
     return not is_in_heading or any(is_visible(node.text) for node in others)
@@ -143,11 +173,3 @@ def _is_data_table(table: Element) -> bool:
     if len(rows) == 1 and any(map(holds_sentence, rows[0])):
         return False
     return any(sum(map(is_visible, row)) > 1 for row in rows)  # not beside pictures or empty cells
-
-
-def _shifted(text: str, tag: str) -> str:
-    """Raised or lowered text, so that 10⁶ does not become 106."""
-    shifted = text.translate(RAISED if tag == "sup" else _LOWERED)
-    if tag == "sup" and _EXPONENT.fullmatch(text.strip()) and re.search(r"[a-zA-Z./]", text):
-        return f"^({text})" if re.search(r"\w[-−+/]", text) else f"^{text}"
-    return text if re.search(r"[^\d\s,+−=()–-]", text) else shifted

@@ -20,7 +20,8 @@ _FURNITURE = """nav, footer, dialog, [role=navigation], [role=contentinfo], [rol
     :is(aside, [role=complementary], .sidebar, #sidebar, div[id*=cookie i], div[class*=cookie i]
     ):not(html, body, article, article *, main *, :has(h1))"""
 _MAIN = "main, [role=main]"
-_NOTES = "[class*=footnote], [class*=admonition], [role=note], [role^=doc-][role*=note]"
+_NOTES = r"""[class*=footnote], [class*=admonition], [role=note], [role^=doc-][role*=note],
+    [epub\:type*=note]"""
 _FEW_LINKS = 10  # with fewer, the page is a plain document, such as a letter or a chapter
 _NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _CDATA = re.compile(rb"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
@@ -89,7 +90,7 @@ def _list_numbers(root: Element, flow: Flow) -> dict[int, str]:
 
 def _article(root: Element, flow: Flow) -> list[bool]:
     """For each piece, whether it is part of the article."""
-    marks = {e: s for s in (_NOTES, _FURNITURE, _MAIN) for e in root.select(s)}
+    marks = {e: s for s in (_FURNITURE, _NOTES, _MAIN) for e in root.select(s)}
     places: dict[object, str] = {}
     for element in root.iter_elements():
         places[element] = marks.get(element, places.get(element.parent, ""))

@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -39,12 +40,14 @@ _RESPELT = [
 _TARGET = r"(?:\([^()]*\)|\[[^\[\]]*\])"
 # A formula, a row of pictures or badges, a Pandoc fence, or the code of MDX.
 _NO_PROSE = re.compile(
-    rf"\$\$[^$]*\$\$|(?:\[?!\[[^\[\]]*\]{_TARGET}(?:\]{_TARGET})?\s*)+|:::[^\r\n]*"
+    rf"\$\$[^$]*\$\$|(?:\[?!\[[^\[\]]*\]{_TARGET}(?:\]{_TARGET})?\s*)+"
+    r"|:::+(?: *\{[^\r\n]*|[^\s\[]*+(?:\[[^\r\n]*| +\S++){0,4})"
     r"|(?s:(?:import (?:[^'\"]* from )?['\"]|export (?:const|default|function) ).*)"
 )
 _FORMULA_END = re.compile(r"\$\$ *+(?:\([^()$]*\) *)?(?![^\r\n])")
 _DIRECTIVE = re.compile(
-    r"\{(?:admonition|attention|caution|danger|hint|important|note|tip|warning)"
+    r"(?:\{|ad-)(?:admonition|attention|caution|danger|epigraph|figure|hint|important|note|seealso"
+    r"|tip|warning)\}?"
 )
 _NOTE_LABEL = re.compile(r"\[\^[^\s\]]+\]:\s*")
 _CLOSING_HASHES = re.compile(r"\s#+$")
@@ -74,6 +77,7 @@ def markdown_document(text: str, path: Path | str = "the Markdown") -> Document:
     # Only the blocks are wanted, so the slower inline rules are off.
     reader = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 3}).enable("table")
     reader.use(admon_plugin).use(dollarmath_plugin).use(footnote_plugin, move_to_end=False)
+    reader.block.ruler.before("lheading", "formula", _is_formula, {"alt": ["paragraph"]})
     blocks, before = [], ""
     tokens = reader.disable("inline").parse(body)
     if tokens and tokens[-1].type == "fence" and not _is_closed(fence := tokens[-1]):
@@ -98,12 +102,20 @@ def markdown_document(text: str, path: Path | str = "the Markdown") -> Document:
             elif token.type == "tr_open":
                 blocks += _parts(text, start, end, _PIPE, holds_sentence)
             elif _may_be_prose(token):
-                start = starts[token.map[0] + (token.type == "fence")]
+                if token.type == "fence":  # a note may start on the fence's own line
+                    name = _DIRECTIVE.search(text, start, starts[token.map[0] + 1])
+                    is_inline = name and holds_sentence(token.info[len(name[0]) :])
+                    start = name.end() if name and is_inline else starts[token.map[0] + 1]
                 end = starts[token.map[1] - (token.type == "fence" and _is_closed(token))]
                 is_wanted = reads_as_prose if token.type == "code_block" else holds_sentence
                 blocks += _parts(text, start, end, BLANK_LINE, is_wanted)
         before = token.type
     return Document(text, blocks=[block for block in blocks if _is_prose(text, block)])
+
+
+def _is_formula(state: StateBlock, line: int, _: int, ends_paragraph: bool) -> bool:
+    """One needs no blank line before it."""
+    return ends_paragraph and state.src[state.bMarks[line] : state.eMarks[line]].strip() == "$$"
 
 
 def _may_be_prose(token: Token) -> bool:

@@ -59,7 +59,10 @@ def runs_on(before: Line, line: Line) -> bool:
 
 
 def without_margins(pages: Sequence[list[Row]]) -> list[list[Row]]:
-    """The pages without their numbers and running heads, which would land inside sentences."""
+    """The pages without their numbers and running heads, which would land inside sentences.
+
+    A head as large as the text may be a part of it, such as "Question 2". It stays, unparsed.
+    """
 
     def outermost(page: list[Row]) -> Iterator[Line]:
         """The top and bottom lines, where they stand apart from the others."""
@@ -89,14 +92,19 @@ def without_margins(pages: Sequence[list[Row]]) -> list[list[Row]]:
         """Away from the edge, it takes more to tell it from a total or a numbered heading."""
         uses = max(seen[key] for key in keys(line))
         if number := _PAGE_NUMBER.fullmatch(line.text):
-            return line.margin < _EDGE or uses > 1 or number[1] == str(line.page)
-        return uses > 1 if line.margin < _EDGE else uses > 2 and not line.is_bold
+            is_marked = not line.text.isdigit() and line.margin < _EDGE  # as "Page 7" is
+            return is_marked or uses > 1 or number[1] == str(line.page)
+        is_outside = uses > 2 and not line.is_bold and line.margin < 2.5 * _EDGE
+        return uses > 1 if line.margin < _EDGE else is_outside
 
     for margin in margins:
         for line in filter(is_furniture, margin):
             row = [x for x in margin if abs(x.height - line.height) < 1]
             if line.margin < _EDGE or all(map(is_furniture, row)):
-                gone.add(id(line))
+                line.is_prose = False
+                is_small = line.size < 0.95 * body and not has_ended(line.text)
+                if is_small or _PAGE_NUMBER.fullmatch(line.text):
+                    gone.add(id(line))
     rows = ([[line for line in row if id(line) not in gone] for row in page] for page in pages)
     return [list(filter(None, page)) for page in rows]
 
@@ -105,13 +113,18 @@ def in_reading_order(page: Sequence[Row]) -> Iterator[Line]:
     """Line numbers, and stamps in the margin, come last."""
     rows = [row for row in page if not row[0].is_sideways]
     marks = [_LINE_NUMBER.match(row[0].text) for row in rows]
-    counting = [n for n, (a, b) in enumerate(pairwise(marks)) if a and b and int(b[1]) > int(a[1])]
+    counts = [int(mark[1]) if mark else -9 for mark in marks]
+    counting = [n for n, (a, b) in enumerate(pairwise(counts)) if b == a + 1]
     running = sum(
         holds_sentence(x.text) and not has_ended(x.text) for x in (rows[n][-1] for n in counting)
     )
     numbers = []
     is_each = 2 * len(counting) >= len(rows) and 4 * running > len(counting)
-    if is_each or any(_is_numbered(a) and _flows(a[1], b[-1]) for a, b in pairwise(rows)):
+    is_each = is_each and (1 in counts or len(counting) > 9)  # and not a few years in a row
+    apart = [count for row, count in zip(rows, counts, strict=True) if _is_numbered(row)]
+    is_regular = 2 * sum(b - a in (1, 5, 10) for a, b in pairwise(apart)) >= len(apart) - 1
+    flows = any(_is_numbered(a) and _flows(a[1], b[-1]) for a, b in pairwise(rows))
+    if is_each or (is_regular and flows):
         for row, mark in zip(rows, marks, strict=True):
             if mark and (is_each or _is_numbered(row)):
                 numbers.append(replace(row[0], text=mark[1]))
@@ -175,9 +188,12 @@ def _unfolded(rows: Sequence[Row]) -> Iterator[Line]:
                 if is_talk and len(row) == 2 and TURN.fullmatch(row[0].text + " "):
                     yield replace(row[1], speaker=row[0].text.rstrip(":：. "))
                 elif len(run) == 1 and len(row) < 3 and not (is_at_edge and _is_table_row(row)):
-                    yield replace(line := _merged(row), is_prose=not _LEADER.search(line.text))
+                    line = _merged(row)
+                    yield replace(line, is_prose=line.is_prose and not _LEADER.search(line.text))
                 else:
                     for cell in row:
                         gap = "\n" if cell is row[0] else "\t"
-                        yield replace(cell, gap=gap, is_prose=holds_sentence(cell.text))
+                        yield replace(
+                            cell, gap=gap, is_prose=cell.is_prose and holds_sentence(cell.text)
+                        )
         start = end

@@ -1,5 +1,6 @@
 """A document put together from the pieces of text that a reader finds in a file."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
@@ -11,7 +12,10 @@ from ...text.words import MAX_CHARACTERS, is_visible
 from ..lines import TOO_LONG
 
 APART = "\n\n"
-RAISED = str.maketrans("0123456789+-−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾")
+_RAISED = str.maketrans("0123456789+-\u2011−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁻⁼⁽⁾")
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+# But 1º and 2ᵉ.
+_EXPONENT = re.compile(r"[-−+]?(?:\d+[./]\d+|\w*[-−+/]\w+|\d+[a-z]|[b-df-nq-zα-ω])")
 _ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}
 _ROMAN |= {"X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1}
 
@@ -57,10 +61,20 @@ def document_of(pieces: Iterable[Piece], path: Path) -> Document:
     )
 
 
+def shifted(text: str, way: str) -> str:
+    """Text that is raised ("sup") or lowered, so that 10⁶ does not become 106."""
+    if way == "sup" and _EXPONENT.fullmatch(text.strip()) and re.search(r"[^\W\d]|[./]", text):
+        return f"^({text})" if re.search(r"\w[-−+/]", text) else f"^{text}"
+    is_worded = re.search(r"[^\d\s,+−=()–\u2011-]", text)
+    return text if is_worded else text.translate(_RAISED if way == "sup" else _LOWERED)
+
+
 def numeral(number: int, kind: str) -> str:
     """`kind` is Word's name for it. Other scripts' numerals are given in digits."""
     text = {"none": "", "decimalZero": f"{number:02}"}.get(kind, str(number))
-    if kind.endswith("Letter") and 0 < number < 800:
+    if kind.startswith("ordinal"):
+        text += {1: "st", 2: "nd", 3: "rd"}.get(number % 10 * (number % 100 // 10 != 1), "th")
+    elif kind.endswith("Letter") and 0 < number < 800:
         text = chr(ord("A") + (number - 1) % 26) * ((number + 25) // 26)
     elif kind.endswith("Roman") and 0 < number < 4000:
         text = ""

@@ -36,6 +36,7 @@ _NAME = r"\p{Lu}[\w.'’-]{0,20}(?:" + PARTICLES + r"\s[\p{Lu}\d(#][\w.'’/)-]{
 _TURN = regex.compile(
     rf"(?P<mark>(?:>>+|[-–—](?!\d))\s*)?(?:(?P<name>{_NAME}|\p{{Han}}{{1,6}})(?::\s+|:$|：))?"
 )
+_LABEL = regex.compile(r"(?![-–—>])\[?([^:!?]{1,60}?)\]?: +")
 _SOUND = regex.compile(r"\[[^\[\]]*\]|<[^<>]*>|\((?:[^()\p{Ll}\p{Lo}]*|\p{Lo}{1,8})\)|[♪♫\s]+")
 
 
@@ -54,7 +55,7 @@ def read_subtitles(path: Path, encoding: str) -> Document:
     cues = list(_cues(lines, is_vtt=path.suffix.lower() == ".vtt"))
     if not any(map(_TIMES.fullmatch, lines)) and any(cues):
         raise ValueError(f"{path} cannot be read as subtitles, since no line has a cue's times.")
-    return document_of(_paragraphs(list(_once([cue for cue in cues if cue]))), path)
+    return document_of(_paragraphs(_with_voices(list(_once([cue for cue in cues if cue])))), path)
 
 
 def _cues(lines: Sequence[str], is_vtt: bool) -> Iterator[list[_Line]]:
@@ -80,7 +81,7 @@ def _cues(lines: Sequence[str], is_vtt: bool) -> Iterator[list[_Line]]:
 
 
 def _unescaped(text: str) -> str:
-    return _ESCAPE.sub(lambda found: html.unescape(found[0]), text)
+    return _ESCAPE.sub(lambda found: html.unescape(found[0]), text).strip("\u200e\u200f")
 
 
 def _seconds(time: str) -> float:
@@ -109,13 +110,26 @@ def _once(cues: Sequence[list[_Line]]) -> Iterator[_Line]:
 
 def _repeated(before: list[_Line], cue: list[_Line]) -> int:
     """How many characters at the start of a cue are the last lines of the one that it follows."""
-    if not before or cue[0].start - before[0].end > 0.5:
+    if not before or cue[0].start - before[0].end > _PAUSE:
         return 0
     text = " ".join(line.text for line in cue) + " "
     ends = (" ".join(line.text for line in before[-count:]) for count in (4, 3, 2, 1))
     # A line can grow word by word, but "No." and then "No. Never." are both said.
     ends = (end for end in ends if not has_ended(end) or len(end) >= len(cue[0].text))
-    return next((len(end) for end in ends if text.startswith(end + " ")), 0)
+    return next((len(x) for x in ends if text.startswith(x + space_between(x, x[-1:]))), 0)
+
+
+def _with_voices(lines: list[_Line]) -> list[_Line]:
+    """A meeting's captions name nearly every line, and people call themselves anything."""
+    found = [_LABEL.match(line.text) for line in lines]
+    found = [None if label and LEAD_IN.fullmatch(label[1]) else label for label in found]
+    uses = Counter(label[1] for label in found if label)
+    if uses.total() < 0.8 * len(lines) or max(uses.values(), default=0) < 2:
+        return lines
+    return [
+        replace(line, text=line.text[label.end() :], voice=label[1]) if label else line
+        for line, label in zip(lines, found, strict=True)
+    ]
 
 
 def _paragraphs(lines: Sequence[_Line]) -> Iterator[Piece]:

@@ -5,7 +5,7 @@ import math
 import unicodedata
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby, pairwise
 from operator import attrgetter
@@ -15,13 +15,14 @@ import regex
 from pypdfium2 import PdfPage, raw
 
 from ...text.words import is_visible
+from .direction import RIGHT_TO_LEFT, Box, reading_order
 from .pages import Line, Row
-from .pieces import RAISED
+from .pieces import shifted
 
 # PDFium puts this control code in the place of a hyphen and the line break after it.
 _WORD = regex.compile(r"[^\s\x02]+\x02?|\x02")
 _SLANTED = -1  # as a watermark is
-_FIGURE = regex.compile(r"[\d−-]")
+_FIGURE = regex.compile(r"[\d−]")
 _ARABIC = regex.compile(r"[\p{Arabic}&&\p{L}]{2,}", regex.V1)
 _LIGATURE = regex.compile("[\ufb00-\ufb06]")
 _BOLD = regex.compile(rb"(?i)bold|black|-medi\b|cmbx")
@@ -47,6 +48,7 @@ class TextLayer:
 
     def __init__(self, page: PdfPage, number: int) -> None:
         self._number, self._turn, self.text = number, 0, page.get_textpage()
+        self._places: Sequence[int] = range(self.text.count_chars())  # in the order of reading
         sample = range(0, self.text.count_chars(), 1 + self.text.count_chars() // 200)
         real = (index for index in sample if not raw.FPDFText_IsGenerated(self.text, index))
         turns = Counter(self._style(index).turn for index in real)
@@ -55,6 +57,7 @@ class TextLayer:
         if page.get_rotation() != 90 * self._turn:  # PDFium orders the lines as they are shown
             page.set_rotation(90 * self._turn)
             self.text = page.get_textpage()
+            self._places = range(self.text.count_chars())
         box = page.get_cropbox()
         self._bottom, self._top = sorted(
             self._upright(*corner).imag for corner in (box[:2], box[2:])
@@ -64,20 +67,25 @@ class TextLayer:
         # One at a time, since the text of a whole page can omit characters, and shift the rest.
         codes = map(partial(raw.FPDFText_GetUnicode, self.text), range(self.text.count_chars()))
         text = "".join(chr(code) if 0 < code <= 0x10FFFF else "\ufffd" for code in codes)
-        found = _WORD.finditer(self._with_ligatures_turned(text))
+        if RIGHT_TO_LEFT.search(text):
+            text, self._places = reading_order(self._with_ligatures_turned(text), self._box)
+        words = (self._word(own) for own in _WORD.finditer(text) if is_visible(own[0]))
+        return map(self._cells, _with_strays(self._level_runs(words)))
+
+    def _level_runs(self, words: Iterable[_Word]) -> Iterator[list[_Word]]:
         row, tallest = list[_Word](), _Style(0, 0, 0, b"")
-        for word in (self._word(own) for own in found if is_visible(own[0])):
+        for word in words:
             # PDFium's own line breaks also fall at an exponent, or where the direction changes.
             step = abs(word.style.height - tallest.height) / max(word.style.size, tallest.size)
             if row and (
                 word.style.turn != tallest.turn or (step > 0.6 and tallest.turn == self._turn)
             ):
-                yield self._cells(row)
+                yield row
                 row = []
             tallest = word.style if not row or word.style.size >= tallest.size else tallest
             row.append(word)
         if row:
-            yield self._cells(row)
+            yield row
 
     def _cells(self, row: list[_Word]) -> Row:
         starts, reach, cells = [], -math.inf, defaultdict[int, list[_Word]](list)
@@ -94,12 +102,20 @@ class TextLayer:
         styles = sorted(word.style for word in words for _ in word.found[0][:5])
         size, height, turn, _ = styles[len(styles) // 2]
 
-        def shown(figure: regex.Match, start: int) -> str:
-            own = self._style(start + figure.start())
-            is_raised = own.size < 0.9 * size and own.height > height + 0.2 * size
-            return figure[0].translate(RAISED) if is_raised else figure[0]
+        def way(index: int) -> str:
+            own = self._style(index)
+            rise = (own.height - height) / size * (own.size < 0.9 * size)
+            return "sup" if rise > 0.2 else "sub" if rise < -0.08 else ""
 
-        texts = [_FIGURE.sub(partial(shown, start=w.found.start()), w.found[0]) for w in words]
+        def shown(word: regex.Match) -> str:
+            runs = groupby(range(*word.span()), way)
+            parts = (("".join(word.string[n] for n in run), own) for own, run in runs)
+            return "".join(shifted(text, own) if own else text for text, own in parts)
+
+        texts = [
+            shown(w.found) if _FIGURE.search(w.found[0]) or w.style.size < size else w.found[0]
+            for w in words
+        ]
         for number, (before, word) in enumerate(pairwise(words)):
             touches = (
                 abs(word.left - before.right) < 0.2 * size and word.style.size != before.style.size
@@ -136,12 +152,20 @@ class TextLayer:
     def _word(self, found: regex.Match) -> _Word:
         # In a word of two directions, the first and last letters need not be outermost.
         ends = (found.start(), found.end() - 1) if found[0].isascii() else range(*found.span())
-        boxes = [self.text.get_charbox(index, loose=True) for index in ends]
-        sides = [self._upright(*corner).real for box in boxes for corner in (box[:2], box[2:])]
+        sides = [side for index in ends for side in self._sides(index)]
         middle = (found.start() + found.end() - 1) // 2
         return _Word(found, min(sides), max(sides), max(map(self._style, {found.start(), middle})))
 
+    def _sides(self, index: int) -> list[float]:
+        box = self.text.get_charbox(self._places[index], loose=True)
+        return sorted(self._upright(*corner).real for corner in (box[:2], box[2:]))
+
+    def _box(self, index: int) -> Box:
+        (left, right), style = self._sides(index), self._style(index)
+        return Box(left, right, style.height, style.size)
+
     def _style(self, index: int) -> _Style:
+        index = self._places[index]
         matrix, x, y = raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
         name = ctypes.create_string_buffer(256)
         raw.FPDFText_GetMatrix(self.text, index, matrix)
@@ -154,6 +178,21 @@ class TextLayer:
 
     def _upright(self, x: float, y: float) -> complex:
         return complex(x, y) * (-1j) ** self._turn
+
+
+def _with_strays(runs: Iterable[list[_Word]]) -> list[list[_Word]]:
+    """A browser draws some links last. They go back into the line that has a gap for them."""
+    rows, by_height = list[list[_Word]](), dict[int, list[_Word]]()
+    for run in runs:
+        first, last = run[0], run[-1]
+        row = by_height.setdefault(round(first.style.height), run)
+        gap = min(max(word.left - last.right, first.left - word.right) for word in row)
+        if row is not run and -1 < gap < 0.5 * first.style.size and row[0].left <= row[-1].left:
+            at = sum(word.left < first.left for word in row)
+            row[at:at] = run
+        else:
+            rows.append(run)
+    return rows
 
 
 def _cleaned(text: str) -> str:

@@ -20,6 +20,7 @@ _SUSPENDED = regex.compile(
 _PREFIX = regex.compile(
     r"(?i)(?:well|self|half|ill|high|low|long|short|full|non)-(?!ness|ish)\w{4}"
 )
+_ADDRESS = regex.compile(r"(?:://|www\.)\S*$")
 _HANGUL = regex.compile(r"\p{Hangul}{2}")
 _CAPTION = regex.compile(r"\[?\p{L}{1,12}\.? ?\d+[.:\]]\s")  # such as "Figure 2: "
 _NEARBY = 4  # lines on either side that show a column's width
@@ -169,10 +170,11 @@ def _stops_short(lines: Sequence[Line], number: int, goes_on: bool) -> bool:
     word = (after.right - after.left) * letters / len(after.text)
     # A first line may be indented, and word processors do not always fill a line.
     needed = line.right - line.left + 1.3 * word + 4 * line.size
+    half = 0.5 * column_width(_NEARBY)
     if goes_on:
-        return needed < 0.5 * column_width(_NEARBY)
+        return needed < half
     # Within a sentence only its neighbours count, since a quotation is narrower than its column.
-    return needed < column_width(_NEARBY if has_ended(line.text) else 1)
+    return needed < max(column_width(_NEARBY if has_ended(line.text) else 1), half)
 
 
 def _joined(
@@ -183,6 +185,8 @@ def _joined(
     for number, (line, after) in enumerate(pairwise(lines)):
         left, right = _DIVIDED.search(line.text), _WORD.match(after.text)
         mark = line.text[-1]
+        if left and _ADDRESS.search(line.text):
+            continue
         if left and _SUSPENDED.match(after.text):
             texts[number] += " "
         elif left and right and mark != "–" and _is_one_word(left[1], right[0], words, divides):

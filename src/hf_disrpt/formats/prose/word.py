@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from zipfile import ZipFile
 
+import regex
 import turbohtml
 from lxml import etree
 
@@ -19,7 +20,7 @@ from ...core.document import Document
 from ..sizes import MAX_MARKUP_BYTES, check_archive, read_as
 from .flow import Flow
 from .pieces import document_of
-from .word_styles import Styles, attribute, is_on, symbol, value
+from .word_styles import Styles, attribute, in_font, is_on, symbol, value
 
 _UNSEEN = {"del", "moveFrom", "rt", "pPr", "rPr", "sectPr", "sdtPr", "docParts"}
 # What goes before and after an element's text.
@@ -32,7 +33,7 @@ _AROUND = {
     "noBreakHyphen": ("-", ""),
     "oMathPara": ("<pre><code>", "</code></pre>"),
     "num": ("(", ")/"),
-    **dict.fromkeys(("f", "den", "d"), ("(", ")")),
+    **dict.fromkeys(("f", "den"), ("(", ")")),
     "deg": ("<sup>", "</sup>√("),
     "rad": ("", ")"),
     "fName": ("", " "),
@@ -40,7 +41,10 @@ _AROUND = {
 }
 _SHIFTS = {"superscript": ("<sup>", "</sup>"), "subscript": ("<sub>", "</sub>")}
 # The fields that have no stored result, since Word draws them: old furigana, and symbols.
-_DRAWN = re.compile(r'\s*(?:EQ .*\),(?P<base>.*)\)|SYMBOL (?P<code>\d{1,4}) \\f "(?P<font>[^"]*)")')
+_DRAWN = regex.compile(
+    r"(?i)\s*(?:EQ\s+\\f\((?P<text>[^,;]*)[,;](?P<text>.*)\)|EQ .*,(?P<text>.*)\)"
+    r'|MACROBUTTON\s+\S+ (?P<text>.*)|SYMBOL (?P<code>\d{1,4}) \\f "(?P<font>[^"]*)")'
+)
 _AFTER_THE_BODY = ("diagramData", "footnotes", "endnotes", "header", "footer")
 
 
@@ -94,7 +98,9 @@ class _Converter:
         if tag in _UNSEEN:
             return ""
         if tag == "t":
-            return "" if any(self._fields) else html.escape(element.text or "")
+            fonts = self._styles.of_run(element.getparent(), style, "rFonts")
+            text = in_font(element.text or "", "" if fonts is None else attribute(fonts, "ascii"))
+            return "" if any(self._fields) else html.escape(text)
         if tag == "p":
             return self._paragraph(element)
         if tag == "txbxContent":  # it floats beside its paragraph, and must not cut a sentence
@@ -116,16 +122,34 @@ class _Converter:
             and element.getprevious().tag == element.tag
         ):
             before = ","
+        if tag == "d":
+            signs = (value(element.find("{*}dPr/{*}" + name)) for name in ("begChr", "endChr"))
+            before, after = (
+                html.escape(x if y is None else y) for x, y in zip("()", signs, strict=True)
+            )
+        if tag == "rad" and element.find("{*}deg") is None:
+            before = "√("
+        if tag == "acc":
+            after = html.escape(value(element.find("{*}accPr/{*}chr")) or "\u0302")
+        if tag == "textpath" and element.get("string"):  # WordArt
+            before, after = f"<div>{html.escape(element.get('string'))}", "</div>"
+        if tag == "OLEObject":
+            message = f"{self._path}: its embedded objects, such as old equations, are left out."
+            warnings.warn(message, stacklevel=1)
         if tag == "naryPr":
             return html.escape(value(element.find("{*}chr")) or "∫")
         if tag == "r":
             if is_on(self._styles.of_run(element, style, "vanish")):
+                for mark in element.iterfind("{*}fldChar"):  # a field may end in hidden text
+                    self._field(mark)
                 return ""
             shift = value(self._styles.of_run(element, style, "vertAlign"))
             # An exponent may also be only moved up, by two points or more.
             if abs(rise := self._height(element, style) - self._baseline) >= 4 and not shift:
                 shift = "superscript" if rise > 0 else "subscript"
             before, after = _SHIFTS.get(shift or "", ("", ""))
+            if is_on(element.find("{*}rPr/{*}strike")):
+                before, after = f"<s>{before}", f"{after}</s>"
         inner = "".join([self._html(child, style) for child in element])
         return before + inner + after
 
@@ -141,11 +165,18 @@ class _Converter:
             self._fields.append(" ")
             choices = element.findall(".//{*}listEntry")
             chosen = choices[int(value(element.find(".//{*}result")) or 0) :]
+            if (box := element.find(".//{*}checkBox")) is not None:
+                state = box.find("{*}checked")
+                return "☐☒"[is_on(box.find("{*}default") if state is None else state)]
             return (value(chosen[0]) or "") if chosen else ""
         if self._fields and kind != "end":
             self._fields[-1] = "" if kind else self._fields[-1] + (element.text or "")
         elif self._fields and (drawn := _DRAWN.match(self._fields.pop())):
-            return symbol(drawn["font"], int(drawn["code"])) if drawn["code"] else drawn["base"]
+            return (
+                symbol(drawn["font"], int(drawn["code"]))
+                if drawn["code"]
+                else "/".join(drawn.captures("text"))
+            )
         return ""
 
     def _paragraph(self, paragraph: etree._Element) -> str:
@@ -160,16 +191,18 @@ class _Converter:
         # Without its mark, a paragraph runs on into the next. A hidden mark also ends a heading.
         marks = ("del", "moveFrom", *(() if text else ("vanish",)))
         is_gone = any(is_on(paragraph.find("{*}pPr/{*}rPr/{*}" + name)) for name in marks)
+        frame = paragraph.find("{*}pPr/{*}framePr")
+        is_gone |= frame is not None and attribute(frame, "dropCap") in ("drop", "margin")
         if is_gone and (not text or getattr(paragraph.getnext(), "tag", "") == paragraph.tag):
             self._carried = text
             return ""
         number = self._styles.number(paragraph, style)
         tag = self._styles.tag(paragraph, style) or ("div" if number is None else "li")
         # Word parts one raised number into several runs at will.
-        text = text.replace("</sup><sup>", "")
+        text = text.replace("</s><s>", "").replace("</sup><sup>", "")
         text = f"{html.escape(number)} {text}" if number else text
         boxes, self._boxes = self._boxes, []
-        own = f"<pre><code>{text}</code></pre>" if tag == "pre" else f"<{tag}>{text}</{tag}>"
+        own = f"<pre><code>{text}</code></pre>" if tag == "code" else f"<{tag}>{text}</{tag}>"
         return (own if text else "") + "".join([self._html(box) for box in boxes])
 
     def _embed(self, name: str) -> str:

@@ -9,9 +9,7 @@ from lxml.etree import _Element as Element
 from .pieces import numeral
 
 _HEADING = re.compile(r"heading (\d)|title")
-_UNPARSED = re.compile(
-    r"toc \d|code|code block|source code|html preformatted|preformatted text|macro"
-)
+_UNPARSED = re.compile(r"toc \d|table of figures|code|code block|source code|macro")
 
 # Word stores some characters by their place in an old font. These are from 32 to 126, and from 161.
 _SYMBOL = (
@@ -74,6 +72,8 @@ class Styles:
         for owner in paragraph, *self._chain(style):
             name = (value(_first("name", owner)) or "").lower()
             if _UNPARSED.fullmatch(name):
+                return "code"
+            if "preformatted" in name:  # which pasted prose often is
                 return "pre"
             if level := value(_first("pPr/outlineLvl", owner)):
                 return None if level == "9" else f"h{min(6, int(level) + 1)}"
@@ -87,8 +87,9 @@ class Styles:
         own = self._lists.get(value(_first("pPr/numPr/numId", *owners)))
         if own is None or (kind := self._kind_of(own)) is None:
             return None
-        depth = int(value(_first("pPr/numPr/ilvl", *owners)) or 0)
         changes, plain = _by("ilvl", own, "lvlOverride"), _by("ilvl", kind, "lvl")
+        linked = (n for n, lvl in plain.items() if style and value(_first("pStyle", lvl)) == style)
+        depth = int(value(_first("pPr/numPr/ilvl", *owners)) or next(linked, None) or 0)
 
         def setting(level: int, name: str) -> str | None:
             return value(
@@ -129,6 +130,13 @@ class Styles:
         kind = self._kinds.get(value(_first("abstractNumId", own)))
         linked = _first("pPr/numPr/numId", *self._chain(value(_first("numStyleLink", kind))))
         return self._kinds.get(value(_first("abstractNumId", self._lists.get(value(linked)))), kind)
+
+
+def in_font(text: str, font: str | None) -> str:
+    """In the font Symbol, an m is a μ."""
+    if font not in _FONTS:
+        return text
+    return re.sub("[!-~\xa1-\xff\uf020-\uf0ff]", lambda x: symbol(font, ord(x[0])), text)
 
 
 def symbol(font: str, code: int) -> str:

@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element
 from xml.parsers.expat import ErrorString
 
 from ...core.document import Document, Origin
+from ...core.labels import label_of
 from ...core.nodes import under_one_root
 from ...text.words import Offsets, is_visible
 from ..lines import FormatError, read_lines
@@ -35,6 +36,12 @@ class XmlOrigin(Origin):
     places: dict[str, Offsets] = field(default_factory=dict)
     # The same for the side of a relation, which takes the node's own satellites with it.
     relation_places: dict[str, Offsets] = field(default_factory=dict)
+
+    @property
+    def classes(self) -> list[tuple[str, str, str]]:
+        """The declared relations, as a parser lists its own."""
+        named = (own for own in sorted(self.relations) if own[0].strip())
+        return [("NN" if kind == MULTINUC else "NS", label_of(x) or "_", x) for x, kind in named]
 
 
 def read_rs3(path: Path, encoding: str = "utf-8") -> list[Document]:

@@ -1,6 +1,7 @@
 """Tables with one document a row."""
 
 import math
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -28,6 +29,8 @@ from .table_rows import (
 
 TABLE_FORMATS = ("csv", "tsv", "xlsx", "parquet")
 MAX_TITLE_ROWS = 50
+# The cells by which the further headers of Qualtrics and SurveyMonkey are known.
+_SURVEY = re.compile(r'\{"ImportId"|(?:Response ID|Open-Ended Response)$')
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +90,15 @@ def is_table(path: Path, kind: str, fields: Fields, encoding: str) -> bool:
         return kind in TABLE_FORMATS
     with open_text(path, encoding) as file:
         lines = (content(line).strip() for _, line in numbered_lines(file, path))
-        return not next(filter(None, lines), "").startswith(("{", "["))
+        return not re.match(r"\{|\[\s*(\{|$)", next(filter(None, lines), ""))
+
+
+def has_column(path: Path, field: str, encoding: str) -> bool:
+    """Whether a text file starts with a header of tabs that has this name."""
+    with open_text(path, encoding) as file:
+        lines = [content(line) for _, line in islice(numbered_lines(file, path), 5)]
+    cells = (cell.strip('"') for line in lines if "\t" in line for cell in line.split("\t"))
+    return _plain(field) in map(_plain, cells)
 
 
 def table_documents(
@@ -112,7 +123,7 @@ def table_documents(
         readings = {s: partial(csv_rows, path, encoding, s, strict=False) for s in SEPARATORS}
         separator, header = min(
             _headers(readings, fields, path).items(),
-            key=lambda item: (len(item[1].cells) == 1, item[1].number),
+            key=lambda item: (item[1].is_doubtful, len(item[1].cells) == 1, item[1].number),
         )
         if len(header.cells) == 1:  # a comma in a lone column is part of the text
             separator = "\t" if kind != "csv" else NO_SEPARATOR
@@ -144,14 +155,14 @@ def _headers(readings: Mapping[str, Rows], fields: Fields, path: Path) -> dict[s
     if not found:
         best = min(likeliest, key=lambda row: (row.width == 1, row.number))
         raise _no_column(path, field, _names(best.cells), "--text-field")
-    if not (sure := {name: header for name, header in found.items() if not header.is_doubtful}):
+    if all(header.is_doubtful for header in found.values()):
         number = next(iter(found.values())).number
         raise ValueError(
-            f"{path}: row {number} has a cell {field!r}, but the rows above it look like a table "
+            f"{path}: row {number} has a cell {field!r}, but other rows look like a table "
             f"too. If it is the header, add --header-row {number}. If not, name the column of the "
             "texts with --text-field."
         )
-    return sure
+    return found
 
 
 def _likeliest(rows: Sequence[_Header]) -> list[_Header]:
@@ -172,12 +183,17 @@ def _header_among(rows: Sequence[_Header], field: str) -> _Header | None:
     index = next((i for i in named if i <= named[0] + 3 and rows[i].width > 1), named[0])
     header, above = rows[index], [row for row in rows[:index] if row.width]
     touching = list(takewhile(lambda row: row.width, reversed(rows[:index])))
+    if not any(a.width and b.width for a, b in pairwise(rows)):  # an empty line follows each
+        touching = above
     if header.width > 1:
         has_values = any(str(c).isdigit() or holds_sentence(str(c)) for c in header.cells)
         rivals = above if has_values else touching
         is_doubtful = any(
             row.extent >= header.extent for row in rivals if has_values or row.width > 1
         )
+        # The name is a value if it comes back, in a row that is no copy of the header.
+        again = [i for i in named if i > index and rows[i].cells != header.cells]
+        is_doubtful |= any(has_values or above or not rows[i - 1].width for i in again)
     else:  # a title has one line, and a column of texts has more
         is_doubtful = len(touching) > 1 or any(has_ended(str(row.cells[0])) for row in above[1:])
     # Or the file has one column, and a text that starts with the column's name and a comma.
@@ -192,10 +208,10 @@ def _no_column(path: Path, field: str, names: Sequence[str], flag: str) -> Value
 
 
 def _below(rows: Iterator[Row], header: _Header) -> Iterator[Row]:
-    """The rows that are not empty, without the further headers of a Qualtrics survey."""
+    """The rows that are not empty, without the further headers of a survey."""
     rows = (row for row in rows if row[0] > header.number and any(map(_is_filled, row[1])))
     top = list(islice(rows, 2))
-    marked = [n for n, row in enumerate(top, start=1) if str(row[1][0]).startswith('{"ImportId"')]
+    marked = [n for n, row in enumerate(top, start=1) if any(map(_SURVEY.match, map(str, row[1])))]
     return chain(top[max(marked, default=0) :], rows)
 
 
@@ -210,6 +226,7 @@ def _documents(
     # A workbook does not store the empty cells at the end of a row.
     needed = max(n for n, name in enumerate(names, start=1) if name) if place == "line" else 0
     types, unknown = dict(zip(names, header.types, strict=False)), list[int]()
+    unnamed = 0
     for count, (number, cells) in enumerate(rows, start=1):
         if len(cells) < needed:
             found = f"{path}, line {number} is the first row with fewer cells than the header"
@@ -226,9 +243,13 @@ def _documents(
             }
             text, name = check_text(_text(record[text_key])), _id(record.get(id_key), count)
             unknown += [number] * isinstance(record[text_key], Unknown)
+            unnamed += id_key in names and not _is_filled(record[id_key])
             yield Document(text, id=name, _origin=CellsOrigin(record, id_key, types=types))
         except ValueError as error:
             yield ValueError(f"{path}, {place} {number}: {error}")
+    if unnamed:
+        found = f"{unnamed} rows have no {id_key}, so they get their numbers"
+        warnings.warn(f"{path}: {found}, which other rows may have as ids.", stacklevel=2)
     if unknown:
         found = (
             f"{len(unknown)} texts, as in row {unknown[0]}, are errors or formulas with no result"

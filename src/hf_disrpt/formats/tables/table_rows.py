@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Row = tuple[int, Sequence[object]]  # its line or row number, and its cells
 Rows = Callable[[], Iterator[Row]]  # from the top, each time that it is called
 
-SEPARATORS = ",;\t|"
+SEPARATORS = "\t,;|"  # a column's name may have any of them but the first
 NO_SEPARATOR = "\0"  # which no text file has
 
 _SELDOM_QUOTED = ("\t", "|")
@@ -164,13 +164,18 @@ def _sheet_rows(path: Path, book: Callable[[bool], Workbook], name: str) -> Iter
 
 def parquet_rows(path: Path) -> Iterator[Row]:
     """The names of the columns come first, and then their types."""
+    from pyarrow import int64
     from pyarrow.parquet import ParquetFile
 
     with read_as(path, "a Parquet file"), ParquetFile(path, buffer_size=1 << 20) as file:
-        yield 0, file.schema_arrow.names
-        yield 0, file.schema_arrow.types
+        # pandas stores an index that counts, such as 101, 102, 103, only as a note.
+        indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+        ranges = [own for own in indexes if isinstance(own, dict) and own["name"] is not None]
+        yield 0, [*(own["name"] for own in ranges), *file.schema_arrow.names]
+        yield 0, [*(int64() for _ in ranges), *file.schema_arrow.types]
         batches = file.iter_batches(batch_size=64, use_threads=False)
         rows: Iterable[Sequence[object]] = (
             row for b in batches for row in zip(*(c.to_pylist() for c in b.columns), strict=True)
         )
-        yield from enumerate(rows, start=1)
+        for number, row in enumerate(rows):
+            yield number + 1, [*(own["start"] + number * own["step"] for own in ranges), *row]

@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from itertools import chain, count, islice
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -38,10 +38,13 @@ class Typed(NamedTuple):
 
 
 @contextmanager
-def uniform(rows: Iterable[Record], known: Columns) -> Iterator[tuple[Columns, Iterator[Record]]]:
+def uniform(
+    rows: Iterable[Record], known: Columns, kept: tuple[type, ...] = ()
+) -> Iterator[tuple[Columns, Iterator[Record]]]:
     """All the columns, and the rows with a value of the column's type, or None, in each.
 
     Any row can bring a new column or type, so the rows wait in a temporary file until the last.
+    Values of the types `kept` stay as they are.
     """
     columns, size = Columns(), 0
     with SpooledTemporaryFile(1 << 20) as spool:
@@ -53,7 +56,10 @@ def uniform(rows: Iterable[Record], known: Columns) -> Iterator[tuple[Columns, I
         spool.seek(0)
         columns = columns or known
         stored = (pickle.load(spool) for _ in range(size))
-        yield columns, ({n: _as(kind, row.get(n)) for n, kind in columns.items()} for row in stored)
+        yield (
+            columns,
+            ({n: _as(kind, row.get(n), kept) for n, kind in columns.items()} for row in stored),
+        )
 
 
 def _type_of(value: object) -> Any:
@@ -69,12 +75,18 @@ def _type_of(value: object) -> Any:
 def _common(one: Any, other: Any) -> Any:
     if one is None or other is None or (type(one) is type(other) and one == other):
         return other if one is None else one
+    if not (isinstance(one, type) or isinstance(other, type)):
+        import pyarrow
+
+        with suppress(pyarrow.ArrowException):
+            both = [pyarrow.schema({"column": kind}) for kind in (one, other)]
+            return pyarrow.unify_schemas(both, promote_options="permissive").types[0]
     return float if {one, other} == {int, float} else str
 
 
-def _as(kind: Any, value: object) -> object:
+def _as(kind: Any, value: object, kept: tuple[type, ...]) -> object:
     value = value.value if isinstance(value, Typed) else value
-    if value is None or (kind is not str and kind is not float):
+    if value is None or isinstance(value, kept) or (kind is not str and kind is not float):
         return value
     if kind is str:  # a file's name, or an escape in JSON, can be what no file can hold
         return _SURROGATE.sub("\ufffd", str(value))
@@ -101,8 +113,13 @@ def write_table(rows: Iterable[Record], known: Columns, path: Path, kind: str) -
     if kind in ("csv", "tsv"):
         write_text(format_csv(rows, known, kind), path)
         return
-    rows = map(_in_parts, rows) if kind == "xlsx" else rows
-    with draft_of(path) as draft, uniform(rows, known) as (columns, whole):
+    # Each cell of a workbook has its own type.
+    rows, kept = (
+        (map(_in_parts, rows), (int, float, date, time, timedelta))
+        if kind == "xlsx"
+        else (rows, ())
+    )
+    with draft_of(path) as draft, uniform(rows, known, kept) as (columns, whole):
         (_write_excel if kind == "xlsx" else _write_parquet)(whole, columns, draft)
 
 
@@ -111,11 +128,14 @@ def _in_parts(row: Record) -> Record:
     parts = dict(row)
     for name, value in row.items():
         if isinstance(value, str):
-            # These two are white space, but XML has no place for them.
-            text = spelt_out(re.sub("[\v\f]", "\n", value))
+            text = _for_xml(value)
             free = (f"{name} ({number})" for number in count(2) if f"{name} ({number})" not in row)
             parts.update(zip(chain([name], free), _cells_of(text), strict=False))
     return parts
+
+
+def _for_xml(text: str) -> str:
+    return spelt_out(re.sub("[\v\f]", "\n", text))  # white space, for which XML has no place
 
 
 def _cells_of(text: str) -> Iterator[str]:
@@ -145,9 +165,10 @@ def _write_excel(rows: Iterator[Record], columns: Columns, path: Path) -> None:
         is_unfit = isinstance(value, date) and value.year < 1900
         is_unfit |= isinstance(value, int) and abs(value) >= 10**15
         is_unfit |= isinstance(value, float) and math.isinf(value)
+        is_unfit |= getattr(value, "tzinfo", None) is not None
         if not (isinstance(value, str) or is_unfit):
             return value
-        made = WriteOnlyCell(book.worksheets[-1], _escaped(spelt_out(str(value))))
+        made = WriteOnlyCell(book.worksheets[-1], _escaped(_for_xml(str(value))))
         made.data_type = "s"  # and not a formula or an error, whatever it starts with
         return made
 
@@ -175,7 +196,11 @@ def _write_parquet(rows: Iterator[Record], columns: Columns, path: Path) -> None
 
     names: dict[Any, str] = {bool: "bool", int: "int64", float: "double", date: "date32"}
     names |= {datetime: "timestamp[us]", str: "string", None: "string"}
-    schema = pyarrow.schema({name: names.get(kind, kind) for name, kind in columns.items()})
+    kinds = {name: names.get(kind, kind) for name, kind in columns.items()}
+    for name, kind in kinds.items():
+        if isinstance(kind, pyarrow.DictionaryType):  # rows bring neither its size nor its order
+            kinds[name] = pyarrow.dictionary("int32", kind.value_type)
+    schema = pyarrow.schema(kinds)
     with ParquetWriter(path, schema) as writer:
         while batch := list(islice(rows, 2000)):
             writer.write_table(pyarrow.Table.from_pylist(batch, schema))

@@ -1,0 +1,86 @@
+"""The order in which one reads right-to-left text, from where a page has its letters.
+
+PDFium's own order is often wrong there, as in what a browser prints.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import regex
+
+RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+SPACE = -1  # the place of a space that is only a gap
+
+_LATIN, _MARK = regex.compile(r"\p{Bidi_Class=L}"), regex.compile(r"\p{Mn}")
+# What runs against its line, in a string with R, L or the character itself for each glyph.
+_AGAINST = {True: r"(?:\d[^R]*?)?L(?:[^R]*[L\d])?|\d+(?:[.,:/]\d+)*", False: r"R(?:[^L]*R)?"}
+_OPENING, _CLOSING = str.maketrans(")]", "(["), str.maketrans("([", ")]")
+_BRACKET = regex.compile(r"(?P<opens>(?<!\S)[)\]](?=\w))|(?<=\w)[(\[](?!\w)")
+
+
+class Box(NamedTuple):
+    left: float
+    right: float
+    height: float
+    size: float
+
+
+class _Glyph(NamedTuple):
+    box: Box
+    places: list[int]  # of a ligature's letters, and of the marks on it
+
+
+def reading_order(text: str, box_of: Callable[[int], Box]) -> tuple[str, list[int]]:
+    """The text in that order, and where each of its characters was."""
+    lines, height = list[list[_Glyph]](), 0.0
+    for box, places in groupby(range(len(text)), box_of):
+        glyph = _Glyph(box, list(places))
+        is_letter = _is_letter(text, glyph)
+        if not lines or (is_letter and abs(box.height - height) > 0.6 * box.size):
+            lines.append([])
+        lines[-1].append(glyph)
+        height = box.height if is_letter else height
+    order = [place for line in lines for place in _in_order(text, line)]
+    ordered = "".join(" " if place == SPACE else text[place] for place in order)
+    # Programs differ on whether they store a bracket as it looks, or as it is meant.
+    return _BRACKET.sub(
+        lambda x: x[0].translate(_OPENING if x["opens"] else _CLOSING), ordered
+    ), order
+
+
+def _is_letter(text: str, glyph: _Glyph) -> bool:
+    return not all(text[n].isspace() or _MARK.match(text[n]) for n in glyph.places)
+
+
+def _in_order(text: str, line: list[_Glyph]) -> Iterator[int]:
+    own = "".join(text[place] for glyph in line for place in glyph.places)
+    letters = [glyph for glyph in line if _is_letter(text, glyph)]
+    if not (count := len(RIGHT_TO_LEFT.findall(own))):
+        yield from (place for glyph in line for place in glyph.places)
+        return
+    for mark in (glyph for glyph in line if not _is_letter(text, glyph)):
+        if not text[mark.places[0]].isspace():
+            base = min(letters, key=lambda glyph: abs(_middle(glyph) - _middle(mark)))
+            base.places.extend(mark.places)
+    letters.sort(key=_middle)
+    # A space without a width is PDFium's guess.
+    spaces = [_middle(g) for g in line if text[g.places[0]] == " " and g.box.right > g.box.left]
+    glyphs = letters[:1]
+    for left, right in pairwise(letters):
+        is_apart = right.box.left - left.box.right > 0.2 * left.box.size
+        if is_apart or any(left.box.right < space < right.box.left for space in spaces):
+            glyphs.append(_Glyph(left.box, [SPACE]))
+        glyphs.append(right)
+    firsts = (" " if glyph.places[0] == SPACE else text[glyph.places[0]] for glyph in glyphs)
+    kinds = RIGHT_TO_LEFT.sub("R", _LATIN.sub("L", "".join(firsts)))
+    # A line that such a letter opens may have a few long names in Latin letters.
+    if is_turned := count * (3 if kinds.rfind("R") > kinds.rfind("L") else 1) >= kinds.count("L"):
+        glyphs, kinds = glyphs[::-1], kinds[::-1]
+    for run in regex.finditer(_AGAINST[is_turned], kinds):
+        glyphs[run.start() : run.end()] = reversed(glyphs[run.start() : run.end()])
+    yield from (SPACE, *(place for glyph in glyphs for place in glyph.places), SPACE)
+
+
+def _middle(glyph: _Glyph) -> float:
+    return (glyph.box.left + glyph.box.right) / 2
