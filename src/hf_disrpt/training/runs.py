@@ -89,7 +89,7 @@ def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
 
 def save_trained(trainer: DiscourseTrainer, scores: Record, folder: Path, name: str) -> None:
     model, processor = trainer.model, trainer.processing_class
-    start, source = model.name_or_path, Path(model.name_or_path)  # what it was tuned from
+    source = Path(start := model.name_or_path or "")  # what it was tuned from
     # New heads on a packed encoder need no more room than the old ones.
     is_packed = bool(start and trainer.args.train_only and (source / ENCODER).is_dir())
     if is_packed and is_cut(model):  # perhaps only now

@@ -3,6 +3,7 @@
 PDFium's own order is often wrong there, as in what a browser prints.
 """
 
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -55,21 +56,22 @@ def _is_letter(text: str, glyph: _Glyph) -> bool:
 
 def _in_order(text: str, line: list[_Glyph]) -> Iterator[int]:
     own = "".join(text[place] for glyph in line for place in glyph.places)
-    letters = [glyph for glyph in line if _is_letter(text, glyph)]
+    letters = sorted((glyph for glyph in line if _is_letter(text, glyph)), key=_middle)
     if not (count := len(RIGHT_TO_LEFT.findall(own))):
         yield from (place for glyph in line for place in glyph.places)
         return
     for mark in (glyph for glyph in line if not _is_letter(text, glyph)):
         if not text[mark.places[0]].isspace():
-            base = min(letters, key=lambda glyph: abs(_middle(glyph) - _middle(mark)))
+            at = bisect(letters, middle := _middle(mark), key=_middle)
+            base = min(letters[max(0, at - 1) : at + 1], key=lambda x: abs(_middle(x) - middle))
             base.places.extend(mark.places)
-    letters.sort(key=_middle)
     # A space without a width is PDFium's guess.
-    spaces = [_middle(g) for g in line if text[g.places[0]] == " " and g.box.right > g.box.left]
+    blanks = (glyph for glyph in line if text[glyph.places[0]] == " ")
+    spaces = sorted(_middle(glyph) for glyph in blanks if glyph.box.right > glyph.box.left)
     glyphs = letters[:1]
     for left, right in pairwise(letters):
         is_apart = right.box.left - left.box.right > 0.2 * left.box.size
-        if is_apart or any(left.box.right < space < right.box.left for space in spaces):
+        if is_apart or bisect(spaces, left.box.right) < bisect(spaces, right.box.left):
             glyphs.append(_Glyph(left.box, [SPACE]))
         glyphs.append(right)
     firsts = (" " if glyph.places[0] == SPACE else text[glyph.places[0]] for glyph in glyphs)

@@ -22,6 +22,7 @@ from .pieces import shifted
 # PDFium puts this control code in the place of a hyphen and the line break after it.
 _WORD = regex.compile(r"[^\s\x02]+\x02?|\x02")
 _SLANTED = -1  # as a watermark is
+_LONG = 200  # words, which no line of a web page has
 _FIGURE = regex.compile(r"[\d−]")
 _ARABIC = regex.compile(r"[\p{Arabic}&&\p{L}]{2,}", regex.V1)
 _LIGATURE = regex.compile("[\ufb00-\ufb06]")
@@ -186,8 +187,9 @@ def _with_strays(runs: Iterable[list[_Word]]) -> list[list[_Word]]:
     for run in runs:
         first, last = run[0], run[-1]
         row = by_height.setdefault(round(first.style.height), run)
-        gap = min(max(word.left - last.right, first.left - word.right) for word in row)
-        if row is not run and -1 < gap < 0.5 * first.style.size and row[0].left <= row[-1].left:
+        gap = min(max(word.left - last.right, first.left - word.right) for word in row[:_LONG])
+        is_open = row is not run and len(row) < _LONG
+        if is_open and -1 < gap < 0.5 * first.style.size and row[0].left <= row[-1].left:
             at = sum(word.left < first.left for word in row)
             row[at:at] = run
         else:
