@@ -194,7 +194,7 @@ def test_what_comes_from_open_has_its_terms_and_no_others(backbone, tmp_path, mo
     for folder in (tmp_path, tmp_path / "bundle"):
         assert (folder / "LICENSE").read_bytes() == (FOLDER / "open/LICENSE").read_bytes()
     model.terms = read_terms(FOLDER / "open")
-    write_card(model, tmp_path, "mine")
+    write_card(model, tmp_path, "mine", {})
     card = (tmp_path / "README.md").read_text("utf-8")
     assert card.count("| See ORIGIN.md |") == 5 and "non-commercial" not in card
 

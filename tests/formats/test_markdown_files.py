@@ -141,3 +141,8 @@ def test_prose_is_found_in_any_note_and_right_above_a_formula(tmp_path, text):
 
 def test_a_sentence_on_the_line_that_opens_a_note_is_parsed(tmp_path):
     assert LEFT in texts(save(tmp_path / "a.md", f"::: warning {LEFT}\n\n:::"))[0]
+
+
+def test_a_formula_that_opens_within_a_line_stays_in_its_paragraph(tmp_path):
+    text = "Let $$\nx = 1\n$$\nbe given."
+    assert texts(save(tmp_path / "a.md", text)) == [text]

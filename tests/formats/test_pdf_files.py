@@ -274,12 +274,15 @@ def test_a_chunk_has_the_pages_that_it_lies_on(tmp_path):
     [
         ("2024 םע Big Ship םויה", "היום Big Ship עם 2024"),
         (".ונאצי (ךרעב) םויה", "היום (בערך) יצאנו."),
+        ("1990-1995 ךרעב 25% םויה", "היום 25% בערך 1990-1995"),
+        ("%25 وأ ١٢٫٥ وه", "هو ١٢٫٥ أو 25%"),
+        ("Its name is םילשורי.", "Its name is ירושלים."),
         ("We all said םלוע םולש twice.", "We all said שלום עולם twice."),
     ],
 )
 def test_right_to_left_text_is_read_by_where_it_stands(tmp_path, seen, text, seed):
     order = random.Random(seed).sample(range(len(seen)), len(seen))
-    assert texts(save_glyphs(tmp_path / "a.pdf", [seen], order)) == [text]
+    assert read(save_glyphs(tmp_path / "a.pdf", [seen], order))[0].text == text
 
 
 @pytest.mark.parametrize("numbers", [(1990, 1995, 2004), (2001, 2002, 2003), (2, 3, 100)])

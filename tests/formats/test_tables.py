@@ -264,10 +264,22 @@ def test_what_pandas_saves_keeps_its_ids_numbers_and_categories(tmp_path):
     assert found[69:72] == [(170, 69, "170"), (171, None, "171"), (172, 0, "172")]
 
 
-def test_an_untidy_sheet_is_not_passed_over(tmp_path):
+def test_an_untidy_sheet_is_not_passed_over_in_silence(tmp_path):
     untidy = [["Teacher:", "Lee"], ["id", "text"], [2, "So"]]
-    with pytest.raises(ValueError, match="--sheet"):
-        read(save_table(tmp_path / "a.xlsx", [["id", "text"], [1, "Go"]], Autumn=untidy))
+    with pytest.warns(UserWarning, match="Autumn.*--sheet"):
+        assert read(save_table(tmp_path / "a.xlsx", [["id", "text"], [1, "Go"]], Autumn=untidy))
+
+
+@pytest.mark.parametrize("kind", ["text", "Open-Ended Response"])
+def test_a_value_may_be_like_a_header(tmp_path, kind):
+    path = save(tmp_path / "a.csv", f"Title\nid,kind,text,2023\n1,{kind},Go,4\n2,{kind},So,5")
+    assert pairs(path) == [("1", "Go"), ("2", "So")]
+
+
+def test_an_index_that_is_also_a_column_gives_the_ids(tmp_path):
+    table = pandas.DataFrame({"id": [101, 102], "text": "So"}).set_index("id", drop=False)
+    table.to_parquet(tmp_path / "a.parquet")
+    assert pairs(tmp_path / "a.parquet") == [(101, "So"), (102, "So")]
 
 
 def test_a_row_without_an_id_is_warned_of_and_a_name_may_have_commas(tmp_path):

@@ -168,6 +168,8 @@ def test_a_message_is_a_block_without_its_name_and_time(tmp_path, head):
         "10:30 Coffee: in the hall.\n11:00 Talks: many.",
         "3:16 He said: go.\n3:17 So: we went.",
         "John 3:16\nRead it.\n\nRomans 8:28\nRead that too.",
+        "Date: 2024-03-02 10:04\n\nWe left.",
+        "Start: 10:00 AM\nEnd: 11:30 AM\nWe left.",
     ],
 )
 def test_prose_that_starts_with_a_time_is_no_log(text):
@@ -188,10 +190,21 @@ def test_the_captions_of_a_meeting_name_anyone(tmp_path, name):
     assert [block.speaker for block in document.blocks] == ["Ann", name, "Ann"]
 
 
+def test_words_of_a_sentence_are_no_name_even_there(tmp_path):
+    cues = ["Ann: Go.", "Ben: No.", "Ann: Why?", "Ben: What we need", "is one thing: time."]
+    assert texts(save_cues(tmp_path / "a.srt", cues))[-1] == "What we need is one thing: time."
+
+
 @pytest.mark.parametrize(
     ("log", "found"),
     [
         ("Lee, Ann  0:03\nHi.\nBen (Guest)  0:15\nHo.", [("Lee, Ann", 3), ("Ben (Guest)", 15)]),
+        ("[10:00] Welcome\nWe open.\n[10:30] Talk\nOf boats.", [(None, 36000), (None, 37800)]),
+        ("Ann Lee 00:03\nHi.\nBen 00:15\nHo.", [("Ann Lee", 3), ("Ben", 15)]),
+        (
+            "A — Today at 0:01\nhi\nB — Today at 0:02\nho\nA — 0:03\nso",
+            [("A", 60), ("B", 120), ("A", 180)],
+        ),
         ("[00:04] <ann> hi\n[23:30] <ben> ho", [("ann", 240), ("ben", 84600)]),
         ("1:00:01\t From  Ann : hi\n1:00:02\t From  Ann : ho", [("Ann", 3601), ("Ann", 3602)]),
         ("3/2/24, 0:01 - A: go\nBus 21:15\nok\n3/2/24, 0:02 - B: no", [("A", 60), ("B", 120)]),

@@ -213,7 +213,7 @@ POWER = "<math><msup><mn>10</mn><mn>6</mn></msup></math>"
 @pytest.mark.parametrize(
     ("inner", "shown"),
     [
-        (f'{POWER}<span class="katex-html">106</span>', "10⁶"),
+        (f'<i class="katex-mathml">{POWER}</i><span class="katex-html">106</span>', "10⁶"),
         (f'<span style="display: none;">{POWER}</span><img alt="x">', "10⁶"),
         ('<script type="math/tex">x=2</script>', "x=2"),
         ("<math><msqrt><msubsup><mi>x</mi><mn>1</mn><mn>2</mn></msubsup></msqrt></math>", "√(x₁²)"),
@@ -224,8 +224,11 @@ POWER = "<math><msup><mn>10</mn><mn>6</mn></msup></math>"
         ("<s>40</s>30 <ins>new</ins><del>old</del>,", "40 30 new old,"),
         ('<img class="emoji" alt="❤"><span class="sr-only">Opens a tab</span>', "❤"),
         ('<span class="wow" style="visibility: hidden">b</span> <button>c</button>', "b c"),
+        ("<del>$20</del><ins>$15</ins> colo<s>u</s>r", "$20 $15 colour"),
+        ('<i class="MathJax_Preview">x</i><script type="math/tex">x</script>', "x"),
+        ('b<img style="display:block"> <i class="sr-only md:not-sr-only">c</i>', "b c"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_a_sentence_has_what_a_visitor_sees(tmp_path, inner, shown):
     assert texts(save(tmp_path / "a.html", f"<p>a {inner} z</p>")) == [f"a {shown} z"]

@@ -11,7 +11,7 @@ from ..inference.folders import SCORES_FILE
 from ..models.base import DiscourseModel
 from ..models.terms import CARD, ORIGIN, bundled_card, write_unless_edited
 from ..pipelines import task_for
-from ..storage.files import read_record
+from ..storage.files import Record, read_record
 from ..uses.views.templating import templates
 
 # It shows that a folder is an export, which a later one may replace.
@@ -27,10 +27,11 @@ def model_card(model: DiscourseModel, source: Path, repo_id: str) -> str:
         card.data[MARK] = 1
         card.text = _OUR_EXAMPLE.sub(lambda call: f'{call[1]}"{repo_id}"', card.text)
         return f"---\n{card.data.to_yaml()}\n---\n{card.text}"
-    return _generated(model, source, repo_id)
+    scores = read_record(source / SCORES_FILE) if (source / SCORES_FILE).is_file() else {}
+    return _generated(model, source, repo_id, scores)
 
 
-def _generated(model: DiscourseModel, source: Path, repo_id: str) -> str:
+def _generated(model: DiscourseModel, source: Path, repo_id: str, scores: Record) -> str:
     written, task = bundled_card(source), task_for(model.config)
     corpora = [(name, tasks, known_corpus(name)) for name, tasks in model.config.trained_on.items()]
     origin = model.terms.get(ORIGIN) or ""
@@ -62,13 +63,15 @@ def _generated(model: DiscourseModel, source: Path, repo_id: str) -> str:
         backbones=[name or "a local encoder" for name in names],
         corpora=corpora,
         calibrated=list(model.config.calibration),
-        scores=_stored_scores(source),
+        scores=_named(scores),
     )
 
 
-def write_card(model: DiscourseModel, folder: Path, name: str, **metadata: object) -> None:
+def write_card(
+    model: DiscourseModel, folder: Path, name: str, scores: Record, **metadata: object
+) -> None:
     """Give a trained model's folder a card, unless it has one of the user's own."""
-    card = ModelCard(_generated(model, folder, re.sub(r"[^\w.-]", "-", name)))
+    card = ModelCard(_generated(model, folder, re.sub(r"[^\w.-]", "-", name), scores))
     card.data.pop(MARK)  # an export may not replace this folder
     for key in filter(metadata.get, metadata):
         card.data[key] = metadata[key]
@@ -91,13 +94,10 @@ def known_corpus(name: str) -> Corpus | None:
     return known
 
 
-def _stored_scores(folder: Path) -> dict[str, float]:
-    if not (folder / SCORES_FILE).is_file():
-        return {}
-    stored = read_record(folder / SCORES_FILE)
+def _named(scores: Record) -> dict[str, float]:
     return {
         name.removeprefix("eval_").replace("_", " "): value
-        for name, value in stored.items()
+        for name, value in scores.items()
         if name.startswith("eval_") and name != "eval_score"
     }
 

@@ -37,7 +37,7 @@ def read_terms(model: PathLike, **hub: Any) -> Terms:
 
 def write_terms(terms: Terms, licence: str | None, folder: Path) -> None:
     _remove_our_licence(folder)
-    write_unless_edited({LICENSE: None, ORIGIN: None, **terms}, folder)
+    write_unless_edited({LICENSE: None, ORIGIN: None, CARD: None, **terms}, folder)
     write_licence(licence, folder)
 
 

@@ -36,13 +36,15 @@ _CONTACT = (
 _TITLE = rf"{NAME}(?:, {NAME})?(?: \([^()\r\n]{{1,20}}\)\]?| :\w{{1,30}}:| \p{{So}}{{1,4}})?"
 _HEAD = regex.compile(
     rf"(?<![^\r\n])[\u200e\u200f]?(?:{_TIME}(?:\h[-–])?\h{{1,9}}(?:(?P<contact>{_CONTACT})"
-    rf"|(?P<below>(?(bracket)|(?!)){_TITLE})(?=\h*[\r\n]))?"
+    rf"|(?P<below>(?(bracket)|(?!)){_TITLE})(?<!\.)(?=\h*\r?\n(?![\[(]\d).))?"
     r"|(?P<notice>===|\*\*\*|-!-|-->|<--) "
-    rf"|(?P<speaker>{_TITLE})[,:]?(?P<gap>\h{{1,9}}|\r?\n\h{{1,9}})(?:[-–—]\h)?{_TIME}"
+    rf"|(?P<speaker>{_TITLE})(?:,|:(?= \())?(?P<gap>\h{{1,9}}|\r?\n\h{{1,9}})(?:[-–—]\h)?{_TIME}"
     r"(?:(?(bracket):|(?!))|\h*(?=[\r\n])))"
 )
 # A telephone's contacts have names of any kind. Words in lower case are more likely a sentence's.
-_WORDY = regex.compile(r" \p{Ll}.* \p{Ll}")
+WORDY = regex.compile(r" \p{Ll}.* \p{Ll}")
+_VERSE = regex.compile(r"\p{L}+ [1-9]\d?:\d\d")  # such as "John 3:16" and "Monday 10:30"
+_BRACKETED = regex.compile(r"^\[(.*)\]$")
 
 
 class Head(NamedTuple):
@@ -55,40 +57,46 @@ class Head(NamedTuple):
 def message_heads(text: str) -> list[Head]:
     """What opens each message, if the text is a log."""
     found = list(_HEAD.finditer(text))
-    if sum(bool(head["date"]) for head in found) > 1:  # a bare time is then within a message
+    # In a telephone's log, a time without a date is within a message.
+    if sum(bool(head["date"] and head["contact"]) for head in found) > 1:
         found = [head for head in found if any(head.group("date", "bracket", "nick", "notice"))]
     # A few words after a time are a name only if they always are.
-    has_names_below = 10 * sum(bool(head["below"]) for head in found) >= 9 * len(found)
+    below = [head["below"] for head in found if head["below"]]
+    is_agenda = len({*below}) == len(below) and not any(map(_is_of_day, found))
+    has_names_below = 10 * len(below) >= 9 * len(found) and not is_agenda
     uses = Counter(head["speaker"] for head in found if head["speaker"])
     is_marked = [any(head.group("date", "bracket", "nick")) for head in found]
     # A bare time also opens a verse or an item of an agenda, but then no name comes back.
     if not (sum(is_marked) > 1 or max(uses.values(), default=0) > 1 or _are_titles(found)):
         return []
     clocks = [list(map(int, head.captures("clock"))) for head in found if head["clock"]]
-    is_of_day = any(any(head.group("date", "am", "pm", "nick")) for head in found)
-    is_recording = not is_of_day and (clocks[0][0] == 0 or max(clocks)[0] > 23)
+    is_recording = not any(map(_is_of_day, found)) and (clocks[0][0] == 0 or max(clocks)[0] > 23)
     heads = []
     for head, marked in zip(found, is_marked, strict=True):
         name, end = head["speaker"], head.end()
-        if head["contact"] and uses[name] == 1 and _WORDY.search(name) and not head["nick"]:
+        if head["contact"] and uses[name] == 1 and WORDY.search(name) and not head["nick"]:
             name, end = None, head.start("contact")
         if head["below"]:
             name, end = (head["below"], end) if has_names_below else (None, head.start("below"))
         if name or marked or head["notice"]:
             time = _seconds(head, is_recording) if head["clock"] else None
-            heads.append(Head(head.start(), end, name and name.strip(" []"), time))
+            heads.append(
+                Head(head.start(), end, name and _BRACKETED.sub(r"\1", name.strip()), time)
+            )
     return heads
+
+
+def _is_of_day(head: regex.Match) -> bool:
+    return any(head.group("date", "am", "pm", "nick"))
 
 
 def _are_titles(found: list[regex.Match]) -> bool:
     """Whether names and times stand on lines of their own, or a dated message opens the text."""
     named = [head for head in found if head["speaker"]]
     is_dated = any(head["date"] and not head.start() for head in named)
-    # But "John 3:16" is a verse.
-    is_set_off = (
-        len(head["gap"] or "") > 1 or any(head.group("am", "pm")) for head in named if head["gap"]
-    )
-    return is_dated or sum(is_set_off) > 1
+    titles = [head for head in named if head["gap"]]
+    are_verses = all(_VERSE.fullmatch(head[0].strip()) for head in titles)
+    return is_dated or (len(titles) > 1 and not are_verses)
 
 
 def _seconds(head: regex.Match, is_recording: bool) -> float:

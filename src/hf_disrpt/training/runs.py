@@ -109,7 +109,7 @@ def save_trained(trainer: DiscourseTrainer, scores: Record, folder: Path, name: 
             graphs.add_graphs(model, processor, folder)
         write_record(scores, folder / SCORES_FILE)
         if start:
-            write_card(model, folder, name)
+            write_card(model, folder, name, scores)
 
 
 def carry_out(trainer: DiscourseTrainer, folder: RunFolder, *, is_tuning: bool) -> Record:

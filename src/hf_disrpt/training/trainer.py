@@ -19,7 +19,7 @@ from ..models.base import DiscourseModel
 from ..models.bundled import refuse_bundle
 from ..models.families import family_of
 from ..models.processing import DiscourseProcessor
-from ..models.terms import CARD, write_terms, write_unless_edited
+from ..models.terms import write_terms
 from .adapters import add_adapters, merged_adapters
 from .arguments import DiscourseTrainingArguments
 from .compiling import CompiledLayers
@@ -130,6 +130,7 @@ class DiscourseTrainer(Trainer):
         if peft_config is not None:
             add_adapters(model, peft_config)
         self._compiled: CompiledLayers | None = None
+        self._card_metadata: dict[str, object] = {}
         super().__init__(
             model,
             args,
@@ -343,18 +344,17 @@ class DiscourseTrainer(Trainer):
         is_checkpoint = _internal_call and output_dir is not None  # a push names no folder
         with nullcontext() if is_checkpoint else merged_adapters(self.model):
             super().save_model(output_dir, _internal_call)
-        if self.args.should_save and not is_checkpoint:
+        has_card = self.model.name_or_path or self._card_metadata  # it was tuned, or one was made
+        if has_card and self.args.should_save and not is_checkpoint:
             folder = Path(output_dir or self.args.output_dir or ".")
-            if self.model.name_or_path:  # it was tuned
-                write_card(self.model, folder, folder.resolve().name)
-            else:
-                write_unless_edited({CARD: None}, folder)
+            write_card(self.model, folder, folder.resolve().name, {}, **self._card_metadata)
 
     def create_model_card(  # type: ignore[override]
         self, *, model_name: str | None = None, **metadata: object
     ) -> None:
         """Write a card that credits the corpora. It takes `language`, `license` and `tags`."""
+        self._card_metadata = {key: metadata.get(key) for key in ("language", "license", "tags")}
         if self.is_world_process_zero():
             folder = Path(self.args.output_dir or ".")
-            given = {key: metadata.get(key) for key in ("language", "license", "tags")}
-            write_card(self.model, folder, model_name or folder.resolve().name, **given)
+            name = model_name or folder.resolve().name
+            write_card(self.model, folder, name, {}, **self._card_metadata)

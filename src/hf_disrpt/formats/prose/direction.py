@@ -4,7 +4,7 @@ PDFium's own order is often wrong there, as in what a browser prints.
 """
 
 from bisect import bisect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -14,8 +14,11 @@ RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 SPACE = -1  # the place of a space that is only a gap
 
 _LATIN, _MARK = regex.compile(r"\p{Bidi_Class=L}"), regex.compile(r"\p{Mn}")
+_ARABIC = regex.compile(r"\p{Bidi_Class=AL}")
 # What runs against its line, in a string with R, L or the character itself for each glyph.
-_AGAINST = {True: r"(?:\d[^R]*?)?L(?:[^R]*[L\d])?|\d+(?:[.,:/]\d+)*", False: r"R(?:[^L]*R)?"}
+_IN_LATIN = r"R(?:[^L]*R)?"
+_IN_ARABIC = r"(?:\d[^R]*?)?L(?:[^R]*[L\d])?|%?\d+(?:[.,:/٫٬]\d+)*"
+_IN_HEBREW = _IN_ARABIC.replace("٫٬", "-") + r"\p{Sc}?"
 _OPENING, _CLOSING = str.maketrans(")]", "(["), str.maketrans("([", ")]")
 _BRACKET = regex.compile(r"(?P<opens>(?<!\S)[)\]](?=\w))|(?<=\w)[(\[](?!\w)")
 
@@ -42,24 +45,27 @@ def reading_order(text: str, box_of: Callable[[int], Box]) -> tuple[str, list[in
             lines.append([])
         lines[-1].append(glyph)
         height = box.height if is_letter else height
-    order = [place for line in lines for place in _in_order(text, line)]
-    ordered = "".join(" " if place == SPACE else text[place] for place in order)
-    # Programs differ on whether they store a bracket as it looks, or as it is meant.
-    return _BRACKET.sub(
-        lambda x: x[0].translate(_OPENING if x["opens"] else _CLOSING), ordered
-    ), order
+    texts, order = list[str](), list[int]()
+    for line in lines:
+        own = [place for glyph in line for place in glyph.places]
+        if RIGHT_TO_LEFT.search(part := "".join(text[place] for place in own)):
+            own = [SPACE, *_in_order(text, line, bool(_ARABIC.search(part))), SPACE]
+            part = "".join(" " if place == SPACE else text[place] for place in own)
+            # Programs differ on whether they store a bracket as it looks, or as it is meant.
+            part = _BRACKET.sub(
+                lambda x: x[0].translate(_OPENING if x["opens"] else _CLOSING), part
+            )
+        texts.append(part)
+        order += own
+    return "".join(texts), order
 
 
 def _is_letter(text: str, glyph: _Glyph) -> bool:
     return not all(text[n].isspace() or _MARK.match(text[n]) for n in glyph.places)
 
 
-def _in_order(text: str, line: list[_Glyph]) -> Iterator[int]:
-    own = "".join(text[place] for glyph in line for place in glyph.places)
+def _in_order(text: str, line: list[_Glyph], is_arabic: bool) -> list[int]:
     letters = sorted((glyph for glyph in line if _is_letter(text, glyph)), key=_middle)
-    if not (count := len(RIGHT_TO_LEFT.findall(own))):
-        yield from (place for glyph in line for place in glyph.places)
-        return
     for mark in (glyph for glyph in line if not _is_letter(text, glyph)):
         if not text[mark.places[0]].isspace():
             at = bisect(letters, middle := _middle(mark), key=_middle)
@@ -76,12 +82,13 @@ def _in_order(text: str, line: list[_Glyph]) -> Iterator[int]:
         glyphs.append(right)
     firsts = (" " if glyph.places[0] == SPACE else text[glyph.places[0]] for glyph in glyphs)
     kinds = RIGHT_TO_LEFT.sub("R", _LATIN.sub("L", "".join(firsts)))
+    pattern = _IN_LATIN
     # A line that such a letter opens may have a few long names in Latin letters.
-    if is_turned := count * (3 if kinds.rfind("R") > kinds.rfind("L") else 1) >= kinds.count("L"):
-        glyphs, kinds = glyphs[::-1], kinds[::-1]
-    for run in regex.finditer(_AGAINST[is_turned], kinds):
+    if kinds.count("R") * (3 if kinds.endswith("R") else 1) >= kinds.count("L"):
+        glyphs, kinds, pattern = glyphs[::-1], kinds[::-1], _IN_ARABIC if is_arabic else _IN_HEBREW
+    for run in regex.finditer(pattern, kinds):
         glyphs[run.start() : run.end()] = reversed(glyphs[run.start() : run.end()])
-    yield from (SPACE, *(place for glyph in glyphs for place in glyph.places), SPACE)
+    return [place for glyph in glyphs for place in glyph.places]
 
 
 def _middle(glyph: _Glyph) -> float:

@@ -26,11 +26,12 @@ _HIDDEN = (
 _UNSEEN = (
     "annotation, audio, canvas, datalist, iframe, noembed, noframes, noscript, option, rp, rt, "
     'script:not([type^="math/tex"]), style, svg, template, title, video, dialog:not([open]), '
-    ".headerlink, .screen-reader-text, .sr-only, "
-    ".katex-html, "  # the same formula again
+    ".headerlink[title], .screen-reader-text, .sr-only:not([class*=not-sr-only]), "
+    ".katex-mathml + .katex-html, [class*=MathJax] + script, "  # the same formula again
     # Some pages hide all that they have until a script has run.
     f':is({_HIDDEN}):not(body, :has(main), :has(> math), .wow, [id^="S:"])'
 )
+_BLOCKS = ':is([style*="display:block" i], [style*="display: block" i]):not(img)'
 _SHIFTS = {
     "sup": "sup, msup > :nth-child(2), msubsup > :nth-child(3)",
     "sub": "sub, :is(msub, msubsup) > :nth-child(2)",
@@ -38,6 +39,8 @@ _SHIFTS = {
 _ALIGNED = re.compile(r"(?i)vertical-align:\s*(su[bp])")
 _CLASS_RULE = re.compile(r"(?:^|(?<=\}))\s*\.([\w-]+)\s*\{([^{}]*)")
 _APART = "\0"  # parts two words, but no word from its punctuation; a parsed page has no NUL
+_IN_A_WORD = re.compile(r"(?<=[^\W\d])\0(\w{1,3})\0(?=[^\W\d])")
+_BETWEEN_WORDS = re.compile(r"(?<=\w)\0+(?=[\w$£€])")
 # What goes before and after an element's text.
 _AROUND = {
     "del, s, strike, mfrac": (_APART, _APART),
@@ -69,7 +72,7 @@ class Flow:
         self._texts, self._gap = list[str](), APART
         self._shifts = _shifts(root)
         self._around = {e: both for own, both in _AROUND.items() for e in root.select(own)}
-        self._blocks = set(root.select('[style*="display:block" i], [style*="display: block" i]'))
+        self._blocks = set(root.select(_BLOCKS))
         self._read(root.remove(_UNSEEN), _Place(root))
 
     def _read(self, element: Element, place: _Place) -> None:
@@ -103,10 +106,13 @@ class Flow:
             self._close(place)
             self._gap = APART if tag == "table" else self._gap
         elif element in self._shifts:
-            texts[first:] = [shifted("".join(texts[first:]), self._shifts[element])]
+            texts[first:] = [
+                shifted("".join(texts[first:]).replace(_APART, ""), self._shifts[element])
+            ]
 
     def _close(self, place: _Place) -> None:
-        text = re.sub(rf"(?<=\w){_APART}+(?=\w)", " ", "".join(self._texts)).replace(_APART, "")
+        text = _IN_A_WORD.sub(r"\1", "".join(self._texts))
+        text = _BETWEEN_WORDS.sub(" ", text).replace(_APART, "")
         self._texts.clear()
         for part in filter(is_visible, BLANK_LINE.split(text)):
             if place.is_typed and not (place.kind and reads_as_prose(part)):

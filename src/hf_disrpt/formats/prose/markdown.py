@@ -115,7 +115,9 @@ def markdown_document(text: str, path: Path | str = "the Markdown") -> Document:
 
 def _is_formula(state: StateBlock, line: int, _: int, ends_paragraph: bool) -> bool:
     """One needs no blank line before it."""
-    return ends_paragraph and state.src[state.bMarks[line] : state.eMarks[line]].strip() == "$$"
+    start = state.bMarks[line]
+    is_fence = ends_paragraph and state.src[start : state.eMarks[line]].strip() == "$$"
+    return is_fence and state.src.count("$$", state.bMarks[state.line], start) % 2 == 0
 
 
 def _may_be_prose(token: Token) -> bool:

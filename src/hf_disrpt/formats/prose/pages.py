@@ -94,7 +94,7 @@ def without_margins(pages: Sequence[list[Row]]) -> list[list[Row]]:
         if number := _PAGE_NUMBER.fullmatch(line.text):
             is_marked = not line.text.isdigit() and line.margin < _EDGE  # as "Page 7" is
             return is_marked or uses > 1 or number[1] == str(line.page)
-        is_outside = uses > 2 and not line.is_bold and line.margin < 2.5 * _EDGE
+        is_outside = uses > 2 and not line.is_bold and line.margin < 3 * _EDGE
         return uses > 1 if line.margin < _EDGE else is_outside
 
     for margin in margins:

@@ -14,8 +14,8 @@ from ..lines import TOO_LONG
 APART = "\n\n"
 _RAISED = str.maketrans("0123456789+-\u2011−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁻⁼⁽⁾")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-# But 1º and 2ᵉ.
-_EXPONENT = re.compile(r"[-−+]?(?:\d+[./]\d+|\w*[-−+/]\w+|\d+[a-z]|[b-df-nq-zα-ω])")
+# But 1º, 2ᵉ and their Greek kin.
+_EXPONENT = re.compile(r"[-−+]?(?:\d+[./]\d+|\w*[-−+/]\w+|\d+[a-z]|[b-df-nq-zβ-ζθ-ξπ-ω])")
 _ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}
 _ROMAN |= {"X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1}
 

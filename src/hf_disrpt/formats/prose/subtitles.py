@@ -11,7 +11,7 @@ from unicodedata import normalize
 import regex
 
 from ...core.document import Document
-from ...text.chat import LEAD_IN, PARTICLES
+from ...text.chat import LEAD_IN, PARTICLES, WORDY
 from ...text.sentences import has_ended, space_between
 from ..lines import content, read_lines
 from ..sizes import MAX_MARKUP_BYTES, check_size
@@ -36,7 +36,7 @@ _NAME = r"\p{Lu}[\w.'’-]{0,20}(?:" + PARTICLES + r"\s[\p{Lu}\d(#][\w.'’/)-]{
 _TURN = regex.compile(
     rf"(?P<mark>(?:>>+|[-–—](?!\d))\s*)?(?:(?P<name>{_NAME}|\p{{Han}}{{1,6}})(?::\s+|:$|：))?"
 )
-_LABEL = regex.compile(r"(?![-–—>])\[?([^:!?]{1,60}?)\]?: +")
+_LABEL = regex.compile(r"(?![-–—>])(?|\[([^\[\]]{1,60})\]|([^:!?\[\]]{1,60})): +")
 _SOUND = regex.compile(r"\[[^\[\]]*\]|<[^<>]*>|\((?:[^()\p{Ll}\p{Lo}]*|\p{Lo}{1,8})\)|[♪♫\s]+")
 
 
@@ -115,15 +115,17 @@ def _repeated(before: list[_Line], cue: list[_Line]) -> int:
     text = " ".join(line.text for line in cue) + " "
     ends = (" ".join(line.text for line in before[-count:]) for count in (4, 3, 2, 1))
     # A line can grow word by word, but "No." and then "No. Never." are both said.
-    ends = (end for end in ends if not has_ended(end) or len(end) >= len(cue[0].text))
+    grows = cue[0].start - before[0].end <= 0.5
+    ends = (x for x in ends if (grows and not has_ended(x)) or len(x) >= len(cue[0].text))
     return next((len(x) for x in ends if text.startswith(x + space_between(x, x[-1:]))), 0)
 
 
 def _with_voices(lines: list[_Line]) -> list[_Line]:
     """A meeting's captions name nearly every line, and people call themselves anything."""
-    found = [_LABEL.match(line.text) for line in lines]
+    found = [None if line.voice else _LABEL.match(line.text) for line in lines]
     found = [None if label and LEAD_IN.fullmatch(label[1]) else label for label in found]
     uses = Counter(label[1] for label in found if label)
+    found = [None if x and uses[x[1]] == 1 and WORDY.search(x[1]) else x for x in found]
     if uses.total() < 0.8 * len(lines) or max(uses.values(), default=0) < 2:
         return lines
     return [

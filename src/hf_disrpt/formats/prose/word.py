@@ -42,8 +42,8 @@ _AROUND = {
 _SHIFTS = {"superscript": ("<sup>", "</sup>"), "subscript": ("<sub>", "</sub>")}
 # The fields that have no stored result, since Word draws them: old furigana, and symbols.
 _DRAWN = regex.compile(
-    r"(?i)\s*(?:EQ\s+\\f\((?P<text>[^,;]*)[,;](?P<text>.*)\)|EQ .*,(?P<text>.*)\)"
-    r'|MACROBUTTON\s+\S+ (?P<text>.*)|SYMBOL (?P<code>\d{1,4}) \\f "(?P<font>[^"]*)")'
+    r"(?i)\s*(?:EQ\s+\\f\((?P<text>[^,;]*)[,;](?P<text>.*)\)|EQ .*[)○],(?P<text>.*)\)"
+    r'|MACROBUTTON\s+(?!MT)\S+ (?P<text>.*)|SYMBOL (?P<code>\d{1,4}) \\f "(?P<font>[^"]*)")'
 )
 _AFTER_THE_BODY = ("diagramData", "footnotes", "endnotes", "header", "footer")
 

@@ -29,8 +29,6 @@ from .table_rows import (
 
 TABLE_FORMATS = ("csv", "tsv", "xlsx", "parquet")
 MAX_TITLE_ROWS = 50
-# The cells by which the further headers of Qualtrics and SurveyMonkey are known.
-_SURVEY = re.compile(r'\{"ImportId"|(?:Response ID|Open-Ended Response)$')
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,6 +111,10 @@ def table_documents(
     elif kind == "xlsx":
         with excel_sheets(path) as sheets:
             headers = _headers(_chosen(sheets, fields.sheet, path), fields, path)
+            if others := [name for name in headers if headers[name].is_doubtful]:
+                found = f"the sheets {others} are left out, though a cell names the column"
+                warnings.warn(f"{path}: {found}. To read one, give --sheet.", stacklevel=2)
+                headers = {name: headers[name] for name in headers if name not in others}
             if len(headers) > 1:
                 found = f"the sheets {list(headers)} all have the column of the texts"
                 raise ValueError(f"{path}: {found}. Name one with --sheet.")
@@ -192,7 +194,14 @@ def _header_among(rows: Sequence[_Header], field: str) -> _Header | None:
             row.extent >= header.extent for row in rivals if has_values or row.width > 1
         )
         # The name is a value if it comes back, in a row that is no copy of the header.
+        columns = {n for n, cell in enumerate(header.cells) if _plain(cell) == _plain(field)}
         again = [i for i in named if i > index and rows[i].cells != header.cells]
+        again = [
+            i
+            for i in again
+            for n in columns
+            if _plain(field) in map(_plain, rows[i].cells[n : n + 1])
+        ]
         is_doubtful |= any(has_values or above or not rows[i - 1].width for i in again)
     else:  # a title has one line, and a column of texts has more
         is_doubtful = len(touching) > 1 or any(has_ended(str(row.cells[0])) for row in above[1:])
@@ -211,7 +220,10 @@ def _below(rows: Iterator[Row], header: _Header) -> Iterator[Row]:
     """The rows that are not empty, without the further headers of a survey."""
     rows = (row for row in rows if row[0] > header.number and any(map(_is_filled, row[1])))
     top = list(islice(rows, 2))
-    marked = [n for n, row in enumerate(top, start=1) if any(map(_SURVEY.match, map(str, row[1])))]
+    marked = [n for n, row in enumerate(top, start=1) if str(row[1][0]).startswith('{"ImportId"')]
+    for _, cells in top[:1]:  # that of Qualtrics in a workbook, or of SurveyMonkey
+        is_further = "Open-Ended Response" in cells and not _is_filled(cells[0])
+        marked += [1] * (is_further or "Response ID" in cells)
     return chain(top[max(marked, default=0) :], rows)
 
 

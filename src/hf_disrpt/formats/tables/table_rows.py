@@ -170,7 +170,8 @@ def parquet_rows(path: Path) -> Iterator[Row]:
     with read_as(path, "a Parquet file"), ParquetFile(path, buffer_size=1 << 20) as file:
         # pandas stores an index that counts, such as 101, 102, 103, only as a note.
         indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
-        ranges = [own for own in indexes if isinstance(own, dict) and own["name"] is not None]
+        taken = (None, *file.schema_arrow.names)
+        ranges = [own for own in indexes if isinstance(own, dict) and own["name"] not in taken]
         yield 0, [*(own["name"] for own in ranges), *file.schema_arrow.names]
         yield 0, [*(int64() for _ in ranges), *file.schema_arrow.types]
         batches = file.iter_batches(batch_size=64, use_threads=False)
