@@ -1,4 +1,5 @@
 import pytest
+import turbohtml
 from prose_samples import by_rule
 
 from hf_disrpt import Cause, Document, read, render, to_table
@@ -68,3 +69,29 @@ def test_a_heading_is_no_part_of_a_cause_below_it():
     causes = [Cause(heading, reason, None, 0.5), Cause(reason, effect, None, 0.5)]
     (kept,) = each_once(document, causes)
     assert kept.effect == (document.span(start, middle),)
+
+
+@pytest.mark.parametrize(
+    ("text", "clean"),
+    [
+        ("これは**重要**です。今\n天", "これは重要です。今天"),
+        ("**법률**이 정했다.", "법률이 정했다."),
+        ("It rose<br>again,\\\nand _so_ did ***we***.", "It rose again, and so did we."),
+        ("Use _private, 5* and no more.", "Use _private, 5* and no more."),
+        ("## Fares {#fares}\n\n> [!NOTE]\n> See <https://x.org>.", "Fares See https://x.org."),
+        ("**Ann:** Go.\n\n**Bo:** No.\n\n**Ann:** So.", "Go. No. So."),
+    ],
+)
+def test_clean_text_is_what_markdown_shows(tmp_path, text, clean):
+    assert Reading(from_file(tmp_path / "a.md", text)).clean(0, len(text)) == clean
+
+
+def test_a_page_has_no_raw_markdown_outside_its_prose(tmp_path):
+    text = "[![a](b.svg)](c)\n\n<!-- x -->\n\nGo.\n\n| **Adult** |\n|---|\n| `2` |\n\n[m]: https://x.org"
+    page = turbohtml.parse(render(by_rule(from_file(tmp_path / "a.md", text))))
+    assert page.select(".text")[0].text.split() == ["Go.", "Adult", "2"]
+
+
+def test_a_name_above_its_turn_is_shown_once():
+    page = turbohtml.parse(render(by_rule(Document("Ann  0:03\nHi.\n\nBen  0:09\nHo."))))
+    assert page.select(".text")[0].text.count("Ann") == 1

@@ -106,3 +106,29 @@ def test_a_shortened_sentence_keeps_its_spelling_and_closes_its_quotation():
 def test_a_transcripts_names_are_in_no_summary():
     talk = by_rule(Document("Ann: We left early.\nBen: It rained.\nAnn: Nobody minded."))
     assert talk.summary() == "We left early.\nIt rained.\nNobody minded."
+
+
+@pytest.mark.parametrize(
+    ("units", "summary"),
+    [
+        (('"We will go,', 'because it is so late,"', "she said."), '"We will go," she said.'),
+        (("We will go,", "because it is so late,", "she said."), "We will go, she said."),
+    ],
+)
+def test_a_shortened_quotation_keeps_its_marks(units, summary):
+    quoted = ("NS", "causal-cause", *units[:2])
+    assert tree_document(("NS", "attribution-positive", quoted, units[2])).summary(5) == summary
+
+
+@pytest.mark.parametrize(
+    "aside",
+    ["October 22, 2019", "The ferry in Oslo. Photo: Ann Lee", "Figure 1: The ferry."],
+)
+def test_a_dateline_or_a_caption_is_in_no_summary(aside):
+    said = ["A storm stopped the ferry.", "It sails again soon."]
+    assert by_rule(Document("\n\n".join([aside, *said]))).summary().splitlines() == said
+
+
+def test_a_chats_missing_picture_is_in_no_summary():
+    log = "3/2/24, 18:04 - Ann: look\n3/2/24, 18:05 - Bo: <Media omitted>"
+    assert by_rule(Document(log)).summary() == "look"

@@ -19,11 +19,15 @@ _MARKER = regex.compile(
     rf"(?:>\s*)*(?:(?P<hashes>#{{1,6}})\s+|(?P<bullet>{_BULLET})|(?P<number>{_NUMBER}))?"
 )
 _RULE = regex.compile(r"([-=*_])(?:\s*\1){2,}\s*")
+_EASTERN = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}、。，]"
 # Each pattern's group `m` is the markup.
 _INLINE = regex.compile(
     rf"{CODE.pattern}(*SKIP)(*FAIL)"
-    r"|(?<![\w*])(?P<m>(\*{1,3}|_{1,3}|~~))(?=[^\s*_])"
-    r"|(?<=[^\s*_])(?P<m>\*{1,3}|_{1,3}|~~)(?![\w*])"
+    # A mark of emphasis has a partner. East Asian scripts set no space beside it.
+    r"|(?<![\w*])(?P<m>(?P<k>[*_])(?P=k){0,2}+|(?P<k>~)~)(?=[^\s*_])(?=[\s\S]{1,999}?(?P=k))"
+    r"|(?<=[^\s*_])(?P<m>(?P<k>[*_])(?P=k){0,2}+|(?P<k>~)~)(?![\w*])(?<=(?P=k)[\s\S]{1,999}?(?P=k)++)"
+    rf"|(?<={_EASTERN})(?P<m>\*\*)|(?P<m>\*\*)(?={_EASTERN})"
+    r"|(?P<m>\[![A-Z]{3,9}\]| \{#[\w-]{1,99}\}$|\\(?=\r?\n))|(?P<m><)https?://[^\s<>]{1,999}(?P<m>>)"
     r"|(?P<m>!?\[)(?=[^\[\]]{0,300}\]\()"
     r"|(?P<m>\]\((?:[^()\s]|\([^()\s]{0,100}\)){0,2000}(?: \"[^\"]{0,300}\")?\))"
     # A link by reference, as in "[the ticket][t-1]", but not "[1][2]" or "a[i][j]".
@@ -161,6 +165,9 @@ def speaker_labels(text: str) -> list[Offsets]:
 def markup_in(text: str, block: Block) -> list[Offsets]:
     """A block's bullet or number, its marks of emphasis, its links' targets and the like."""
     own = text[block.start_char : block.end_char]
-    found = [_MARKER.match(own).span(), *(mark.span("m") for mark in _INLINE.finditer(own))]
+    found = [
+        _MARKER.match(own).span(),
+        *(m for mark in _INLINE.finditer(own) for m in mark.spans("m")),
+    ]
     found += [line for line in _lines(own)[-1:] if _RULE.fullmatch(own, *line)]
     return [(block.start_char + a, block.start_char + b) for a, b in found if a < b]

@@ -14,7 +14,7 @@ _DAY = (
 _DATE = rf"(?P<date>(?:{_DAY}|Today|Yesterday)(?:[,،]?\h(?:\p{{Ll}}{{1,3}}\h)?|T))?"
 _HALF = (
     r"(?:\h?(?:(?P<am>[Aa]\.?\h?[Mm]\b\.?|vorm\.|morgens|上午|早上|凌晨|午前|오전 ?|ص\b)"
-    r"|(?P<pm>[Pp]\.?\h?[Mm]\b\.?|nachm\.|abends|mittags|下午|中午|晚上|午後|오후 ?|م\b)))?"
+    r"|(?P<pm>[Pp]\.?\h?[Mm]\b\.?|nachm\.|abends|下午|晚上|午後|오후 ?|م\b)|mittags|中午))?"
 )
 _TIME = (
     rf"(?P<bracket>[\[(])?{_DATE}{_HALF}(?P<clock>\d\d?)(?:(?(date)[:.]|:)(?P<clock>\d\d)){{1,2}}"
@@ -25,6 +25,7 @@ SPEAKER = regex.compile(rf"(?:{_TIME}\s*)?(?:<[^<>\s]{{1,30}}>\s|{NAME}\s?(?:{_T
 LEAD_IN = regex.compile(
     r"(?i)remember|note|warning|caution|important|attention|listen|look|tip|hint|example|update"
     r"|reminder|first|second|third|next|finally|myth|fact|true|false|pros?|cons?|cause|summary"
+    r"|symptom|problem|solution|fix|impact|action|item|status|date"
     r"|(?:step|rule|part|chapter|lesson) \w+"
 )
 _CONTACT = (
@@ -70,7 +71,7 @@ def message_heads(text: str) -> list[Head]:
     if not (sum(is_marked) > 1 or max(uses.values(), default=0) > 1 or _are_titles(found)):
         return []
     clocks = [list(map(int, head.captures("clock"))) for head in found if head["clock"]]
-    is_recording = not any(map(_is_of_day, found)) and (clocks[0][0] == 0 or max(clocks)[0] > 23)
+    is_recording = max(clocks)[0] > 23 or (clocks[0][0] == 0 and not any(map(_is_of_day, found)))
     heads = []
     for head, marked in zip(found, is_marked, strict=True):
         name, end = head["speaker"], head.end()

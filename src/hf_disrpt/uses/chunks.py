@@ -17,8 +17,8 @@ from .reading import Reading
 
 MAX_WORDS = 200
 
-# The end of a heading's line, such as " ##" or "</h2>", and rules and anchors after it.
-_HEADING_END = regex.compile(r"\A[^\r\n]{0,10}|[-*_]{3,}|</?a\b[^<>]*>")
+# The end of a heading's line, such as " ##" or "</h2>", and rules, anchors and pictures after it.
+_HEADING_END = regex.compile(r"\A[^\r\n]{0,10}|[-*_]{3,}|</?a\b[^<>]*>|!\[[^\r\n]*")
 
 
 @dataclass

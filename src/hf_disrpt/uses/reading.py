@@ -13,11 +13,11 @@ import regex
 
 from ..core.document import Document, Span, blocks_of
 from ..text.blocks import HEADING, PARAGRAPH, Block, markup_in, speaker_labels
-from ..text.chat import LEAD_IN
-from ..text.sentences import SENTENCE_END
+from ..text.chat import LEAD_IN, NAME
+from ..text.sentences import SENTENCE_END, UNSPACED
 from ..text.words import CODE, Offsets
 
-FENCED = re.compile(r"(?ms)^ *(```|~~~)[^\n]*\n(.*?)(?:^ *\1[`~ ]*\r?$|\Z)")
+FENCED = re.compile(r"(?ms)^ *(`{3,}+|~{3,}+)[^\n]*\n(.*?)(?:^ *\1[`~ ]*\r?$|\Z)")
 
 _GAP, _LONGEST_MARKUP = " … ", 500
 _MARKDOWN = regex.compile(
@@ -28,6 +28,9 @@ _LAYS_OUT = regex.compile(r"[^>\s]+\s+(?:\[.\]\s+)?|[•◦▪‣●■]|[-=]{3,
 _LITERAL = regex.compile(rf"{CODE.pattern}|\\[\p{{P}}<>|~`]|~~|(?<=[-*+] )\[[ xX]\] ")
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _NUMBER = regex.compile(r"[>\s]*\K\(?\w")  # in a quotation too
+_ROW = re.compile(r"(?m)^\|[^\r\n]*")
+_BOLD_NAME = regex.compile(rf"\*\*{NAME}(?::\*\*|\*\*:)\s")
+_WRAPPED = regex.compile(rf"(?<={UNSPACED.pattern})\r?\n(?={UNSPACED.pattern})")
 _CLOSING_HASHES = re.compile(r" #+$")
 _CELL_START, _CELL_END = regex.compile(r"(?r)(?:\S *\t|\|) *"), re.compile(r" *[\t|]")
 
@@ -40,20 +43,25 @@ class Reading:
     def is_markdown(self) -> bool:
         """In any other text, "__init__", "<b>" and "> 50%" mean what they say."""
         places = ((block.start_char, block.end_char) for block in self.blocks)
-        is_named = str(self.document.id).lower().endswith((".md", ".markdown", ".mdx"))
+        if (name := str(self.document.id).lower()).endswith((".html", ".htm", ".docx", ".pdf")):
+            return False
+        is_named = name.endswith((".md", ".markdown", ".mdx"))
         signs = (_MARKDOWN.search(self.text[slice(*place)]) for place in places)
         return is_named or any(signs) or bool(FENCED.search(self.text))
 
     @cached_property
     def markup(self) -> bytearray:
-        """1 for each character that only lays the text out, and 2 for those of a list's number."""
+        """1 for each character that only lays the text out, 2 in a list's number, 3 for a space."""
         marks, text = bytearray(len(self.text)), self.text
-        for block in self.blocks:
+        rows = [Block(*row.span()) for row in _ROW.finditer(text)] if self.is_markdown else []
+        for block in (*rows, *self.blocks):
             own = slice(block.start_char, block.end_char)
             for start, end in markup_in(text, block):
                 is_marker = block.kind != PARAGRAPH and _LAYS_OUT.fullmatch(text, start, end)
                 if self.is_markdown or is_marker or text[start:end].isdigit():
                     marks[start:end] = b"\1" * (end - start)
+                    if text.startswith("<br", start, end):
+                        marks[start] = 3
                     if start == own.start and (number := _NUMBER.match(text, start, end)):
                         marks[number.start() : end] = b"\2" * (end - number.start())
             for found in _LITERAL.finditer(text, own.start, own.stop):
@@ -67,9 +75,10 @@ class Reading:
     @cached_property
     def names(self) -> dict[int, Offsets]:
         """Each "Ann:" that opens a block, by its start. Speakers come back, and labels do not."""
-        starts = {block.start_char for block in self.blocks if block.speaker is None}
-        labels = [label for label in speaker_labels(self.text) if label[0] in starts]
-        labels = [(a, b) for a, b in labels if not LEAD_IN.fullmatch(self.text[a:b].strip(": "))]
+        starts = {b.start_char for b in self.blocks if b.speaker is None and b.kind != HEADING}
+        bold = (found.span() for start in starts if (found := _BOLD_NAME.match(self.text, start)))
+        labels = [label for label in (*speaker_labels(self.text), *bold) if label[0] in starts]
+        labels = [(a, b) for a, b in labels if not LEAD_IN.fullmatch(self.text[a:b].strip(":* "))]
         uses = Counter(self.text[start:end] for start, end in labels)
         is_talk = 1 < len(uses) < len(labels) and 2 * len(labels) > len(self.blocks)
         return {a: (a, b) for a, b in labels if is_talk or uses[self.text[a:b]] > 2}
@@ -80,11 +89,13 @@ class Reading:
         for block in self.blocks_in(start, end):
             first = max(start, self.names.get(block.start_char, (0, block.start_char))[1])
             kept.append(self.unmarked(first, min(end, block.end_char), (1, 2)))
-        return " ".join(" ".join(kept).split())
+        return " ".join(_WRAPPED.sub("", " ".join(kept)).split())
 
     def unmarked(self, start: int, end: int, kinds: tuple[int, ...] = (1,)) -> str:
         pairs = zip(self.text[start:end], self.markup[start:end], strict=True)
-        kept = "".join(character for character, mark in pairs if mark not in kinds)
+        kept = "".join(
+            " " if mark == 3 else character for character, mark in pairs if mark not in kinds
+        )
         return _ENTITY.sub(lambda found: unescape(found[0]), kept) if self.is_markdown else kept
 
     def joined(self, spans: Sequence[Span] | None) -> str | None:
@@ -151,7 +162,7 @@ class Reading:
 
     def speaker(self, block: Block) -> str | None:
         name = self.names.get(block.start_char)
-        return self.text[slice(*name)].strip("<>[]:： \t\r\n") if name else block.speaker
+        return self.text[slice(*name)].strip("*<>[]:： \t\r\n") if name else block.speaker
 
     @cached_property
     def sentence_numbers(self) -> list[int]:
@@ -169,6 +180,12 @@ class Reading:
         """The units of each."""
         numbers = self.sentence_numbers
         return [list(units) for _, units in groupby(range(len(numbers)), numbers.__getitem__)]
+
+    @cached_property
+    def speech_tags(self) -> set[int]:
+        """Where each unit starts that says who said something."""
+        tags = (r.source for r in self.document.relations if r.label == "attribution")
+        return {source[0].start_char for source in tags if source}
 
     def extent(self, units: Sequence[int]) -> Offsets:
         return self.document.edus[units[0]].start_char, self.document.edus[units[-1]].end_char

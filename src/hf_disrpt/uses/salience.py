@@ -15,7 +15,7 @@ import regex
 from ..core.trees import Link
 from ..text.blocks import HEADING
 from ..text.chat import message_heads
-from ..text.sentences import UNSPACED
+from ..text.sentences import SENTENCE_END, UNSPACED
 from .lengths import count_words
 from .reading import Reading
 
@@ -35,6 +35,11 @@ _REPEATED = 0.3  # what a word is still worth once it has been said
 _OVERHEAD = 8  # words that each passage costs beyond its own, or the shortest would win
 _OPENING, _OPENING_WORDS = 0.4, 60  # writers make their point early
 _FRAGMENT = regex.compile(r"^\p{Ll}|[,:;，：]$")
+# A caption or its credit, and what a chat has in the place of a message.
+_ASIDE = regex.compile(
+    r"^(?:Figure|Fig\.|Table) \d+[.:]|\b(?:Photo|Foto|Image|Credit)s?(?::| by \p{Lu})"
+    r"|^\W*(?:\w+ omitted|This message was deleted)\W*$"
+)
 # The start of a word stands for its stem. Without spaces, two characters stand for a word.
 _TERM = regex.compile(rf"({UNSPACED.pattern}{{1,2}})|(\w{{1,7}})(?:(?!{UNSPACED.pattern})\w)*")
 
@@ -82,16 +87,24 @@ def _supporters(reading: Reading, links: dict[int, Link]) -> list[float]:
 
 
 def candidates(reading: Reading) -> list[list[int]]:
-    """The sentences, without headings and a chat's notices, unless there is nothing else."""
+    """The sentences, without headings, captions and notices, unless there is nothing else."""
     is_talk = bool(message_heads(reading.text))
+    asides = {
+        block.start_char
+        for block in reading.blocks
+        if block.kind == HEADING or _ASIDE.search(reading.text[block.start_char : block.end_char])
+    }
 
     def is_said(units: list[int]) -> bool:
         blocks = reading.blocks_in(*reading.extent(units))
         is_notice = is_talk and not any(block.speaker for block in blocks)
         is_worded = any(map(str.isalnum, reading.clean(*reading.extent(units))))
-        return is_worded and not is_notice and not any(block.kind == HEADING for block in blocks)
+        return is_worded and not is_notice and not any(b.start_char in asides for b in blocks)
 
-    return list(filter(is_said, reading.sentences)) or reading.sentences
+    said = list(filter(is_said, reading.sentences)) or reading.sentences
+    # Where most sentences have their stops, the others are datelines, labels and credits.
+    ended = [units for units in said if SENTENCE_END.match(reading.clean(*reading.extent(units)))]
+    return ended if not is_talk and 2 * sum(map(len, ended)) > sum(map(len, said)) else said
 
 
 def ranked(

@@ -16,10 +16,11 @@ from .salience import candidates, ranked
 
 _FULL = 0.85  # what little room is left after this would go to asides, only because they are short
 
-_JOINTS = ",;:–—，；：、، "
+_JOINTS = ",;:–—，；：、،؛ "
 _SET_OFF = regex.compile(r"[,;，،(（\[—–-]")
 _STOP = regex.compile(r"(?r)( ?\p{Sentence_Terminal}+)[\p{Pe}\p{Pf}\"' ]*$")
 _QUOTED_COMMA = regex.compile(r"[,，]([\p{Pf}\"'])$")
+_BEFORE_TAG = regex.compile(r"(?r)[,，\p{Pf}\"]+$")
 # Without these, a clause is a fragment, or claims what the text does not.
 _NEEDED = (SAME_UNIT, "attribution", "condition", "alternation")
 # Any other is needed unless a comma sets it off: "the bus that was late", but not ", which was".
@@ -119,16 +120,22 @@ def mended(reading: Reading, sentence: Sequence[int], kept: Sequence[int]) -> st
     whole = reading.clean(*reading.extent(sentence))
     if len(kept) == len(sentence):
         return whole
-    text = ""
+    text, edus = "", reading.document.edus
     for _, run in groupby(enumerate(kept), lambda pair: pair[1] - pair[0]):
-        part = reading.clean(*reading.extent([unit for _, unit in run])).strip(_JOINTS)
+        units = [unit for _, unit in run]
+        if text and edus[units[0]].start_char in reading.speech_tags:
+            tail = _BEFORE_TAG.search(edus[units[0] - 1].text)
+            text += tail[0] if tail else ""
+        part = reading.clean(*reading.extent(units)).strip(_JOINTS)
         is_glued = not text or SENTENCE_END.fullmatch(part)
         text += ("" if is_glued else space_between(text, part)) + part
     for pair in ('""', "“”", "«»", "()", "「」"):
         if sum(map(pair.__contains__, text)) % 2:
             text = text.replace(pair[0], "").replace(pair[1], "").strip(_JOINTS)
+    if text.count("‘") > text.count("’"):  # which is an apostrophe too
+        text = text.replace("‘", "")
     if (stop := _STOP.match(whole)) and not SENTENCE_END.match(text):
         quoted = _QUOTED_COMMA.sub(rf"{stop[1]}\1", text)
         text = quoted if quoted != text else text + stop[1]
     is_plain = text.partition(" ")[0].islower()  # unlike "iPhone"
-    return text[:1].upper() + text[1:] if is_plain and whole[:1].isupper() else text
+    return text[:1].upper() + text[1:] if is_plain and whole.lstrip('"“‘«(')[:1].isupper() else text

@@ -31,7 +31,7 @@ _UNSEEN = (
     # Some pages hide all that they have until a script has run.
     f':is({_HIDDEN}):not(body, :has(main), :has(> math), .wow, [id^="S:"])'
 )
-_BLOCKS = ':is([style*="display:block" i], [style*="display: block" i]):not(img)'
+_BLOCKS = ':is([style*="display:block" i], [style*="display: block" i]):not(img, br)'
 _SHIFTS = {
     "sup": "sup, msup > :nth-child(2), msubsup > :nth-child(3)",
     "sub": "sub, :is(msub, msubsup) > :nth-child(2)",
@@ -39,8 +39,8 @@ _SHIFTS = {
 _ALIGNED = re.compile(r"(?i)vertical-align:\s*(su[bp])")
 _CLASS_RULE = re.compile(r"(?:^|(?<=\}))\s*\.([\w-]+)\s*\{([^{}]*)")
 _APART = "\0"  # parts two words, but no word from its punctuation; a parsed page has no NUL
-_IN_A_WORD = re.compile(r"(?<=[^\W\d])\0(\w{1,3})\0(?=[^\W\d])")
-_BETWEEN_WORDS = re.compile(r"(?<=\w)\0+(?=[\w$£€])")
+_IN_A_WORD = re.compile(r"(?<=[^\W\d])\0([^\W\d]{1,2})\0")
+_BETWEEN_WORDS = re.compile(r"(?<=[\w%.,!?])\0+(?=[\w$£€])")
 # What goes before and after an element's text.
 _AROUND = {
     "del, s, strike, mfrac": (_APART, _APART),

@@ -120,7 +120,7 @@ def in_reading_order(page: Sequence[Row]) -> Iterator[Line]:
     )
     numbers = []
     is_each = 2 * len(counting) >= len(rows) and 4 * running > len(counting)
-    is_each = is_each and (1 in counts or len(counting) > 9)  # and not a few years in a row
+    is_each = is_each and (max(counts) < 1000 or len(counting) > 9)  # and not a few years in a row
     apart = [count for row, count in zip(rows, counts, strict=True) if _is_numbered(row)]
     is_regular = 2 * sum(b - a in (1, 5, 10) for a, b in pairwise(apart)) >= len(apart) - 1
     flows = any(_is_numbered(a) and _flows(a[1], b[-1]) for a, b in pairwise(rows))

@@ -163,7 +163,8 @@ class TextLayer:
 
     def _box(self, index: int) -> Box:
         (left, right), style = self._sides(index), self._style(index)
-        return Box(left, right, style.height, style.size)
+        is_level = style.turn == self._turn  # any other text keeps its order, as one glyph does
+        return Box(left, right, style.height, style.size) if is_level else Box(0, 0, 0, 1)
 
     def _style(self, index: int) -> _Style:
         index = self._places[index]

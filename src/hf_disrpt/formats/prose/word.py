@@ -99,7 +99,9 @@ class _Converter:
             return ""
         if tag == "t":
             fonts = self._styles.of_run(element.getparent(), style, "rFonts")
-            text = in_font(element.text or "", "" if fonts is None else attribute(fonts, "ascii"))
+            text = element.text or ""
+            if fonts is not None and not attribute(fonts, "asciiTheme"):
+                text = in_font(text, attribute(fonts, "ascii"))
             return "" if any(self._fields) else html.escape(text)
         if tag == "p":
             return self._paragraph(element)

@@ -136,7 +136,7 @@ def in_font(text: str, font: str | None) -> str:
     """In the font Symbol, an m is a μ."""
     if font not in _FONTS:
         return text
-    return re.sub("[!-~\xa1-\xff\uf020-\uf0ff]", lambda x: symbol(font, ord(x[0])), text)
+    return re.sub("[!-~\uf020-\uf0ff]", lambda x: symbol(font, ord(x[0])), text)
 
 
 def symbol(font: str, code: int) -> str:

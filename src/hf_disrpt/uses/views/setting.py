@@ -23,9 +23,11 @@ _DIRECTION_MARK = re.compile(
 )  # a block's own direction does their job
 _LINE, _TAB, _PIPE = map(re.compile, (r"[^\r\n]+", "\t", r"(?<!\\)\|"))
 _DATE = re.compile(r"\d[./-]\d\d?[./-]\d")
-# Lines that only lay others out: a fence, a rule, a tag, or the line under a table's header.
+# Lines that only lay others out: a fence, a rule, a tag, or the line under a table's header. And
+# those that show no text: a comment, a link's target, or pictures. What is set in is code.
 _LAYOUT = re.compile(
-    r"(?m)^[ \t>]*+(?:(?:```|~~~|:::|!!! ).*|[-=*_#|: ]*+|(?:</?\w[^<>\n]*>\s*)+)\r?$\n?"
+    r"(?m)^(?! {4}|\t)[ >]*+(?:(?:```|~~~|:::|!!! ).*|[-=*_#|: ]*+|(?:</?\w[^<>\n]*>\s*)+"
+    r"|<!--.*-->|\[[^\[\]^]+\]: \S.*|\[?!\[.*[)\]])\r?$\n?"
 )
 
 
@@ -80,7 +82,9 @@ class Setting:
         blocks, done = [b for b in self._reading.blocks if not self._reading.is_cell(b)], 0
         for block in blocks:
             # What stands before a block on its line is its speaker's name, or markup.
-            line = max(self._text.rfind(end, done, block.start_char) for end in "\r\n") + 1
+            name = self._text.rfind(block.speaker, done, block.start_char) if block.speaker else -1
+            first = block.start_char if name < 0 else name  # which may be on the line above
+            line = max(self._text.rfind(end, done, first) for end in "\r\n") + 1
             is_lead = (
                 block.speaker
                 or block.time is not None
@@ -91,7 +95,11 @@ class Setting:
             units = self._units(block.start_char, block.end_char)
             # A chat's own spelling of a time may have the date too.
             lead = self._text[max(done, line) : block.start_char].replace(block.speaker or "", "")
-            stamp = lead.strip(" \t-:[]<>") if block.time is not None and _DATE.search(lead) else ""
+            stamp = (
+                lead.strip(" \t\r\n-—,:[]<>")
+                if block.time is not None and _DATE.search(lead)
+                else ""
+            )
             part = Part(block.kind, direction, block, units, text=shown(stamp))
             part.indent = len(lead.expandtabs(4)) if lead.isspace() else 0
             part.is_quoted = self._reading.is_markdown and self._text[block.start_char] == ">"
