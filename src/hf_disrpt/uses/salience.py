@@ -15,7 +15,7 @@ import regex
 from ..core.trees import Link
 from ..text.blocks import HEADING
 from ..text.chat import message_heads
-from ..text.sentences import SENTENCE_END, UNSPACED
+from ..text.sentences import SENTENCE_END, UNSPACED, holds_sentence
 from .lengths import count_words
 from .reading import Reading
 
@@ -103,7 +103,12 @@ def candidates(reading: Reading) -> list[list[int]]:
 
     said = list(filter(is_said, reading.sentences)) or reading.sentences
     # Where most sentences have their stops, the others are datelines, labels and credits.
-    ended = [units for units in said if SENTENCE_END.match(reading.clean(*reading.extent(units)))]
+    texts = (reading.clean(*reading.extent(units)) for units in said)
+    ended = [
+        units
+        for units, text in zip(said, texts, strict=True)
+        if SENTENCE_END.match(text) or (units[0] == 0 and holds_sentence(text))  # or a headline
+    ]
     return ended if not is_talk and 2 * sum(map(len, ended)) > sum(map(len, said)) else said
 
 
