@@ -299,6 +299,19 @@ def test_a_terminal_gets_no_lone_carriage_return(capsys, monkeypatch):
     assert "We left\nearly" in capsys.readouterr().out
 
 
+def test_no_digit_of_a_number_and_no_unnamed_column_is_lost(tmp_path):
+    book = load_workbook(
+        save_table(tmp_path / "a.xlsx", [["column_2", None, "text"], [501, "b", "So"]])
+    )
+    book.active["A2"].number_format = "00000"
+    book.save(tmp_path / "a.xlsx")
+    assert [*read(tmp_path / "a.xlsx")[0]._origin.cells.values()] == ["00501", "b", "So"]
+    rows = (json.dumps({"text": "So", "a": a, "b": b}) for a, b in [(2**62 + 1,) * 2, (1, 0.5)])
+    parse_by_rule(save(tmp_path / "a.jsonl", "\n".join(rows)), "-o", tmp_path / "a.parquet")
+    first = load_table(tmp_path / "a.parquet")[0]
+    assert (first["a"], first["b"]) == (2**62 + 1, str(2**62 + 1))
+
+
 def test_excel_gets_as_text_what_it_would_get_wrong(tmp_path):
     rows = [["text", "long", "old"], ["So", 2**62 + 1, datetime(1850, 5, 1)]]
     parse_by_rule(save_table(tmp_path / "a.parquet", rows), "-o", tmp_path / "a.xlsx")

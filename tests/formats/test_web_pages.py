@@ -227,8 +227,9 @@ POWER = "<math><msup><mn>10</mn><mn>6</mn></msup></math>"
         ("<del>$20</del><ins>$15</ins> colo<s>u</s>r", "$20 $15 colour"),
         ('<i class="MathJax_Preview">x</i><script type="math/tex">x</script>', "x"),
         ('b<img style="display:block"> <i class="sr-only md:not-sr-only">c</i>', "b c"),
+        ("<svg><desc>No</desc><text>b</text><text>cde</text></svg>", "b cde"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_sentence_has_what_a_visitor_sees(tmp_path, inner, shown):
     assert texts(save(tmp_path / "a.html", f"<p>a {inner} z</p>")) == [f"a {shown} z"]

@@ -25,7 +25,8 @@ _HIDDEN = (
 )
 _UNSEEN = (
     "annotation, audio, canvas, datalist, iframe, noembed, noframes, noscript, option, rp, rt, "
-    'script:not([type^="math/tex"]), style, svg, template, title, video, dialog:not([open]), '
+    'script:not([type^="math/tex"]), style, template, title, video, dialog:not([open]), '
+    "svg:not(:has(text, foreignObject)), svg :is(defs, desc, metadata), "
     ".headerlink[title], .screen-reader-text, .sr-only:not([class*=not-sr-only]), "
     ".katex-mathml + .katex-html, [class*=MathJax] + script, "  # the same formula again
     # Some pages hide all that they have until a script has run.
@@ -43,7 +44,7 @@ _IN_A_WORD = re.compile(r"(?<=[^\W\d])\0([^\W\d]{1,2})\0")
 _BETWEEN_WORDS = re.compile(r"(?<=[\w%.,!?])\0+(?=[\w$£€])")
 # What goes before and after an element's text.
 _AROUND = {
-    "del, s, strike, mfrac": (_APART, _APART),
+    "del, s, strike, mfrac, svg text": (_APART, _APART),
     "msqrt": ("√(", ")"),
     "mroot > :nth-child(2)": ("^(1/", ")"),
     "mfrac > :nth-child(2)": ("/", ""),

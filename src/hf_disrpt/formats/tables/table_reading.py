@@ -249,7 +249,7 @@ def _documents(
                 cause = f"the row has {len(cells)} cells, and the header has {len(names)}."
                 raise ValueError(f"{cause} A cell that holds the separator must be in quotes.")
             record = {
-                name or f"column_{index}": None if _is_nan(cell) and not types else cell
+                name or _spare_name(index, names): None if _is_nan(cell) and not types else cell
                 for index, (name, cell) in enumerate(zip_longest(names, cells), start=1)
                 if name or _is_filled(cell)
             }
@@ -267,6 +267,10 @@ def _documents(
             f"{len(unknown)} texts, as in row {unknown[0]}, are errors or formulas with no result"
         )
         warnings.warn(f"{path}: {found}. They are parsed as they are written.", stacklevel=2)
+
+
+def _spare_name(index: int, names: Sequence[str]) -> str:
+    return f"column_{index}" + "_" * (f"column_{index}" in names)
 
 
 def _column(header: _Header, field: str, path: Path, flag: str) -> str:

@@ -144,6 +144,8 @@ def _sheet_rows(path: Path, book: Callable[[bool], Workbook], name: str) -> Iter
         yield from sheet.iter_rows()
 
     def value(cell: Any) -> object:
+        if type(cell.value) is int and re.fullmatch("00+", cell.number_format or ""):
+            return str(cell.value).zfill(len(cell.number_format))  # such as a postal code
         if not isinstance(cell.value, str):
             return cell.value
         # Some programs escape each half of an emoji.

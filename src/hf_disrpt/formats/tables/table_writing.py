@@ -30,6 +30,10 @@ _EXCEL_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+class _Long(int):
+    """The type of a whole number that a float would round."""
+
+
 class Typed(NamedTuple):
     """A value from a Parquet file, with the Arrow type that it is to keep."""
 
@@ -68,7 +72,7 @@ def _type_of(value: object) -> Any:
     if isinstance(value, datetime):
         return str if value.tzinfo else datetime
     if type(value) is int:
-        return int if abs(value) < 2**63 else str
+        return int if abs(value) < 2**53 else _Long if abs(value) < 2**63 else str
     return next((kind for kind in (bool, float, date) if isinstance(value, kind)), str)
 
 
@@ -79,9 +83,10 @@ def _common(one: Any, other: Any) -> Any:
         import pyarrow
 
         with suppress(pyarrow.ArrowException):
-            both = [pyarrow.schema({"column": kind}) for kind in (one, other)]
-            return pyarrow.unify_schemas(both, promote_options="permissive").types[0]
-    return float if {one, other} == {int, float} else str
+            schemas = [pyarrow.schema({"column": kind}) for kind in (one, other)]
+            return pyarrow.unify_schemas(schemas, promote_options="permissive").types[0]
+    both = {one, other}
+    return float if both == {int, float} else _Long if both == {int, _Long} else str
 
 
 def _as(kind: Any, value: object, kept: tuple[type, ...]) -> object:
@@ -195,7 +200,7 @@ def _write_parquet(rows: Iterator[Record], columns: Columns, path: Path) -> None
     from pyarrow.parquet import ParquetWriter
 
     names: dict[Any, str] = {bool: "bool", int: "int64", float: "double", date: "date32"}
-    names |= {datetime: "timestamp[us]", str: "string", None: "string"}
+    names |= {_Long: "int64", datetime: "timestamp[us]", str: "string", None: "string"}
     kinds = {name: names.get(kind, kind) for name, kind in columns.items()}
     for name, kind in kinds.items():
         if isinstance(kind, pyarrow.DictionaryType):  # rows bring neither its size nor its order
