@@ -312,6 +312,18 @@ def test_no_digit_of_a_number_and_no_unnamed_column_is_lost(tmp_path):
     assert (first["a"], first["b"]) == (2**62 + 1, str(2**62 + 1))
 
 
+def test_bytes_are_written_as_the_text_that_they_hold(tmp_path):
+    parquet.write_table(pyarrow.table({"text": ["Café".encode()]}), tmp_path / "a.parquet")
+    parse_by_rule(tmp_path / "a.parquet", "-o", tmp_path / "a.xlsx")
+    assert load_table(tmp_path / "a.xlsx")[0]["text"] == "Café"
+
+
+def test_ids_that_differ_in_their_vowel_signs_get_files_of_their_own(tmp_path):
+    path = save(tmp_path / "a.csv", "id,text\nमीना,Go\nमोना,So")
+    assert not parse_by_rule(path, "--format", "rs3", "-o", f"{tmp_path}/out/")
+    assert {file.stem for file in (tmp_path / "out").iterdir()} == {"मीना", "मोना"}
+
+
 def test_excel_gets_as_text_what_it_would_get_wrong(tmp_path):
     rows = [["text", "long", "old"], ["So", 2**62 + 1, datetime(1850, 5, 1)]]
     parse_by_rule(save_table(tmp_path / "a.parquet", rows), "-o", tmp_path / "a.xlsx")

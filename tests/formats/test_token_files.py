@@ -156,3 +156,9 @@ def test_conllu_has_sentences_also_where_they_are_not_known(tmp_path):
     with pytest.warns(UserWarning, match="found by rule"):
         write([document], tmp_path / "a.conllu")
     assert read(tmp_path / "a.conllu")[0].sentences == [(0, 9), (10, 25)]
+
+
+def test_a_stop_that_may_end_a_sentence_is_warned_of_in_lower_case_too():
+    document = Document.from_words(["we", "left", ".", "nobody", "minded", "."])
+    with pytest.warns(UserWarning, match="sentences are not known"):
+        render(document, format="conllu")

@@ -7,13 +7,13 @@ words. No list of words is used, so this works alike in every language.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from heapq import heapify, heappop, heappush
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 from math import exp, log
 
 import regex
 
 from ..core.trees import Link
-from ..text.blocks import HEADING
+from ..text.blocks import HEADING, PARAGRAPH
 from ..text.chat import message_heads
 from ..text.sentences import SENTENCE_END, UNSPACED, holds_sentence
 from .lengths import count_words
@@ -101,15 +101,17 @@ def candidates(reading: Reading) -> list[list[int]]:
         is_worded = any(map(str.isalnum, reading.clean(*reading.extent(units))))
         return is_worded and not is_notice and not any(b.start_char in asides for b in blocks)
 
+    def is_label(units: list[int]) -> bool:
+        """A paragraph without a stop, such as a dateline. One that opens the text is a headline."""
+        start, end = reading.extent(units)
+        text, blocks = reading.clean(start, end), reading.blocks_in(start, end)
+        opens_paragraph = all(b.kind == PARAGRAPH and start <= b.start_char for b in blocks)
+        is_headline = units[0] == 0 and holds_sentence(text)
+        return opens_paragraph and not (is_talk or is_headline or SENTENCE_END.match(text))
+
     said = list(filter(is_said, reading.sentences)) or reading.sentences
-    # Where most sentences have their stops, the others are datelines, labels and credits.
-    texts = (reading.clean(*reading.extent(units)) for units in said)
-    ended = [
-        units
-        for units, text in zip(said, texts, strict=True)
-        if SENTENCE_END.match(text) or (units[0] == 0 and holds_sentence(text))  # or a headline
-    ]
-    return ended if not is_talk and 2 * sum(map(len, ended)) > sum(map(len, said)) else said
+    prose = list(filterfalse(is_label, said))
+    return prose if 2 * sum(map(len, prose)) > sum(map(len, said)) else said
 
 
 def ranked(
