@@ -80,3 +80,12 @@ def test_no_input_and_no_good_output_is_replaced(run, tmp_path):
     )
     assert "no text" in run("convert", save(tmp_path / "b.rsd", ""), "-o", path, status=1).err
     assert path.read_text() == before
+
+
+def test_a_stored_parse_replaces_no_corrected_draft(run, tmp_path):
+    run("parse", "--text", "We left because it rained.", "-o", tmp_path / "a.jsonl")
+    command = "convert", tmp_path / "a.jsonl", "--format", "rs3", "-o", f"{tmp_path}/drafts/"
+    run(*command)
+    (tmp_path / "drafts/a.rs3").write_text("corrected")
+    assert "Kept 1 files" in run(*command).err
+    assert (tmp_path / "drafts/a.rs3").read_text() == "corrected"

@@ -276,6 +276,13 @@ def test_a_value_may_be_like_a_header(tmp_path, kind):
     assert pairs(path) == [("1", "Go"), ("2", "So")]
 
 
+def test_the_column_that_divides_a_table_into_folders_is_kept(tmp_path):
+    table = pandas.DataFrame({"text": ["So", "Go"], "town": ["Old Town", "Oslo"]})
+    table.to_parquet(tmp_path / "in", partition_cols=["town"])
+    parse_by_rule(tmp_path / "in", "--text-field", "text", "-o", tmp_path / "a.csv")
+    assert [row["town"] for row in load_table(tmp_path / "a.csv")] == ["Old Town", "Oslo"]
+
+
 def test_an_index_that_is_also_a_column_gives_the_ids(tmp_path):
     table = pandas.DataFrame({"id": [101, 102], "text": "So"}).set_index("id", drop=False)
     table.to_parquet(tmp_path / "a.parquet")

@@ -207,6 +207,7 @@ def test_a_stray_byte_does_not_change_the_encoding(tmp_path):
     assert texts(path) == ["Das Café öffnet später."]
 
 
+SHADOW = "<style>p {}</style>b <slot></slot>"
 POWER = "<math><msup><mn>10</mn><mn>6</mn></msup></math>"
 
 
@@ -228,11 +229,18 @@ POWER = "<math><msup><mn>10</mn><mn>6</mn></msup></math>"
         ('<i class="MathJax_Preview">x</i><script type="math/tex">x</script>', "x"),
         ('b<img style="display:block"> <i class="sr-only md:not-sr-only">c</i>', "b c"),
         ("<svg><desc>No</desc><text>b</text><text>cde</text></svg>", "b cde"),
+        (f"<x-y>c<template shadowrootmode=open>{SHADOW}</template></x-y>", "b c"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_sentence_has_what_a_visitor_sees(tmp_path, inner, shown):
     assert texts(save(tmp_path / "a.html", f"<p>a {inner} z</p>")) == [f"a {shown} z"]
+
+
+def test_a_page_that_a_script_would_fill_gives_what_it_has_for_other_visitors(tmp_path):
+    plain = f"<noscript><p>{LEFT}</p></noscript>"
+    assert texts(save(tmp_path / "a.html", f"<p>Loading</p>{plain}")) == [LEFT]
+    assert texts(save(tmp_path / "a.html", f"<p>We stayed home.</p>{plain}")) == ["We stayed home."]
 
 
 def test_a_question_on_a_button_and_the_note_of_a_book_are_prose(tmp_path):

@@ -80,7 +80,12 @@ def run(job: Namespace) -> int:
                 gathered += documents_of(file)
                 continue
             for name, documents in _names(job, file, documents_of(file), kind):
-                saver(replace(outputs, output=folder.file(name, file)))(documents)
+                target = folder.file(name, file)
+                if kind in TREE_FORMATS and documents[0].model:  # a stored parse
+                    folder.write_draft(documents, kind, target)
+                else:
+                    saver(replace(outputs, output=target))(documents)
+    folder.warn_of_kept()
     if gathered:
         save(gathered)
     if lost:

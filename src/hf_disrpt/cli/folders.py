@@ -50,6 +50,7 @@ class OutputFolder:
     def __init__(self, path: Path, inputs: Collection[Path] = ()) -> None:
         self.path, self._inputs = path, {file.resolve() for file in inputs}
         self._sources, self._parents = dict[str, object](), dict[str, Path]()
+        self._kept = list[Path]()
 
     def file(self, name: Path | str, source: object) -> Path:
         target = self._distinct(self.path / name)
@@ -61,6 +62,19 @@ class OutputFolder:
             raise ValueError(f"{source} would replace the input {target}.")
         self._sources[key] = source
         return target
+
+    def write_draft(self, documents: Iterable[Document], kind: str, target: Path) -> None:
+        """A file that is already there stays, as someone may have corrected it."""
+        text = "".join(WRITERS[kind](documents))
+        if not target.exists():
+            write_text([text], target)
+        elif target.read_bytes() != text.encode():
+            self._kept.append(target)
+
+    def warn_of_kept(self) -> None:
+        if kept := self._kept:
+            message = f"Kept {len(kept)} files that were there and differ from the new parses"
+            warnings.warn(f"{message}, such as {kept[0]}. Delete any to replace.", stacklevel=2)
 
     def _distinct(self, target: Path) -> Path:
         """rstWeb knows a file by its name alone, and replaces an earlier one of that name."""
@@ -85,8 +99,8 @@ def safe_name(document: Document) -> str:
 def write_tree_files(
     documents: Iterable[Document], folder: Path, kind: str, inputs: Sequence[str], errors: Errors
 ) -> None:
-    """A file for each parse. One that is already there stays, as someone may have corrected it."""
-    output, kept = OutputFolder(folder), list[Path]()
+    """A file for each parse."""
+    output = OutputFolder(folder)
     for number, document in enumerate(documents, start=1):
         source = f"Text {number}" if document.id is None else document.id
         if not document.edus:
@@ -94,14 +108,8 @@ def write_tree_files(
             continue
         with errors.of(source):
             target = output.file(f"{_name(document, inputs) or number}.{kind}", source)
-            text = "".join(WRITERS[kind]([document]))
-            if not target.exists():
-                write_text([text], target)
-            elif target.read_bytes() != text.encode():
-                kept.append(target)
-    if kept:
-        message = f"Kept {len(kept)} files that were there and differ from the new parses"
-        warnings.warn(f"{message}, such as {kept[0]}. Delete any to replace.", stacklevel=2)
+            output.write_draft([document], kind, target)
+    output.warn_of_kept()
 
 
 def _name(document: Document, inputs: Sequence[str]) -> str:

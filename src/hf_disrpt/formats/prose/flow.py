@@ -97,7 +97,9 @@ class Flow:
             texts.append(element.attr("alt") or "")
         first = len(texts)
         texts.append(before)
-        for node in element.children:
+        if shadow := element.shadow_root:
+            shadow.remove(_UNSEEN)
+        for node in element.flattened_children if shadow or tag == "slot" else element.children:
             if isinstance(node, Element):
                 self._read(node, place)
             elif isinstance(node, Text):

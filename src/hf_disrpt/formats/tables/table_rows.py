@@ -8,9 +8,10 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 from ...storage.extras import require
 from ..lines import BOM, MAX_LINE_CHARACTERS, FormatError, checked, numbered_lines, open_text
@@ -166,7 +167,7 @@ def _sheet_rows(path: Path, book: Callable[[bool], Workbook], name: str) -> Iter
 
 def parquet_rows(path: Path) -> Iterator[Row]:
     """The names of the columns come first, and then their types."""
-    from pyarrow import int64
+    from pyarrow import int64, string
     from pyarrow.parquet import ParquetFile
 
     with read_as(path, "a Parquet file"), ParquetFile(path, buffer_size=1 << 20) as file:
@@ -174,11 +175,16 @@ def parquet_rows(path: Path) -> Iterator[Row]:
         indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
         taken = (None, *file.schema_arrow.names)
         ranges = [own for own in indexes if isinstance(own, dict) and own["name"] not in taken]
-        yield 0, [*(own["name"] for own in ranges), *file.schema_arrow.names]
-        yield 0, [*(int64() for _ in ranges), *file.schema_arrow.types]
+        # And the columns by which a table is divided are only in its folders' names: year=2024.
+        folders = takewhile(lambda folder: "=" in folder.name, path.absolute().parents)
+        pairs = (folder.name.split("=", 1) for folder in folders)
+        shared = {name: unquote(value) for name, value in pairs if name not in taken}
+        yield 0, [*(own["name"] for own in ranges), *file.schema_arrow.names, *shared]
+        yield 0, [*[int64()] * len(ranges), *file.schema_arrow.types, *[string()] * len(shared)]
         batches = file.iter_batches(batch_size=64, use_threads=False)
         rows: Iterable[Sequence[object]] = (
             row for b in batches for row in zip(*(c.to_pylist() for c in b.columns), strict=True)
         )
         for number, row in enumerate(rows):
-            yield number + 1, [*(own["start"] + number * own["step"] for own in ranges), *row]
+            counts = (own["start"] + number * own["step"] for own in ranges)
+            yield number + 1, [*counts, *row, *shared.values()]
