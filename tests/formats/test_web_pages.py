@@ -239,7 +239,7 @@ def test_a_sentence_has_what_a_visitor_sees(tmp_path, inner, shown):
 
 def test_a_page_that_a_script_would_fill_gives_what_it_has_for_other_visitors(tmp_path):
     plain = f"<noscript><p>{LEFT}</p></noscript>"
-    assert texts(save(tmp_path / "a.html", f"<p>Loading</p>{plain}")) == [LEFT]
+    assert texts(save(tmp_path / "a.html", f"<p>Loading</p>{plain}")) == ["Loading", LEFT]
     assert texts(save(tmp_path / "a.html", f"<p>We stayed home.</p>{plain}")) == ["We stayed home."]
 
 

@@ -33,9 +33,9 @@ def read_html(path: Path, encoding: str) -> Document:
     root = _tree(path, encoding)
     plain, flow = "".join(part.text for part in root.select("noscript")), Flow(root)
     if "</p>" in plain and not any(holds_sentence(piece.text) for piece in flow.pieces):
-        flow = Flow(
-            root := turbohtml.parse(plain).select("html")[0]
-        )  # only its script would show the text
+        # Only its script would show the prose.
+        root = turbohtml.parse(root.html + plain).select("html")[0]
+        flow = Flow(root)
     document_of(flow.pieces, path)  # one that is too long is refused before the slower steps
     lost = []
     for piece, is_article in zip(flow.pieces, _article(root, flow), strict=True):
