@@ -15,6 +15,7 @@ from hf_disrpt.corpora.supplements.texts import KEPT_OUT, passages, read_unlabel
 from hf_disrpt.hub.bundling import save_bundle
 from hf_disrpt.inference.bundles import read_encoder
 from hf_disrpt.models.parser.tree_targets import labels_in
+from hf_disrpt.training.cutting import keep_layers, narrow
 from hf_disrpt.training.data import read_data
 from hf_disrpt.training.distilling import Teacher
 from hf_disrpt.training.new_models import build_model
@@ -78,12 +79,30 @@ def test_a_cut_keeps_the_lower_layers_and_their_shares(teacher):
     model.layer_mix.weight.data = torch.tensor([[0.5, 0.3, 0.2]]).log() / 10  # layers 4, 2 and 0
     inputs = processor("we left because it rained")
     layers = model.encoder(inputs["input_ids"], output_hidden_states=True).hidden_states
-    model._keep_layers(2)
+    keep_layers(model, 2)
     kept = model.encoder(inputs["input_ids"], output_hidden_states=True).hidden_states
     assert len(kept) == 3 and model.config.encoder_config.num_hidden_layers == 2
     torch.testing.assert_close(model.layer_mix(kept), 0.8 * layers[2] + 0.2 * layers[0])
     with pytest.raises(ValueError, match="from 1 to the encoder's 2, not 3"):
-        model._keep_layers(3)
+        keep_layers(model, 3)
+
+
+def test_narrowing_drops_the_neurons_that_others_can_stand_in_for(teacher):
+    torch.manual_seed(0)
+    model, processor = loaded(teacher)
+    half = model.encoder.config.intermediate_size // 2
+    for layer in model.encoder.encoder.layer:
+        inner, outer = layer.intermediate.dense, layer.output.dense
+        inner.weight.data = torch.randn_like(inner.weight)[:half].repeat_interleave(2, 0)  # twins
+        torch.nn.init.normal_(outer.weight, std=0.05)
+    inputs = processor(stories(TREES)[0])
+    before = model(**inputs).word_states
+    narrow(model, processor, stories(TREES), half)
+    assert model.encoder.config.intermediate_size == half
+    assert model.encoder.encoder.layer[0].output.dense.weight.shape[1] == half
+    assert (model(**inputs).word_states - before).norm() < 0.02 * before.norm()
+    with pytest.raises(ValueError, match=f"from 1 to the encoder's {half}, not 0"):
+        narrow(model, processor, [], 0)
 
 
 def test_the_word_vectors_that_a_student_is_judged_by_have_no_dropout(teacher):
@@ -167,8 +186,8 @@ def test_a_missing_teacher_is_found_before_any_stage_trains(tmp_path):
 
 
 def test_an_encoder_of_another_build_is_not_cut(backbones):
-    with pytest.raises(ValueError, match="like BERT's, not mt5"):
-        build_parser(backbones["mt5"])[0]._keep_layers(1)
+    with pytest.raises(ValueError, match="like BERT's can be cut, not mt5"):
+        keep_layers(build_parser(backbones["mt5"])[0], 1)
 
 
 @pytest.mark.parametrize("embeddings", ["frozen", "trained"])
@@ -197,18 +216,27 @@ def test_a_cut_parser_ships_the_table_that_it_learnt(tmp_path, monkeypatch, embe
 def test_one_recipe_cuts_teaches_and_bundles(teacher, data, tmp_path, monkeypatch):
     monkeypatch.setattr("hf_disrpt.hub.graphs.add_graphs", lambda *_: None)  # which takes a minute
     keys = {"pretrained": teacher, "teacher": teacher, "layers": 2, "corpora": {TEXT: 1}}
-    keys |= {"bundle": True, "max_steps": 2, "use_cpu": True, "report_to": "none"}
-    save(recipe := tmp_path / "recipe.yaml", json.dumps(keys))
-    runs = {
-        "first": (2, []),
-        "again": (2, [f"pretrained={tmp_path}/first/final", "layers=null"]),
-        "heads": (1, [f"pretrained={tmp_path}/first/bundle", "layers=1", "train_only=[tree]"]),
+    keys |= {
+        "feed_forward": 24,
+        "bundle": True,
+        "max_steps": 2,
+        "use_cpu": True,
+        "report_to": "none",
     }
-    for run, (depth, more) in runs.items():
+    save(recipe := tmp_path / "recipe.yaml", json.dumps(keys))
+    heads = f"pretrained={tmp_path}/first/bundle", "train_only=[tree]"
+    runs = {
+        "first": (2, 24, []),
+        "again": (2, 24, [f"pretrained={tmp_path}/first/final", "layers=null"]),
+        "fewer": (1, 24, [*heads, "layers=1"]),
+        "narrower": (2, 16, [*heads, "feed_forward=16"]),
+    }
+    for run, (*sizes, more) in runs.items():
         assert main(["train", str(recipe), "--data", data, "-o", str(tmp_path / run), *more]) == 0
         for name in ("final", "bundle"):
             parse = hf_disrpt.pipeline(model=tmp_path / run / name)
-            assert parse.model.encoder.config.num_hidden_layers == depth
+            config = parse.model.encoder.config
+            assert [config.num_hidden_layers, config.intermediate_size] == sizes
             assert parse("We left because it rained.").tree
     assert "is model-labelled" in (tmp_path / "first/final/README.md").read_text("utf-8")
     with pytest.raises(ValueError, match="Add --self-contained"):

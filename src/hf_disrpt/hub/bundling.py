@@ -87,7 +87,7 @@ def save_bundle(
 
 
 def is_cut(model: DiscourseModel) -> bool:
-    """Whether its encoder has lost layers, so that no public backbone fits it."""
+    """Whether its encoder has lost layers or neurons, so that no public backbone fits it."""
     return any(getattr(encoder.config, "is_cut", False) for encoder in model.get_encoders())
 
 
@@ -96,7 +96,7 @@ def _public_backbones(
 ) -> tuple[list[Record], dict[str, Tensor]]:
     """Their descriptions, and their weights."""
     if is_cut(model):
-        raise ValueError("This model has only some of its backbone's layers. Add --self-contained.")
+        raise ValueError("This model has only a part of its backbone. Add --self-contained.")
     backbones, base = [], dict[str, Tensor]()
     parts = zip(model.encoder_names, model.get_encoders(), processor.tokenizers, strict=True)
     for prefix, trained, tokenizer in parts:

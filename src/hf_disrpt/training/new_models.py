@@ -25,11 +25,14 @@ from ..models.families import FAMILIES, family_of
 from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.parser.tree_targets import labels_in
 from ..storage.files import Record
+from .cutting import keep_layers, narrow
 from .data import read_documents
+from .examples import some_of
 from .recipes import Recipe
 from .small_table import round_table
 
 Model = TypeVar("Model", bound=DiscourseModel)
+_SAMPLE_WORDS = 50_000  # which show what each neuron does
 
 
 def build_model(
@@ -67,13 +70,7 @@ def build_model(
         model, processor = _trained_model(model_class, replace(recipe, model=settings))
         if labels and isinstance(model, EncoderForDiscourseParsing):
             model._add_whole_parse(**labels)
-        if recipe.layers is not None:
-            if not isinstance(model, EncoderForDiscourseParsing):
-                raise ValueError(f"`layers` cuts a parser, and {recipe.pretrained} is none.")
-            depth = model.encoder.config.num_hidden_layers
-            model._keep_layers(recipe.layers)
-            if recipe.layers < depth and recipe.freeze_embeddings:
-                round_table(model.embedding_tables()[0].get_parameter("weight").detach().numpy())
+        _cut(model, processor, recipe, train)
     else:
         processor = processor_class.from_backbones(recipe.backbone, **recipe.processor)
         model = model_class.from_backbones(
@@ -85,6 +82,16 @@ def build_model(
     for encoder in model.get_encoders():
         encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
     return model, processor
+
+
+def _cut(model: DiscourseModel, processor: Any, recipe: Recipe, train: list[Document]) -> None:
+    size = model.num_parameters()
+    if recipe.layers is not None:
+        keep_layers(model, recipe.layers)
+    if recipe.feed_forward is not None:
+        narrow(model, processor, some_of(train, _SAMPLE_WORDS), recipe.feed_forward)
+    if model.num_parameters() < size and recipe.freeze_embeddings:
+        round_table(model.embedding_tables()[0].get_parameter("weight").detach().numpy())
 
 
 def class_of_trained(name: str) -> type[DiscourseModel]:

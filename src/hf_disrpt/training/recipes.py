@@ -69,6 +69,7 @@ class Recipe:
         lora: Fields of PEFT's `LoraConfig`. Without it the whole encoder is tuned.
         freeze_embeddings: Leave the subword embedding table as it is.
         layers: How many of a pretrained parser's encoder layers to keep.
+        feed_forward: How many neurons of each one's feed-forward part to keep.
         frozen_layers: How many of the lower layers to leave as they are.
         system: What `hf-disrpt train` builds on `backbone`. An example script has its own.
         patience: Stop after this many evaluations without a better score.
@@ -92,6 +93,7 @@ class Recipe:
     lora: Record | None = None
     freeze_embeddings: bool = True
     layers: int | None = None
+    feed_forward: int | None = None
     frozen_layers: int = 0
     patience: int | None = None
     also_trains_on: list[str] = field(default_factory=list)
@@ -117,8 +119,8 @@ class Recipe:
             raise ValueError("load_in_4bit needs `lora`.")
         if self.pretrained and (self.load_in_4bit or self.labels):
             raise ValueError("A pretrained model keeps its precision and its labels.")
-        if self.layers is not None and not self.pretrained:
-            raise ValueError("`layers` cuts a pretrained parser. Name one as `pretrained`.")
+        if (self.layers, self.feed_forward) != (None, None) and not self.pretrained:
+            raise ValueError("Only a trained parser can be cut. Name one as `pretrained`.")
         for name, count in [*self.max_words.items(), *self.roughened_words.items()]:
             if type(count) is not int or count < 1:
                 raise ValueError(f"{name} needs a whole number of words, not {count!r}.")

@@ -93,8 +93,9 @@ def save_trained(trainer: DiscourseTrainer, scores: Record, folder: Path, name: 
     # New heads on a packed encoder need no more room than the old ones.
     is_packed = bool(start and trainer.args.train_only and (source / ENCODER).is_dir())
     if is_packed and is_cut(model):  # perhaps only now
-        depth = read_record(source / ENCODER / "config.json")["num_hidden_layers"]
-        is_packed = depth == model.get_encoders()[0].config.num_hidden_layers
+        old, new = read_record(source / ENCODER / "config.json"), model.get_encoders()[0].config
+        sizes = "num_hidden_layers", "intermediate_size"
+        is_packed = all(old[name] == getattr(new, name) for name in sizes)
     with naming(folder):
         if not is_packed:
             trainer.save_model(str(folder))

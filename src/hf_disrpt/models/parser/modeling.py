@@ -146,19 +146,6 @@ class EncoderForDiscourseParsing(DiscourseModel):
                 head = self.get_submodule(name).to(self.device, self.dtype)
                 head.apply(self._init_weights).train(self.training)
 
-    def _keep_layers(self, count: int) -> None:
-        """Cut the encoder after so many layers. The last gets the share of those above it."""
-        settings = self.encoder.config
-        if not (layers := getattr(getattr(self.encoder, "encoder", None), "layer", None)):
-            raise ValueError(f"`layers` cuts encoders like BERT's, not {settings.model_type}.")
-        if type(count) is not int or not 0 < count <= len(layers):
-            raise ValueError(f"`layers` is from 1 to the encoder's {len(layers)}, not {count}.")
-        if count < len(layers):
-            del layers[count:]
-            settings.update({"num_hidden_layers": count, "is_cut": True})
-        if self.layer_mix:
-            self.layer_mix.keep(count)
-
     @can_return_tuple
     def forward(
         self,
