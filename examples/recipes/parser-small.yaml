@@ -1,4 +1,4 @@
-# The first stage of the bundled `mini` parser. docs/training.md gives the commands.
+# A parser of DISRPT's three tasks and of attachment, which needs only DISRPT's corpora.
 system: parser
 backbone: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 backbone_kwargs:

@@ -61,7 +61,7 @@ def test_every_recipe_is_valid(path):
         for corpus in hf_disrpt.list_corpora(recipe.edition, treebanks=True):
             known |= {f"{corpus.name}.{kind}": corpus for kind in corpus.treebank.kinds}
             known[f"{corpus.name}.pairs"] = corpus
-        public = recipe.corpora.keys() - {"runs/model-labelled", *SUPPLEMENTS}
+        public = recipe.corpora.keys() - SUPPLEMENTS.keys()
         assert all("train" in known[name].splits for name in public)
         for name, sibling in recipe.siblings.items():
             assert "train" not in known[name].splits and known[name].tasks == known[sibling].tasks
@@ -349,22 +349,3 @@ def test_a_trained_parser_is_tuned_on_a_users_folder(
     assert 0 < change < 0.01 and after.config.connective_bias == 0.5
     assert "mine" in after.config.trained_on and "relations" in after.config.calibration
     assert after.encoder.config.hidden_dropout_prob == 0
-
-
-def test_a_parser_is_taught_the_connectives_that_a_model_finds(
-    model_folder, data, tmp_path, monkeypatch
-):
-    labelled = tmp_path / "model-labelled"
-    command = [EXAMPLES / "label_connectives.py", model_folder, labelled, TREES, "--data", data]
-    run_script(list(map(str, command)), monkeypatch)
-    found = hf_disrpt.read(labelled / "model-labelled_train.conllu")
-    train = hf_disrpt.read_corpus(TREES, "train", data=data)
-    assert [d.text for d in found] == [d.text for d in train]
-    assert any(d.connectives for d in found) and not any(d.edus for d in found)
-
-    options = [f"pretrained={model_folder}", f"corpora={{{TREES}: 1, {labelled}: 1}}", *ON_CPU]
-    options += [f"data={data}", f"output_dir={tmp_path / 'run'}", "max_steps=2"]
-    recipe = EXAMPLES / "recipes/parser-taught.yaml"
-    run_script([str(EXAMPLES / "train_parser.py"), str(recipe), *options], monkeypatch)
-    config = json.loads((tmp_path / "run/final/config.json").read_bytes())
-    assert config["trained_on"]["model-labelled"] == ["connectives"]
