@@ -11,8 +11,7 @@ from pathlib import Path
 from ..core.document import Document
 from ..formats.folders import annotated_files, read_whole, warn_left_out
 from ..formats.io import read
-from ..formats.kinds import TREE_FORMATS, WRITERS, extension_of, format_of
-from ..formats.left_out import lost_layers
+from ..formats.kinds import TREE_FORMATS, WRITERS, extension_of, format_of, lost_layers
 from ..storage.progress import progress
 from ..uses.tables import TABLES
 from .folders import Errors, OutputFolder, is_folder, safe_name

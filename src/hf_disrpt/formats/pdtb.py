@@ -1,8 +1,9 @@
-"""Reading the pipe format of the PDTB Annotator: one relation a line, over a raw text file."""
+"""The PDTB Annotator's pipe format, one relation a line over a raw text, and its transitions."""
 
 import re
 import warnings
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from operator import itemgetter
@@ -11,12 +12,22 @@ from typing import NamedTuple
 
 import regex
 
-from ..core.document import Connective, Document, Origin, Relation, Span
+from ..core.document import (
+    TRANSITION_KINDS,
+    Connective,
+    Document,
+    Origin,
+    Relation,
+    Span,
+    Transition,
+    likely_sentences,
+    paragraph_starts,
+    sentence_starts,
+)
 from ..core.labels import label_of
 from ..text.words import Offsets, annotated_words, is_visible
-from .disrpt.rels import TypedOrigin
+from .disrpt.rels import TypedOrigin, type_of
 from .lines import BOM, FormatError, content, read_lines
-from .transitions import SENSELESS_ROWS, find_transitions, senseless_transition
 
 _FIELDS = 34
 _TYPE, _CONNECTIVE, _ARG1, _ARG2 = 0, 1, 14, 20
@@ -26,6 +37,9 @@ _MAX_MISFITS = 0.25  # annotators do take a space or miss a letter now and then
 _SPACED_LETTERS = regex.compile(
     r"[\p{L}--[\p{Han}\p{Hira}\p{Kana}\p{Thai}\p{Laoo}\p{Khmr}]]{2}", regex.V1
 )
+# The rows that have no sense, and so are no relations.
+SENSELESS_ROWS = {"entrel": "entity", "norel": "none"}
+_KINDS = {"altlexc": "altlex", "hypophora": "implicit"}
 _TYPES = ("explicit", "implicit", "altlex", "altlexc", "hypophora", *SENSELESS_ROWS)
 
 
@@ -199,3 +213,33 @@ def _words(document: Document) -> list[Offsets]:
             sorted({start, end, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)]})
         )
     ]
+
+
+def senseless_transition(document: Document, row_type: str, *sides: tuple[Span, ...]) -> Transition:
+    first, second = sorted((side[0].start_char, side[-1].end_char) for side in sides)
+    return Transition(document.span(*first), document.span(*second), SENSELESS_ROWS[row_type])
+
+
+def find_transitions(document: Document) -> list[Transition]:
+    """One for each two sentences of a block that a relation, an EntRel or a NoRel joins.
+
+    Of several, the most explicit counts. Where the sentences are not known, ICU finds them.
+    """
+    senseless = [t for t in document.transitions or () if t.sense is None]
+    starts = sentence_starts(document) or likely_sentences(
+        document, [t.arg2.start_char for t in senseless]
+    )
+    sentences = [document.word_span(*words) for words in pairwise([*starts, len(document.words)])]
+    rows: list[tuple[str, str | None, Sequence[Span], Sequence[Span]]]
+    rows = [(t.kind, t.sense, [t.arg1], [t.arg2]) for t in senseless]
+    for r in document.relations:
+        if (kind := type_of(r)) and r.source and r.target:
+            first, second = sorted((r.source, r.target), key=lambda side: side[0].start_char)
+            rows.append((_KINDS.get(kind, kind), r.fine_label, first, second))
+    found, openings = dict[int, Transition](), set(paragraph_starts(document))
+    for kind, sense, arg1, arg2 in sorted(rows, key=lambda row: TRANSITION_KINDS.index(row[0])):
+        before = bisect_right(starts, document.word_range(arg1[-1])[1] - 1) - 1
+        after = bisect_right(starts, document.word_range(arg2[0])[0]) - 1
+        if after == before + 1 and starts[after] not in openings:
+            found.setdefault(after, Transition(sentences[before], sentences[after], kind, sense))
+    return [found[number] for number in sorted(found)]

@@ -14,7 +14,7 @@ from ...core.document import Connective, Document, Relation, Span, set_sentences
 from ...core.labels import label_of
 from ...formats.disrpt.rels import TypedOrigin
 from ...formats.lines import FormatError, content, read_lines
-from ...formats.transitions import SENSELESS_ROWS, find_transitions, senseless_transition
+from ...formats.pdtb import SENSELESS_ROWS, find_transitions, senseless_transition
 from ...storage.files import Record
 
 Argument = tuple[Span, ...]

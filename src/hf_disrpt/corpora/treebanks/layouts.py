@@ -7,9 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from ...core.document import Document
-from ...formats.pdtb import read_pipe
+from ...formats.pdtb import find_transitions, read_pipe
 from ...formats.rst.rs3 import read_rs3
-from ...formats.transitions import find_transitions
 from ..registry import read_table
 from .companions import (
     COMPANIONS,

@@ -16,8 +16,7 @@ from ...corpora.registry import corpus_of
 from ...text.words import split_words
 from ..lines import FormatError, line_end
 from .rels_rows import COLUMNS, GAP, Parts, Row, format_parts, read_rows
-from .token_writing import cell, document_name
-from .tokens import read_tokens
+from .tokens import cell, document_name, read_tokens
 
 # How many such rows DISRPT's own files have, in either edition. No user can mend those.
 _PUBLISHED_STRAY_ROWS: dict[str, tuple[int, ...]] = {
