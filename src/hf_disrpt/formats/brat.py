@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from ..core.document import Cause, Document, Span, with_words
-from .lines import BOM, FormatError, content, read_lines
+from .lines import FormatError, content, read_lines, read_text
 
 _CAUSAL = ("consequence", "motivation")  # a purpose is no cause
 _SPAN = re.compile(r"(T\d+)\s+\S+ (\d+ \d+(?:;\d+ \d+)*)(?:\s.*)?")
@@ -15,7 +15,7 @@ def read_brat(path: Path, encoding: str = "utf-8") -> list[Document]:
     """The text is the `.txt` file beside it. An event that lacks a side is no cause."""
     if not (raw := path.with_suffix(".txt")).is_file():
         raise FileNotFoundError(f"{path} has offsets into {raw.name}, which is not beside it.")
-    text = "".join(read_lines(raw, encoding)).removeprefix(BOM)
+    text = read_text(raw, encoding)
     document = with_words(Document(text, id=path.stem))
     lines = list(enumerate((content(line).strip() for line in read_lines(path, encoding)), start=1))
     spans: dict[str | None, tuple[Span, ...]] = {None: ()}

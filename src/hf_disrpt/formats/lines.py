@@ -2,8 +2,9 @@
 
 import io
 import re
+import warnings
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -28,11 +29,20 @@ _GARBLED_BOM = BOM.encode().decode("latin-1")
 class FormatError(ValueError):
     """A file that cannot be read. The message gives its name, the line and the cause."""
 
-    def __init__(self, path: PathLike, line: int, cause: str) -> None:
-        super().__init__(path, line, cause)
+    template = "{}, line {}: {}"
+
+    def __init__(self, path: PathLike, place: object, cause: str) -> None:
+        super().__init__(path, place, cause)
 
     def __str__(self) -> str:
-        return "{}, line {}: {}".format(*self.args)
+        return self.template.format(*self.args)
+
+
+def warn_of(oddities: Sequence[str], path: Path, places: str = "lines") -> None:
+    """One warning for all that was odd in a file that could still be read."""
+    if oddities:
+        more = f" ({len(oddities)} such {places} in all)" if len(oddities) > 1 else ""
+        warnings.warn(f"{path}, {oddities[0]}{more}.", stacklevel=4)
 
 
 @contextmanager
@@ -79,11 +89,11 @@ def _not_text(name: PathLike, number: int, encoding: str, cause: object) -> Form
     return FormatError(name, number, f"the file is not {encoding.upper()} text: {cause}. {advice}")
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
+def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     """Each line with its line end. Unlike `str.splitlines`, it breaks only at LF and CR."""
     with open_text(path, encoding) as file:
-        lines = numbered_lines(file, path)
-        return [checked(line, path, number, encoding) for number, line in lines]
+        for number, line in numbered_lines(file, path):
+            yield checked(line, path, number, encoding)
 
 
 def read_text(source: Path | BinaryIO, encoding: str) -> str:

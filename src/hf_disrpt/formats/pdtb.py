@@ -27,7 +27,7 @@ from ..core.document import (
 from ..core.labels import label_of
 from ..text.words import Offsets, annotated_words, is_visible
 from .disrpt.rels import TypedOrigin, type_of
-from .lines import BOM, FormatError, content, read_lines
+from .lines import BOM, FormatError, content, read_lines, warn_of
 
 _FIELDS = 34
 _TYPE, _CONNECTIVE, _ARG1, _ARG2 = 0, 1, 14, 20
@@ -117,9 +117,7 @@ def read_pipe(path: Path, encoding: str = "utf-8", raw: Path | None = None) -> l
     if misfits > _MAX_MISFITS:
         message = f"{path}: {misfits:.0%} of its offsets fall inside a word or on a space of {raw}"
         warnings.warn(f"{message}. Is that the right text?", stacklevel=3)
-    if oddities:
-        more = f" ({len(oddities)} such lines in all)" if len(oddities) > 1 else ""
-        warnings.warn(f"{path}, {oddities[0]}{more}.", stacklevel=3)
+    warn_of(oddities, path)
     return [document]
 
 

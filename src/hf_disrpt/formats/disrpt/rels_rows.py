@@ -50,7 +50,7 @@ class Row:
 def read_rows(path: Path, encoding: str = "utf-8") -> list[Row]:
     # Not the csv module: fields start with quotes that are never closed.
     file, rows = None, []
-    given = read_lines(path, encoding)
+    given = list(read_lines(path, encoding))
     lines, keeps_quoting = as_plain_rows(given, path), False
     for number, line in enumerate(lines, start=1):
         cells = content(line).split("\t")

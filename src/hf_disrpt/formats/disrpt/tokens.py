@@ -24,7 +24,7 @@ from ...core.tasks import (
 from ...corpora.registry import corpus_of
 from ...text.sentences import has_ended
 from ...text.words import is_visible
-from ..lines import BOM, FormatError, content, line_end, printable, read_lines, spelt_out
+from ..lines import BOM, FormatError, content, line_end, printable, read_lines, spelt_out, warn_of
 
 SPELLINGS = {
     2025: {
@@ -73,7 +73,7 @@ class TokenLines(Origin):
 
 def read_tokens(path: Path, encoding: str = "utf-8") -> list[Document]:
     file = TokenFile(path)
-    lines = read_lines(path, encoding)
+    lines = list(read_lines(path, encoding))
     blocks = [TokenLines(file, 1)]
     oddities: list[str] = []
     editions: set[int] = set()
@@ -104,9 +104,7 @@ def read_tokens(path: Path, encoding: str = "utf-8") -> list[Document]:
     # A 2023 file has no label for "outside", so a blank one shows its edition only in the marker.
     if editions == {2023} or (not editions and any("# newdoc_id" in line for line in lines)):
         file.edition = 2023
-    if oddities:
-        more = f" ({len(oddities)} such lines in all)" if len(oddities) > 1 else ""
-        warnings.warn(f"{path}, {oddities[0]}{more}.", stacklevel=3)
+    warn_of(oddities, path)
     return [_document(block) for block in blocks if block.forms or block.id]
 
 

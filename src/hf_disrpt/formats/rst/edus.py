@@ -14,17 +14,13 @@ from ...core.labels import label_of
 from ...core.nodes import Node, of_nuclei, with_satellite
 from ...core.trees import Link, links_from_tree, reconciled, settled
 from ...text.words import BLANK_LINE, annotated_words, is_visible
-from ..lines import printable, read_text
+from ..lines import FormatError, printable, read_text
 
 
-class TreeError(ValueError):
+class TreeError(FormatError):
     """A broken tree. The message gives the file, the node and the cause."""
 
-    def __init__(self, path: Path, node: object, cause: str) -> None:
-        super().__init__(path, node, cause)
-
-    def __str__(self) -> str:
-        return "{}, node {}: {}".format(*self.args)
+    template = "{}, node {}: {}"
 
 
 def document_of_units(path: Path, units: Sequence[tuple[object, str]]) -> Document:

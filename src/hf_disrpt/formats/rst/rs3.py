@@ -21,7 +21,7 @@ from ...core.labels import GUM_LABELS, is_multinuclear, label_of
 from ...core.nodes import Node, nucleus_of, roots_of, satellite_of, under_one_root
 from ...core.trees import tree_of
 from ...text.words import Offsets, is_visible
-from ..lines import FormatError, read_lines
+from ..lines import FormatError, read_lines, warn_of
 from .edus import (
     Branch,
     TreeError,
@@ -91,9 +91,7 @@ def read_rs3(path: Path, encoding: str = "utf-8") -> list[Document]:
         origin.places[key] = min(ends), max(ends)
         whole = branch.node.start_char, branch.node.end_char
         origin.relation_places[key] = origin.places[key] if branch.name == SPAN else whole
-    if oddities:
-        more = f" ({len(oddities)} such nodes in all)" if len(oddities) > 1 else ""
-        warnings.warn(f"{path}, {oddities[0]}{more}.", stacklevel=3)
+    warn_of(oddities, path, "nodes")
     roots = sorted((branches[key] for key in children[None]), key=lambda branch: branch.start)
     return [finished(document, under_one_root([branch.node for branch in roots]), path)]
 

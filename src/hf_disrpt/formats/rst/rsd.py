@@ -46,7 +46,7 @@ def read_rsd(path: Path, encoding: str = "utf-8") -> list[Document]:
     """Where the numbers start again from 1 after a blank line, so does another document."""
     blocks: list[list[list[str]]] = []
     after_blank = True
-    for number, line in enumerate(as_unquoted(read_lines(path, encoding), path), start=1):
+    for number, line in enumerate(as_unquoted(list(read_lines(path, encoding)), path), start=1):
         cells = [cell.strip() for cell in content(line).split("\t")]
         if not any(cells):
             after_blank = True

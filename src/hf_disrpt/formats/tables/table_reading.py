@@ -93,10 +93,8 @@ def is_table(path: Path, kind: str, fields: Fields, encoding: str) -> bool:
 
 def has_column(path: Path, field: str, encoding: str) -> bool:
     """Whether a text file starts with a header of tabs that has this name."""
-    with open_text(path, encoding) as file:
-        lines = [content(line) for _, line in islice(numbered_lines(file, path), 5)]
-    cells = (cell.strip('"') for line in lines if "\t" in line for cell in line.split("\t"))
-    return _plain(field) in map(_plain, cells)
+    top = islice(csv_rows(path, encoding, "\t", strict=False), 5)
+    return any(len(cells) > 1 and _plain(field) in map(_plain, cells) for _, cells in top)
 
 
 def table_documents(

@@ -8,13 +8,13 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from ...storage.extras import require
-from ..lines import BOM, MAX_LINE_CHARACTERS, FormatError, checked, numbered_lines, open_text
+from ..lines import BOM, MAX_LINE_CHARACTERS, FormatError, read_lines
 from ..sizes import check_archive, read_as
 
 if TYPE_CHECKING:
@@ -95,10 +95,8 @@ def _holds_rows(cells: Sequence[object], separator: str) -> bool:
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
-    with open_text(path, encoding) as file:
-        for number, line in numbered_lines(file, path):
-            line = checked(line, path, number, encoding)
-            yield line.removeprefix(BOM) if number == 1 else line
+    lines = read_lines(path, encoding)
+    return chain((first.removeprefix(BOM) for first in islice(lines, 1)), lines)
 
 
 @contextmanager
