@@ -10,6 +10,7 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 from itertools import count
 from pathlib import Path
 from xml.etree import ElementTree
@@ -77,9 +78,9 @@ def read_rs3(path: Path, encoding: str = "utf-8") -> list[Document]:
     )
     leaves = zip(segments, leaves_of(document), strict=True)
     branches = {key: Branch(n, n + 1, leaf) for n, ((key, _), leaf) in enumerate(leaves)}
-    children, from_the_top = _hierarchy(elements, path)
+    children, from_the_leaves = _hierarchy(elements, path)
     oddities: list[str] = []
-    for key in reversed(from_the_top):
+    for key in from_the_leaves:
         below = [branches[child] for child in children[key]]
         nuclei = [branches[key]] if key in branches else []
         own, satellites = _roles(key, elements[key], below, origin, oddities, path)
@@ -105,9 +106,8 @@ def declared_relations(document: Document) -> set[tuple[str, bool]]:
 
 def _parse(path: Path, encoding: str) -> Element:
     """ElementTree refuses an entity from outside the file, and one that expands without measure."""
-    data = (
-        path.read_bytes() if encoding == "utf-8" else "".join(read_lines(path, encoding)).encode()
-    )
+    is_named = encoding != "utf-8"  # or else the file's own declaration counts
+    data = "".join(read_lines(path, encoding)).encode() if is_named else path.read_bytes()
     # rstWeb writes "Q&A" as it is.
     if not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and b"<!DOCTYPE" not in data:
         escaped = _BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data)
@@ -115,9 +115,8 @@ def _parse(path: Path, encoding: str) -> Element:
             warnings.warn(f"{path}: a bare & is read as text.", stacklevel=4)
         data = escaped
     try:
-        return ElementTree.fromstring(
-            data.lstrip(), ElementTree.XMLParser(encoding=None if encoding == "utf-8" else "utf-8")
-        )
+        parser = ElementTree.XMLParser(encoding="utf-8" if is_named else None)
+        return ElementTree.fromstring(data.lstrip(), parser)
     except ElementTree.ParseError as error:
         cause = f"the file is not valid XML: {ErrorString(error.code)}."
         if "invalid token" in cause:
@@ -158,7 +157,7 @@ def _parent(element: Element, elements: dict[str, Element]) -> str | None:
 def _hierarchy(
     elements: dict[str, Element], path: Path
 ) -> tuple[dict[str | None, list[str]], list[str]]:
-    """Each node's children, with the roots under None, and all ids, each after its parent's."""
+    """Each node's children, with the roots under None, and all ids, each before its parent's."""
     children: dict[str | None, list[str]] = {key: [] for key in (None, *elements)}
     for key, element in elements.items():
         if (parent := _parent(element, elements)) not in children:
@@ -166,17 +165,10 @@ def _hierarchy(
         if parent and not element.get("relname", "").strip():
             raise TreeError(path, key, "it has a parent, but no relname.")
         children[parent].append(key)
-    from_the_top = list(children[None])
-    for key in from_the_top:
-        from_the_top += children[key]
-    if len(from_the_top) < len(elements):
-        reached, seen = set(from_the_top), set[str]()
-        key = next(key for key in elements if key not in reached)
-        while key not in seen:
-            seen.add(key)
-            key = _parent(elements[key], elements) or key
-        raise TreeError(path, key, "it is its own ancestor.")
-    return children, from_the_top
+    try:
+        return children, list(filter(None, TopologicalSorter(children).static_order()))
+    except CycleError as error:
+        raise TreeError(path, error.args[1][0], "it is its own ancestor.") from None
 
 
 def _roles(

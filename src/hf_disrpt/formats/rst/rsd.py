@@ -23,6 +23,8 @@ from .edus import (
 
 _ID, _TEXT, _ORDER, _HEAD, _NAME, _SECONDARY, _SIGNALS = 0, 1, 2, 6, 7, 8, 9
 _COLUMNS = 10
+_FEATURES = dict.fromkeys(range(_ORDER + 1, _HEAD), "features")
+_LAYERS = _FEATURES | {_SECONDARY: "secondary edges", _SIGNALS: "signals"}
 
 
 @dataclass
@@ -31,15 +33,10 @@ class RsdOrigin(Origin):
 
     rows: list[list[str]]
 
-    def has(self, column: int) -> bool:
-        return any(row[column].strip("_ ") for row in self.rows)
-
     @property
     def layers(self) -> list[str]:
-        names = {3: "features", 4: "features", 5: "features", _SECONDARY: "secondary edges"}
-        return [
-            name for column, name in (names | {_SIGNALS: "signals"}).items() if self.has(column)
-        ]
+        filled = (n for n in _LAYERS if any(row[n].strip("_ ") for row in self.rows))
+        return list(dict.fromkeys(_LAYERS[column] for column in filled))
 
 
 def read_rsd(path: Path, encoding: str = "utf-8") -> list[Document]:
@@ -94,15 +91,10 @@ def _document(rows: list[list[str]], path: Path) -> Document:
         order = int(row[_ORDER]) if has_heights and row[_ORDER].isdecimal() else abs(unit - head)
         links[unit] = Link(head, *labels_of(name), is_multi and head < unit, order)
     document.relations = relations_of(document, links)
-    if _cross(links, len(rows)):
+    if projective(forest.heads, len(rows)) != forest.heads:
         warnings.warn(f"{path}: its links cross, so it has relations but no tree.", stacklevel=4)
         return finished(document, None, path)
     return finished(document, assemble(document, links, has_heights=has_heights), path)
-
-
-def _cross(links: dict[int, Link], count: int) -> bool:
-    heads = {unit: link.head for unit, link in links.items()}
-    return projective(heads, count) != heads
 
 
 def format_rsd(documents: Iterable[Document]) -> Iterator[str]:
@@ -112,13 +104,11 @@ def format_rsd(documents: Iterable[Document]) -> Iterator[str]:
     # Secondary edges and signals count units and words, so they hold only while those do.
     units = [(str(number), text) for number, text in enumerate(texts, start=1)]
     if [(row[_ID], printable(row[_TEXT])) for row in rows] != units:
-        if layers := ", ".join(dict.fromkeys(RsdOrigin(rows).layers)):
+        if layers := ", ".join(RsdOrigin(rows).layers):
             message = f"Document {document.id!r}: its units or their numbers have changed"
             warnings.warn(f"{message}, so these are left out: {layers}.", stacklevel=2)
         rows = [["_"] * _COLUMNS] * len(texts)
-    if (
-        as_unquoted(texts, Path()) != texts
-    ):  # the reader would take these quotes for a spreadsheet's
+    if as_unquoted(texts, Path()) != texts:  # the reader would take them for a spreadsheet's quotes
         texts = ['"{}"'.format(text.replace('"', '""')) if '"' in text else text for text in texts]
     for unit, (text, row) in enumerate(zip(texts, rows, strict=True)):
         cells = [str(unit + 1), text, "0", *row[_ORDER + 1 : _HEAD], "0", "ROOT", *row[_SECONDARY:]]
