@@ -129,6 +129,6 @@ def _of_its_file(document: Document) -> tuple[list[str], list[str]]:
         return ["rsd"], origin.layers
     if isinstance(origin, PipeOrigin):
         return [], origin.left_out
-    if (block := source_lines(document)) and block.file.path.suffix.lower() == ".conllu":
+    if (block := source_lines(document)) and block.file.suffix == ".conllu":
         return ["conllu"], ["CoNLL-U's other columns and comments"]
     return [], []

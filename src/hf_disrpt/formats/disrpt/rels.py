@@ -31,14 +31,6 @@ _PUBLISHED_STRAY_ROWS: dict[str, tuple[int, ...]] = {
 
 
 @dataclass
-class RowOrigin(Origin):
-    """A relation's row, with what it meant when it was read."""
-
-    row: Row
-    meaning: tuple[object, ...]
-
-
-@dataclass
 class TypedOrigin(Origin):
     """A relation from a file of another format, which says what its `rel_type` would."""
 
@@ -131,9 +123,8 @@ def _relation(document: Document, row: Row, units: list[Parts]) -> Relation:
     direction = row.cells["dir"].strip()
     if direction == "1<2":
         source, target = target, source
-    relation = Relation(source, target, direction != "_", row.cells["label"])
-    relation.fine_label = _fine_label(row)
-    relation._origin = RowOrigin(row, _meaning(document, relation))
+    relation = Relation(source, target, direction != "_", row.cells["label"], _origin=row)
+    relation.fine_label, row.meaning = _fine_label(row), _meaning(document, relation)
     return relation
 
 
@@ -149,14 +140,7 @@ def _meaning(document: Document, relation: Relation) -> tuple[object, ...]:
 
 def source_row(relation: Relation) -> Row | None:
     """The row that a relation was read from."""
-    return relation._origin.row if isinstance(relation._origin, RowOrigin) else None
-
-
-def row_of(document: Document, relation: Relation) -> Row | None:
-    """The row that a relation was read from, if at most its label has changed."""
-    origin = relation._origin
-    is_same = isinstance(origin, RowOrigin) and origin.meaning == _meaning(document, relation)
-    return source_row(relation) if is_same else None
+    return relation._origin if isinstance(relation._origin, Row) else None
 
 
 def rows_in_order(documents: Iterable[Document]) -> list[tuple[Document, Relation, Row]]:
@@ -200,7 +184,10 @@ def format_rels(documents: Iterable[Document]) -> Iterator[str]:
     newline = line_end(text)[:2] if line_end(text).startswith("\r\n") else line_end(text)[:1]
     for document, relation in pairs:
         yield text if line_end(text) else text + newline
-        if row := row_of(document, relation):
+        row = source_row(relation)
+        # A row is written as it was, if at most its label has changed.
+        row = row if row and row.meaning == _meaning(document, relation) else None
+        if row:
             cells, end = row.written or row.cells, line_end(row.line) + "".join(row.blank_lines)
         else:
             cells, end = _new_cells(document, names[id(document)], relation), newline

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...core.document import Origin
 from ..lines import FormatError, content, line_end, read_lines
 
 COLUMNS = (
@@ -34,7 +35,7 @@ class RelsFile:
 
 
 @dataclass(eq=False)
-class Row:
+class Row(Origin):
     """One relation as its file has it. Parts are word ranges from 0, end excluded."""
 
     file: RelsFile
@@ -45,6 +46,7 @@ class Row:
     sentences: tuple[Parts, Parts]
     blank_lines: list[str] = field(default_factory=list)
     written: dict[str, str] | None = None  # the cells with their quoting, where that is kept
+    meaning: tuple[object, ...] = ()  # of its relation, when that was read
 
 
 def read_rows(path: Path, encoding: str = "utf-8") -> list[Row]:

@@ -55,6 +55,10 @@ class TokenFile:
     edition: int = 2025
     tasks: set[str] = field(default_factory=set)
 
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
 
 @dataclass
 class TokenLines(Origin):
@@ -93,7 +97,7 @@ def read_tokens(path: Path, encoding: str = "utf-8") -> list[Document]:
                 goes_on = bool(block.forms) and columns[0] == str(place + 1)
                 if not block.forms or columns[0] == "1" or (after_blank and not goes_on):
                     block.sentence_starts.append(len(block.forms))
-                elif after_blank and path.suffix.lower() == ".conllu":
+                elif after_blank and file.suffix == ".conllu":
                     oddities.append(f"line {number}: the IDs go on, so a blank row is ignored")
                 after_blank, place = False, int(columns[0][:9])
                 block.word_lines.append(len(block.lines))
@@ -161,7 +165,7 @@ def _document(block: TokenLines) -> Document:
     block.id = block.id or path.stem
     document = Document.from_words(block.forms, id=block.id)
     document.corpus, document._origin = corpus_of(path), block
-    if path.suffix.lower() == ".conllu":
+    if block.file.suffix == ".conllu":
         set_sentences(document, block.sentence_starts)
         document.syntax = block.syntax
     for task, tags in block.tags.items():
@@ -215,11 +219,9 @@ def format_tokens(documents: Iterable[Document], suffix: str) -> Iterator[str]:
             in_place = expected == (block.file.path, block.first_line)
             expected = (block.file.path, block.first_line + len(block.lines))
         else:
-            if (source := source_lines(document)) and suffix == ".conllu" == _suffix(source):
-                problem = (
-                    "its words or sentences have changed, so its syntax and comments are dropped"
-                )
-                warnings.warn(f"Document {document.id!r}: {problem}.", stacklevel=2)
+            if (source := source_lines(document)) and suffix == ".conllu" == source.file.suffix:
+                found = f"Document {document.id!r}: its words or sentences have changed"
+                warnings.warn(f"{found}, so its syntax and comments are dropped.", stacklevel=2)
             text = "".join(_new_lines(document, name, tasks, sentence_numbers))
             in_place, expected = False, None
         if tail and not in_place:  # documents that were not neighbours need a clean seam
@@ -231,12 +233,8 @@ def format_tokens(documents: Iterable[Document], suffix: str) -> Iterator[str]:
         yield text
 
 
-def _suffix(block: TokenLines) -> str:
-    return block.file.path.suffix.lower()
-
-
 def _fits(block: TokenLines, document: Document, suffix: str) -> bool:
-    if _suffix(block) != suffix:
+    if block.file.suffix != suffix:
         return False
     return suffix == ".tok" or block.sentence_starts == sentence_starts(document)
 
