@@ -94,7 +94,7 @@ def is_table(path: Path, kind: str, fields: Fields, encoding: str) -> bool:
 def has_column(path: Path, field: str, encoding: str) -> bool:
     """Whether a text file starts with a header of tabs that has this name."""
     top = islice(csv_rows(path, encoding, "\t", strict=False), 5)
-    return any(len(cells) > 1 and _plain(field) in map(_plain, cells) for _, cells in top)
+    return any(len(cells) > 1 and _places(cells, field) for _, cells in top)
 
 
 def table_documents(
@@ -172,11 +172,7 @@ def _likeliest(rows: Sequence[_Header]) -> list[_Header]:
 
 
 def _header_among(rows: Sequence[_Header], field: str) -> _Header | None:
-    named = [
-        index
-        for index, row in enumerate(rows)
-        if _plain(field) in map(_plain, [*row.cells, *_names(row.cells)])
-    ]
+    named = [i for i, row in enumerate(rows) if _places([*row.cells, *_names(row.cells)], field)]
     if not named:
         return None
     # A title has one cell, and may happen to be the name of the column.
@@ -192,14 +188,9 @@ def _header_among(rows: Sequence[_Header], field: str) -> _Header | None:
             row.extent >= header.extent for row in rivals if has_values or row.width > 1
         )
         # The name is a value if it comes back, in a row that is no copy of the header.
-        columns = {n for n, cell in enumerate(header.cells) if _plain(cell) == _plain(field)}
-        again = [i for i in named if i > index and rows[i].cells != header.cells]
-        again = [
-            i
-            for i in again
-            for n in columns
-            if _plain(field) in map(_plain, rows[i].cells[n : n + 1])
-        ]
+        columns = _places(header.cells, field)
+        later = (i for i in named if i > index and rows[i].cells != header.cells)
+        again = (i for i in later if columns & _places(rows[i].cells, field))
         is_doubtful |= any(has_values or above or not rows[i - 1].width for i in again)
     else:  # a title has one line, and a column of texts has more
         is_doubtful = len(touching) > 1 or any(has_ended(str(row.cells[0])) for row in above[1:])
@@ -207,6 +198,11 @@ def _header_among(rows: Sequence[_Header], field: str) -> _Header | None:
     between = rows[named[0] + 1 : index]
     is_doubtful |= bool(between) and all(row.width for row in between)
     return replace(header, is_doubtful=is_doubtful)
+
+
+def _places(cells: Sequence[object], field: str) -> set[int]:
+    """Which of the cells have this name."""
+    return {place for place, cell in enumerate(cells) if _plain(cell) == _plain(field)}
 
 
 def _no_column(path: Path, field: str, names: Sequence[str], flag: str) -> ValueError:
@@ -261,10 +257,8 @@ def _documents(
         found = f"{unnamed} rows have no {id_key}, so they get their numbers"
         warnings.warn(f"{path}: {found}, which other rows may have as ids.", stacklevel=2)
     if unknown:
-        found = (
-            f"{len(unknown)} texts, as in row {unknown[0]}, are errors or formulas with no result"
-        )
-        warnings.warn(f"{path}: {found}. They are parsed as they are written.", stacklevel=2)
+        found = f"{path}: {len(unknown)} texts, as in row {unknown[0]}, are errors or formulas"
+        warnings.warn(f"{found} with no result. They are parsed as they are written.", stacklevel=2)
 
 
 def _spare_name(index: int, names: Sequence[str]) -> str:
@@ -275,8 +269,7 @@ def _column(header: _Header, field: str, path: Path, flag: str) -> str:
     names = _names(header.cells)
     if (key := key_of(names, field)) in names:
         return key
-    pairs = zip(names, header.cells, strict=True)
-    if alike := [name for name, cell in pairs if _plain(cell) == _plain(field)]:
+    if alike := [names[place] for place in sorted(_places(header.cells, field))]:
         found = f"{len(alike)} columns are named {field!r}"
         raise ValueError(f"{path}: {found}. Choose one of {alike} with {flag}.")
     raise _no_column(path, field, names, flag)

@@ -117,15 +117,13 @@ def _inert(cell: object) -> object:
 def write_table(rows: Iterable[Record], known: Columns, path: Path, kind: str) -> None:
     if kind in ("csv", "tsv"):
         write_text(format_csv(rows, known, kind), path)
-        return
-    # Each cell of a workbook has its own type.
-    rows, kept = (
-        (map(_in_parts, rows), (int, float, date, time, timedelta))
-        if kind == "xlsx"
-        else (rows, ())
-    )
-    with draft_of(path) as draft, uniform(rows, known, kept) as (columns, whole):
-        (_write_excel if kind == "xlsx" else _write_parquet)(whole, columns, draft)
+    elif kind == "xlsx":
+        kept = (int, float, date, time, timedelta)  # each cell of a workbook has its own type
+        with draft_of(path) as draft, uniform(map(_in_parts, rows), known, kept) as table:
+            _write_excel(*table, draft)
+    else:
+        with draft_of(path) as draft, uniform(rows, known) as table:
+            _write_parquet(*table, draft)
 
 
 def _in_parts(row: Record) -> Record:
@@ -158,7 +156,7 @@ def _escaped(text: str) -> str:
     return _EXCEL_ESCAPE.sub("_x005F_", text)
 
 
-def _write_excel(rows: Iterator[Record], columns: Columns, path: Path) -> None:
+def _write_excel(columns: Columns, rows: Iterator[Record], path: Path) -> None:
     """Rows past the end of a sheet go on in another."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
@@ -195,7 +193,7 @@ def _write_excel(rows: Iterator[Record], columns: Columns, path: Path) -> None:
         warnings.warn(found, stacklevel=2)
 
 
-def _write_parquet(rows: Iterator[Record], columns: Columns, path: Path) -> None:
+def _write_parquet(columns: Columns, rows: Iterator[Record], path: Path) -> None:
     import pyarrow
     from pyarrow.parquet import ParquetWriter
 
