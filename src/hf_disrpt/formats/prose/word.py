@@ -91,18 +91,18 @@ class _Converter:
             for link in self._tree(posixpath.join(folder, "_rels", f"{name}.rels"))
         }
 
-    def _html(self, element: etree._Element, style: str | None = None) -> str:
-        """`style` is that of the paragraph around it."""
+    def _html(
+        self, element: etree._Element, style: str | None = None, font: str | None = None
+    ) -> str:
+        """`style` is that of the paragraph around it, and `font` that of the run."""
         tag = str(element.tag).rpartition("}")[2]
         before, after = _AROUND.get(tag, ("", ""))
         if tag in _UNSEEN:
             return ""
         if tag == "t":
-            fonts = self._styles.of_run(element.getparent(), style, "rFonts")
-            text = element.text or ""
-            if fonts is not None and not attribute(fonts, "asciiTheme"):
-                text = in_font(text, attribute(fonts, "ascii"))
-            return "" if any(self._fields) else html.escape(text)
+            return "" if any(self._fields) else html.escape(in_font(element.text or "", font))
+        if tag == "r":
+            return self._run(element, style)
         if tag == "p":
             return self._paragraph(element)
         if tag == "txbxContent":  # it floats beside its paragraph, and must not cut a sentence
@@ -118,11 +118,7 @@ class _Converter:
             return html.escape(symbol(attribute(element, "font") or "", code))
         if tag in ("fldChar", "instrText"):
             return html.escape(self._field(element))
-        if (
-            tag == "e"
-            and element.getprevious() is not None
-            and element.getprevious().tag == element.tag
-        ):
+        if tag == "e" and getattr(element.getprevious(), "tag", "") == element.tag:
             before = ","
         if tag == "d":
             signs = (value(element.find("{*}dPr/{*}" + name)) for name in ("begChr", "endChr"))
@@ -140,26 +136,24 @@ class _Converter:
             warnings.warn(message, stacklevel=1)
         if tag == "naryPr":
             return html.escape(value(element.find("{*}chr")) or "∫")
-        if tag == "r":
-            if is_on(self._styles.of_run(element, style, "vanish")):
-                for mark in element.iterfind("{*}fldChar"):  # a field may end in hidden text
-                    self._field(mark)
-                return ""
-            shift = value(self._styles.of_run(element, style, "vertAlign"))
-            # An exponent may also be only moved up, by two points or more.
-            if abs(rise := self._height(element, style) - self._baseline) >= 4 and not shift:
-                shift = "superscript" if rise > 0 else "subscript"
-            before, after = _SHIFTS.get(shift or "", ("", ""))
-            if is_on(element.find("{*}rPr/{*}strike")):
-                before, after = f"<s>{before}", f"{after}</s>"
-        inner = "".join([self._html(child, style) for child in element])
-        return before + inner + after
+        return before + "".join([self._html(child, style) for child in element]) + after
 
-    def _height(self, run: etree._Element, style: str | None) -> float:
-        """In half points."""
-        height = value(self._styles.of_run(run, style, "position")) or ""
-        found = re.fullmatch(r"(-?\d+(?:\.\d+)?)(pt)?", height)
-        return float(found[1]) * (2 if found[2] else 1) if found else 0
+    def _run(self, run: etree._Element, style: str | None) -> str:
+        properties = self._styles.of_run(run, style)
+        if is_on(properties.get("vanish")):
+            for mark in run.iterfind("{*}fldChar"):  # a field may end in hidden text
+                self._field(mark)
+            return ""
+        fonts, shift = properties.get("rFonts"), value(properties.get("vertAlign"))
+        font = None
+        if fonts is not None and not attribute(fonts, "asciiTheme"):
+            font = attribute(fonts, "ascii")
+        # An exponent may also be only moved up, by two points or more.
+        if abs(rise := _height(properties.get("position")) - self._baseline) >= 4 and not shift:
+            shift = "superscript" if rise > 0 else "subscript"
+        before, after = _SHIFTS.get(shift or "", ("", ""))
+        text = before + "".join([self._html(child, style, font) for child in run]) + after
+        return f"<s>{text}</s>" if is_on(run.find("{*}rPr/{*}strike")) else text
 
     def _field(self, element: etree._Element) -> str:
         kind = attribute(element, "fldCharType")
@@ -187,7 +181,7 @@ class _Converter:
         # Converters from PDF move whole lines, so heights count from the first run of some length.
         runs = paragraph.iterfind("{*}r")
         first = max(runs, key=lambda run: len(run.findtext("{*}t") or "") > 5, default=paragraph)
-        self._baseline = self._height(first, style)
+        self._baseline = _height(self._styles.of_run(first, style).get("position"))
         text += "".join([self._html(child, style) for child in paragraph])
         self._fields.clear()  # one that is never closed must not hide the rest
         # Without its mark, a paragraph runs on into the next. A hidden mark also ends a heading.
@@ -213,3 +207,9 @@ class _Converter:
         advice = "Open the file in Word and save it, which takes its text in."
         warnings.warn(f"{self._path}: the embedded {name} is left out. {advice}", stacklevel=2)
         return ""
+
+
+def _height(position: etree._Element | None) -> float:
+    """In half points."""
+    found = re.fullmatch(r"(-?\d+(?:\.\d+)?)(pt)?", value(position) or "")
+    return float(found[1]) * (2 if found[2] else 1) if found else 0

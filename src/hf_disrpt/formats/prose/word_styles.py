@@ -47,6 +47,12 @@ def _first(path: str, *owners: Element | None) -> Element | None:
     return next((element for element in found if element is not None), None)
 
 
+def _properties(*owners: Element) -> dict[str, Element]:
+    """Of those that have one name, the first counts."""
+    found = [element for owner in owners for element in owner.iterfind("{*}rPr/{*}*")]
+    return {element.tag.rpartition("}")[2]: element for element in reversed(found)}
+
+
 class Styles:
     def __init__(self, styles: Element, numbering: Element) -> None:
         self._styles = _by("styleId", styles, "style")
@@ -55,6 +61,7 @@ class Styles:
         self._counts = defaultdict[Element, dict[int, int]](dict)  # for each level of a list
         self._restarted = set[Element]()
         self._chain = cache(self._based_on)
+        self._inherited = cache(lambda style: _properties(*self._chain(style)))
 
     def _based_on(self, style: str | None) -> list[Element]:
         chain = list[Element]()
@@ -63,9 +70,10 @@ class Styles:
             style = value(_first("basedOn", chain[-1]))
         return chain
 
-    def of_run(self, run: Element, style: str | None, name: str) -> Element | None:
-        own = value(_first("rPr/rStyle", run))
-        return _first(f"rPr/{name}", run, *self._chain(own), *self._chain(style))
+    def of_run(self, run: Element, style: str | None) -> dict[str, Element]:
+        """Its properties by name, with those of its own style and of its paragraph's."""
+        own = _properties(run)
+        return self._inherited(style) | self._inherited(value(own.get("rStyle"))) | own
 
     def tag(self, paragraph: Element, style: str | None) -> str | None:
         """The HTML tag of a heading, or of code."""
@@ -92,29 +100,22 @@ class Styles:
         depth = int(value(_first("pPr/numPr/ilvl", *owners)) or next(linked, None) or 0)
 
         def setting(level: int, name: str) -> str | None:
-            return value(
-                _first(name, _first("lvl", changes.get(str(level))), plain.get(str(level)))
-            )
+            changed = _first("lvl", changes.get(str(level)))
+            return value(_first(name, changed, plain.get(str(level))))
 
         # Lists of one kind count together, unless one says that it starts anew.
         counts = self._counts[kind]
         restart = _first("startOverride", changes.get(str(depth)))
+        if restart is not None and restart not in self._restarted:
+            self._restarted.add(restart)
+            counts.pop(depth, None)
         for level in range(min(depth, 8) + 1):
-            start = int(
-                value(_first("startOverride", changes.get(str(level))))
-                or setting(level, "start")
-                or 0
-            )
-            if level not in counts or (
-                level == depth and restart is not None and restart not in self._restarted
-            ):
-                counts[level] = start
+            if level not in counts:
+                start = value(_first("startOverride", changes.get(str(level))))
+                counts[level] = int(start or setting(level, "start") or 0)
             elif level == depth:
                 counts[level] += 1
-        self._restarted.add(restart)
-        for level in [
-            level for level in counts if level > depth and setting(level, "lvlRestart") != "0"
-        ]:
+        for level in [n for n in counts if n > depth and setting(n, "lvlRestart") != "0"]:
             del counts[level]
         if setting(depth, "numFmt") == "bullet":
             return ""
