@@ -11,10 +11,10 @@ from typing import NamedTuple
 import regex
 
 RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
 SPACE = -1  # the place of a space that is only a gap
 
-_LATIN, _MARK = regex.compile(r"\p{Bidi_Class=L}"), regex.compile(r"\p{Mn}")
-_ARABIC = regex.compile(r"\p{Bidi_Class=AL}")
+_ARABIC, _MARK = regex.compile(r"\p{Bidi_Class=AL}"), regex.compile(r"\p{Mn}")
 # What runs against its line, in a string with R, L or the character itself for each glyph.
 _IN_LATIN = r"R(?:[^L]*R)?"
 _IN_ARABIC = r"(?:\d[^R]*?)?L(?:[^R]*[L\d])?|%?\d+(?:[.,:/٫٬]\d+)*"
@@ -81,7 +81,7 @@ def _in_order(text: str, line: list[_Glyph], is_arabic: bool) -> list[int]:
             glyphs.append(_Glyph(left.box, [SPACE]))
         glyphs.append(right)
     firsts = (" " if glyph.places[0] == SPACE else text[glyph.places[0]] for glyph in glyphs)
-    kinds = RIGHT_TO_LEFT.sub("R", _LATIN.sub("L", "".join(firsts)))
+    kinds = RIGHT_TO_LEFT.sub("R", LEFT_TO_RIGHT.sub("L", "".join(firsts)))
     pattern = _IN_LATIN
     # A line that such a letter opens may have a few long names in Latin letters.
     if kinds.count("R") * (3 if kinds.endswith("R") else 1) >= kinds.count("L"):
