@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from types import UnionType
 from typing import Any, TextIO
@@ -28,15 +28,20 @@ def json_records(file: TextIO, name: PathLike) -> Iterator[tuple[int, Record | F
     lines = numbered_lines(file, name)
     head = list(islice(((n, line) for n, line in lines if content(line).strip()), 2))
     if not _OPEN.match("\n".join(content(line).strip() for _, line in head)):
-        yield from _by_line(chain(head, lines), name, file.encoding)
+        for number, line in chain(head, lines):
+            try:
+                text = content(checked(line, name, number, file.encoding))
+                yield from list(_objects(text, name, number))
+            except FormatError as error:
+                yield number, error
         return
     first, gap = head[0][0], "\n" * (head[-1][0] - head[0][0] - 1)
     texts = [checked(line, name, number, file.encoding) for number, line in chain(head, lines)]
     try:
-        yield from _objects(texts[0] + gap + "".join(texts[1:]), name, first)
+        yield from _objects(texts[0].removeprefix(BOM) + gap + "".join(texts[1:]), name, first)
     except FormatError as error:
-        _, line, cause = error.args
-        yield line, FormatError(name, line, f"{cause} The file is not read past that.")
+        _, number, cause = error.args
+        yield number, FormatError(name, number, f"{cause} The file is not read past that.")
 
 
 def whole_records(file: TextIO, name: PathLike) -> Iterator[tuple[int, Record]]:
@@ -47,20 +52,9 @@ def whole_records(file: TextIO, name: PathLike) -> Iterator[tuple[int, Record]]:
         yield number, record
 
 
-def _by_line(
-    lines: Iterable[tuple[int, str]], name: PathLike, encoding: str
-) -> Iterator[tuple[int, Record | FormatError]]:
-    for number, line in lines:
-        try:
-            yield from list(_objects(content(checked(line, name, number, encoding)), name, number))
-        except FormatError as error:
-            yield number, error
-
-
 def _objects(text: str, name: PathLike, first: int) -> Iterator[tuple[int, Record | FormatError]]:
     """Objects may span lines; a list counts as its items."""
     decoder, line, counted = json.JSONDecoder(), first, 0
-    text = text.removeprefix(BOM)
     opening = re.match(r"\s*\[", text)
     end, between = (opening.end(), _NEXT_ITEM) if opening else (0, _NEXT_VALUE)
     if opening and not text.rstrip().endswith("]"):

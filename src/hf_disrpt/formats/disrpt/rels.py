@@ -184,12 +184,11 @@ def format_rels(documents: Iterable[Document]) -> Iterator[str]:
     newline = line_end(text)[:2] if line_end(text).startswith("\r\n") else line_end(text)[:1]
     for document, relation in pairs:
         yield text if line_end(text) else text + newline
-        row = source_row(relation)
         # A row is written as it was, if at most its label has changed.
-        row = row if row and row.meaning == _meaning(document, relation) else None
-        if row:
+        if (row := source_row(relation)) and row.meaning == _meaning(document, relation):
             cells, end = row.written or row.cells, line_end(row.line) + "".join(row.blank_lines)
         else:
+            row = None
             cells, end = _new_cells(document, names[id(document)], relation), newline
         cells = {**cells, "label": cell(relation.label)}
         if relation.fine_label not in (None, row and _fine_label(row)):

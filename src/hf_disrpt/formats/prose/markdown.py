@@ -129,9 +129,8 @@ def _may_be_prose(token: Token) -> bool:
 
 def _is_closed(fence: Token) -> bool:
     first, last = fence.map or (0, 0)
-    return last - first - 1 > len(fence.content.removesuffix("\n").split("\n")) - (
-        not fence.content
-    )
+    lines = fence.content.removesuffix("\n").split("\n") if fence.content else []
+    return last - first - 1 > len(lines)
 
 
 def _parts(
@@ -160,16 +159,12 @@ def _trimmed(text: str, start: int, end: int, kind: str, level: int | None = Non
 
 
 def _in_html(text: str, start: int, end: int) -> Iterator[Block]:
-    tags = [
-        (start, start),
-        *(t.span() for t in _HTML_LAYOUT.finditer(text, start, end)),
-        (end, end),
-    ]
-    for before, after in pairwise(tags):
-        level = int(tag[1]) if (tag := _HEADING_TAG.match(text, *before)) else None
-        is_cell = text[slice(*before)].lower().startswith(("<td", "<th"))
-        if not is_cell or holds_sentence(text[before[1] : after[0]]):
-            yield _trimmed(text, before[1], after[0], HEADING if level else PARAGRAPH, level)
+    parts = parts_between(_HTML_LAYOUT, text, start, end)
+    for (_, opening), (left, right) in pairwise([(start, start), *parts]):
+        level = int(tag[1]) if (tag := _HEADING_TAG.match(text, opening, left)) else None
+        is_cell = text[opening:left].lower().startswith(("<td", "<th"))
+        if not is_cell or holds_sentence(text[left:right]):
+            yield _trimmed(text, left, right, HEADING if level else PARAGRAPH, level)
 
 
 def _is_prose(text: str, block: Block) -> bool:
