@@ -26,32 +26,54 @@ ALL_KINDS = (*KINDS, *TREEBANK_KINDS)
 
 @dataclass(frozen=True)
 class Source:
-    """One corpus in DISRPT's files.
+    """One corpus in DISRPT's files, and in its `treebank` for the splits and kinds that they lack.
 
-    `known` is None for a user's own, and `folder` is None for a download.
+    `entry` describes DISRPT's files, and is None for a user's own and for a treebank alone.
+    With an entry and no `folder`, they are downloaded.
     """
 
     name: str
     edition: int
-    known: Corpus | None
-    folder: Path | None
+    entry: Corpus | None = None
+    folder: Path | None = None
     revision: str | None = None
     cache_dir: PathLike | None = None
+    treebank: Copy | None = None
     _fetched: dict[str, Path | None] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def kinds(self) -> Sequence[str]:
-        return KINDS
+        if self.treebank is None:
+            return KINDS
+        return [k for k in ALL_KINDS if k in self.treebank.kinds or (self.entry and k in KINDS)]
 
-    def treebank_for(self, split: str, kind: str | None = None) -> Copy | None:
-        """The treebank, if it is what gives this split."""
-        return None
+    @property
+    def known(self) -> Corpus | None:
+        """The registry's entry, with the licence of all the files, for `publish` to go by."""
+        if not (credits := self.credits()):
+            return None
+        first, last = credits[0].licence, credits[-1].licence
+        mixed = f"mixed: {first} in DISRPT, and {last} in the treebank"
+        return credits[0] if first == last else replace(credits[0], licence=mixed)
 
     def credits(self) -> list[Corpus]:
         """The registry's entry for each set of files that is used."""
-        return [self.known] if self.known else []
+        return list(filter(None, [self.entry, self.treebank and self.treebank.corpus]))
+
+    def treebank_for(self, split: str, kind: str | None = None) -> Copy | None:
+        """The treebank, if it is what gives this split."""
+        # A split is never part DISRPT's and part the treebank's: their words differ.
+        is_taken = self.treebank and kind not in TREEBANK_KINDS and self._in_disrpt(split)
+        return None if is_taken else self.treebank
+
+    def _in_disrpt(self, split: str) -> bool:
+        if self.folder is None:
+            return self.entry is not None
+        return any(_child(self.folder, f"{self.name}_{split}.{kind}") for kind in KINDS)
 
     def file(self, split: str, kind: str) -> Path | None:
+        if treebank := self.treebank_for(split, kind):
+            return treebank.file(split, kind)
         name = f"{self.name}_{split}.{kind}"
         if self.folder is not None:
             return _child(self.folder, name)
@@ -69,50 +91,14 @@ class Source:
 
     def splits(self, kind: str) -> Sequence[str]:
         """The splits that the full release has."""
-        if self.known is None or (kind == "rels" and "relations" not in self.known.tasks):
-            return ()
-        return self.known.splits
+        if self.entry and kind in KINDS:
+            return self.entry.splits if kind != "rels" or "relations" in self.entry.tasks else ()
+        return self.treebank.corpus.splits if self.treebank and kind in self.treebank.kinds else ()
 
     def __str__(self) -> str:
         upstream = f"{self.name} at revision {self.revision}" if self.revision else self.name
-        return str(self.folder) if self.folder else f"Upstream's {upstream}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class TreebankSource(Source):
-    """A corpus from its authors' own files, except for the splits that `disrpt` has."""
-
-    treebank: Copy
-    disrpt: Source | None
-
-    @property
-    def kinds(self) -> Sequence[str]:
-        return [k for k in ALL_KINDS if k in self.treebank.kinds or (self.disrpt and k in KINDS)]
-
-    def treebank_for(self, split: str, kind: str | None = None) -> Copy | None:
-        # A split is never part DISRPT's and part the treebank's: their words differ.
-        is_taken = kind not in TREEBANK_KINDS and self.disrpt and _has_split(self.disrpt, split)
-        return None if is_taken else self.treebank
-
-    def credits(self) -> list[Corpus]:
-        return [*(self.disrpt.credits() if self.disrpt else ()), self.treebank.corpus]
-
-    def file(self, split: str, kind: str) -> Path | None:
-        if self.disrpt and not self.treebank_for(split, kind):
-            return self.disrpt.file(split, kind)
-        return self.treebank.file(split, kind)
-
-    def splits(self, kind: str) -> Sequence[str]:
-        if self.disrpt and kind in KINDS:
-            return self.disrpt.splits(kind)
-        return self.treebank.corpus.splits if kind in self.treebank.kinds else ()
-
-    def __str__(self) -> str:
-        return f"{self.disrpt} with {self.treebank}" if self.disrpt else str(self.treebank)
-
-
-def _has_split(source: Source, split: str) -> bool:
-    return source.folder is None or any(source.file(split, kind) for kind in KINDS)
+        disrpt = self.folder or (self.entry and f"Upstream's {upstream}")
+        return " with ".join(str(part) for part in (disrpt, self.treebank) if part)
 
 
 def find_source(
@@ -130,56 +116,51 @@ def find_source(
     corpus of that name.
     """
     edition = check_edition(edition)
-    known, corpus = find_corpus(str(name), edition), find_treebank(str(name), edition)
-    if not (corpus and isinstance(name, str)) or (data and revision):
-        return _disrpt_source(name, edition, data, revision, cache_dir)
-    given = None if revision else _given_folder(data)
-    if known is corpus and _is_own(name, given, edition):
-        return _disrpt_source(name, edition, data, revision, cache_dir)
-    if given is None:
-        copy = Copy(corpus, None, cache_dir)
-        if known is corpus:
-            return _with_treebank(None, copy)
-        disrpt = _disrpt_source(name, edition, data, revision, cache_dir)
-        return _with_treebank(disrpt, copy) if treebanks else disrpt
-    root = _corpora_folder(given, edition)
-    local = find_copy(corpus, given, cache_dir, has_corpora=bool(_corpora_in(root)))
-    is_there = root.name == corpus.name or _child(root, corpus.name)
-    if local and not is_there:
-        return _with_treebank(None, local)
-    if known is corpus and not is_there:
+    if isinstance(name, os.PathLike) or Path(name).name != name:
+        path = Path(name).expanduser().absolute()
+        if not path.is_dir():
+            raise FileNotFoundError(f"{name}: no such folder.")
+        return Source(path.name, edition, _disrpt_entry(path.name, edition), path)
+    if data and revision:
+        raise ValueError("A revision is for downloads. Give data or revision, not both.")
+    entry, given = _disrpt_entry(name, edition), None if revision else _given_folder(data)
+    root = _corpora_folder(given, edition) if given else None
+    wanted = entry.name if entry else name
+    folder = root if root is None or root.name == wanted else _child(root, wanted)
+    # The user's own files of a name that DISRPT lacks come before a treebank's.
+    is_own = not entry and any(map(_is_corpus, filter(None, [folder, Path(name)])))
+    corpus = None if is_own else find_treebank(name, edition)
+    if corpus and given and root:
+        copy = find_copy(corpus, given, cache_dir, has_corpora=bool(_corpora_in(root)))
+    else:
+        copy = Copy(corpus, None, cache_dir) if corpus else None
+
+    if entry and (folder or not given):
+        if folder:
+            _check_edition_of(folder, edition)
+        disrpt = Source(entry.name, edition, entry, folder, revision, cache_dir)
+        if copy and (treebanks or (given and copy.annotated_files())):
+            both = replace(disrpt, treebank=copy)
+            if any(both.treebank_for(s, kind) for s in copy.corpus.splits for kind in copy.kinds):
+                return both
+        return disrpt
+    if copy:
+        return Source(copy.corpus.name, edition, treebank=copy)
+    if folder:
+        return Source(folder.name, edition, None, folder)
+    if is_own:
+        return find_source(Path(name), edition)
+    if root and entry:
+        advice = f" For its {name}, choose the 2023 edition." if _child(root, name) else ""
+        raise FileNotFoundError(f"{root} has no folder {entry.name}.{advice}")
+    if corpus:
         raise FileNotFoundError(f"{given} lacks {corpus.name}. {how_to_get(corpus)}")
-    disrpt = _disrpt_source(name, edition, data, revision, cache_dir)
-    is_wanted = local and (treebanks or local.annotated_files())
-    return _with_treebank(disrpt, local) if local and is_wanted else disrpt
+    raise unknown_corpus(name, edition, _corpora_in(root) if root else ())
 
 
-def _is_own(name: str, given: Path | None, edition: int) -> bool:
-    """Whether the user has DISRPT files of this name, which come before a treebank's."""
-    near = _corpora_in(_corpora_folder(given, edition)) if given else []
-    return name.lower() in map(str.lower, near) or _is_corpus(Path(name))
-
-
-def _in_disrpt(name: str, edition: int) -> Corpus | None:
+def _disrpt_entry(name: str, edition: int) -> Corpus | None:
     known = find_corpus(name, edition)
     return None if known and known.treebank else known
-
-
-def _with_treebank(disrpt: Source | None, copy: Copy) -> Source:
-    """Its `known` has the licence of all the files that it can give, for `publish` to go by."""
-    known = copy.corpus
-    if disrpt is None or disrpt.known is None:
-        return TreebankSource(known.name, 2025, known, None, treebank=copy, disrpt=None)
-    adds_a_split = not all(_has_split(disrpt, split) for split in known.splits)
-    if not adds_a_split and not set(copy.kinds) & set(TREEBANK_KINDS):
-        return disrpt
-    licence = disrpt.known.licence
-    if licence != known.licence:
-        licence = f"mixed: {licence} in DISRPT, and {known.licence} in the treebank"
-    known = replace(disrpt.known, licence=licence)
-    return TreebankSource(
-        known.name, 2025, known, disrpt.folder, disrpt.revision, treebank=copy, disrpt=disrpt
-    )
 
 
 def check_kind(source: Source, kind: str) -> None:
@@ -192,41 +173,6 @@ def check_kind(source: Source, kind: str) -> None:
         raise FileNotFoundError(f"{source} has only DISRPT's files. {how_to_get(corpus)}")
     kinds = ", ".join(source.kinds)
     raise ValueError(f"{source} has no kind {kind!r}. Choose from {kinds}, with kind=.")
-
-
-def _disrpt_source(
-    name: PathLike,
-    edition: int,
-    data: PathLike | None,
-    revision: str | None,
-    cache_dir: PathLike | None,
-) -> Source:
-    if isinstance(name, os.PathLike) or Path(name).name != name:
-        folder = Path(name).expanduser().absolute()
-        if not folder.is_dir():
-            raise FileNotFoundError(f"{name}: no such folder.")
-        return Source(folder.name, edition, _in_disrpt(folder.name, edition), folder)
-    known = _in_disrpt(name, edition)
-    if data and revision:
-        raise ValueError("A revision is for downloads. Give data or revision, not both.")
-    if revision or (given := _given_folder(data)) is None:
-        if known:
-            return Source(known.name, edition, known, None, revision, cache_dir)
-        if _is_corpus(Path(name)):
-            return find_source(Path(name), edition)
-        raise unknown_corpus(name, edition)
-    root = _corpora_folder(given, edition)
-    wanted = known.name if known else name
-    if found := root if root.name == wanted else _child(root, wanted):
-        if known:
-            _check_edition_of(found, edition)
-        return Source(known.name if known else found.name, edition, known, found)
-    if known:
-        advice = f" For its {name}, choose the 2023 edition." if _child(root, name) else ""
-        raise FileNotFoundError(f"{root} has no folder {known.name}.{advice}")
-    if _is_corpus(Path(name)):
-        return find_source(Path(name), edition)
-    raise unknown_corpus(name, edition, _corpora_in(root))
 
 
 def find_sources(
@@ -287,7 +233,7 @@ def _check_edition_of(folder: Path, edition: int) -> None:
         found = 2025 if b"rel_type" in header else 2023
         if b"unit1_toks" in header and found != edition:
             message = f"{folder} has files in the format of {found}, but is read as {edition}."
-            warnings.warn(f"{message} Choose the edition with edition= or --edition.", stacklevel=5)
+            warnings.warn(f"{message} Choose the edition with edition= or --edition.", stacklevel=4)
 
 
 def _child(folder: Path, name: str) -> Path | None:
