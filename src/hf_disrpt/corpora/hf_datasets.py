@@ -1,27 +1,37 @@
 """`load_corpus`, and the one `datasets` builder for every corpus and kind."""
 
 import hashlib
+import json
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from datasets import DatasetDict, DatasetInfo, GeneratorBasedBuilder, SplitGenerator
+from datasets import (
+    ClassLabel,
+    DatasetDict,
+    DatasetInfo,
+    Features,
+    GeneratorBasedBuilder,
+    List,
+    SplitGenerator,
+    Value,
+)
 from datasets.exceptions import DatasetGenerationError
 
 from ..core.labels import RELATION_LABELS, own_inventory
-from ..core.tasks import WORD_TASKS
+from ..core.tasks import CONNECTIVES, SEGMENTATION, WORD_TASKS
 from ..formats.disrpt.rels_rows import read_rows
 from ..formats.disrpt.tokens import labelled_tasks, read_tokens
 from ..formats.lines import content, read_lines
 from ..storage.files import PathLike, Record
-from .records import TAG_NAMES, features, relation_records, token_records
+from .records import SYNTAX, TEXT_COLUMNS, TREEBANK_KINDS, relation_records, token_records
 from .registry import SPLITS, how_to_restore
 from .relabelling import warn_of_changes
 from .sources import ALL_KINDS, Source, check_kind, find_source
-from .treebanks.rows import TREEBANK_KINDS, read_records
 
 # Raise this when the same files come to give other rows, so that caches are not reused.
 FORMAT_VERSION = 1
+TAG_NAMES = {SEGMENTATION: ["O", "B-seg"], CONNECTIVES: ["O", "B-conn", "I-conn"]}
 
 
 def config_name(corpus: str, kind: str) -> str:
@@ -37,6 +47,43 @@ def files_with_rows(source: Source, kind: str) -> dict[str, Path]:
         return bool(read_rows(path) if kind == "rels" and len(rows) == 1 else rows)
 
     return {split: path for split, path in source.files(kind).items() if has_rows(path)}
+
+
+def _features(kind: str, labels: Sequence[str]) -> Features:
+    if kind in TREEBANK_KINDS:
+        return _document_features(kind)
+    text, number, label = Value("string"), Value("int32"), ClassLabel(names=list(labels))
+    shared = {"corpus": text, "doc_id": text, "line": number, "masked": Value("bool")}
+    if kind == "rels":
+        cells = dict.fromkeys(TEXT_COLUMNS, text)
+        return Features({**shared, **cells, "file_label": text, "label": label})
+    syntax = {name: List(number if name == "heads" else text) for name in SYNTAX}
+    return Features(
+        {
+            **shared,
+            "words": List(text),
+            **(syntax if kind == "conllu" else {}),
+            "labels": List(label),
+        }
+    )
+
+
+def _document_features(kind: str) -> Features:
+    """The fields of our JSON format, but for the scores."""
+    text, number = Value("string"), Value("int32")
+    offsets, place = List(List(number)), {"start_char": number, "end_char": number}
+    span, labels = {**place, "text": text}, {"label": text, "fine_label": text}
+    shared = {"corpus": text, "doc_id": text, "masked": Value("bool"), "text": text}
+    shared |= dict.fromkeys(("words", "sentences", "paragraphs"), offsets)
+    if kind == "tree":
+        node = {**place, "parent": number, "nuclearity": text, **labels}
+        return Features({**shared, "edus": List(span), "tree": List(node)})
+    meaning = {"sense": text, "other_senses": List(text), "arg1": offsets, "arg2": offsets}
+    link = {"source": offsets, "target": offsets, "directed": Value("bool"), **labels}
+    relation = {**link, "rel_type": text}
+    transition = {"arg1": List(number), "arg2": List(number), "kind": text, "sense": text}
+    layers = {"connectives": span | meaning, "relations": relation, "transitions": transition}
+    return Features(shared | {name: List(item) for name, item in layers.items()})
 
 
 class DisrptBuilder(GeneratorBasedBuilder):
@@ -99,7 +146,7 @@ class DisrptBuilder(GeneratorBasedBuilder):
         if credits and len(from_treebank) == 1:  # one set of files gives every row
             known = credits[-1 if any(from_treebank) else 0]
         return DatasetInfo(
-            features=features(self.kind, labels),
+            features=_features(self.kind, labels),
             citation=known.credit if known else "",
             license=known.licence if known else "",
         )
@@ -111,7 +158,7 @@ class DisrptBuilder(GeneratorBasedBuilder):
         if self.kind == "rels":
             records = relation_records(path, self.info.features["label"].names)
         elif self.kind in TREEBANK_KINDS:
-            records = read_records(path)
+            records = (json.loads(line) for line in path.read_bytes().splitlines())
         else:
             records = token_records(path, self.kind, self.task)
         for key, record in enumerate(records):

@@ -1,62 +1,33 @@
-"""The rows of our datasets: their features, and how files become rows and rows documents."""
+"""The rows of our datasets: how files and documents become rows, and rows documents."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, groupby, pairwise
 from operator import itemgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from datasets import ClassLabel, Dataset, Features, List, Value
-
-from ..core.document import Document, set_sentences
+from ..core.document import JSON_VERSION, Document, paragraph_starts, set_sentences
 from ..core.labels import resolve_label
 from ..core.tasks import CONNECTIVES, SEGMENTATION, set_spans
-from ..formats.disrpt.rels import documents_of_rows, read_rels, rows_in_order
+from ..formats.disrpt.rels import TypedOrigin, documents_of_rows, read_rels, rows_in_order, type_of
 from ..formats.disrpt.rels_rows import COLUMNS, RelsFile, parse_row
 from ..formats.disrpt.tokens import read_tokens, source_lines, split_columns, tags_of
+from ..formats.json_lines import document_of
 from ..formats.lines import content
 from ..storage.files import Record
-from .treebanks.rows import TREEBANK_KINDS, document_of_record
 
-TAG_NAMES = {SEGMENTATION: ["O", "B-seg"], CONNECTIVES: ["O", "B-conn", "I-conn"]}
-_SYNTAX = {"lemmas": 2, "upos": 3, "xpos": 4, "feats": 5, "heads": 6, "deprels": 7}
-_TEXT_COLUMNS = COLUMNS[1:-1]
+if TYPE_CHECKING:
+    from datasets import Dataset, Features
 
-
-def features(kind: str, labels: Sequence[str]) -> Features:
-    if kind in TREEBANK_KINDS:
-        return _document_features(kind)
-    text, number, label = Value("string"), Value("int32"), ClassLabel(names=list(labels))
-    shared = {"corpus": text, "doc_id": text, "line": number, "masked": Value("bool")}
-    if kind == "rels":
-        cells = dict.fromkeys(_TEXT_COLUMNS, text)
-        return Features({**shared, **cells, "file_label": text, "label": label})
-    syntax = {name: List(number if name == "heads" else text) for name in _SYNTAX}
-    return Features(
-        {
-            **shared,
-            "words": List(text),
-            **(syntax if kind == "conllu" else {}),
-            "labels": List(label),
-        }
-    )
-
-
-def _document_features(kind: str) -> Features:
-    """The fields of our JSON format, but for the scores."""
-    text, number = Value("string"), Value("int32")
-    offsets, place = List(List(number)), {"start_char": number, "end_char": number}
-    span, labels = {**place, "text": text}, {"label": text, "fine_label": text}
-    shared = {"corpus": text, "doc_id": text, "masked": Value("bool"), "text": text}
-    shared |= dict.fromkeys(("words", "sentences", "paragraphs"), offsets)
-    if kind == "tree":
-        node = {**place, "parent": number, "nuclearity": text, **labels}
-        return Features({**shared, "edus": List(span), "tree": List(node)})
-    meaning = {"sense": text, "other_senses": List(text), "arg1": offsets, "arg2": offsets}
-    link = {"source": offsets, "target": offsets, "directed": Value("bool"), **labels}
-    relation = {**link, "rel_type": text}
-    transition = {"arg1": List(number), "arg2": List(number), "kind": text, "sense": text}
-    layers = {"connectives": span | meaning, "relations": relation, "transitions": transition}
-    return Features(shared | {name: List(item) for name, item in layers.items()})
+# The layers of each kind of row that holds a whole document.
+TREEBANK_KINDS = {
+    "tree": ("edus", "tree"),
+    "arguments": ("connectives", "relations", "transitions"),
+}
+SYNTAX = {"lemmas": 2, "upos": 3, "xpos": 4, "feats": 5, "heads": 6, "deprels": 7}
+TEXT_COLUMNS = COLUMNS[1:-1]
 
 
 def token_records(path: Path, kind: str, task: str) -> Iterator[Record]:
@@ -72,8 +43,8 @@ def token_records(path: Path, kind: str, task: str) -> Iterator[Record]:
             record = {"words": block.forms[start:end], "labels": labels[start:end]}
             if kind == "conllu":
                 table = [split_columns(content(block.lines[index])) for index in lines]
-                record |= {name: [row[n] for row in table] for name, n in _SYNTAX.items()}
-                record["heads"] = [_head(row[_SYNTAX["heads"]]) for row in table]
+                record |= {name: [row[n] for row in table] for name, n in SYNTAX.items()}
+                record["heads"] = [_head(row[SYNTAX["heads"]]) for row in table]
             yield {**shared, "line": block.first_line + (lines[0] if lines else 0), **record}
 
 
@@ -91,17 +62,37 @@ def relation_records(path: Path, labels: Sequence[str]) -> Iterator[Record]:
             "doc_id": document.id,
             "line": row.number,
             "masked": document.id in masked,
-            **{column: row.cells.get(column) for column in _TEXT_COLUMNS},
+            **{column: row.cells.get(column) for column in TEXT_COLUMNS},
             "file_label": relation.label,
             "label": -1 if label is None else labels.index(label),
         }
+
+
+def document_record(document: Document, kind: str) -> Record:
+    """Our JSON format, without the scores."""
+    whole, words = document.to_dict(), document.words
+    for item, relation in zip(whole["relations"], document.relations, strict=True):
+        item["rel_type"] = type_of(relation)
+    for item in whole["connectives"]:
+        item.setdefault("other_senses", [])
+    edges = pairwise([*paragraph_starts(document), len(words)])
+    return {
+        "doc_id": document.id,
+        "masked": document.masked,
+        **{name: whole[name] for name in ("text", "words", "sentences")},
+        "paragraphs": [[words[start][0], words[end - 1][1]] for start, end in edges],
+        **{
+            layer: whole[layer] and [{k: x[k] for k in x if k != "score"} for x in whole[layer]]
+            for layer in TREEBANK_KINDS[kind]
+        },
+    }
 
 
 def documents_of(dataset: Dataset) -> list[Document]:
     """The documents that the rows of a dataset come from, with the one layer that it labels."""
     columns = set(dataset.column_names)
     if {"corpus", "doc_id", "text", "words"} <= columns and columns & {"tree", "connectives"}:
-        return list(map(document_of_record, dataset.to_list()))
+        return list(map(_whole_document, dataset.to_list()))
     if not {"corpus", "doc_id"} <= columns or not columns & {"labels", "label"}:
         raise ValueError(f"Expected a dataset from load_corpus, not the columns {sorted(columns)}.")
     documents = []
@@ -113,12 +104,21 @@ def documents_of(dataset: Dataset) -> list[Document]:
     return documents
 
 
+def _whole_document(record: Record) -> Document:
+    absent: Record = {"sentences": None, "edus": [], "connectives": [], "relations": []}
+    document = document_of({"version": JSON_VERSION, "id": record["doc_id"], **absent, **record})
+    for item, relation in zip(record.get("relations", ()), document.relations, strict=True):
+        relation._origin = TypedOrigin(item["rel_type"]) if item["rel_type"] else None
+    document.relations = document.relations or document.build_links()
+    return document
+
+
 def _related_documents(records: list[Record], features: Features) -> list[Document]:
     names, file = features["label"].names, RelsFile(Path(records[0]["corpus"]), list(COLUMNS), [])
     rows = []
     for record in records:
         label = names[record["label"]] if record["label"] >= 0 else record["file_label"]
-        cells = [record["doc_id"], *(record[column] or "_" for column in _TEXT_COLUMNS), label]
+        cells = [record["doc_id"], *(record[column] or "_" for column in TEXT_COLUMNS), label]
         rows.append(parse_row(file, record["line"], "\n", cells))
     return documents_of_rows(rows)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..storage.files import PathLike
 from .download import download
+from .records import TREEBANK_KINDS
 from .registry import (
     SPLITS,
     Corpus,
@@ -18,7 +19,6 @@ from .registry import (
     unknown_corpus,
 )
 from .treebanks.copies import Copy, find_copy, how_to_get
-from .treebanks.rows import TREEBANK_KINDS
 
 KINDS = ("conllu", "tok", "rels")  # those of DISRPT's files
 ALL_KINDS = (*KINDS, *TREEBANK_KINDS)

@@ -6,9 +6,9 @@ from ..core.document import Document
 from ..formats.disrpt.rels import read_rels, with_relations
 from ..formats.disrpt.tokens import read_tokens
 from ..storage.files import PathLike
+from .records import TREEBANK_KINDS
 from .registry import masking_notice
 from .sources import Source, check_kind, find_source
-from .treebanks.rows import TREEBANK_KINDS
 
 
 def read_corpus(

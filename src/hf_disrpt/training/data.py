@@ -9,11 +9,11 @@ from itertools import chain, product
 from pathlib import Path
 
 from ..core.document import Document
+from ..corpora.records import TREEBANK_KINDS
 from ..corpora.sources import check_kind, find_source
 from ..corpora.splits import read_split
 from ..corpora.supplements.table import SUPPLEMENTS, UNLABELLED, read_pairs
 from ..corpora.treebanks.layouts import split_of
-from ..corpora.treebanks.rows import TREEBANK_KINDS
 from ..formats.disrpt.rels import read_rels, with_relations
 from ..formats.disrpt.tokens import read_tokens
 from .examples import in_pieces, some_of, without_overlap

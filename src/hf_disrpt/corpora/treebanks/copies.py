@@ -1,6 +1,7 @@
 """One corpus in a copy of its treebank: finding the copy, and reading a split from it."""
 
 import hashlib
+import json
 import os
 import warnings
 from collections.abc import Iterator
@@ -10,10 +11,10 @@ from ...core.document import Document
 from ...formats.io import render
 from ...storage.files import PathLike, write_text
 from ..download import cache_folder
+from ..records import TREEBANK_KINDS, document_record
 from ..registry import Corpus, Treebank, list_corpora
 from .companions import Companions, compiled, matching, name_of
 from .layouts import LAYOUTS, WANTED, ZIP, split_of
-from .rows import TREEBANK_KINDS, format_records
 from .unpacking import downloaded, unpacked
 
 
@@ -85,8 +86,10 @@ class Copy:
         if split not in self._converted:
             self._converted[split] = self.documents(split)
         if (documents := self._converted[split]) and (split, kind) not in self._files:
-            is_own = kind in TREEBANK_KINDS
-            text = format_records(documents, kind) if is_own else render(documents, format=kind)
+            if kind in TREEBANK_KINDS:
+                text = "".join(json.dumps(document_record(d, kind)) + "\n" for d in documents)
+            else:
+                text = render(documents, format=kind)
             digest = hashlib.sha256(text.encode()).hexdigest()[:16]
             folder = cache_folder(self.cache_dir) / "treebanks" / "converted" / digest
             path = self._files[split, kind] = folder / f"{self.corpus.name}_{split}.{kind}"
