@@ -7,7 +7,7 @@ from .core.document import Transition as Transition
 from .core.nodes import Node as Node
 from .corpora.hf_datasets import load_corpus as load_corpus
 from .corpora.registry import list_corpora as list_corpora
-from .corpora.splits import read_corpus as read_corpus
+from .corpora.sources import read_corpus as read_corpus
 from .formats.io import read as read
 from .formats.io import render as render
 from .formats.io import write as write

@@ -20,12 +20,11 @@ from hf_disrpt import (
     read,
     read_corpus,
 )
+from hf_disrpt.corpora import download
 from hf_disrpt.corpora.parquet import build_dataset
 from hf_disrpt.corpora.records import documents_of
 from hf_disrpt.corpora.registry import SPLITS, find_corpus
-from hf_disrpt.corpora.sources import find_source, find_sources
-from hf_disrpt.corpora.splits import read_split
-from hf_disrpt.corpora.treebanks import unpacking
+from hf_disrpt.corpora.sources import find_source, find_sources, read_split
 from hf_disrpt.hub.publish import why_not_shared
 
 pytestmark = pytest.mark.filterwarnings(
@@ -265,7 +264,7 @@ def test_a_failed_download_is_an_error_and_is_not_cached(upstream, tmp_path, mon
     assert list(Path(tmp_path).rglob("*.rs3")) == []
     upstream("eng.rst.sts", {"STS-a.rs3": TREE})
     with monkeypatch.context() as patch:
-        patch.setattr(unpacking, "MAX_BYTES", 10)
+        patch.setattr(download, "MAX_BYTES", 10)
         fails("more than the limit")
     assert ids(read_corpus("eng.rst.sts", "train", kind="tree")) == ["STS-a"]
 

@@ -6,6 +6,7 @@ import re
 import shutil
 import ssl
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from email.utils import parsedate_to_datetime
@@ -16,8 +17,11 @@ from time import sleep, time
 from urllib.error import HTTPError, URLError
 from urllib.parse import quote
 from urllib.request import urlopen
+from zipfile import BadZipFile, ZipFile
 
-from ..storage.files import PathLike, draft_of, write_text
+from ..storage.files import PathLike, draft_folder, draft_of, scratch_in, write_text
+from .registry import Treebank
+from .treebanks.layouts import WANTED
 
 _GITHUB, _UPSTREAM = "https://github.com", "https://raw.githubusercontent.com/disrpt"
 # No commit is known to hold all of 2025 in its last state, so that edition takes the newest.
@@ -25,6 +29,7 @@ _REVISIONS = {2023: "944b8c26264be60cd2d07e9ebd3adaf427540872", 2025: "HEAD"}
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _ADVICE = "Try again, or name a local copy with data=, --data or DISRPT_DATA."
 _LONGEST_WAIT = 3600  # seconds, in all, for one file
+MAX_BYTES = 2_000_000_000  # unpacked, so that a damaged archive cannot fill the disk
 
 
 def cache_folder(cache_dir: PathLike | None) -> Path:
@@ -36,18 +41,6 @@ def cache_folder(cache_dir: PathLike | None) -> Path:
 
 def _base(default: str) -> str:
     return os.environ.get("DISRPT_URL", default).rstrip("/")
-
-
-def archive_url(repository: str, commit: str) -> str:
-    return f"{_base(_GITHUB)}/{repository}/archive/{commit}.zip"
-
-
-def download_archive(url: str, path: Path) -> None:
-    """In pieces, since a repository can be larger than memory. A cut one does not unpack."""
-    with _opened(url) as response, path.open("wb") as file:
-        if response is None:
-            raise OSError("it is not there")
-        shutil.copyfileobj(response, file)
 
 
 def download(
@@ -130,3 +123,48 @@ def _answer(url: str) -> HTTPResponse | None:
             raise OSError(f"the server asks to wait for {pause:.0f} seconds")
         warnings.warn(f"Waiting for {pause:.0f} seconds, as the server asks.", stacklevel=2)
         sleep(pause)
+
+
+def downloaded(treebank: Treebank, cache_dir: PathLike | None) -> Path:
+    """The folder of a treebank's commit. A commit never changes, so it is fetched once."""
+    url = f"{_base(_GITHUB)}/{treebank.repository}/archive/{treebank.commit}.zip"
+    folder = _place(url.encode(), cache_dir)
+    if not folder.is_dir():
+        with scratch_in(folder.parent) as scratch:
+            with _opened(url) as response, (scratch / "archive.zip").open("wb") as file:
+                if response is None:
+                    raise OSError("it is not there")
+                # In pieces, as a repository can be larger than memory. A cut one does not unpack.
+                shutil.copyfileobj(response, file)
+            _unpack(scratch / "archive.zip", folder, url)
+    return folder
+
+
+def unpacked(archive: Path, cache_dir: PathLike | None) -> Path:
+    folder = _place(archive.read_bytes(), cache_dir)
+    if not folder.is_dir():
+        _unpack(archive, folder, str(archive))
+    return folder
+
+
+def _place(key: bytes, cache_dir: PathLike | None) -> Path:
+    digest = hashlib.sha256(key + WANTED.pattern.encode()).hexdigest()[:16]
+    return cache_folder(cache_dir) / "treebanks" / digest
+
+
+def _unpack(archive: Path, folder: Path, name: str) -> None:
+    """Only the files that a corpus is read from, and as plain files, even if they were links."""
+    try:
+        with ZipFile(archive) as zipped, draft_folder(folder) as draft:
+            members = [m for m in zipped.infolist() if not m.is_dir() and WANTED.search(m.filename)]
+            if sum(member.file_size for member in members) > MAX_BYTES:
+                raise OSError(f"{name} unpacks to more than the limit of {MAX_BYTES:,} bytes.")
+            for member in members:
+                if re.search(r"^/|^\w:|\\|(^|/)\.\.(/|$)", member.filename):
+                    raise OSError(f"{name} holds {member.filename!r}, a path that leads out of it.")
+                target = draft / member.filename
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with zipped.open(member) as packed, target.open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+    except (BadZipFile, EOFError, zlib.error) as error:
+        raise OSError(f"{name} is cut short or is no zip file ({error}).") from None

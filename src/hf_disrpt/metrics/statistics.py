@@ -7,8 +7,7 @@ from dataclasses import replace
 from ..core.document import Document, is_link
 from ..core.tasks import CONNECTIVES, SEGMENTATION
 from ..corpora.registry import SPLITS
-from ..corpora.sources import Source
-from ..corpora.splits import read_split
+from ..corpora.sources import Source, read_split
 from ..formats.disrpt.rels import type_of
 from ..formats.disrpt.tokens import labelled_tasks, source_lines, tags_of
 from .counts import Scores, ratio, segmentation_scores

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from ..core.document import Document
 from ..corpora.records import TREEBANK_KINDS
-from ..corpora.sources import check_kind, find_source
-from ..corpora.splits import read_split
+from ..corpora.sources import check_kind, find_source, read_split
 from ..corpora.supplements.table import SUPPLEMENTS, UNLABELLED, read_pairs
 from ..corpora.treebanks.layouts import split_of
 from ..formats.disrpt.rels import read_rels, with_relations

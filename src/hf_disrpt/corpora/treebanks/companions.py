@@ -2,16 +2,17 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
 from ...core.document import Document, set_sentences
+from ...core.remapping import remapped
 from ...core.trees import settled
 from ...formats.lines import BOM, FormatError, content, read_lines
-from ...text.words import BLANK_LINE
-from .paragraphs import break_at_marks, break_before, spaced_words
+from ...text.words import BLANK_LINE, Offsets, split_words
 
 # Upstream has only underscores for the text of GUM's Reddit documents.
 GUM = r"GUM_(?!reddit_)[^/.]+"
@@ -34,6 +35,8 @@ _UMUC_LABELS = {
     "topic-comment": "query",
     "unless": "condition",
 }
+_BREAK = "\n\n"
+_MARK = re.compile(r"\s*(<P>\s*)+")
 
 
 def compiled(pattern: str) -> re.Pattern[str]:
@@ -91,9 +94,9 @@ def add_gum_layout(document: Document, path: Path, companions: Companions) -> No
     starts = companions.gum_paragraphs.get(name, [])
     if not starts and (conllu := companions.of(name, GUM_SYNTAX)):
         starts = _gum_paragraphs(document, conllu)
-    if max(starts, default=0) >= len(spaced_words(document)):
+    if max(starts, default=0) >= len(_spaced_words(document)):
         raise ValueError(f"{path}: paragraphs.tsv names a word past the end of its text.")
-    break_before(document, starts)
+    _break_before(document, starts)
 
 
 def add_pcc_paragraphs(document: Document, path: Path, companions: Companions) -> None:
@@ -101,17 +104,24 @@ def add_pcc_paragraphs(document: Document, path: Path, companions: Companions) -
         return
     blocks = BLANK_LINE.split("".join(read_lines(tokenized)).removeprefix(BOM))
     sizes = [size for block in blocks if (size := len(block.split()))]
-    if sum(sizes) == len(spaced_words(document)):
-        break_before(document, list(accumulate(sizes[:-1])))
+    if sum(sizes) == len(_spaced_words(document)):
+        _break_before(document, list(accumulate(sizes[:-1])))
     else:
         _warn_of_misfit(tokenized, "paragraphs")
 
 
 def add_rrt_paragraphs(document: Document, path: Path, _: Companions) -> None:
-    try:
-        break_at_marks(document)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+    """Turn the `<P>` of the Russian treebank, whose text is not split into words, into breaks."""
+    if any(_MARK.fullmatch(edu.text) for edu in document.edus):
+        raise ValueError(f"{path}: a unit has no text but <P>.")
+    marks = (mark.span() for mark in _MARK.finditer(document.text))
+    document.words = []
+    _edit(document, [(a, b, _BREAK * (a > 0 and b < len(document.text))) for a, b in marks])
+    document.words = [
+        (edu.start_char + start, edu.start_char + end)
+        for edu in document.edus
+        for start, end in split_words(edu.text)
+    ]
 
 
 def add_line_sentences(document: Document, *_: object) -> None:
@@ -133,7 +143,7 @@ def _add_gum_sentences(document: Document, rsd: Path) -> None:
         if len(cells) > 5 and (sentence := re.search(r"\bsid=(\d+)", cells[5])):
             starts.setdefault(sentence[1], count)
             count += len(cells[1].split())
-    if count == len(words := spaced_words(document)):
+    if count == len(words := _spaced_words(document)):
         _start_sentences(document, [words[start][0] for start in starts.values()])
     else:
         _warn_of_misfit(rsd, "sentences")
@@ -145,7 +155,7 @@ def _gum_paragraphs(document: Document, conllu: Path) -> list[int]:
     for line in map(content, read_lines(conllu)):
         starts += [count] * line.startswith("# newpar")
         count += line.partition("\t")[0].isdecimal()
-    if count == len(spaced_words(document)):
+    if count == len(_spaced_words(document)):
         return starts
     _warn_of_misfit(conllu, "paragraphs")
     return []
@@ -160,3 +170,33 @@ def _start_sentences(document: Document, offsets: Sequence[int]) -> None:
 def _warn_of_misfit(path: Path, layer: str) -> None:
     message = f"{path}: its words are not those of the annotation, so its {layer} are not used."
     warnings.warn(message, stacklevel=2)
+
+
+def _spaced_words(document: Document) -> list[Offsets]:
+    """The words as the treebanks' own tables count them: between white space."""
+    return [word.span() for word in re.finditer(r"\S+", document.text)]
+
+
+def _break_before(document: Document, starts: Collection[int]) -> None:
+    """Put a blank line before each of these `_spaced_words`, which count from 0."""
+    words = _spaced_words(document)
+    _edit(document, [(words[n - 1][1], words[n][0], _BREAK) for n in sorted(set(starts) - {0})])
+
+
+def _edit(document: Document, edits: Sequence[tuple[int, int, str]]) -> None:
+    """Replace stretches of the text, and move every offset. No span starts or ends in new text."""
+    if not edits:
+        return
+    old, starts = document.text, [start for start, _, _ in edits]
+    kept = zip([0, *(end for _, end, _ in edits)], edits, strict=False)
+    text = "".join(old[at:start] + new for at, (start, _, new) in kept) + old[edits[-1][1] :]
+    shifts = [0, *accumulate(len(new) - (end - start) for start, end, new in edits)]
+
+    def moved(start: int, end: int) -> Offsets:
+        first, last = bisect_right(starts, start), bisect_right(starts, end - 1)
+        start = max(start, edits[first - 1][1]) if first else start
+        if last and end <= edits[last - 1][1]:
+            end, last = starts[last - 1], last - 1
+        return start + shifts[first], end + shifts[last]
+
+    vars(document).update(vars(remapped(document, text, moved)))

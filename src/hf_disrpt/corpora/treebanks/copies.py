@@ -10,12 +10,11 @@ from pathlib import Path
 from ...core.document import Document
 from ...formats.io import render
 from ...storage.files import PathLike, write_text
-from ..download import cache_folder
+from ..download import cache_folder, downloaded, unpacked
 from ..records import TREEBANK_KINDS, document_record
 from ..registry import Corpus, Treebank, list_corpora
 from .companions import Companions, compiled, matching, name_of
 from .layouts import LAYOUTS, WANTED, ZIP, split_of
-from .unpacking import downloaded, unpacked
 
 
 class Copy:
