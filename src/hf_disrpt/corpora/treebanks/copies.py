@@ -5,6 +5,7 @@ import json
 import os
 import warnings
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from ...core.document import Document
@@ -24,7 +25,6 @@ class Copy:
         self.corpus, self.folder, self.cache_dir = corpus, folder, cache_dir
         self.treebank, self.layout = _treebank_of(corpus), LAYOUTS[corpus.name]
         self.kinds = self.treebank.kinds
-        self._paths: list[Path] | None = None
         # One reading of a collection serves all its splits, each once: callers may change them.
         self._unclaimed: dict[str, list[Document]] = {}
         self._converted: dict[str, list[Document]] = {}
@@ -51,7 +51,7 @@ class Copy:
         return documents
 
     def _read(self, files: dict[str, Path]) -> Iterator[Document]:
-        companions = Companions(self.paths())
+        companions = Companions(self.paths)
         for key, path in files.items():
             try:
                 document = self.layout.document(path, companions)
@@ -62,21 +62,20 @@ class Copy:
                 yield document
 
     def annotated_files(self) -> dict[str, Path]:
-        return matching(self.paths(), self.layout.files)
+        return matching(self.paths, self.layout.files)
 
     def files_of(self, split: str) -> dict[str, Path]:
         """For a corpus that has a file for each document."""
         files = self.annotated_files().items()
         return {key: p for key, p in files if split_of(self.corpus.name, name_of(p)) == split}
 
+    @cached_property
     def paths(self) -> list[Path]:
-        if self._paths is None:
-            paths = _paths_in(self.folder or downloaded(self.treebank, self.cache_dir))
-            if not matching(paths, self.layout.files):
-                archives = [path for path in paths if compiled(ZIP).search(path.name)]
-                paths += [p for a in archives for p in _paths_in(unpacked(a, self.cache_dir))]
-            self._paths = paths
-        return self._paths
+        paths = _paths_in(self.folder or downloaded(self.treebank, self.cache_dir))
+        if not matching(paths, self.layout.files):
+            archives = [path for path in paths if compiled(ZIP).search(path.name)]
+            paths += [p for a in archives for p in _paths_in(unpacked(a, self.cache_dir))]
+        return paths
 
     def file(self, split: str, kind: str) -> Path | None:
         """The split as a file in the cache, in DISRPT's format where that has the kind."""
