@@ -1,5 +1,7 @@
 from hf_disrpt.metrics import evaluate_modules  # From: PATH/TO/hf-disrpt
 
 
-class DisrptCauses(evaluate_modules.CausesMetric):
+class DisrptCauses(evaluate_modules.ParseMetric):
     """F1 of causes whose two sides overlap gold's."""
+
+    task = "causes"

@@ -1,5 +1,7 @@
 from hf_disrpt.metrics import evaluate_modules  # From: PATH/TO/hf-disrpt
 
 
-class DisrptConnectives(evaluate_modules.ConnectivesMetric):
+class DisrptConnectives(evaluate_modules.TagMetric):
     """The official DISRPT measure for connectives."""
+
+    task = "connectives"

@@ -1,5 +1,7 @@
 from hf_disrpt.metrics import evaluate_modules  # From: PATH/TO/hf-disrpt
 
 
-class DisrptSegmentation(evaluate_modules.SegmentationMetric):
+class DisrptSegmentation(evaluate_modules.TagMetric):
     """The official DISRPT measure for segmentation."""
+
+    task = "segmentation"

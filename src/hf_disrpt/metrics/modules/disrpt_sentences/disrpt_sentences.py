@@ -1,5 +1,7 @@
 from hf_disrpt.metrics import evaluate_modules  # From: PATH/TO/hf-disrpt
 
 
-class DisrptSentences(evaluate_modules.SentencesMetric):
+class DisrptSentences(evaluate_modules.ParseMetric):
     """Precision, recall and F1 of sentence boundaries."""
+
+    task = "sentences"

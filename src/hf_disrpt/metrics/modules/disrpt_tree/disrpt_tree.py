@@ -1,5 +1,7 @@
 from hf_disrpt.metrics import evaluate_modules  # From: PATH/TO/hf-disrpt
 
 
-class DisrptTree(evaluate_modules.TreeMetric):
+class DisrptTree(evaluate_modules.ParseMetric):
     """Parseval F1 of RST trees, for span, nuclearity, relation and full."""
+
+    task = "tree"
