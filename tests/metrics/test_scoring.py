@@ -5,7 +5,7 @@ import pytest
 from samples import CLAUSES, CONNECTIVES, HEADER, TREES, row, save, stories, story, word
 
 from hf_disrpt import read, score
-from hf_disrpt.metrics.counts import connective_scores, relation_scores
+from hf_disrpt.metrics.counts import relation_scores, tag_scores
 from hf_disrpt.metrics.documents import attachment_scores
 
 LABELS = {"B": "Seg=B-seg", "O": "Seg=O"}
@@ -49,7 +49,7 @@ def test_sentence_starts_can_be_left_out(tmp_path):
     ],
 )
 def test_connectives_are_counted_as_the_official_scorer_does(gold, predicted, counts):
-    scores = connective_scores(gold, predicted)
+    scores = tag_scores(gold, predicted)
     assert (scores["gold_count"], scores["pred_count"], scores["correct_count"]) == counts
 
 

@@ -49,12 +49,6 @@ def measures_of(scores: Scores) -> dict[str, tuple[float, float, float]]:
     }
 
 
-def segmentation_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores:
-    """Precision, recall and F1 over the words tagged B."""
-    correct = sum(g == p == "B" for g, p in zip(gold, predicted, strict=True))
-    return span_scores(correct, gold.count("B"), predicted.count("B"), len(gold))
-
-
 def confusion(gold: Sequence[str], predicted: Sequence[str]) -> dict[str, dict[str, int]]:
     """For each gold label, how often each label was predicted."""
     table: dict[str, dict[str, int]] = {}
@@ -63,8 +57,8 @@ def confusion(gold: Sequence[str], predicted: Sequence[str]) -> dict[str, dict[s
     return table
 
 
-def connective_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores:
-    """Precision, recall and F1 over exact spans."""
+def tag_scores(gold: Sequence[str], predicted: Sequence[str]) -> Scores:
+    """Precision, recall and F1 over exact spans. In segmentation, each word tagged B is one."""
     if len(gold) != len(predicted):
         raise ValueError(f"{len(gold)} gold tags, but {len(predicted)} predicted.")
     expected, found = _official_spans(gold), _official_spans(predicted)

@@ -9,15 +9,7 @@ from ..core.tasks import RELATIONS, SEGMENTATION, spans_of
 from ..core.trees import listed_heads
 from ..formats.disrpt.rels import in_file_order, source_row, type_of
 from ..formats.disrpt.tokens import labelled_tasks, tags_of
-from .counts import (
-    Scores,
-    confusion,
-    connective_scores,
-    ratio,
-    relation_scores,
-    scores_by_part,
-    segmentation_scores,
-)
+from .counts import Scores, confusion, ratio, relation_scores, scores_by_part, tag_scores
 from .mistakes import relation_mistake, word_mistakes
 
 
@@ -53,8 +45,7 @@ def score_documents(
             for tags in (expected, found)
         )
     _check_something_is_left(len(expected), "words", skip_masked)
-    scorer = segmentation_scores if task == SEGMENTATION else connective_scores
-    scores = {**scorer(expected, found), "confusion": confusion(expected, found)}
+    scores = {**tag_scores(expected, found), "confusion": confusion(expected, found)}
     scored = [document for document in gold if not (skip_masked and document.masked)]
     sizes = [len(document.words) for document in scored]
     if by_document:

@@ -13,7 +13,7 @@ from ..core.document import Document
 from ..core.tasks import PARSE_TASKS, RELATIONS, SEGMENTATION, TASKS, WORD_TASKS
 from ..formats.disrpt.tokens import tag_of
 from ..formats.json_lines import document_of
-from .counts import Scores, connective_scores, relation_scores, segmentation_scores
+from .counts import Scores, relation_scores, tag_scores
 from .parses import score_parses
 
 IGNORED = -100
@@ -109,8 +109,7 @@ class TagMetric(_DisrptMetric):
         return tag
 
     def _compute(self, predictions: list[list[str]], references: list[list[str]]) -> Scores:
-        scorer = segmentation_scores if self.task == SEGMENTATION else connective_scores
-        return scorer(*("".join(map("".join, side)) for side in (references, predictions)))
+        return tag_scores(*("".join(map("".join, side)) for side in (references, predictions)))
 
 
 class RelationsMetric(_DisrptMetric):

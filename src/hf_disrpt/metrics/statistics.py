@@ -10,7 +10,7 @@ from ..corpora.registry import SPLITS
 from ..corpora.sources import Source, read_split
 from ..formats.disrpt.rels import type_of
 from ..formats.disrpt.tokens import labelled_tasks, source_lines, tags_of
-from .counts import Scores, ratio, segmentation_scores
+from .counts import Scores, ratio, tag_scores
 
 
 def corpus_statistics(source: Source) -> Iterator[Scores]:
@@ -53,7 +53,7 @@ def _token_figures(documents: Sequence[Document], tasks: Iterable[str]) -> Score
     if sentences and SEGMENTATION in tags:
         units = (replace(d, edus=[d.span(*s) for s in d.sentences or ()]) for d in documents)
         baseline = "".join(tags_of(document, SEGMENTATION) for document in units)
-        scores = segmentation_scores(tags[SEGMENTATION], baseline)
+        scores = tag_scores(tags[SEGMENTATION], baseline)
         f_score, errors = scores["f_score"], ratio(sentences - scores["correct_count"], sentences)
     return {
         "documents": len(documents) or None,
