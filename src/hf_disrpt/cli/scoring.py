@@ -6,9 +6,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ..core.tasks import PARSE_TASKS, TASKS
-from ..metrics.counts import Scores
+from ..metrics.counts import Options, Scores
 from ..metrics.published import SOURCES
-from ..metrics.scoring import Options
 from .options import add_encoding_option, gathered
 from .printing import TABLE_STYLES, escaped, print_table
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..core.tasks import RELATIONS
 from ..corpora.registry import corpus_of, split_of
-from .counts import Scores, main_measure
-from .scoring import Options, score_sources
+from .counts import Options, Scores, main_measure
+from .scoring import score_sources
 from .significance import FEWEST_DOCUMENTS, Ratio, Sample, paired_test
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 from statistics import fmean
 
@@ -10,6 +11,30 @@ from ..core.tasks import ARGUMENTS, CAUSES, LINKS, RELATIONS, TRANSITIONS, TREE
 from ..storage.files import Record
 
 Scores = Record
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those of `score`, and those that only the commands use."""
+
+    no_boundary_edu: bool = False
+    skip_masked: bool = False
+    encoding: str = "utf-8"
+    unified_labels: bool | None = None
+    by_document: bool = False
+    published: bool = False  # adds the key `published` for each of DISRPT's files
+    mistakes: bool = False  # adds the key `mistakes`, for the report
+    gum_classes: bool = True  # or else a tree is scored on DISRPT's labels even where it has GUM's
+
+
+DEFAULTS = Options()
+
+
+def check_something_is_left(count: int, items: str, options: Options) -> None:
+    if not count:
+        raise ValueError(
+            f"There are no {'unmasked ' if options.skip_masked else ''}{items} to score."
+        )
 
 
 def ratio(part: float, whole: float) -> float:

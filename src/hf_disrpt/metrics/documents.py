@@ -2,34 +2,41 @@
 
 import warnings
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 
 from ..core.document import Document, Relation, sentence_starts
 from ..core.tasks import RELATIONS, SEGMENTATION, spans_of
 from ..core.trees import listed_heads
 from ..formats.disrpt.rels import in_file_order, source_row, type_of
 from ..formats.disrpt.tokens import labelled_tasks, tags_of
-from .counts import Scores, confusion, ratio, relation_scores, scores_by_part, tag_scores
+from .counts import (
+    DEFAULTS,
+    Options,
+    Scores,
+    check_something_is_left,
+    confusion,
+    ratio,
+    relation_scores,
+    scores_by_part,
+    tag_scores,
+)
 from .mistakes import relation_mistake, word_mistakes
 
 
 def score_documents(
-    gold: Sequence[Document],
-    predicted: Sequence[Document],
-    task: str,
-    *,
-    no_boundary_edu: bool = False,
-    skip_masked: bool = False,
-    by_document: bool = False,
-    mistakes: bool = False,
+    gold: Sequence[Document], predicted: Sequence[Document], task: str, options: Options = DEFAULTS
 ) -> Scores:
     if task == RELATIONS:
-        return _score_relations(gold, predicted, skip_masked, by_document, mistakes)
+        return _score_relations(gold, predicted, options)
     if task not in labelled_tasks(gold) and not any(spans_of(doc, task) for doc in gold):
         raise ValueError(f"Gold has no labels for {task}.")
     _check_words(gold, predicted)
     expected, found = ("".join(tags_of(doc, task) for doc in side) for side in (gold, predicted))
-    if no_boundary_edu and task == SEGMENTATION:
+    is_scored = [not (options.skip_masked and document.masked) for document in gold]
+    scored = list(compress(gold, is_scored))
+    sizes = [len(document.words) for document in scored]
+    check_something_is_left(sum(sizes), "words", options)
+    if options.no_boundary_edu and task == SEGMENTATION:
         if any(document.sentences is None for document in gold):
             message = "Gold has no sentences, so every boundary counts. Use the .conllu file."
             warnings.warn(message, stacklevel=2)
@@ -38,20 +45,13 @@ def score_documents(
             "".join("O" if start else tag for tag, start in zip(tags, starts, strict=True))
             for tags in (expected, found)
         )
-    if skip_masked:
-        keep = [flag for doc in gold for flag in [not doc.masked] * len(doc.words)]
-        expected, found = (
-            "".join(tag for tag, kept in zip(tags, keep, strict=True) if kept)
-            for tags in (expected, found)
-        )
-    _check_something_is_left(len(expected), "words", skip_masked)
+    keep = [flag for flag, doc in zip(is_scored, gold, strict=True) for _ in doc.words]
+    expected, found = ("".join(compress(tags, keep)) for tags in (expected, found))
     scores = {**tag_scores(expected, found), "confusion": confusion(expected, found)}
-    scored = [document for document in gold if not (skip_masked and document.masked)]
-    sizes = [len(document.words) for document in scored]
-    if by_document:
+    if options.by_document:
         parts = zip(scored, scores_by_part(expected, found, sizes), strict=True)
         scores["by_document"] = [{"id": document.id, **part} for document, part in parts]
-    if mistakes:
+    if options.mistakes:
         scores["mistakes"] = [
             mistake
             for document, (a, b) in zip(scored, pairwise([0, *accumulate(sizes)]), strict=True)
@@ -63,11 +63,6 @@ def score_documents(
 def _starts_sentence(document: Document) -> list[bool]:
     starts = set(sentence_starts(document) or [])
     return [index in starts for index in range(len(document.words))]
-
-
-def _check_something_is_left(count: int, items: str, skip_masked: bool) -> None:
-    if not count:
-        raise ValueError(f"There are no {'unmasked ' if skip_masked else ''}{items} to score.")
 
 
 def _check_words(gold: Sequence[Document], predicted: Sequence[Document]) -> None:
@@ -96,11 +91,7 @@ def _check_alignment(gold: int, predicted: int, items: str, differences: list[st
 
 
 def _score_relations(
-    gold: Sequence[Document],
-    predicted: Sequence[Document],
-    skip_masked: bool,
-    by_document: bool,
-    mistakes: bool,
+    gold: Sequence[Document], predicted: Sequence[Document], options: Options
 ) -> Scores:
     expected, found = in_file_order(gold), in_file_order(predicted)
     differences = [
@@ -109,14 +100,14 @@ def _score_relations(
         if not _same_units(*ours, *theirs)
     ]
     _check_alignment(len(expected), len(found), "relations", differences)
-    skipped = {id(document) for document in gold if skip_masked and document.masked}
+    skipped = {id(document) for document in gold if options.skip_masked and document.masked}
     rows = [
         (document, ours, theirs.label)
         for (document, ours), (_, theirs) in zip(expected, found, strict=True)
         if id(document) not in skipped
     ]
     pairs = [(relation, label) for _, relation, label in rows]
-    _check_something_is_left(len(pairs), "relations", skip_masked)
+    check_something_is_left(len(pairs), "relations", options)
     if all(relation.label.strip() in ("", "_") for relation, _ in pairs):
         raise ValueError("The gold relations have no labels.")
     for relation, label in pairs:
@@ -134,9 +125,9 @@ def _score_relations(
     }
     scores = relation_scores([r.label for r, _ in pairs], [label for _, label in pairs])
     scores["types"] = types
-    if by_document:
+    if options.by_document:
         scores["by_document"] = _accuracy_by_document(rows)
-    if mistakes:
+    if options.mistakes:
         scores["mistakes"] = [
             relation_mistake(document, relation, relation.label, label)
             for document, relation, label in rows

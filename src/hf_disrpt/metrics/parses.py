@@ -25,7 +25,7 @@ from .alignment import (
     paired_transitions,
     within_sentences,
 )
-from .counts import Scores, confusion, ratio
+from .counts import DEFAULTS, Options, Scores, check_something_is_left, confusion, ratio
 from .mistakes import Marks, Mistake, excerpt, relation_mistake
 
 Pairs = Sequence[tuple[Document, Document]]
@@ -51,30 +51,21 @@ class _Constituent(NamedTuple):
 
 
 def score_parses(
-    gold: Sequence[Document],
-    predicted: Sequence[Document],
-    task: str,
-    *,
-    skip_masked: bool = False,
-    by_document: bool = False,
-    mistakes: bool = False,
-    gum_classes: bool = True,
+    gold: Sequence[Document], predicted: Sequence[Document], task: str, options: Options = DEFAULTS
 ) -> Scores:
-    """Without `gum_classes`, a tree is scored on DISRPT's labels even where it has GUM's."""
-    pairs = [pair for pair in paired(gold, predicted) if not (skip_masked and pair[0].masked)]
-    if not pairs:
-        raise ValueError(f"There are no {'unmasked ' if skip_masked else ''}documents to score.")
+    pairs = [p for p in paired(gold, predicted) if not (options.skip_masked and p[0].masked)]
+    check_something_is_left(len(pairs), "documents", options)
     if task == TREE:
-        counts, more = _tree_counts(pairs, gum_classes, mistakes)
+        counts, more = _tree_counts(pairs, options)
     else:
         counts = _COUNTERS[task](pairs)
-        more = _link_mistakes(pairs) if mistakes and task == LINKS else {}
+        more = _link_mistakes(pairs) if options.mistakes and task == LINKS else {}
     if task == TRANSITIONS:
         more["implicit"] = implicit_scores([x for p in pairs for x in paired_transitions(*p)])
     elif task == CAUSES and all(parse.sentences is not None for _, parse in pairs):
         inner = [tuple(replace(d, causes=within_sentences(d, p[1])) for d in p) for p in pairs]
         more["within_sentences"] = _scores(_cause_counts(inner))
-    if by_document:
+    if options.by_document:
         places = {id(document): index for index, document in enumerate(gold)}
         more["by_document"] = [
             {"id": document.id, "index": places[id(document)], **_scores([own])}
@@ -114,14 +105,14 @@ def _compare(
     return counts
 
 
-def _tree_counts(pairs: Pairs, gum_classes: bool, mistakes: bool) -> tuple[list[_Counts], Scores]:
+def _tree_counts(pairs: Pairs, options: Options) -> tuple[list[_Counts], Scores]:
     """The original Parseval (Morey, Muller and Asher, 2017)."""
     if not any(gold.edus and (gold.tree or gold.relations) for gold, _ in pairs):
         raise ValueError("Gold has no trees, and no links between units to build them from.")
     trees = [(tree_of(gold), tree_of(predicted)) for gold, predicted in pairs]
     # By most labels, so that a stray one changes nothing. A prediction with only DISRPT's labels
     # cannot be held to GUM's classes.
-    is_gum = gum_classes and all(map(_follows_gum, zip(*trees, strict=True)))
+    is_gum = options.gum_classes and all(map(_follows_gum, zip(*trees, strict=True)))
     items = [
         (
             list(_constituents(ours, Places(g), is_gum)),
@@ -130,7 +121,7 @@ def _tree_counts(pairs: Pairs, gum_classes: bool, mistakes: bool) -> tuple[list[
         for (g, p), (ours, theirs) in zip(pairs, trees, strict=True)
     ]
     measures = {"span": [0], "nuclearity": [0, 1], "relation": [0, 2], "full": [0, 1, 2]}
-    more = _tree_mistakes(pairs, items) if mistakes else {}
+    more = _tree_mistakes(pairs, items) if options.mistakes else {}
     return _compare(items, measures), {"classes": "gum" if is_gum else "disrpt", **more}
 
 

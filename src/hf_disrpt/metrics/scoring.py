@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -29,7 +29,7 @@ from ..formats.folders import annotated_files, read_whole
 from ..formats.io import as_list
 from ..formats.kinds import READERS, TREE_FORMATS, format_of, input_format
 from ..storage.files import PathLike
-from .counts import Scores, ratio, span_scores
+from .counts import Options, Scores, ratio, span_scores
 from .documents import score_documents
 from .parses import score_parses
 from .published import beside_published
@@ -37,20 +37,6 @@ from .published import beside_published
 Source = PathLike | Document | Iterable[Document]
 
 _FOLDER_FORMATS = ("tok", "conllu", "rels", *TREE_FORMATS)
-
-
-@dataclass(frozen=True)
-class Options:
-    """Those of `score`, and those that only the commands use."""
-
-    no_boundary_edu: bool = False
-    skip_masked: bool = False
-    encoding: str = "utf-8"
-    unified_labels: bool | None = None
-    by_document: bool = False
-    published: bool = False  # adds the key `published` for each of DISRPT's files
-    mistakes: bool = False  # adds the key `mistakes`, for the report
-    gum_classes: bool = True
 
 
 def score(
@@ -137,15 +123,7 @@ def _score_whole(gold: Source, predicted: Source, task: str, options: Options) -
 
     ours, theirs = documents(gold), documents(predicted)
     with _naming(gold, predicted):
-        scores = score_parses(
-            ours, theirs, task, gum_classes=options.gum_classes, **_shared(options)
-        )
-    return {**scores, "task": task}
-
-
-def _shared(options: Options) -> dict[str, bool]:
-    """The options that both scorers take."""
-    return {name: getattr(options, name) for name in ("skip_masked", "by_document", "mistakes")}
+        return {**score_parses(ours, theirs, task, options), "task": task}
 
 
 @contextmanager
@@ -176,8 +154,7 @@ def _score_pair(gold: Source, predicted: Source, task: str | None, options: Opti
     if notice and not options.skip_masked:
         warnings.warn(notice, stacklevel=4)
     with _naming(gold, predicted):
-        settings = {"no_boundary_edu": options.no_boundary_edu, **_shared(options)}
-        scores = {**score_documents(expected, found, task, **settings), "task": task}
+        scores = {**score_documents(expected, found, task, options), "task": task}
     if is_mapped and task == RELATIONS:
         scores["unified_labels"] = True
     if options.published and isinstance(gold, str | os.PathLike):
