@@ -26,6 +26,7 @@ SAME_UNIT = "same-unit"
 JSON_VERSION = 1
 SENSELESS_KINDS = ("entity", "none")
 TRANSITION_KINDS = ("explicit", "altlex", "implicit", *SENSELESS_KINDS)
+_RELATION_KEYS = ("source", "target", "directed", "label", "fine_label", "score")
 
 Names = list[tuple[tuple[int, ...], str, str]]  # of each relation: its place, label and fine label
 
@@ -144,27 +145,20 @@ class Document:
     connectives: list[Connective] = field(default_factory=list)
     relations: list[Relation] = field(default_factory=list)
     corpus: str | None = field(default=None, compare=False)
-    tree: Node | None = field(default=None, repr=False, kw_only=True)
-    transitions: list[Transition] | None = field(default=None, repr=False, kw_only=True)
-    causes: list[Cause] | None = field(default=None, repr=False, kw_only=True)
-    blocks: list[Block] | None = field(default=None, repr=False, compare=False, kw_only=True)
-    page_starts: list[tuple[int, int]] | None = field(
-        default=None, repr=False, compare=False, kw_only=True
-    )
-    cue_starts: list[tuple[int, float]] | None = field(
-        default=None, repr=False, compare=False, kw_only=True
-    )
-    syntax: list[tuple[str, str]] | None = field(
-        default=None, repr=False, compare=False, kw_only=True
-    )
-    model: str | None = field(default=None, repr=False, compare=False, kw_only=True)
-    _origin: Origin | None = field(default=None, repr=False, compare=False, kw_only=True)
+    _: KW_ONLY
+    tree: Node | None = field(default=None, repr=False)
+    transitions: list[Transition] | None = field(default=None, repr=False)
+    causes: list[Cause] | None = field(default=None, repr=False)
+    blocks: list[Block] | None = field(default=None, repr=False, compare=False)
+    page_starts: list[tuple[int, int]] | None = field(default=None, repr=False, compare=False)
+    cue_starts: list[tuple[int, float]] | None = field(default=None, repr=False, compare=False)
+    syntax: list[tuple[str, str]] | None = field(default=None, repr=False, compare=False)
+    model: str | None = field(default=None, repr=False, compare=False)
+    _origin: Origin | None = field(default=None, repr=False, compare=False)
     # The tree's links and the relations, as they were read or parsed.
-    _settled: tuple[Names, Names] | None = field(
-        default=None, repr=False, compare=False, kw_only=True
-    )
+    _settled: tuple[Names, Names] | None = field(default=None, repr=False, compare=False)
     # Each nuclearity, label and fine label that the parser could have given a node of the tree.
-    _classes: Sequence[Sequence[str]] = field(default=(), repr=False, compare=False, kw_only=True)
+    _classes: Sequence[Sequence[str]] = field(default=(), repr=False, compare=False)
 
     @classmethod
     def from_words(cls, words: Iterable[str], *, id: str | int | None = None) -> Document:
@@ -307,10 +301,10 @@ class Document:
         tree = checked_tree(whole)  # or the reader would refuse it
         classes = self._classes or getattr(self._origin, "classes", ())  # or its file's header
         optional: Record = {
-            "syntax": None if self.syntax is None else list(map(list, self.syntax)),
+            "syntax": _plain(self.syntax),
             "blocks": None if self.blocks is None else list(map(_block_record, self.blocks)),
-            "page_starts": [[*turn] for turn in self.page_starts or ()] or None,
-            "cue_starts": [[*cue] for cue in self.cue_starts or ()] or None,
+            "page_starts": _plain(self.page_starts or None),
+            "cue_starts": _plain(self.cue_starts or None),
             "corpus": self.corpus,
             "model": self.model,
             # GUM's is what a writer assumes, so most parses do without it.
@@ -323,20 +317,10 @@ class Document:
             "id": self.id,
             "text": self.text,
             "words": list(map(list, self.words)),
-            "sentences": None if self.sentences is None else list(map(list, self.sentences)),
+            "sentences": _plain(self.sentences),
             "edus": [dict(vars(span)) for span in self.edus],
             "connectives": list(map(_connective_record, self.connectives)),
-            "relations": [
-                {
-                    "source": _offsets(relation.source),
-                    "target": _offsets(relation.target),
-                    "directed": relation.directed,
-                    "label": relation.label,
-                    "fine_label": relation.fine_label,
-                    "score": relation.score,
-                }
-                for relation in whole.relations
-            ],
+            "relations": [_record(relation, _RELATION_KEYS) for relation in whole.relations],
             "tree": None if tree is None else flat(tree),
             "transitions": self.transitions and list(map(_record, self.transitions)),
             "causes": self.causes and list(map(_record, self.causes)),
@@ -359,31 +343,22 @@ class PartlyLabelled(Document):
     unknown: list[Span] = field(default_factory=list, repr=False, kw_only=True)
 
 
-def _offsets(spans: Iterable[Span] | None) -> list[list[int]] | None:
-    return None if spans is None else [[span.start_char, span.end_char] for span in spans]
+def _plain(value: object) -> object:
+    if isinstance(value, Span):
+        return [value.start_char, value.end_char]
+    return list(map(_plain, value)) if isinstance(value, tuple | list) else value
+
+
+def _record(item: object, names: Sequence[str] = ()) -> Record:
+    return {name: _plain(getattr(item, name)) for name in names or vars(item)}
 
 
 def _block_record(block: Block) -> Record:
     return {name: own for name, own in vars(block).items() if own is not None or name == "level"}
 
 
-def _record(item: Transition | Cause) -> Record:
-    def plain(value: object) -> object:
-        if isinstance(value, Span):
-            return [value.start_char, value.end_char]
-        return _offsets(value) if isinstance(value, tuple | list) else value
-
-    return {name: plain(value) for name, value in vars(item).items()}
-
-
 def _connective_record(connective: Connective) -> Record:
-    record = vars(connective) | {
-        "arg1": _offsets(connective.arg1),
-        "arg2": _offsets(connective.arg2),
-    }
-    del record["other_senses"]
-    others = list(connective.other_senses)
-    return {**record, "other_senses": others} if others else record
+    return {name: own for name, own in _record(connective).items() if own or name != "other_senses"}
 
 
 def with_words(document: str | Document) -> Document:
