@@ -20,7 +20,7 @@ from .counts import (
     scores_by_part,
     tag_scores,
 )
-from .mistakes import relation_mistake, word_mistakes
+from .report import relation_mistake, word_mistakes
 
 
 def score_documents(

@@ -26,7 +26,7 @@ from .alignment import (
     within_sentences,
 )
 from .counts import DEFAULTS, Options, Scores, check_something_is_left, confusion, ratio
-from .mistakes import Marks, Mistake, excerpt, relation_mistake
+from .report import Marks, Mistake, excerpt, relation_mistake
 
 Pairs = Sequence[tuple[Document, Document]]
 
