@@ -1,4 +1,4 @@
-"""Parsing chunks of documents, in this process or in several."""
+"""Parsing chunks of documents, in this process, in a pool, or in the processes of `torchrun`."""
 
 import os
 import signal
@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
+from datetime import timedelta
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from multiprocessing import get_context, parent_process
 from threading import Thread
 
@@ -30,10 +31,8 @@ def parse_chunks(
         if options.workers > 1:
             raise ValueError("Under torchrun each process is a worker. Leave --workers out.")
         require("torch")
-        from . import launching
-
-        parser = _text_parser(launching.on_own_device(options), corpus)
-        return launching.parse_launched(lambda own: list(_stream(parser, own, options)), chunks)
+        parser = _text_parser(_on_own_device(options), corpus)
+        return _in_launched(iter(chunks), parser, options)
     if options.workers > 1:
         return _in_processes(chunks, options, corpus)
     return _stream(_text_parser(options, corpus), chain.from_iterable(chunks), options)
@@ -104,3 +103,38 @@ def _parse_in_worker(chunk: list[Document], options: ModelOptions, corpus: str |
     with warnings.catch_warnings(record=True) as caught:
         documents = list(_stream(_worker_parser(options, corpus), chunk, options))
     return documents, [str(warning.message) for warning in caught]
+
+
+def _on_own_device(options: ModelOptions) -> ModelOptions:
+    """Launched processes take a GPU each, even for a model that otherwise needs no torch."""
+    import torch
+
+    is_open = options.device is None and options.backend is None and options.dtype != "int8"
+    return replace(options, device="cuda") if is_open and torch.cuda.is_available() else options
+
+
+def _in_launched(
+    chunks: Iterator[list[Document]], parser: Parser, options: ModelOptions
+) -> Iterator[Document]:
+    """In rounds of a chunk for each process, until the first has no more and sends None.
+
+    Only the first has chunks and gets results, so the machines need no common disk.
+    """
+    from torch import distributed
+
+    # Documents travel, not tensors. A very long one, or a slow input, keeps the others waiting.
+    distributed.init_process_group("gloo", timeout=timedelta(days=7))
+    try:
+        count = distributed.get_world_size()
+        while True:
+            shares: list = list(islice(chunks, count))
+            shares += [[] if shares else None] * (count - len(shares))
+            received: list = [None]
+            distributed.scatter_object_list(received, shares)
+            if received[0] is None:
+                return
+            results: list = [] if launched_rank() else [None] * count
+            distributed.gather_object(list(_stream(parser, received[0], options)), results or None)
+            yield from chain.from_iterable(results)
+    finally:
+        distributed.destroy_process_group()
