@@ -15,10 +15,10 @@ from pyarrow import parquet
 from samples import save
 
 from hf_disrpt import Connective, Relation, read
-from hf_disrpt.cli.folders import Errors
 from hf_disrpt.cli.main import build_parser
 from hf_disrpt.cli.options import gathered
 from hf_disrpt.cli.parse import ParseJob, run_job
+from hf_disrpt.cli.printing import Errors
 from hf_disrpt.core.document import paragraph_starts, with_words
 from hf_disrpt.inference.options import ModelOptions
 

@@ -12,9 +12,9 @@ from prose_samples import ARTICLE, blocks, by_rule, parse_by_rule, plain, save_a
 from samples import save
 
 from hf_disrpt import read
-from hf_disrpt.cli.folders import Errors
 from hf_disrpt.cli.inputs import _by_lines
 from hf_disrpt.cli.parse import ParseJob, run_job
+from hf_disrpt.cli.printing import Errors
 from hf_disrpt.core.document import checked_blocks
 from hf_disrpt.inference.options import ModelOptions
 

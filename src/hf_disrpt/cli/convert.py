@@ -14,10 +14,9 @@ from ..formats.io import read
 from ..formats.kinds import TREE_FORMATS, WRITERS, extension_of, format_of, lost_layers
 from ..storage.progress import progress
 from ..uses.tables import TABLES
-from .folders import Errors, OutputFolder, is_folder, safe_name
 from .options import FileOrFolder, add_encoding_option
-from .outputs import FORMATS, Outputs, saver
-from .parse import check_output
+from .outputs import FORMATS, OutputFolder, Outputs, check_output, is_folder, safe_name
+from .printing import Errors
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,7 +53,7 @@ def run(job: Namespace) -> int:
             f"Which format is {job.output} to be in? Give --format: {', '.join(FORMATS)}."
         )
     outputs = Outputs(format=kind, output=job.output, table=job.table, min_score=job.min_score)
-    save = saver(outputs)
+    outputs.check()
     files, lost = _files(job, errors), Counter[str]()
     folder = OutputFolder(job.output, files)
 
@@ -83,10 +82,10 @@ def run(job: Namespace) -> int:
                 if kind in TREE_FORMATS and documents[0].model:  # a stored parse
                     folder.write_draft(documents, kind, target)
                 else:
-                    saver(replace(outputs, output=target))(documents)
+                    replace(outputs, output=target).save(documents)
     folder.warn_of_kept()
     if gathered:
-        save(gathered)
+        outputs.save(gathered)
     if lost:
         layers = ", ".join(f"{layer} ({count})" for layer, count in lost.items())
         message = (

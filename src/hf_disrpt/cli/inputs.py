@@ -30,8 +30,8 @@ from ..formats.tables.table_reading import (
 from ..text.blocks import HEADING, Block, line_blocks
 from ..text.words import check_text
 from ..uses.views.page import is_view
-from .folders import Report
 from .options import add_encoding_option, positive
+from .printing import Report
 
 _TEXT = ("text", "md")
 _UNIT_FILES = (*TREE_FORMATS, "edus")

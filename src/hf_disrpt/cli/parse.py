@@ -3,9 +3,8 @@
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -14,29 +13,18 @@ from ..formats.kinds import TREE_FORMATS
 from ..formats.tables.table_reading import TABLE_FORMATS
 from ..inference.batching import chunks
 from ..inference.options import ModelOptions, launched_rank
-from ..storage.files import check_writable
 from ..storage.progress import progress
 from ..storage.resuming import partial_folder
 from ..text.words import is_visible
 from ..uses.tables import TABLES
 from .collection import Chunks, Parse, write_collection
-from .folders import Errors, is_folder, write_tree_files
-from .inputs import (
-    Inputs,
-    add_input_options,
-    input_names,
-    is_read_in_folders,
-    read_inputs,
-    shared_corpus,
-)
-from .options import (
-    FileOrFolder,
-    add_batch_options,
-    add_model_options,
-    gathered,
-)
-from .outputs import FORMATS, Outputs, Writer, saver
+from .inputs import Inputs, add_input_options, input_names, read_inputs, shared_corpus
+from .options import FileOrFolder, add_batch_options, add_model_options, gathered
+from .outputs import FORMATS, Outputs, check_output, is_folder, write_tree_files
+from .printing import Errors
 from .workers import parse_chunks
+
+Writer = Callable[[Iterable[Document]], Iterable[str]]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -102,18 +90,18 @@ def run_job(job: ParseJob, parse: Parse, errors: Errors, writer: Writer | None =
 
     A command that gives something other than the parses brings its own `writer`.
     """
-    output, names, save = job.output, input_names(job), saver(job, writer)
+    output, names = job.output, input_names(job)
+    job.check()
     is_whole_json = job.kind == "json" and not (writer or job.is_search)
     is_resumable = output and is_whole_json and (output.is_file() or not output.exists())
     if job.resume and not is_resumable:
         raise ValueError(
             "--resume needs a file of JSON output without filters, as -o parsed.jsonl."
         )
-    if output and _is_file_for_each(job, output):
-        save = partial(write_tree_files, folder=output, kind=job.kind, inputs=names, errors=errors)
-    elif job.names_a_folder:
-        raise ValueError(f"{output} is a folder. Name the file to write.")
-    elif output:
+    folder = output if output and _is_file_for_each(job, output) else None
+    if output and not folder:
+        if job.names_a_folder:
+            raise ValueError(f"{output} is a folder. Name the file to write.")
         inputs = [Path("/dev/stdin" if name == "-" else name) for name in names]
         inputs = [path for path in inputs if not (job.resume and path.is_dir())]
         check_output(output, inputs, job.text_field)
@@ -135,11 +123,15 @@ def run_job(job: ParseJob, parse: Parse, errors: Errors, writer: Writer | None =
 
     if output and is_resumable:
         write_collection(pieces, shown, output, job.model, resume=job.resume, lines=job.lines)
+    elif folder:
+        write_tree_files(shown(pieces), folder, job.kind, names, errors)
+    elif writer:
+        job.put(writer(shown(pieces)))
     else:
-        save(shown(pieces))
+        job.save(shown(pieces))
 
 
-def _has_text(pieces: Chunks, output: Path | None) -> Chunks:
+def _has_text(pieces: Chunks, output: Path) -> Chunks:
     """The same chunks, once one has text: a blank input must not replace an earlier result."""
     blank: list[list[Document]] = []
     for piece in pieces:
@@ -155,15 +147,3 @@ def _is_file_for_each(job: ParseJob, output: Path) -> bool:
         return job.kind in (*TREE_FORMATS, "edus")
     are_many = len(job.files) + len(job.text) > 1 or any(Path(n).is_dir() for n in job.files)
     return job.kind in TREE_FORMATS and are_many and is_folder(output)
-
-
-def check_output(output: Path, inputs: Iterable[Path], text_field: str | None = None) -> None:
-    """Refuse an output that cannot be written, or that is also an input."""
-    if output.is_dir():
-        raise ValueError(f"{output} is a folder. Name the file to write.")
-    check_writable(output)
-    for path in filter(Path.exists, inputs if output.is_file() else []):
-        if output.samefile(path):
-            raise ValueError(f"{output} is also an input. Write to another file.")
-        if path.resolve() in output.resolve().parents and is_read_in_folders(output, text_field):
-            raise ValueError(f"{output} is also an input, as a file of {path}. Write to another.")

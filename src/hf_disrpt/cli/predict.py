@@ -21,9 +21,9 @@ from ..inference.loading import load_parser
 from ..inference.options import ModelOptions
 from ..storage.files import write_text
 from ..storage.progress import progress
-from .folders import Errors, OutputFolder
 from .options import add_encoding_option, add_model_options, gathered
-from .parse import check_output
+from .outputs import OutputFolder, check_output
+from .printing import Errors
 
 
 def add_arguments(parser: ArgumentParser) -> None:

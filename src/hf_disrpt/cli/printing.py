@@ -2,13 +2,17 @@
 
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 from tabulate import tabulate
 from tqdm.auto import tqdm
 
 from ..formats.lines import printable
 from ..uses.views.templating import as_markdown
+
+Report = Callable[[Exception], object]
 
 # Brackets and a star would be read as arguments of the line break before them.
 _LATEX = str.maketrans(
@@ -34,6 +38,32 @@ def tell(level: str, message: object) -> None:
         tqdm.write(line, file=sys.stderr)
     else:  # tqdm.write walks the open bars, which fails while an upload's threads open theirs
         print(line, file=sys.stderr)
+
+
+@dataclass
+class Errors:
+    """The bad records and files of a run that goes on without them."""
+
+    show: Report = lambda error: tell("error", error)
+    count: int = 0
+
+    def report(self, error: Exception) -> None:
+        self.count += 1
+        self.show(error)
+
+    @contextmanager
+    def of(self, source: object, *others: type[Exception]) -> Iterator[None]:
+        """Report a `ValueError` or these others, with the source where the message lacks it."""
+        caught: tuple[type[Exception], ...] = (ValueError, *others)
+        try:
+            yield
+        except caught as error:
+            self.report(error if str(source) in str(error) else ValueError(f"{source}: {error}"))
+
+    def status(self) -> int:
+        if self.count:
+            tell("error", f"Left out {self.count} bad records or files.")
+        return int(self.count > 0)
 
 
 def print_table(

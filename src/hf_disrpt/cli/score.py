@@ -11,7 +11,7 @@ from ..metrics.counts import Scores, measures_of
 from ..metrics.report import render_report
 from ..metrics.scoring import score_sources
 from ..storage.files import write_text
-from .parse import check_output
+from .outputs import check_output
 from .printing import print_table, tell
 from .scoring import Row, add_scoring_options, files_of, print_note, print_rows, scoring_options
 
