@@ -2,12 +2,11 @@
 
 import warnings
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
 from pathlib import Path
-from typing import Protocol
 
 from ..core.document import Document
 from ..core.tasks import CONNECTIVES, RELATIONS, SEGMENTATION, TASKS, WORD_TASKS
@@ -19,11 +18,16 @@ from ..formats.kinds import WRITERS, format_of
 from ..inference.folders import resolve
 from ..inference.loading import load_parser
 from ..inference.options import ModelOptions
-from ..storage.files import write_text
+from ..inference.parser import Parser
+from ..storage.files import Record, write_text
 from ..storage.progress import progress
 from .options import add_encoding_option, add_model_options, gathered
 from .outputs import OutputFolder, check_output
 from .printing import Errors
+
+Loader = Callable[[str | None], Parser]
+
+_KINDS = ("tok", "conllu", "rels")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,31 +58,12 @@ def run(options: Namespace) -> int:
     if options.splits:
         raise ValueError(f"--split chooses among a folder's files, and {options.input} is a file.")
     check_output(options.output, [options.input])
-    predict_file(
-        load,
-        options.input,
-        options.output,
-        corpus=options.corpus,
-        task=options.task,
-        encoding=options.encoding,
-    )
+    predict_file(load, options.input, options.output, **_settings(options))
     return 0
 
 
-_KINDS = ("tok", "conllu", "rels")
-
-
-class Labeller(Protocol):
-    """What this job needs of a model."""
-
-    def predict_layer(
-        self, documents: Iterable[Document], task: str, corpus: str | None
-    ) -> Iterator[Document]: ...
-
-    def relation_labels(self, corpus: str | None) -> list[str]: ...
-
-
-Loader = Callable[[str | None], Labeller]
+def _settings(job: Namespace) -> Record:
+    return {"corpus": job.corpus, "task": job.task, "encoding": job.encoding}
 
 
 def _predict_folder(load: Loader, job: Namespace) -> int:
@@ -101,11 +86,10 @@ def _predict_folder(load: Loader, job: Namespace) -> int:
 
     def predict_group(group: list[Path]) -> Iterator[Path]:
         model = load(job.corpus or corpus_of(group[0]))
-        options = {"corpus": job.corpus, "task": job.task, "encoding": job.encoding}
         for file in progress(group, "files"):
             with errors.of(file, OSError):
                 check_output(targets[file], [file])
-                predict_file(lambda _: model, file, targets[file], **options)
+                predict_file(lambda _: model, file, targets[file], **_settings(job))
                 yield file
 
     written = {file for group in by_model.values() for file in predict_group(group)}
