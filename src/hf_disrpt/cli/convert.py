@@ -1,4 +1,4 @@
-"""Convert annotated files from one format to another, and say what is lost."""
+"""`convert`, for a file or a folder. A bad file in a folder does not stop the others."""
 
 import warnings
 from argparse import ArgumentParser, Namespace
@@ -45,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(job: Namespace) -> int:
-    """A bad file in a folder is reported, and the others are converted."""
+    """Convert annotated files from one format to another, and say what is lost."""
     errors, is_file_for_each = Errors(), job.names_a_folder or is_folder(job.output)
     kind = job.format or ("" if is_file_for_each else format_of(job.output))
     if kind not in FORMATS:

@@ -1,44 +1,31 @@
-"""The `hf-disrpt` command. Each subcommand has a module with `add_arguments` and `run`."""
+"""The `hf-disrpt` command."""
 
 import argparse
 import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .. import __version__
-from . import (
-    build_dataset,
-    chunk,
-    compare,
-    convert,
-    corpora,
-    export,
-    parse,
-    predict,
-    publish,
-    score,
-    stats,
-    summarize,
-    train,
-)
+from . import convert, corpora, excerpts, hub, parse, predict, scoring, train
 from .printing import tell
 
-_COMMANDS = {
-    "parse": parse,
-    "chunk": chunk,
-    "summarize": summarize,
-    "predict": predict,
-    "score": score,
-    "compare": compare,
-    "train": train,
-    "convert": convert,
-    "corpora": corpora,
-    "stats": stats,
-    "build-dataset": build_dataset,
-    "export": export,
-    "publish": publish,
+# What adds each command's arguments, and what runs it. The docstring of that is its help.
+_COMMANDS: dict[str, tuple[Callable, Callable]] = {
+    "parse": (parse.add_arguments, parse.run),
+    "chunk": (excerpts.chunk_arguments, excerpts.run_chunk),
+    "summarize": (excerpts.summarize_arguments, excerpts.run_summarize),
+    "predict": (predict.add_arguments, predict.run),
+    "score": (scoring.score_arguments, scoring.run_score),
+    "compare": (scoring.compare_arguments, scoring.run_compare),
+    "train": (train.add_arguments, train.run),
+    "convert": (convert.add_arguments, convert.run),
+    "corpora": (corpora.corpora_arguments, corpora.run_corpora),
+    "stats": (corpora.stats_arguments, corpora.run_stats),
+    "build-dataset": (corpora.build_dataset_arguments, corpora.run_build_dataset),
+    "export": (hub.export_arguments, hub.run_export),
+    "publish": (hub.publish_arguments, hub.run_publish),
 }
 
 
@@ -49,10 +36,10 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in _COMMANDS.items():
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+    for name, (add_arguments, run) in _COMMANDS.items():
+        command = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+        add_arguments(command)
+        command.set_defaults(run=run)
     return parser
 
 

@@ -3,6 +3,7 @@
 import inspect
 import os
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,10 +12,10 @@ from ..corpora.registry import EDITIONS
 Options = TypeVar("Options")
 
 
-def gathered(kind: type[Options], flags: Namespace, **others: object) -> Options:
-    """A dataclass whose fields are the flags of the same names."""
-    names = inspect.signature(kind).parameters
-    return kind(**{name: value for name, value in vars(flags).items() if name in names} | others)
+def gathered(make: Callable[..., Options], flags: Namespace, **others: object) -> Options:
+    """Call a class or a function with the flags that have the names of its parameters."""
+    names = inspect.signature(make).parameters
+    return make(**{name: value for name, value in vars(flags).items() if name in names} | others)
 
 
 class FileOrFolder(Action):

@@ -1,4 +1,4 @@
-"""Find the units, connectives and relations in raw text."""
+"""`parse`: its flags, and the job that `chunk` and `summarize` run too."""
 
 import sys
 import warnings
@@ -63,6 +63,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, writer: Writer | None = None) -> int:
+    """Find the units, connectives and relations in raw text."""
     job = gathered(ParseJob, options, model=gathered(ModelOptions, options))
     errors = Errors()
 

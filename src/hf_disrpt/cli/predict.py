@@ -1,4 +1,4 @@
-"""Write a .tok, .conllu or .rels file, or a folder of them, again with predicted labels."""
+"""`predict`, for one of DISRPT's files or a folder of them."""
 
 import warnings
 from argparse import ArgumentParser, Namespace
@@ -52,6 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    """Write a .tok, .conllu or .rels file, or a folder of them, again with predicted labels."""
     load = partial(load_parser, gathered(ModelOptions, options))
     if options.input.is_dir():
         return _predict_folder(load, options)

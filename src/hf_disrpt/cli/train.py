@@ -1,4 +1,4 @@
-"""Train any system from its recipe, or tune a model on your own annotated files."""
+"""`train`, which hands over to `training/` and imports it only then."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -37,6 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    """Train any system from its recipe, or tune a model on your own annotated files."""
     words, data, output = options.words, options.data, options.output
     if words and (Path(words[0]).is_file() or "=" not in words[0]):
         recipe = Path(words[0])
