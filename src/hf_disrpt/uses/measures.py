@@ -8,7 +8,7 @@ from ..core.document import SENSELESS_KINDS, TRANSITION_KINDS, Document, with_wo
 from ..core.labels import RELATION_LABELS, resolve_label
 from ..core.trees import tree_of
 from .reading import Reading
-from .signals import signalled
+from .search import signalled
 
 # The second level of PDTB-3's senses. "Cause+Belief" and its like count as their first part.
 SENSES = (

@@ -14,7 +14,7 @@ from ..formats.tables.table_writing import Columns, Typed, uniform
 from ..storage.files import Record
 from .measures import MEASURES, measures_of
 from .reading import Reading
-from .signals import signalled
+from .search import signalled
 
 _EXTRACTED = ("html", "docx", "pdf", "srt", "vtt")  # whose lines are not those of the text
 _PLACE: Columns = {"headings": str, "page": int, "line": int, "speaker": str, "time": float}
