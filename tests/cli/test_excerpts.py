@@ -83,6 +83,8 @@ def test_llama_index_gets_nodes_with_their_places(parse):
     assert {node.metadata["headings"] for node in nodes} == HEADINGS
     assert all(node.metadata["page"] == 1 and node.ref_doc_id == source.id_ for node in nodes)
     assert nodes[0].next_node.node_id == nodes[1].node_id
+    assert source.excluded_embed_metadata_keys == []
+    assert all(node.excluded_embed_metadata_keys.count("pages") == 1 for node in nodes)
     splitter = DiscourseNodeParser(chunk_size=2, tokenizer=str.split, parser=parse)
     nodes = splitter([Document(text="we we we we")])
     assert nodes[-1].end_char_idx == 11  # a search would stop at an earlier "we"

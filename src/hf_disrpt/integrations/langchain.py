@@ -76,9 +76,8 @@ class DiscourseTextSplitter(TextSplitter):
             document_of(d.page_content, d.metadata, getattr(d, "loaded", None), self._markdown)
             for d in documents
         )
-        for given, chunks in zip(
-            documents, chunks_of(ours, self._chunker, self._parser), strict=True
-        ):
+        found = chunks_of(ours, self._chunker, self._parser)
+        for given, chunks in zip(documents, found, strict=True):
             for chunk in chunks:
                 start = {"start_index": chunk.start_char} if self._add_start_index else {}
                 metadata = metadata_of(chunk) | deepcopy(given.metadata) | start

@@ -30,10 +30,8 @@ class DiscourseReader(BaseReader):
         self, file: PathLike, extra_info: Record | None = None, encoding: str = "utf-8"
     ) -> Iterator[Document]:
         for own in files_in(file, encoding):
-            fields: Record = {
-                "text": own.text,
-                "metadata": {"file_path": own.id, **(extra_info or {})},
-            }
+            metadata = {"file_path": own.id, **(extra_info or {})}
+            fields: Record = {"text": own.text, "metadata": metadata}
             yield _Loaded(**fields, loaded=own)
 
 
@@ -89,24 +87,16 @@ class DiscourseNodeParser(NodeParser):
             for n in nodes
         )
         found = chunks_of(ours, chunker, self.parser)
-        parts: list[BaseNode] = []
-        for node, chunks in zip(
-            get_tqdm_iterable(nodes, show_progress, "Parsing"), found, strict=True
-        ):
+        shown, parts = get_tqdm_iterable(nodes, show_progress, "Parsing"), list[BaseNode]()
+        for node, chunks in zip(shown, found, strict=True):
             built = build_nodes_from_splits([c.text for c in chunks], node, id_func=self.id_func)
             for part, chunk in zip(built, chunks, strict=True):
                 part.start_char_idx, part.end_char_idx = chunk.start_char, chunk.end_char
                 if self.include_metadata:
                     part.metadata |= metadata_of(chunk) | node.metadata
-                    unsaid = ["pages", *([] if part.metadata["headings"] else ["headings"])]
-                    part.excluded_embed_metadata_keys = [
-                        *part.excluded_embed_metadata_keys,
-                        *unsaid,
-                    ]
-                    part.excluded_llm_metadata_keys = [
-                        *part.excluded_llm_metadata_keys,
-                        *unsaid[1:],
-                    ]
+                    unsaid = [] if part.metadata["headings"] else ["headings"]
+                    part.excluded_embed_metadata_keys += ["pages", *unsaid]
+                    part.excluded_llm_metadata_keys += unsaid
             parts += built
         return parts
 

@@ -54,12 +54,9 @@ def _document(doc: Doc) -> Document:
     if UNSPACED.search(document.text):
         words = split_words(document.text)
         if all(doc.char_span(*word) for word in words):
-            return (
-                replace(document, words=words, syntax=None)
-                if len(words) < len(document.words)
-                else document
-            )
-        if 2 * len(document.words) < len(words):
+            if len(words) < len(document.words):
+                return replace(document, words=words, syntax=None)
+        elif 2 * len(document.words) < len(words):
             advice = "Use a tokenizer for its language, or parse the text itself."
             warnings.warn(f"The Doc's tokens are longer than words. {advice}", stacklevel=2)
     return document

@@ -60,11 +60,8 @@ def _chosen(
     mains = [
         (w[0], mended(reading, w, parts[0])) for w, parts in zip(wholes, sentences, strict=True)
     ]
-    sizes, chosen, room = (
-        [count_words(text) for _, text in mains],
-        dict[int, list[int]](),
-        max_words,
-    )
+    sizes = [count_words(text) for _, text in mains]
+    chosen, room = dict[int, list[int]](), max_words
     spare = 0 if sum(sizes) <= max_words else (1 - _FULL) * max_words
 
     def fits(number: int) -> bool:
@@ -75,9 +72,8 @@ def _chosen(
     for number in chosen:
         for part in sentences[number][1:]:
             longer = sorted(chosen[number] + part)
-            if (
-                more := count_words(mended(reading, wholes[number], longer)) - sizes[number]
-            ) > room:
+            more = count_words(mended(reading, wholes[number], longer)) - sizes[number]
+            if more > room:
                 break
             chosen[number], sizes[number], room = longer, sizes[number] + more, room - more
     return chosen

@@ -179,12 +179,9 @@ def _transitions(reading: Reading) -> Iterator[Record]:
         notice = "The model or the file gives no transitions, so there are no rows."
         warnings.warn(f"{notice} The model 'open' gives them.", stacklevel=2)
     for own in reading.document.transitions or ():
-        row: Record = {"arg1": reading.joined([own.arg1]), "arg2": reading.joined([own.arg2])}
-        yield (
-            row
-            | {"kind": own.kind, "sense": own.sense, "score": own.score}
-            | _place(reading, [own.arg2])
-        )
+        sides: Record = {"arg1": reading.joined([own.arg1]), "arg2": reading.joined([own.arg2])}
+        row: Record = {"kind": own.kind, "sense": own.sense, "score": own.score}
+        yield sides | row | _place(reading, [own.arg2])
 
 
 _ROWS = {

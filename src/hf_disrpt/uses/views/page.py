@@ -113,30 +113,18 @@ def _layout(document: Document, number: int) -> Record:
         }
         for source, head, relation in row_links(document, starts)
     ]
-    cells = (
-        ((name, str(cell)) for name, cell in row.cells.items() if cell not in (None, ""))
-        if row
-        else ()
-    )
+    cells = {n: str(c) for n, c in (row.cells if row else {}).items() if c not in (None, "")}
+    shown = document.text, str(document.id)
+    opening = " ".join(document.text[b.start_char : b.end_char] for b in reading.blocks[:50])
+    groups = groupby(Setting(reading, starts).parts(), lambda part: part.kind == "item")
     return {
         "name": f"Text {number}" if document.id is None else document.id,
         "is_named": document.id is not None,
         "title": _title(reading),
-        "cells": [
-            (n, c)
-            for n, c in cells
-            if len(c) <= _SHORT_CELL and c not in (document.text, str(document.id))
-        ],
+        "cells": [(n, c) for n, c in cells.items() if len(c) <= _SHORT_CELL and c not in shown],
         "model": document.model,
-        "direction": direction_of(
-            " ".join(document.text[b.start_char : b.end_char] for b in reading.blocks[:50])
-        ),
-        "groups": [
-            (is_list, list(parts))
-            for is_list, parts in groupby(
-                Setting(reading, starts).parts(), lambda part: part.kind == "item"
-            )
-        ],
+        "direction": direction_of(opening),
+        "groups": [(is_list, list(parts)) for is_list, parts in groups],
         "is_numbered": lambda block: 2 in reading.markup[block.start_char : block.end_char],
         "steps": steps,
         "last_step": len(order),

@@ -18,9 +18,8 @@ from .terminal import row_at
 
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
-_DIRECTION_MARK = re.compile(
-    "[\u202a-\u202e\u2066-\u2069]"
-)  # a block's own direction does their job
+# A block's own direction does their job.
+_DIRECTION_MARK = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _LINE, _TAB, _PIPE = map(re.compile, (r"[^\r\n]+", "\t", r"(?<!\\)\|"))
 _DATE = re.compile(r"\d[./-]\d\d?[./-]\d")
 # Lines that only lay others out: a fence, a rule, a tag, or the line under a table's header. And
@@ -63,10 +62,9 @@ def shown(text: str) -> str:
     return spelt_out(_DIRECTION_MARK.sub("", text))
 
 
-def _unparsed(text: str) -> list[Part]:
-    return (
-        [Part("other", direction_of(text), text=shown(text.strip("\r\n")))] if text.strip() else []
-    )
+def _unparsed(text: str) -> Iterator[Part]:
+    if text.strip():
+        yield Part("other", direction_of(text), text=shown(text.strip("\r\n")))
 
 
 class Setting:
@@ -85,22 +83,16 @@ class Setting:
             name = self._text.rfind(block.speaker, done, block.start_char) if block.speaker else -1
             first = block.start_char if name < 0 else name  # which may be on the line above
             line = max(self._text.rfind(end, done, first) for end in "\r\n") + 1
-            is_lead = (
-                block.speaker
-                or block.time is not None
-                or self._text[line : block.start_char].startswith("[^")
-            )
+            is_note = self._text[line : block.start_char].startswith("[^")
+            is_lead = block.speaker or block.time is not None or is_note
             yield from self._between(done, max(done, line) if is_lead else block.start_char)
             direction = direction_of(self._text[block.start_char : block.end_char])
             units = self._units(block.start_char, block.end_char)
             # A chat's own spelling of a time may have the date too.
             lead = self._text[max(done, line) : block.start_char].replace(block.speaker or "", "")
-            stamp = (
-                lead.strip(" \t\r\n-—,:[]<>")
-                if block.time is not None and _DATE.search(lead)
-                else ""
-            )
-            part = Part(block.kind, direction, block, units, text=shown(stamp))
+            part = Part(block.kind, direction, block, units)
+            if block.time is not None and _DATE.search(lead):
+                part.text = shown(lead.strip(" \t\r\n-—,:[]<>"))
             part.indent = len(lead.expandtabs(4)) if lead.isspace() else 0
             part.is_quoted = self._reading.is_markdown and self._text[block.start_char] == ">"
             yield part
