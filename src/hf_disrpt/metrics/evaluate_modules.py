@@ -1,4 +1,7 @@
-"""The measures as `evaluate` metrics. The folders in `modules/` give these classes a task."""
+"""The official measures as `evaluate` metrics.
+
+The folders in `modules/` load these classes by name, as do the copies that users have published.
+"""
 
 import json
 from collections.abc import Iterable
@@ -10,7 +13,20 @@ import numpy as np
 from datasets import Features, List, Value
 
 from ..core.document import Document
-from ..core.tasks import PARSE_TASKS, RELATIONS, SEGMENTATION, TASKS, WORD_TASKS
+from ..core.tasks import (
+    ARGUMENTS,
+    CAUSES,
+    CONNECTIVES,
+    LINKS,
+    PARSE_TASKS,
+    RELATIONS,
+    SEGMENTATION,
+    SENTENCES,
+    TASKS,
+    TRANSITIONS,
+    TREE,
+    WORD_TASKS,
+)
 from ..formats.disrpt.tokens import tag_of
 from ..formats.json_lines import document_of
 from .counts import Scores, relation_scores, tag_scores
@@ -84,9 +100,7 @@ def _pairs(predictions: Iterable, references: Iterable) -> list[tuple[Any, Any]]
     return list(zip(found, expected, strict=True))
 
 
-class TagMetric(_DisrptMetric):
-    """Precision, recall and F1 of unit boundaries, or of exact connective spans."""
-
+class _TagMetric(_DisrptMetric):
     def _clean(self, predictions: Iterable, references: Iterable) -> tuple[list, list]:
         rows = _pairs(predictions, references)
         if any(isinstance(side, str | int) for row in rows for side in row):
@@ -110,6 +124,18 @@ class TagMetric(_DisrptMetric):
 
     def _compute(self, predictions: list[list[str]], references: list[list[str]]) -> Scores:
         return tag_scores(*("".join(map("".join, side)) for side in (references, predictions)))
+
+
+class SegmentationMetric(_TagMetric):
+    """Precision, recall and F1 of unit boundaries."""
+
+    task = SEGMENTATION
+
+
+class ConnectivesMetric(_TagMetric):
+    """Precision, recall and F1 of exact connective spans."""
+
+    task = CONNECTIVES
 
 
 class RelationsMetric(_DisrptMetric):
@@ -139,7 +165,7 @@ def _label(value: object) -> str:
     return str(int(value))
 
 
-class ParseMetric(_DisrptMetric):
+class _ParseMetric(_DisrptMetric):
     """Takes documents, or what their `to_dict` gives. They are kept as JSON until `compute`."""
 
     def _clean(self, predictions: Iterable, references: Iterable) -> tuple[list, list]:
@@ -160,3 +186,39 @@ def _as_json(document: object) -> str:
         raise ValueError(f"Expected a Document or its JSON, not {type(document).__name__}.")
     record = document.to_dict() if isinstance(document, Document) else document
     return record if isinstance(record, str) else json.dumps(record)
+
+
+class TreeMetric(_ParseMetric):
+    """Parseval: span, nuclearity, relation and full."""
+
+    task = TREE
+
+
+class LinksMetric(_ParseMetric):
+    """F1 of labelled and of unlabelled links."""
+
+    task = LINKS
+
+
+class ArgumentsMetric(_ParseMetric):
+    """F1 of explicit connectives with both arguments and the sense."""
+
+    task = ARGUMENTS
+
+
+class SentencesMetric(_ParseMetric):
+    """Precision, recall and F1 of sentence boundaries."""
+
+    task = SENTENCES
+
+
+class TransitionsMetric(_ParseMetric):
+    """F1 of the kinds and senses between sentences."""
+
+    task = TRANSITIONS
+
+
+class CausesMetric(_ParseMetric):
+    """F1 of causes whose two sides overlap gold's."""
+
+    task = CAUSES

@@ -7,17 +7,14 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from operator import attrgetter
 
-import regex
-
 from ...core.document import Connective
 from ...formats.lines import spelt_out
+from ...formats.prose.direction import LEFT_TO_RIGHT, RIGHT_TO_LEFT
 from ...text.blocks import Block
 from ...text.words import BLANK_LINE, Offsets, parts_between
 from ..reading import FENCED, Reading
 from .terminal import row_at
 
-_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
-_LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
 # A block's own direction does their job.
 _DIRECTION_MARK = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _LINE, _TAB, _PIPE = map(re.compile, (r"[^\r\n]+", "\t", r"(?<!\\)\|"))
@@ -55,7 +52,7 @@ class Part:
 
 
 def direction_of(text: str) -> str:
-    return "rtl" if len(_RIGHT_TO_LEFT.findall(text)) > len(_LEFT_TO_RIGHT.findall(text)) else "ltr"
+    return "rtl" if len(RIGHT_TO_LEFT.findall(text)) > len(LEFT_TO_RIGHT.findall(text)) else "ltr"
 
 
 def shown(text: str) -> str:

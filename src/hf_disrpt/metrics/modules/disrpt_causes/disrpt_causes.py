@@ -1,7 +1,5 @@
 from hf_disrpt.metrics import evaluate_modules  # From: PATH/TO/hf-disrpt
 
 
-class DisrptCauses(evaluate_modules.ParseMetric):
+class DisrptCauses(evaluate_modules.CausesMetric):
     """F1 of causes whose two sides overlap gold's."""
-
-    task = "causes"

@@ -1,7 +1,5 @@
 from hf_disrpt.metrics import evaluate_modules  # From: PATH/TO/hf-disrpt
 
 
-class DisrptConnectives(evaluate_modules.TagMetric):
+class DisrptConnectives(evaluate_modules.ConnectivesMetric):
     """The official DISRPT measure for connectives."""
-
-    task = "connectives"
