@@ -62,7 +62,7 @@ class Source:
 
     def credits(self) -> list[Corpus]:
         """The registry's entry for each set of files that is used."""
-        return list(filter(None, [self.entry, self.treebank and self.treebank.corpus]))
+        return list(filter(None, [self.entry, self.treebank.corpus if self.treebank else None]))
 
     def treebank_for(self, split: str, kind: str | None = None) -> Copy | None:
         """The treebank, if it is what gives this split."""
