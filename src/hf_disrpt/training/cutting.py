@@ -13,7 +13,7 @@ from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.processing import DiscourseProcessor
 from ..storage.progress import progress
 
-_ROUNDS = 24  # neurons that stand in for each other must not all go at once
+_ROUNDS = 12  # neurons that stand in for each other must not all go at once
 _RIDGE = 1e-3
 
 
