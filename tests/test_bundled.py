@@ -19,11 +19,13 @@ from hf_disrpt.inference.bundles import FOLDER, own_checksums
 from hf_disrpt.inference.folders import resolve
 from hf_disrpt.models.terms import LICENCES, read_terms
 
-LIMITS = {"mini": 100, "base": 20, "open": 16, "disrpt-conn": 6, "disrpt-seg-en": 2}
+LIMITS = {"mini": 100, "base": 16, "open": 16, "disrpt-conn": 6, "disrpt-seg-en": 2}
 CREDITS = {  # of what is no corpus of the registry
     "model-labelled": "model-labelled",
     "eng.pdtb.gdtb": "Liu et al., 2024",
     "causes.because": "Dunietz, Levin and Carbonell, 2017",
+    "causes.news": "Tan et al., 2022",
+    "text.sentences": "Universal Dependencies",
     "causes.semeval": "Hendrickx et al., 2010",
 }
 # An invented text, model-labelled: each unit, with its head and their relation. Connectives are
@@ -134,7 +136,7 @@ def test_a_bundled_model_agrees_with_a_labelled_text(load, name, least):
 def test_the_parsers_read_english_and_chinese(load, name):
     parse = load(name)
     calibrated = {"segmentation", "connectives", "relations", "links"}
-    calibrated |= {"same-unit", "transitions", "causes"} if name == "open" else set()
+    calibrated |= {"same-unit", "transitions", "causes"} if name != "mini" else set()
     assert parse.model.config.calibration.keys() == calibrated
     document = parse("We stayed home because it rained. Although it was cold, nobody minded.")
     assert [edu.text for edu in document.edus] == [
@@ -175,13 +177,15 @@ def test_only_gums_hint_leaves_out_what_disrpt_does(load, name):
 
 
 @pytest.mark.bundled
-def test_open_finds_causes_and_transitions(load):
-    document = load("open")("Heavy rain led to floods. However, we built a boat to save the cows.")
+@pytest.mark.parametrize("name", ["base", "open"])
+def test_a_parser_finds_causes_and_transitions(load, name):
+    document = load(name)("Heavy rain led to floods. However, we built a boat to save the cows.")
     found = [(c.cause[0].text, c.signal.text, c.effect[0].text) for c in document.causes]
     assert found == [("Heavy rain", "led to", "floods")]
     assert [connective.text for connective in document.connectives] == ["However"]
     (transition,) = document.transitions
     assert transition.kind == "explicit" and transition.sense.startswith("Comparison")
+    assert load(name)("Unless you renew the licence, the site will go down.").causes == []
 
 
 def test_what_comes_from_open_has_its_terms_and_no_others(backbone, tmp_path, monkeypatch):

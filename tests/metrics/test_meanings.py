@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from samples import save
+from samples import connective, save
 
 import hf_disrpt
 from hf_disrpt import Cause, Document, Relation, Transition
-from hf_disrpt.core.causes import each_once, linked_causes
+from hf_disrpt.core.causes import causes_of, each_once, linked_causes
 from hf_disrpt.core.document import set_sentences, with_words
+from hf_disrpt.core.labels import REASON
 from hf_disrpt.corpora.supplements.table import SUPPLEMENTS
 from hf_disrpt.inference.decoding.arguments import AFTER, BEFORE, best_arguments
 from hf_disrpt.inference.decoding.transitions import best_senses
@@ -221,14 +222,57 @@ def test_a_this_stands_for_no_heading_and_no_clause_of_its_own_sentence(text, ea
     assert signalled in each_once(document, [signalled, cause(document, earlier, "This led to")])
 
 
-def test_because_of_this_is_listed_once_with_what_it_stands_for():
+@pytest.mark.parametrize("inner", [[], [("Because of this", "we swam.")]])
+def test_because_of_this_is_listed_once_with_what_it_stands_for(inner):
     document = with_words("It broke. Because of this, we swam.")
     set_sentences(document, [0, 3])
     signalled = cause(document, "this", "we swam.", "Because of")
     link = cause(document, "It broke.", "Because of this, we swam.")
-    assert texts(each_once(document, [signalled, link])) == [
+    others = [cause(document, *sides) for sides in inner]
+    assert texts(each_once(document, [signalled, link, *others])) == [
         ("It broke.", "we swam.", "Because of")
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "signals", "expected"),
+    [
+        (
+            "Il part parce que tout ferme",
+            [("parce", "Il part", "que tout ferme"), ("que", "Il part", "tout ferme")],
+            [("tout ferme", "Il part", "parce que")],
+        ),
+        (
+            "因为 下雨 所以 取消",
+            [("因为", "下雨", "所以 取消"), ("所以", "因为 下雨", "取消")],
+            [("下雨", "所以 取消", "因为")],
+        ),
+        ("取消 因为 下雨", [("因为", "取消", "下雨")], [("下雨", "取消", "因为")]),
+        (
+            "The root cause of the fire was a lamp",
+            [("cause of", "the fire was a lamp", "The root")],
+            [("a lamp", "the fire", "cause of")],
+        ),
+        (
+            "It fell. The cause was rust",
+            [("cause", "rust", "The")],
+            [("rust", "It fell.", "cause")],
+        ),
+        ("The cause was rust", [("cause", "rust", "The")], []),
+        ("The cause of death is unknown", [("cause of", "death", "The")], []),
+        (
+            "Rust is a cause of leaks that are slow",
+            [("cause of", "leaks that are slow", "Rust")],
+            [("Rust", "leaks that are slow", "cause of")],
+        ),
+    ],
+)
+def test_the_sides_of_split_paired_and_named_signals(text, signals, expected):
+    document = with_words(text)
+    for words, *sides in signals:
+        own, (arg1, arg2) = span(document, words), ((span(document, x),) for x in sides)
+        document.connectives.append(replace(connective(own), sense=REASON, arg1=arg1, arg2=arg2))
+    assert texts(causes_of(document)) == expected
 
 
 def test_the_row_of_a_bare_this_has_the_sentence_before_it():

@@ -184,6 +184,22 @@ def test_train_only_refuses_a_task_without_a_head(backbone, tmp_path):
         )
 
 
+def test_a_corpus_whose_links_seldom_make_trees_has_no_classes_of_its_own():
+    whole = stories("ces.rst.toy") * 5
+    broken = [
+        replace(d, relations=[r, replace(r, source=r.target, target=r.source)])  # a cycle
+        for d in whole
+        for r in d.relations[:1]
+    ]
+
+    def corpora(documents):
+        return set(labels_in(documents)["tree_labels"])
+
+    assert corpora(stories(TREES) * 5 + whole + broken) == {TREES, "ces.rst.toy"}
+    assert corpora(stories(TREES) * 5 + whole + broken * 5) == {TREES}
+    assert corpora(whole + broken * 5) == {"ces.rst.toy"}  # there are no others to take
+
+
 @pytest.mark.parametrize("has_classes", [True, False])
 def test_tuning_gives_up_trees_only_if_it_must_and_may(backbone, tmp_path, has_classes):
     documents = stories(TREES)

@@ -26,6 +26,16 @@ _ELLIPSIS = re.compile(
     r" ?(n[o'’]t|never) (because|since|as|so|due|owing|thanks|given|if|when)\b\Z"
 )
 _POINTER = re.compile(r"(this|that)( ?['’]s| is| was)?", re.IGNORECASE)
+# What the clause after each is. The corpus gives a pair of them one sense, whichever way it points.
+_CHINESE = dict.fromkeys(("因为", "由于", "因為", "由於"), True) | {"所以": False, "因此": False}
+# In "The root cause of X was Y", both sides follow the signal, which the corpora seldom show.
+_NAMED = re.compile(
+    r"(?:(?!(?:is|was|are|were)\b)[\w'’-]+\s+){0,3}(?P<signal>cause|reason)s?"
+    r"(?:\s+(?:of|for)\s+(?P<effect>[^,;:]{1,200}?))?"
+    r"(?:\s+(?:is|was|are|were)(?:\s+that)?|:)\s+(?P<cause>\S.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+_UNKNOWN = re.compile(r"(still )?(not|unknown|unclear|under|being|yet)\b")
 
 
 def causes_of(document: Document) -> list[Cause]:
@@ -43,10 +53,45 @@ def signalled_cause(
     document: Document, signal: Connective, sense: str | None, score: float | None
 ) -> list[Cause]:
     """One cause, or none if a side is missing. `sense` says whether Arg2 is the reason."""
-    arg1, arg2 = (_trimmed(document, side or ()) for side in (signal.arg1, signal.arg2))
-    cause, effect = (arg2, arg1) if sense == REASON else (arg1, arg2)
-    span = document.span(signal.start_char, signal.end_char)
-    return [Cause(cause, effect, span, score)] if cause and effect else []
+    span = _whole_signal(document, signal)
+    arguments = [signal.arg1 or (), signal.arg2 or ()]
+    sides = _named_sides(document, span) or (arguments[::-1] if sense == REASON else arguments)
+    cause, effect = (_trimmed(document, side, span) for side in sides)
+    if not (cause and effect):
+        return []
+    if (opens_cause := _CHINESE.get(span.text)) is not None:
+        other, own = sorted((cause, effect), key=lambda side: _nearness(side, span))
+        cause, effect = (own, other) if opens_cause else (other, own)
+    return [Cause(cause, effect, span, score)]
+
+
+def _whole_signal(document: Document, signal: Connective) -> Span:
+    """With its neighbours of the same sense, as a model may find "parce" and "que" apart."""
+    start, end, others = signal.start_char, signal.end_char, document.connectives
+    place = bisect_right(others, start, key=lambda other: other.start_char)
+    for other in [*others[max(0, place - 3) : place][::-1], *others[place : place + 2]]:
+        gap = document.text[min(end, other.end_char) : max(start, other.start_char)]
+        if other.sense == signal.sense and gap.isspace():
+            start, end = min(start, other.start_char), max(end, other.end_char)
+    return document.span(start, end)
+
+
+def _named_sides(document: Document, signal: Span) -> list[Side] | None:
+    """The cause and the effect. If the sentence names no effect, that is the sentence before."""
+    sentences = document.sentences or []
+    place = bisect_right(sentences, signal.start_char, key=lambda own: own[0]) - 1
+    found = _NAMED.match(document.text, *sentences[place]) if place >= 0 else None
+    if not (found and signal.start_char <= found.start("signal") < signal.end_char):
+        return None
+    if _UNKNOWN.match(found["cause"]):
+        return [(), ()]
+    effects = [found.span("effect")] if found["effect"] else sentences[max(0, place - 1) : place]
+    return [tuple(document.span(*own) for own in side) for side in ([found.span("cause")], effects)]
+
+
+def _nearness(side: Side, signal: Span) -> tuple[bool, int]:
+    """Highest for the side that goes on after the signal."""
+    return side[-1].end_char > signal.end_char, -_start(side)
 
 
 def linked_causes(document: Document) -> Iterator[Cause]:
@@ -80,7 +125,7 @@ def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
     ]
     titled = {word for first, end in headings for word in range(first, end)}
     untitled = list(filter(None, (_without_headings(document, own, titled) for own in causes)))
-    for cause in _spelt_out(untitled, set(starts)):
+    for worded, cause in zip(untitled, _spelt_out(untitled, set(starts)), strict=True):
         sentences = {bisect_right(starts, s.start_char) for s in (*cause.cause, *cause.effect)}
         earlier = (other for own in sentences for other in near[own])
         # A denial silences a link that says the same, but not the "but because" that follows it.
@@ -88,7 +133,7 @@ def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
         if not any(_repeats(cause, other) for other in rivals):
             kept.append(cause)
             for sentence in sentences:
-                near[sentence].append(cause)
+                near[sentence] += [cause, worded]
     stated = (cause for cause in kept if not _is_denied(document, cause))
     return sorted(stated, key=lambda c: min(_start(c.cause), _start(c.effect)))
 
@@ -161,12 +206,13 @@ def overlap(one: Sequence[Span], other: Sequence[Span]) -> int:
     )
 
 
-def _trimmed(document: Document, side: Iterable[Span]) -> Side:
-    found = []
+def _trimmed(document: Document, side: Iterable[Span], signal: Span | None = None) -> Side:
+    """Without the marks, or the words of the signal, at its edges."""
+    found, taken = [], range(*document.word_range(signal)) if signal else ()
     for span in side:
-        start, end = document.word_range(span)
-        forms = {n: document.text[slice(*document.words[n])] for n in range(start, end)}
-        if any(character.isalnum() for character in span.text):
+        words = (n for n in range(*document.word_range(span)) if n not in taken)
+        forms = {n: document.text[slice(*document.words[n])] for n in words}
+        if any(map(str.isalnum, "".join(forms.values()))):
             kept = [n for n, form in forms.items() if form.strip(_JOINTS)]
             found.append(document.word_span(kept[0], kept[-1] + 1))
     return tuple(found)

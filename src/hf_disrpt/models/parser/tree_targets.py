@@ -59,10 +59,15 @@ def classes_in(tree: Node) -> set[tuple[str, ...]]:
 def labels_in(documents: Sequence[Document]) -> Record:
     """The `tree_labels` and `senses` of a config, from its train documents."""
     counts: dict[str, Counter[tuple[str, str, str]]] = {}
+    missed = Counter[str]()
     for document in documents:
         if tree := tree_to_learn(document):
             own = counts.setdefault(document.corpus or "", Counter())
             own.update(map(class_of, _inner_nodes(tree)))
+        elif has_tree(document):
+            missed[document.corpus or ""] += len(document.edus)
+    # A corpus whose links seldom make a tree shows too few of its classes, so it gets another's.
+    counts = {c: own for c, own in counts.items() if missed[c] < 4 * own.total()} or counts
     known = (*RELATION_LABELS, SAME_UNIT)
     classes = {
         corpus: sorted(
