@@ -32,7 +32,7 @@ def main():
     parser.add_argument("treebank", type=Path, help="a folder of .rs3 files")
     parser.add_argument("folder", type=Path, help="a new folder to work in")
     parser.add_argument("overrides", nargs="*", metavar="key=value")
-    parser.add_argument("--model", default="base")
+    parser.add_argument("--model", default="open")
     parser.add_argument("--documents", type=int, default=20, help="to tune on, dev included")
     parser.add_argument("--others", type=int, default=40, help="to score on")
     options = parser.parse_args()
