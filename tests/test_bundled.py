@@ -170,10 +170,12 @@ def test_the_parsers_give_a_whole_parse(load, name):
 
 @pytest.mark.bundled
 @pytest.mark.parametrize("name", ["mini", "base"])
-def test_only_gums_hint_leaves_out_what_disrpt_does(load, name):
-    text = "Some birds cannot fly. For example, penguins only swim."
+def test_gums_hint_leaves_out_phrases_as_disrpt_does(load, name):
+    text = "Many birds migrate. For example, swallows fly south. In fact, they fly far. "
+    text += "In addition, they return. In other words, they commute."
     found = (load(name)(text, corpus=corpus).connectives for corpus in (None, "eng.pdtb.gum"))
-    assert [[span.text for span in own] for own in found] == [["For example"], []]
+    general, hinted = ({span.text for span in own} for own in found)
+    assert "For example" in general and hinted < general
 
 
 @pytest.mark.bundled

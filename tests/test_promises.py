@@ -106,7 +106,12 @@ def test_a_stored_run_and_bundle_give_the_stored_parses(stored):
 def test_a_stored_parser_with_graphs_gives_the_stored_parse(stored, name, backend):
     (expected,) = hf_disrpt.read(f"{name}.jsonl")
     parse = hf_disrpt.load(name, backend=backend, dtype="float32", device="cpu")
-    assert_alike([parse(expected.text)], [expected])
+    found = parse(expected.text)
+    assert_alike([replace(found, causes=None)], [replace(expected, causes=None)])
+    # The rules that gather causes may get better, but the heads' scores stay.
+    ours, theirs = ({c.signal: c.score for c in d.causes or ()} for d in (found, expected))
+    assert bool(shared := ours.keys() & theirs) == bool(theirs)
+    assert all(ours[own] == pytest.approx(theirs[own], abs=1e-3) for own in shared)
 
 
 @pytest.mark.parametrize("name", ["rounded-factors", "small-table"])

@@ -170,6 +170,7 @@ def test_a_linked_cause_has_whole_clauses_and_yields_to_a_signal():
         ("did\nnot", "result from", False),
         ("is not only", "due to", True),
         ("was a knot", "due to", True),
+        ("goes on", "unless", False),
         ("came, but not", "because of", False),
         ("did not come", "because of", True),
         ("didn't", "because of", True),

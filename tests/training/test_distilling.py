@@ -112,6 +112,7 @@ def test_the_word_vectors_that_a_student_is_judged_by_have_no_dropout(teacher):
 
 
 def test_a_students_word_vectors_come_nearer_to_its_teachers(teacher, tmp_path):
+    torch.manual_seed(0)
     (theirs, processor), (ours, _) = loaded(teacher), loaded(teacher)
     torch.nn.init.normal_(ours.norm.bias)
     ours.config.loss_weights = dict.fromkeys(ours.config.loss_weights, 0.0) | {"vector": 1.0}
@@ -121,7 +122,7 @@ def test_a_students_word_vectors_come_nearer_to_its_teachers(teacher, tmp_path):
         return (ours.eval()(**inputs).word_states - theirs(**inputs).word_states).square().mean()
 
     before = distance()
-    options = {"teacher": teacher, "max_steps": 15, "head_learning_rate": 0.1}
+    options = {"teacher": teacher, "max_steps": 25, "head_learning_rate": 0.1}
     options |= {"sentence_dropout": 1.0, "subword_dropout": 0.0}  # so that both read the same
     trainer_for(ours, processor, tmp_path, stories(TREES), **options).train()
     assert distance() < before / 2

@@ -168,7 +168,8 @@ def _is_denied(document: Document, cause: Cause) -> bool:
         return False
     before = BLANK_LINE.split(document.text[max(0, signal.start_char - 60) : signal.start_char])[-1]
     before, first = re.sub(r"\s+", " ", before.lower()), signal.text.lower().split()[0]
-    return bool(_DENIAL.search(before)) and not _ELLIPSIS.search(before + first)
+    is_negated = bool(_DENIAL.search(before)) and not _ELLIPSIS.search(before + first)
+    return is_negated or first == "unless"
 
 
 def _without_headings(document: Document, cause: Cause, titled: set[int]) -> Cause | None:

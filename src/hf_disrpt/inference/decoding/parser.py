@@ -51,7 +51,6 @@ from .trees import (
 from .units import Units, edu_units, pack_relations, pack_units, word_flags
 
 _STOPS = regex.compile(r"[\p{Terminal_Punctuation}--\p{ASCII}]+", regex.V1)
-_NO_CAUSES = "contingency.purpose", "contingency.negative-condition"  # "so that" and "unless"
 
 
 class ParserPredictor(Predictor):
@@ -182,12 +181,12 @@ class ParserPredictor(Predictor):
         signals = self._with_arguments(documents, self._tagged(CAUSES))
         for document, own, others in zip(documents, connectives, signals, strict=True):
             rows = [(c, shares[columns]) for c, shares in own if c.sense in (REASON, RESULT)]
-            no_causes = [c for c, _ in own if second_level(c.sense) in _NO_CAUSES]
+            purposes = [c for c, _ in own if second_level(c.sense) == "contingency.purpose"]
             # For a signal, the head has learnt only which of the two senses is the likelier.
             rows += [
                 (signal, (shares[columns] + 1e-9) / (shares[columns] + 1e-9).sum())
                 for signal, shares in others
-                if not overlap([signal], no_causes)
+                if not overlap([signal], purposes)
             ]
             scores = np.array([(span.score or 0) * shares.max() for span, shares in rows])
             found: list[Cause] = []
