@@ -1,6 +1,7 @@
-# A small parser: the lower half of `base`, taught by `base` on plain text and on its own corpora.
+# A small parser: a narrowed lower part of `base`, taught by `base` on plain text and on its own corpora.
 pretrained: base
-layers: 6
+layers: 8  # which do better than six wider ones with as many weights
+feed_forward: 1024
 teacher: base
 backbone_kwargs:  # all for speed on a CPU
   attn_implementation: eager

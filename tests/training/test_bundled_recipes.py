@@ -81,7 +81,8 @@ def test_the_recipes_run_from_a_backbone_to_base_and_on_to_mini(
 
     monkeypatch.setattr("hf_disrpt.hub.graphs.add_graphs", lambda *_: None)  # which is slow
     settings = [f"{key}={tmp_path / 'bundle'}" for key in ("pretrained", "teacher")]
-    settings += ["layers=1", "processor={}", "max_steps=2", "use_cpu=true", "bf16=true"]
+    settings += ["layers=1", "feed_forward=16"]
+    settings += ["processor={}", "max_steps=2", "use_cpu=true", "bf16=true"]
     assert (
         main(["train", str(MINI), "--data", str(corpora), "-o", str(tmp_path / "m"), *settings])
         == 0
