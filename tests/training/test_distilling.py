@@ -214,7 +214,7 @@ def test_a_cut_parser_ships_the_table_that_it_learnt(tmp_path, monkeypatch, embe
         torch.testing.assert_close(torch.from_numpy(again), table)
 
 
-def test_one_recipe_cuts_teaches_and_bundles(teacher, data, tmp_path, monkeypatch):
+def test_one_recipe_cuts_teaches_and_bundles(teacher, data, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("hf_disrpt.hub.graphs.add_graphs", lambda *_: None)  # which takes a minute
     keys = {"pretrained": teacher, "teacher": teacher, "layers": 2, "corpora": {TEXT: 1}}
     keys |= {
@@ -239,6 +239,7 @@ def test_one_recipe_cuts_teaches_and_bundles(teacher, data, tmp_path, monkeypatc
             config = parse.model.encoder.config
             assert [config.num_hidden_layers, config.intermediate_size] == sizes
             assert parse("We left because it rained.").tree
+    assert "harm from tuning" not in capsys.readouterr().err
     assert "is model-labelled" in (tmp_path / "first/final/README.md").read_text("utf-8")
     with pytest.raises(ValueError, match="Add --self-contained"):
         save_bundle(parse.model, parse.processor, tmp_path / "small")

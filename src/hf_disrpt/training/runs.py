@@ -81,7 +81,9 @@ def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
 
 def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
     trainer = build_trainer(model_class, job.recipe, job.args)
-    scores = carry_out(trainer, _folder_of(job), is_tuning=bool(job.recipe.pretrained))
+    # A parser that has just been cut is nothing to compare with, or to fall back on.
+    is_tuning = bool(job.recipe.pretrained) and not job.recipe.cuts
+    scores = carry_out(trainer, _folder_of(job), is_tuning=is_tuning)
     save_trained(trainer, scores, output / "final", output.resolve().name)
     if trainer.is_world_process_zero():
         print(f"The model is in {output / 'final'}.")
