@@ -25,6 +25,8 @@ _ELLIPSIS = re.compile(
     r"\b(do|does|did|can?|could|wo|will|would|should|must|may|might|has|have|had|or|hope|think)"
     r" ?(n[o'’]t|never) (because|since|as|so|due|owing|thanks|given|if|when)\b\Z"
 )
+# With these, one of the sides is what does not happen.
+_NEGATIVE = re.compile(r"unless|without|too|(prevent|avoid|discourag|inhibit|imped|eliminat)\w*")
 _POINTER = re.compile(r"(this|that)( ?['’]s| is| was)?", re.IGNORECASE)
 # What the clause after each is. The corpus gives a pair of them one sense, whichever way it points.
 _CHINESE = dict.fromkeys(("因为", "由于", "因為", "由於"), True) | {"所以": False, "因此": False}
@@ -169,7 +171,7 @@ def _is_denied(document: Document, cause: Cause) -> bool:
     before = BLANK_LINE.split(document.text[max(0, signal.start_char - 60) : signal.start_char])[-1]
     before, first = re.sub(r"\s+", " ", before.lower()), signal.text.lower().split()[0]
     is_negated = bool(_DENIAL.search(before)) and not _ELLIPSIS.search(before + first)
-    return is_negated or first == "unless"
+    return is_negated or bool(_NEGATIVE.fullmatch(first))
 
 
 def _without_headings(document: Document, cause: Cause, titled: set[int]) -> Cause | None:
