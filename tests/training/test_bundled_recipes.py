@@ -88,7 +88,7 @@ def test_the_recipes_run_from_a_backbone_to_base_and_on_to_mini(
         == 0
     )
     student = hf_disrpt.pipeline(model=tmp_path / "m/bundle").model.config
-    assert student.trained_on.keys() == {*config.trained_on, "text.unlabelled"}
+    assert student.trained_on.keys() == {*config.trained_on, "text.false_ends", "text.unlabelled"}
     assert student.calibration.keys() == config.calibration.keys()
 
 

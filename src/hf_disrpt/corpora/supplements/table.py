@@ -8,6 +8,7 @@ from ...core.document import Document
 from ..treebanks.json_collections import read_discoexplorer
 from ..treebanks.layouts import split_of
 from .causes import read_because, read_causal_news, read_semeval
+from .false_ends import read_false_ends
 from .texts import read_sentences, read_unlabelled
 
 UNLABELLED = "text.unlabelled"
@@ -30,6 +31,7 @@ SUPPLEMENTS: dict[str, Callable[[Path, str], list[Document]]] = {
     "causes.news": partial(_from, "train_subtask2_grouped.csv", read_causal_news),
     "causes.semeval": partial(_from, "TRAIN_FILE.TXT", read_semeval),
     "text.sentences": partial(_from, "SOURCES.tsv", read_sentences),
+    "text.false_ends": partial(_from, "SOURCES.tsv", read_false_ends),
     UNLABELLED: partial(_from, "SOURCES.tsv", read_unlabelled),
 }
 
