@@ -1,6 +1,7 @@
 """A parser that is cut from a larger one, and taught by it."""
 
 import json
+import re
 
 import pytest
 import torch
@@ -11,6 +12,7 @@ import hf_disrpt
 from hf_disrpt import DiscourseTrainingArguments, Document
 from hf_disrpt.cli.main import main
 from hf_disrpt.core.document import set_sentences
+from hf_disrpt.corpora.supplements.false_ends import read_false_ends
 from hf_disrpt.corpora.supplements.texts import KEPT_OUT, passages, read_unlabelled
 from hf_disrpt.hub.bundling import save_bundle
 from hf_disrpt.inference.bundles import read_encoder
@@ -175,6 +177,20 @@ def test_unlabelled_text_leaves_out_what_the_benchmarks_read(tmp_path):
     measured = {passage.text for passage in passages(path, 1000)[:KEPT_OUT]}
     train = {passage.text for passage in read_unlabelled(tmp_path / "SOURCES.tsv", "train")}
     assert len(train) == 2 and train | measured == {line["text"] for line in lines[:10]}
+
+
+def test_invented_speech_tags_and_citations_lie_within_their_sentences(tmp_path):
+    texts = [f"Number {n} failed. We checked several things." for n in range(100, 160)]
+    lines = ({"text": text, "source": "x", "sentences": [0, 19]} for text in texts)
+    save(tmp_path / "en.jsonl", "\n".join(map(json.dumps, lines)))
+    train = read_false_ends(tmp_path / "SOURCES.tsv", "train")
+    sentences = "\n".join(own.text[a:b] for own in train for a, b in own.sentences)
+    assert re.search(r'[!?] ["”] \w+ shouted', sentences) and re.search(r"\. § \d", sentences)
+    assert not re.search(r"(?m)^(\w+ shouted|[§\d])|[\"”] \w+ stood up", sentences)
+    assert re.search(r"(?m)^\w+ stood up", sentences)
+    dev = passages(tmp_path / "en.jsonl", 1000, with_sentences=True)[:3]
+    assert not any(own.forms[1] + " failed" in sentences for own in dev)
+    assert read_false_ends(tmp_path / "SOURCES.tsv", "dev") == []
 
 
 def test_a_missing_teacher_is_found_before_any_stage_trains(tmp_path):
