@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby, pairwise
 from operator import attrgetter
+from statistics import median
 from typing import NamedTuple
 
 import regex
@@ -23,6 +24,7 @@ from .pieces import shifted
 _WORD = regex.compile(r"[^\s\x02]+\x02?|\x02")
 _SLANTED = -1  # as a watermark is
 _LONG = 200  # words, which no line of a web page has
+_INITIAL, _MAX_INITIALS = regex.compile(r"[\p{Pi}\"„]?\p{Lu}['’]?"), 20  # on a page
 _FIGURE = regex.compile(r"[\d−]")
 _ARABIC = regex.compile(r"[\p{Arabic}&&\p{L}]{2,}", regex.V1)
 _LIGATURE = regex.compile("[\ufb00-\ufb06]")
@@ -70,8 +72,8 @@ class TextLayer:
         text = "".join(chr(code) if 0 < code <= 0x10FFFF else "\ufffd" for code in codes)
         if RIGHT_TO_LEFT.search(text):
             text, self._places = reading_order(self._with_ligatures_turned(text), self._box)
-        words = (self._word(own) for own in _WORD.finditer(text) if is_visible(own[0]))
-        return map(self._cells, _with_strays(self._level_runs(words)))
+        words = [self._word(own) for own in _WORD.finditer(text) if is_visible(own[0])]
+        return map(self._cells, _with_strays(self._level_runs(_with_initials(words))))
 
     def _level_runs(self, words: Iterable[_Word]) -> Iterator[list[_Word]]:
         row, tallest = list[_Word](), _Style(0, 0, 0, b"")
@@ -155,7 +157,11 @@ class TextLayer:
         ends = (found.start(), found.end() - 1) if found[0].isascii() else range(*found.span())
         sides = [side for index in ends for side in self._sides(index)]
         middle = (found.start() + found.end() - 1) // 2
-        return _Word(found, min(sides), max(sides), max(map(self._style, {found.start(), middle})))
+        style = max(map(self._style, {found.start(), middle}))
+        if _INITIAL.match(found[0]):  # which may hang down beside the next lines
+            last = self._style(found.end() - 1)
+            style = last if last.height - style.height > last.size < style.size / 1.8 else style
+        return _Word(found, min(sides), max(sides), style)
 
     def _sides(self, index: int) -> list[float]:
         box = self.text.get_charbox(self._places[index], loose=True)
@@ -180,6 +186,24 @@ class TextLayer:
 
     def _upright(self, x: float, y: float) -> complex:
         return complex(x, y) * (-1j) ** self._turn
+
+
+def _with_initials(words: list[_Word]) -> list[_Word]:
+    """A large initial stands beside several lines, and belongs to the first of them."""
+    usual = median(word.style.size for word in words) if words else 0
+    large = [w for w in words if w.style.size > 1.8 * usual and _INITIAL.fullmatch(w.found[0])]
+    for initial in large[:_MAX_INITIALS]:
+        size, height = initial.style[:2]
+        above = (w for w in words if usual / 2 < w.style.height - height < 0.8 * size)
+        beside = (w for w in above if -usual < w.left - initial.right < size / 2)
+        first = max(beside, key=lambda word: (word.style.height, -word.left), default=None)
+        if first and first.style.size < 1.2 * usual:
+            # It touches that line in another size, so it is joined, unless a space follows it.
+            is_word = initial.found.string.startswith(" ", initial.found.end())
+            style = first.style._replace(size=first.style.size + 0.1 * (not is_word))
+            words.remove(initial)
+            words.insert(words.index(first), initial._replace(right=first.left, style=style))
+    return words
 
 
 def _with_strays(runs: Iterable[list[_Word]]) -> list[list[_Word]]:
