@@ -96,6 +96,7 @@ def test_a_missing_extra_gives_the_command_that_installs_it(run, monkeypatch):
     monkeypatch.setattr("hf_disrpt.storage.extras.find_spec", lambda name: None)
     message = run("parse", "--text", "a", "--backend", "torch", status=1).err
     assert 'pip install "hf-disrpt[torch]"' in message
+    assert "not a bundled model" in run("parse", "--text", "a", "--model", "opne", status=1).err
 
 
 @pytest.mark.parametrize(

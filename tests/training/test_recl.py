@@ -240,6 +240,11 @@ def test_the_train_command_runs_every_step(command, run, tmp_path):
     assert out.endswith(f"The model is in {tmp_path / 'run/stage2/final'}.\n")
 
 
+def test_a_choice_of_documents_is_refused_and_not_ignored(command):
+    with pytest.raises(ValueError, match="does not take `max_dev_words`"):
+        run_of(command("small", "max_dev_words=100"))
+
+
 def test_a_served_student_mines(command, server):
     run = run_of(
         command("paper", f"student_server={{model: student, url: '{server.url}', retries: 0}}")

@@ -18,8 +18,10 @@ from hf_disrpt.core.tasks import TASKS
 from hf_disrpt.inference.decoding.scores import calibrated
 from hf_disrpt.models.layers.calibration import calibration_error
 from hf_disrpt.models.parser.collating import ParserCollator
+from hf_disrpt.training.data import shares_of
 from hf_disrpt.training.evaluation import outcomes
 from hf_disrpt.training.examples import trainable_documents, without_overlap
+from hf_disrpt.training.recipes import Recipe
 from hf_disrpt.training.sampling import BalancedBatches
 
 
@@ -235,6 +237,16 @@ def test_each_epoch_sees_another_share_of_a_corpus():
     epochs = [list(BalancedBatches([1] * 10, 2, 0, partial(int, n), parts)) for n in range(4)]
     assert all(len(epoch) == 4 and {0, 1} <= set(epoch) for epoch in epochs)
     assert set().union(*epochs) == set(range(10))
+
+
+def test_a_share_holds_under_a_corpus_s_older_name_and_for_it_alone(backbone, tmp_path):
+    documents = stories("eng.erst.gum", "train")
+    trainer = trainer_for(*build_parser(backbone), tmp_path, documents)
+    trainer.shares = shares_of(Recipe({"eng.rst.gum": 0.01}))
+    assert len(trainer._get_train_sampler()) == 1 < len(trainer.train_dataset)
+    assert shares_of(Recipe({TREES: 1, f"{TREES}.tree": 2})) == {}
+    with pytest.raises(ValueError, match="need the same share"):
+        shares_of(Recipe({TREES: 1, f"{TREES}.tree": 0.25}))
 
 
 def test_splits_of_load_corpus_train_and_predict(backbone, data, tmp_path):

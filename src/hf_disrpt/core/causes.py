@@ -26,7 +26,9 @@ _ELLIPSIS = re.compile(
     r" ?(n[o'’]t|never) (because|since|as|so|due|owing|thanks|given|if|when)\b\Z"
 )
 # With these, one of the sides is what does not happen.
-_NEGATIVE = re.compile(r"unless|without|too|(prevent|avoid|discourag|inhibit|imped|eliminat)\w*")
+_NEGATIVE = re.compile(
+    r"unless|without|too|(prevent|avoid|stop|block|hinder|discourag|inhibit|imped|eliminat)\w*"
+)
 _POINTER = re.compile(r"(this|that)( ?['’]s| is| was)?", re.IGNORECASE)
 # What the clause after each is. The corpus gives a pair of them one sense, whichever way it points.
 _CHINESE = dict.fromkeys(("因为", "由于", "因為", "由於"), True) | {"所以": False, "因此": False}

@@ -2,6 +2,7 @@
 
 from ..storage.extras import require
 from ..storage.files import PathLike
+from .folders import resolve
 from .options import ModelOptions
 from .parser import Parser
 
@@ -37,6 +38,7 @@ def load(
 def load_parser(options: ModelOptions, corpus: str | None) -> Parser:
     """`corpus` chooses among the models of a grouped run. Only the options' own is a hint."""
     if options.needs_torch:
+        resolve(options.model, corpus)  # a mistyped name is no reason to install torch
         require("torch")
         from ..pipelines import load_pipeline
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..core.document import Document
 from ..corpora.records import TREEBANK_KINDS
+from ..corpora.registry import current_name
 from ..corpora.sources import check_kind, find_source, read_split
 from ..corpora.supplements.table import SUPPLEMENTS, UNLABELLED, read_pairs
 from ..corpora.treebanks.layouts import split_of
@@ -32,6 +33,16 @@ def _name_and_kind(corpus: str) -> tuple[str, str | None]:
 def hint_of(recipe: Recipe, corpus: str) -> str:
     """The `corpus` that its documents have."""
     return recipe.hints.get(corpus) or Path(_name_and_kind(corpus)[0]).name
+
+
+def shares_of(recipe: Recipe) -> dict[str, float]:
+    """By hint, how much an epoch sees of each corpus that it does not see whole."""
+    shares: dict[str, float] = {}
+    for corpus, count in recipe.corpora.items():
+        hint = current_name(hint_of(recipe, corpus))
+        if shares.setdefault(hint, min(count, 1)) != min(count, 1):
+            raise ValueError(f"The corpora with the hint {hint} need the same share of an epoch.")
+    return {hint: share for hint, share in shares.items() if share < 1}
 
 
 def read_documents(recipe: Recipe, corpus: str, split: str) -> list[Document]:

@@ -23,7 +23,7 @@ from ..pipelines import pipeline
 from ..storage.files import Record, naming, read_record, write_record
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
-from .data import hint_of, read_data, read_documents
+from .data import read_data, read_documents, shares_of
 from .distilling import Teacher
 from .examples import trainable_documents
 from .new_models import build_model
@@ -193,7 +193,7 @@ def trainer_of(
         peft_config=recipe.peft_config(),
         callbacks=[EarlyStoppingCallback(recipe.patience)] if recipe.patience else None,
     )
-    trainer.shares = {hint_of(recipe, name): n for name, n in recipe.corpora.items() if n < 1}
+    trainer.shares = shares_of(recipe)
     if trainer.shares and not isinstance(model, EncoderForDiscourseParsing):
         raise ValueError("Only a parser takes less than a whole corpus in an epoch.")
     if recipe.frozen_layers:  # after the adapters are added, so that theirs are frozen too

@@ -14,6 +14,7 @@ from transformers.trainer_utils import PredictionOutput, TrainOutput
 
 from ..core.document import Document
 from ..core.tasks import ATTACHMENT, LINKS, PARSE_TASKS, TREE
+from ..corpora.registry import current_name
 from ..hub.cards import write_card
 from ..models.base import DiscourseModel
 from ..models.bundled import refuse_bundle
@@ -169,8 +170,9 @@ class DiscourseTrainer(Trainer):
         # On several processes, `set_epoch` does not reach a sampler after a resume.
         size = self._train_batch_size
         size *= self.args.gradient_accumulation_steps if self.args.world_size == 1 else 1
+        hints = [current_name(example[0].corpus or "") for example in examples if self.shares]
         parts = [
-            ([n for n, example in enumerate(examples) if example[0].corpus == corpus], share)
+            ([n for n, hint in enumerate(hints) if hint == corpus], share)
             for corpus, share in self.shares.items()
         ]
         return BalancedBatches(lengths, size, seed, lambda: int(self.state.epoch or 0), parts)

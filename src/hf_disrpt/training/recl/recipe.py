@@ -26,7 +26,10 @@ STAGES = ("stage1", "stage2", "control")
 # The keys that stage 1 does not depend on, and those that no weights depend on.
 _STAGE2_KEYS = ("rationale", "mask_label", "curriculum")
 _SERVER_KEYS = ("teacher", "student_server")
-_REFUSED_KEYS = "pretrained siblings also_trains_on patience frozen_layers load_in_4bit labels"
+_REFUSED_KEYS = (
+    "pretrained siblings also_trains_on patience frozen_layers load_in_4bit labels "
+    "documents max_words max_dev_words roughened_words dev_corpora"
+)
 
 
 class Row(NamedTuple):
