@@ -240,8 +240,9 @@ def test_each_epoch_sees_another_share_of_a_corpus():
 
 
 def test_a_share_holds_under_a_corpus_s_older_name_and_for_it_alone(backbone, tmp_path):
-    documents = stories("eng.erst.gum", "train")
-    trainer = trainer_for(*build_parser(backbone), tmp_path, documents)
+    (model, processor), train = build_parser(backbone), stories("eng.erst.gum")
+    args = DiscourseTrainingArguments(tmp_path, **QUIET)
+    trainer = DiscourseTrainer(model, args, processing_class=processor, train_dataset=train)
     trainer.shares = shares_of(Recipe({"eng.rst.gum": 0.01}))
     assert len(trainer._get_train_sampler()) == 1 < len(trainer.train_dataset)
     assert shares_of(Recipe({TREES: 1, f"{TREES}.tree": 2})) == {}
