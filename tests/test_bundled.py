@@ -187,7 +187,8 @@ def test_a_parser_finds_causes_and_transitions(load, name):
     assert [connective.text for connective in document.connectives] == ["However"]
     (transition,) = document.transitions
     assert transition.kind == "explicit" and transition.sense.startswith("Comparison")
-    assert load(name)("Unless you renew the licence, the site will go down.").causes == []
+    (cause,) = load(name)("Unless you renew the licence, the site will go down.").causes
+    assert cause.cause[0].text == "Unless you renew the licence"
 
 
 def test_what_comes_from_open_has_its_terms_and_no_others(backbone, tmp_path, monkeypatch):

@@ -170,9 +170,6 @@ def test_a_linked_cause_has_whole_clauses_and_yields_to_a_signal():
         ("did\nnot", "result from", False),
         ("is not only", "due to", True),
         ("was a knot", "due to", True),
-        ("goes on", "unless", False),
-        ("goes on", "Without", False),
-        ("was", "prevented by", False),
         ("was", "too", False),
         ("", "took", True),
         ("came, but not", "because of", False),
@@ -289,6 +286,25 @@ def test_the_row_of_a_bare_this_has_the_sentence_before_it():
         "It broke. But this was due to rust.",
         "Rust was due to rain.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "signal", "sides", "expected"),
+    [
+        ("Locks prevent theft.", "prevent", ("Locks", "theft"), ["Locks", "prevent theft"]),
+        ("Theft was stopped by us.", "stopped by", ("us", "Theft"), ["us", "Theft was stopped"]),
+        ("Without oil, it fails.", "Without", ("oil", "it fails"), ["Without oil", "it fails"]),
+        ("It ends unless we pay.", "unless", ("we pay", "It ends"), ["unless we pay", "It ends"]),
+        ("Theft, locks prevent.", "prevent", ("locks", "Theft"), ["locks", "Theft|prevent"]),
+    ],
+)
+def test_a_side_that_does_not_happen_keeps_the_word_that_says_so(text, signal, sides, expected):
+    document = with_words(text)
+    arg2, arg1 = ((span(document, side),) for side in sides)
+    own = connective(span(document, signal))
+    document.connectives = [replace(own, sense=REASON, arg1=arg1, arg2=arg2)]
+    (found,) = causes_of(document)
+    assert ["|".join(s.text for s in side) for side in (found.cause, found.effect)] == expected
 
 
 def test_the_cause_after_a_denied_one_is_listed():

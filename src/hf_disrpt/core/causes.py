@@ -25,9 +25,10 @@ _ELLIPSIS = re.compile(
     r"\b(do|does|did|can?|could|wo|will|would|should|must|may|might|has|have|had|or|hope|think)"
     r" ?(n[o'’]t|never) (because|since|as|so|due|owing|thanks|given|if|when)\b\Z"
 )
-# With these, one of the sides is what does not happen.
+# Signals that say that a side does not happen. Read without them, it would mean the opposite.
 _NEGATIVE = re.compile(
-    r"unless|without|too|(prevent|avoid|stop|block|hinder|discourag|inhibit|imped|eliminat)\w*"
+    r"(?P<cause>unless|without)\b|(prevent|avoid|stop|block|hinder|discourag|inhibit|imped)\w*",
+    re.IGNORECASE,
 )
 _POINTER = re.compile(r"(this|that)( ?['’]s| is| was)?", re.IGNORECASE)
 # What the clause after each is. The corpus gives a pair of them one sense, whichever way it points.
@@ -66,7 +67,20 @@ def signalled_cause(
     if (opens_cause := _CHINESE.get(span.text)) is not None:
         other, own = sorted((cause, effect), key=lambda side: _nearness(side, span))
         cause, effect = (own, other) if opens_cause else (other, own)
+    if negative := _NEGATIVE.match(document.text, span.start_char, span.end_char):
+        word = document.span(*negative.span())
+        if negative["cause"]:
+            cause = _with_word(document, cause, word, effect)
+        else:
+            effect = _with_word(document, effect, word, cause)
     return [Cause(cause, effect, span, score)]
+
+
+def _with_word(document: Document, side: Side, word: Span, other: Side) -> Side:
+    """As one span, as in "theft was prevented", unless the other side lies between."""
+    parts = sorted((*side, word), key=lambda span: span.start_char)
+    whole = (document.span(parts[0].start_char, max(span.end_char for span in parts)),)
+    return tuple(parts) if overlap(whole, other) else whole
 
 
 def _whole_signal(document: Document, signal: Connective) -> Span:
@@ -173,7 +187,7 @@ def _is_denied(document: Document, cause: Cause) -> bool:
     before = BLANK_LINE.split(document.text[max(0, signal.start_char - 60) : signal.start_char])[-1]
     before, first = re.sub(r"\s+", " ", before.lower()), signal.text.lower().split()[0]
     is_negated = bool(_DENIAL.search(before)) and not _ELLIPSIS.search(before + first)
-    return is_negated or bool(_NEGATIVE.fullmatch(first))
+    return is_negated or first == "too"  # what is "too big to fail" does not fail
 
 
 def _without_headings(document: Document, cause: Cause, titled: set[int]) -> Cause | None:
