@@ -53,7 +53,7 @@ def _changed(passage: Document, seed: int, is_english: bool) -> Document:
 def _spoken(words: str, chance: random.Random) -> list[str]:
     """A quotation and its speech tag are one sentence. What someone does next is another."""
     name, tag, deed = (chance.choice(own.split(", ")) for own in (_NAMES, _TAGS, _DEEDS))
-    opening, closing = chance.choice(['""', "“”"])
+    opening, closing = chance.choice([('"', '"'), ("“", "”")])
     if chance.random() < 0.4:  # a cry is short
         words = " ".join(words.split()[: chance.randint(1, 3)]).rstrip(",;:")
     said = f"{opening}{words}{chance.choice('!!!?')}{closing}"
