@@ -30,7 +30,7 @@ def gum(files, suffix):
 
 def test_every_file_reads_or_is_listed_in_the_manual(files):
     refused = {path.name.partition("_rst")[0] for path, document in files.items() if not document}
-    manual = (ROOT / "docs/annotations.md").read_text("utf-8")
+    manual = (ROOT / "docs/treebanks.md").read_text("utf-8")
     assert len(files) == 4915 and refused == {"UNSC_2014_SPV.7138_spch007"}
     assert all(name in manual for name in refused)
 
