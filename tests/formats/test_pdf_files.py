@@ -81,12 +81,15 @@ WHOLE = " ".join(START + END)
 
 
 @pytest.mark.parametrize("is_drawn_last", [False, True])
-@pytest.mark.parametrize(("initial", "rest"), [("T", "he"), ("A ", "small"), ("“O", "ur")])
+@pytest.mark.parametrize(
+    ("initial", "rest"), [("T", "he"), ("T", "HE"), ("A ", "small"), ("“O", "ur"), ("Q", "The")]
+)
 def test_a_large_initial_opens_the_first_line_beside_it(tmp_path, initial, rest, is_drawn_last):
     lines = [START[0].replace("The", rest), START[1], END[0]]
     page = column(lines, x=62 + stringWidth(initial, "Helvetica", 44)) + column(END[1:], y=658)
     page.insert(len(page) * is_drawn_last, (initial, 60, 672, 44))
-    assert texts(place(tmp_path / "a.pdf", page)) == [WHOLE.replace("The", initial + rest)]
+    start = initial + " " * (initial == "Q") + rest
+    assert texts(place(tmp_path / "a.pdf", page)) == [WHOLE.replace("The", start)]
 
 
 @pytest.mark.parametrize(("turn", "shown"), [(90, 90), (180, 180), (270, 270), (0, 90), (90, 0)])

@@ -198,8 +198,9 @@ def _with_initials(words: list[_Word]) -> list[_Word]:
         beside = (w for w in above if -usual < w.left - initial.right < size / 2)
         first = max(beside, key=lambda word: (word.style.height, -word.left), default=None)
         if first and first.style.size < 1.2 * usual:
-            # It touches that line in another size, so it is joined, unless a space follows it.
+            # It touches that line in another size, so it is joined, unless it is a word itself.
             is_word = initial.found.string.startswith(" ", initial.found.end())
+            is_word |= first.found[0][1:].islower() and first.found[0].istitle()  # as after a "Q"
             style = first.style._replace(size=first.style.size + 0.1 * (not is_word))
             words.remove(initial)
             words.insert(words.index(first), initial._replace(right=first.left, style=style))
