@@ -292,6 +292,9 @@ def test_the_row_of_a_bare_this_has_the_sentence_before_it():
     ("text", "signal", "sides", "expected"),
     [
         ("Locks prevent theft.", "prevent", ("Locks", "theft"), ["Locks", "prevent theft"]),
+        ("Oil eliminates noise.", "eliminates", ("Oil", "noise"), ["Oil", "eliminates noise"]),
+        ("Dogs deter theft.", "deter", ("Dogs", "theft"), ["Dogs", "deter theft"]),
+        ("Age determines pay.", "determines", ("Age", "pay"), ["Age", "pay"]),
         ("Theft was stopped by us.", "stopped by", ("us", "Theft"), ["us", "Theft was stopped"]),
         ("Without oil, it fails.", "Without", ("oil", "it fails"), ["Without oil", "it fails"]),
         ("It ends unless we pay.", "unless", ("we pay", "It ends"), ["unless we pay", "It ends"]),

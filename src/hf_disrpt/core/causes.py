@@ -27,7 +27,8 @@ _ELLIPSIS = re.compile(
 )
 # Signals that say that a side does not happen. Read without them, it would mean the opposite.
 _NEGATIVE = re.compile(
-    r"(?P<cause>unless|without)\b|(prevent|avoid|stop|block|hinder|discourag|inhibit|imped)\w*",
+    r"(?P<cause>unless|without)\b|deter(s|red|ring)?\b|(prevent|avoid|avert|stop|halt|block|hinder"
+    r"|hamper|discourag|dissuad|inhibit|imped|eliminat|preclud|prohibit|forbid|thwart|curb)\w*",
     re.IGNORECASE,
 )
 _POINTER = re.compile(r"(this|that)( ?['’]s| is| was)?", re.IGNORECASE)
