@@ -52,7 +52,8 @@ def build(model: str | None = None) -> gr.Blocks:
         view = gr.HTML(elem_id="view")
         with gr.Accordion("JSON", open=False):
             record = gr.Code(language="json", wrap_lines=True, show_label=False)
-        button.click(show, text, [view, record], api_name="parse")
+        # By default, a click is lost while the last result is still arriving.
+        button.click(show, text, [view, record], api_name="parse", trigger_mode="always_last")
     return demo
 
 
