@@ -24,7 +24,7 @@ _CLIPPED = re.compile(r"[^aeiou]*[aeiou]+[^aeiou]{1,2}")
 
 
 def read_false_ends(sources: Path, split: str) -> list[Document]:
-    """Three changed copies of each English passage, and one of every tenth other."""
+    """Three changed copies of each English passage, and one of every tenth in any language."""
     passages = read_sentences(sources, split) if split == "train" else []
     english = [own for own in passages if str(own.id).startswith("en-")]
     chosen = enumerate([*english * 3, *passages[::10]])
