@@ -86,6 +86,16 @@ def test_every_head_gives_what_it_does_in_torch(both, corpus, monkeypatch):
     assert any(d.causes for d in ours) and any(d.transitions for d in ours)
 
 
+def test_the_curve_of_connectives_does_not_move_the_scores_of_causes(both, monkeypatch):
+    plain = both[0](TEXTS)
+    monkeypatch.setitem(both[0].model.config.calibration, "connectives", [0.5, -1])
+    curved = both[0](TEXTS)
+    ours, theirs = ([c.score for d in own for c in d.causes or ()] for own in (curved, plain))
+    assert ours == pytest.approx(theirs, abs=1e-5)
+    spans = [(c.signal, d.connectives) for d in curved for c in d.causes or () if c.signal]
+    assert any(own.start_char == signal.start_char for signal, found in spans for own in found)
+
+
 def test_the_words_of_a_long_text_are_tagged_in_windows(both, monkeypatch):
     exact = both[0](text := " ".join(TEXTS[:5]))
     monkeypatch.setattr(network, "_WORDS", 120)

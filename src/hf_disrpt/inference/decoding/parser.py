@@ -23,6 +23,7 @@ from ...core.tasks import (
     ARGUMENTS,
     ATTACHMENT,
     CAUSES,
+    CONNECTIVES,
     LINKS,
     RELATIONS,
     SEGMENTATION,
@@ -179,16 +180,20 @@ class ParserPredictor(Predictor):
         senses, curve = self.config.senses, self.config.calibration.get(CAUSES)
         columns = [senses.index(REASON), senses.index(RESULT)]
         signals = self._with_arguments(documents, self._tagged(CAUSES))
+        # The curve of causes is fitted to plain scores, so that of connectives is undone.
+        slope, shift = self.config.calibration.get(CONNECTIVES, (1, 0))
+        plain = partial(calibrated, curve=(1 / slope, -shift / slope))
         for document, own, others in zip(documents, connectives, signals, strict=True):
-            rows = [(c, shares[columns]) for c, shares in own if c.sense in (REASON, RESULT)]
+            causal = ((c, shares[columns]) for c, shares in own if c.sense in (REASON, RESULT))
+            rows = [(c, plain(np.array(c.score)) * shares) for c, shares in causal]
             purposes = [c for c, _ in own if second_level(c.sense) == "contingency.purpose"]
             # For a signal, the head has learnt only which of the two senses is the likelier.
             rows += [
-                (signal, (shares[columns] + 1e-9) / (shares[columns] + 1e-9).sum())
+                (signal, (signal.score or 0) * softmax(np.log(shares[columns] + 1e-9)))
                 for signal, shares in others
                 if not overlap([signal], purposes)
             ]
-            scores = np.array([(span.score or 0) * shares.max() for span, shares in rows])
+            scores = np.array([shares.max() for _, shares in rows])
             found: list[Cause] = []
             for (span, shares), score in zip(rows, calibrated(scores, curve).tolist(), strict=True):
                 found += signalled_cause(document, span, (REASON, RESULT)[shares.argmax()], score)
