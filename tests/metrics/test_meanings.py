@@ -310,6 +310,40 @@ def test_a_side_that_does_not_happen_keeps_the_word_that_says_so(text, signal, s
     assert ["|".join(s.text for s in side) for side in (found.cause, found.effect)] == expected
 
 
+@pytest.mark.parametrize(("end", "count"), [(".", 1), ("?", 0), ("?”", 0), ("？", 0)])
+def test_a_cause_that_is_only_asked_about_is_left_out(end, count):
+    document = with_words(f"So rust caused leaks{end} Who knows?")
+    set_sentences(document, [0, len(document.words) - 3])
+    assert len(each_once(document, [cause(document, "rust", "leaks", "caused")])) == count
+
+
+@pytest.mark.parametrize(("signal", "count"), [("and", 0), ("and so", 1)])
+def test_a_bare_and_signals_no_cause(signal, count):
+    document = with_words(f"It rained {signal} we left")
+    arg2, arg1 = ((span(document, side),) for side in ("It rained", "we left"))
+    own = connective(span(document, signal))
+    document.connectives = [replace(own, sense=REASON, arg1=arg1, arg2=arg2)]
+    assert len(causes_of(document)) == count
+
+
+@pytest.mark.parametrize(
+    ("starts", "score", "count"), [([0, 3], 0.2, 0), ([0, 3], 0.4, 1), ([0], 0.2, 1)]
+)
+def test_a_doubtful_link_is_a_cause_only_within_a_sentence(starts, score, count):
+    document = with_words("It rained; we left")
+    set_sentences(document, starts)
+    link = replace(cause(document, "It rained", "we left"), score=score)
+    assert len(each_once(document, [link])) == count
+
+
+def test_for_this_reason_is_listed_once_with_that_reason():
+    document = with_words("It broke. For this reason, we swam.")
+    set_sentences(document, [0, 3])
+    signalled = cause(document, "this reason", "we swam.", "For")
+    link = cause(document, "It broke.", "For this reason, we swam.")
+    assert texts(each_once(document, [signalled, link])) == [("It broke.", "we swam.", "For")]
+
+
 def test_the_cause_after_a_denied_one_is_listed():
     document = with_words("He left not because he was tired but since he was ill.")
     denied = cause(document, "he was tired but since he was ill", "He left", "because")

@@ -31,7 +31,7 @@ _NEGATIVE = re.compile(
     r"|hamper|discourag|dissuad|inhibit|imped|eliminat|preclud|prohibit|forbid|thwart|curb)\w*",
     re.IGNORECASE,
 )
-_POINTER = re.compile(r"(this|that)( ?['’]s| is| was)?", re.IGNORECASE)
+_POINTER = re.compile(r"(this|that)( ?['’]s| is| was| reason)?", re.IGNORECASE)
 # What the clause after each is. The corpus gives a pair of them one sense, whichever way it points.
 _CHINESE = dict.fromkeys(("因为", "由于", "因為", "由於"), True) | {"所以": False, "因此": False}
 # In "The root cause of X was Y", both sides follow the signal, which the corpora seldom show.
@@ -41,6 +41,9 @@ _NAMED = re.compile(
     r"(?:\s+(?:is|was|are|were)(?:\s+that)?|:)\s+(?P<cause>\S.*)",
     re.IGNORECASE | re.DOTALL,
 )
+_QUESTION = re.compile(r"[?？؟]\W*\Z")
+# Below this, about three in four links between sentences are no causes, on English news.
+_LEAST_LINK = 0.3
 _UNKNOWN = re.compile(r"(still )?(not|unknown|unclear|under|being|yet)\b")
 
 
@@ -63,7 +66,7 @@ def signalled_cause(
     arguments = [signal.arg1 or (), signal.arg2 or ()]
     sides = _named_sides(document, span) or (arguments[::-1] if sense == REASON else arguments)
     cause, effect = (_trimmed(document, side, span) for side in sides)
-    if not (cause and effect):
+    if not (cause and effect) or span.text.lower() == "and":  # which mostly only tells what is next
         return []
     if (opens_cause := _CHINESE.get(span.text)) is not None:
         other, own = sorted((cause, effect), key=lambda side: _nearness(side, span))
@@ -97,8 +100,7 @@ def _whole_signal(document: Document, signal: Connective) -> Span:
 
 def _named_sides(document: Document, signal: Span) -> list[Side] | None:
     """The cause and the effect. If the sentence names no effect, that is the sentence before."""
-    sentences = document.sentences or []
-    place = bisect_right(sentences, signal.start_char, key=lambda own: own[0]) - 1
+    sentences, place = document.sentences or [], _sentence_of(document, signal)
     found = _NAMED.match(document.text, *sentences[place]) if place >= 0 else None
     if not (found and signal.start_char <= found.start("signal") < signal.end_char):
         return None
@@ -108,6 +110,11 @@ def _named_sides(document: Document, signal: Span) -> list[Side] | None:
     return [tuple(document.span(*own) for own in side) for side in ([found.span("cause")], effects)]
 
 
+def _sentence_of(document: Document, span: Span | Node) -> int:
+    """Its number, or -1 if the document has none."""
+    return bisect_right(document.sentences or (), span.start_char, key=lambda own: own[0]) - 1
+
+
 def _nearness(side: Side, signal: Span) -> tuple[bool, int]:
     """Highest for the side that goes on after the signal."""
     return side[-1].end_char > signal.end_char, -_start(side)
@@ -115,11 +122,10 @@ def _nearness(side: Side, signal: Span) -> tuple[bool, int]:
 
 def linked_causes(document: Document) -> Iterator[Cause]:
     """Each side is all of its subtree that lies in the sentence of its main unit."""
-    sentences = document.sentences or []
-    starts, heads = [start for start, _ in sentences], dict[int, Node]()
+    sentences, heads = document.sentences or [], dict[int, Node]()
 
     def side(node: Node) -> Side:
-        start, end = sentences[bisect_right(starts, heads[id(node)].start_char) - 1]
+        start, end = sentences[_sentence_of(document, heads[id(node)])]
         span = document.span(max(start, node.start_char), min(end, node.end_char))
         return _trimmed(document, [span])
 
@@ -135,7 +141,7 @@ def linked_causes(document: Document) -> Iterator[Cause]:
 
 def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
     """In the order of the text. Of causes that say the same, the first stands, unless denied."""
-    starts = [start for start, _ in document.sentences or ()]
+    starts = {start for start, _ in document.sentences or ()}
     kept, near = list[Cause](), defaultdict[int, list[Cause]](list)
     headings = [
         document.word_range(document.span(b.start_char, b.end_char))
@@ -144,8 +150,10 @@ def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
     ]
     titled = {word for first, end in headings for word in range(first, end)}
     untitled = list(filter(None, (_without_headings(document, own, titled) for own in causes)))
-    for worded, cause in zip(untitled, _spelt_out(untitled, set(starts)), strict=True):
-        sentences = {bisect_right(starts, s.start_char) for s in (*cause.cause, *cause.effect)}
+    for worded, cause in zip(untitled, _spelt_out(untitled, starts), strict=True):
+        sentences = {_sentence_of(document, span) for span in (*cause.cause, *cause.effect)}
+        if len(sentences) > 1 and not cause.signal and (cause.score or 1) < _LEAST_LINK:
+            continue
         earlier = (other for own in sentences for other in near[own])
         # A denial silences a link that says the same, but not the "but because" that follows it.
         rivals = (other for other in earlier if not (cause.signal and _is_denied(document, other)))
@@ -183,8 +191,12 @@ def _start(side: Side) -> int:
 
 
 def _is_denied(document: Document, cause: Cause) -> bool:
+    """Or only asked about."""
     if (signal := cause.signal) is None:
         return False
+    end = document.sentences[_sentence_of(document, signal)][1] if document.sentences else 0
+    if _QUESTION.search(document.text, max(0, end - 5), end):
+        return True
     before = BLANK_LINE.split(document.text[max(0, signal.start_char - 60) : signal.start_char])[-1]
     before, first = re.sub(r"\s+", " ", before.lower()), signal.text.lower().split()[0]
     is_negated = bool(_DENIAL.search(before)) and not _ELLIPSIS.search(before + first)
