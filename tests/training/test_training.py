@@ -10,6 +10,7 @@ from random_trees import tree_document
 from samples import CLAUSES, CONNECTIVES, HEADER, TREES, assert_alike, row, save, stories, story
 from tiny import QUIET, build_parser
 from transformers import AutoModel, TrainingArguments
+from treebank_samples import discoexplorer
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
@@ -18,7 +19,7 @@ from hf_disrpt.core.tasks import TASKS
 from hf_disrpt.inference.decoding.scores import calibrated
 from hf_disrpt.models.layers.calibration import calibration_error
 from hf_disrpt.models.parser.collating import ParserCollator
-from hf_disrpt.training.data import shares_of
+from hf_disrpt.training.data import read_documents, shares_of
 from hf_disrpt.training.evaluation import outcomes
 from hf_disrpt.training.examples import trainable_documents, without_overlap
 from hf_disrpt.training.recipes import Recipe
@@ -130,6 +131,25 @@ def test_a_layer_that_a_corpus_lacks_carries_no_loss(backbone, tmp_path):
     assert batch["connective_labels"].tolist() == [[-100] * 6, [0] * 6]
     # The root takes the middle column, and the second unit the one before it.
     assert batch["attachment_labels"].argmax(1).tolist() == [4, 3]
+
+
+def test_bare_pairs_say_nothing_about_the_units_and_connectives_of_their_corpus(backbone, tmp_path):
+    pairs = []
+    for corpus in (TREES, CONNECTIVES):
+        save(tmp_path / f"{corpus}.json", discoexplorer(["a", "b"]))
+        pairs += read_documents(Recipe({}, data=str(tmp_path)), f"{corpus}.pairs", "train")
+    trainer = trainer_for(backbone, tmp_path)
+    assert (trainer.data_collator([pairs[-1:]])["connective_labels"] == -100).all()
+
+    trainer.model.connective_head.output.bias.data[1] = 3  # so that it finds some in every text
+    dev = trainer.eval_dataset
+
+    def results(documents):
+        trainer.eval_dataset = documents
+        found = trainer._fit_decoding() | trainer.evaluate() | trainer.calibrate()
+        return {name: x for name, x in found.items() if "segment" in name or "connective" in name}
+
+    assert results(dev + pairs) == pytest.approx(results(dev), abs=1e-4)
 
 
 def test_the_best_checkpoint_is_chosen_by_the_official_metric(backbone, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from statistics import fmean
 
 import torch
@@ -31,6 +32,7 @@ from ..metrics.parses import links_by_place, score_parses
 from ..models.layers.calibration import calibration_error, fit_curve
 from ..models.parser.tree_targets import tree_to_learn
 
+_MEASURES = {SEGMENTATION: "f_score", CONNECTIVES: "f_score", RELATIONS: "labels_accuracy"}
 _WHOLE_MEASURES = {SENTENCES: "f_score", TREE: "full", ARGUMENTS: "overlap_second_level"}
 _WHOLE_MEASURES |= {TRANSITIONS: "kind_and_sense", CAUSES: "overlap"}
 
@@ -53,12 +55,10 @@ def measure(
         rows = [(g, *p) for g, p in zip(gold, predictions, strict=True) if g.corpus == corpus]
         ours, theirs, trees = zip(*rows, strict=True)
         name = corpus or "data"
-        if any(document.edus for document in ours):
-            by_task[SEGMENTATION][name] = score_documents(ours, theirs, SEGMENTATION)["f_score"]
-        if any(document.connectives for document in ours):
-            by_task[CONNECTIVES][name] = score_documents(ours, theirs, CONNECTIVES)["f_score"]
-        if any(document.relations for document in ours):
-            by_task[RELATIONS][name] = score_documents(ours, theirs, RELATIONS)["labels_accuracy"]
+        for task, key in _MEASURES.items():
+            if any(counts := _have_labels(ours, task)):
+                right, found = (list(compress(side, counts)) for side in (ours, theirs))
+                by_task[task][name] = score_documents(right, found, task)[key]
         if has_trees(corpus) and (attachment := attachment_scores(ours, trees))["count"]:
             by_task[ATTACHMENT][name] = attachment["accuracy"]
     by_task = {task: by_task[task] for task in tasks}
@@ -68,6 +68,15 @@ def measure(
     each = {f"{name}_{task}": x for task, scores in by_task.items() for name, x in scores.items()}
     counted = [means[task] for task in means if task != ATTACHMENT] or [means[ATTACHMENT]]
     return {"score": fmean(counted), **means, **each}
+
+
+def _have_labels(gold: Sequence[Document], task: str) -> list[bool]:
+    """For one of DISRPT's tasks. A corpus may hold annotations of several kinds."""
+    if task != CONNECTIVES:
+        return [bool(d.edus if task == SEGMENTATION else d.relations) for d in gold]
+    # In a corpus of connectives, a document without any is labelled too.
+    corpora = {document.corpus for document in gold if document.connectives}
+    return [d.corpus in corpora and not isinstance(d, PartlyLabelled) for d in gold]
 
 
 def _labelled_for(
@@ -152,20 +161,13 @@ def outcomes(
 ) -> dict[str, tuple[Tensor, Tensor]]:
     """For each task, the score of every prediction and whether it was right.
 
-    A task counts in the corpora that label it. Predicted relations must join gold's units.
+    A task counts in the documents that label it. Predicted relations must join gold's units.
     """
-    labelled = {(d.corpus, task) for d in gold for task, layer in _layers(d).items() if layer}
     found: dict[str, list[tuple[float, bool]]] = {task: [] for task in TASKS}
-    for ours, theirs in zip(gold, predicted, strict=True):
-        for task in TASKS:
-            if (ours.corpus, task) in labelled:
-                found[task] += [(s, r) for s, r in _judged(ours, theirs, task) if s is not None]
+    for task in TASKS:
+        for ours, theirs in compress(zip(gold, predicted, strict=True), _have_labels(gold, task)):
+            found[task] += [(s, r) for s, r in _judged(ours, theirs, task) if s is not None]
     return _as_tensors(found)
-
-
-def _layers(document: Document) -> dict[str, Sequence[object]]:
-    layers = document.edus, document.connectives, document.relations
-    return dict(zip((SEGMENTATION, CONNECTIVES, RELATIONS), layers, strict=True))
 
 
 def _judged(gold: Document, predicted: Document, task: str) -> Iterator[tuple[float | None, bool]]:
@@ -197,9 +199,8 @@ def fit_calibration(
     found |= {curve: whole[curve] for curve in curves_of(tasks) if curve in whole}
     curves, errors = {}, {}
     for task, (scores, right) in found.items():
-        if len(scores):
-            curves[task] = fit_curve(scores, right)
-            errors[f"{task}_uncalibrated_error"] = calibration_error(scores, right)
-            fitted = torch.from_numpy(calibrated(scores.numpy(), curves[task]))
-            errors[f"{task}_calibration_error"] = calibration_error(fitted, right)
+        curves[task] = fit_curve(scores, right)
+        errors[f"{task}_uncalibrated_error"] = calibration_error(scores, right)
+        fitted = torch.from_numpy(calibrated(scores.numpy(), curves[task]))
+        errors[f"{task}_calibration_error"] = calibration_error(fitted, right)
     return curves, errors

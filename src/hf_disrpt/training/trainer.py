@@ -12,8 +12,8 @@ from transformers import Trainer, TrainingArguments
 from transformers.trainer_pt_utils import LengthGroupedSampler
 from transformers.trainer_utils import PredictionOutput, TrainOutput
 
-from ..core.document import Document
-from ..core.tasks import ATTACHMENT, LINKS, PARSE_TASKS, TREE
+from ..core.document import Document, PartlyLabelled
+from ..core.tasks import ATTACHMENT, CONNECTIVES, LINKS, PARSE_TASKS, TREE
 from ..corpora.registry import current_name
 from ..hub.cards import write_card
 from ..models.base import DiscourseModel
@@ -280,7 +280,8 @@ class DiscourseTrainer(Trainer):
         """Choose a parser's decoding weights. From here on, the encoder reads a plain text once."""
         model: Any = self.model
         self._plain_inputs = StoredWordStates(model, self.processing_class, self.args.output_dir)
-        tried = fit_decoding(model.config, self._general(self._gold(None)), self._parses)
+        gold = [d for d in self._general(self._gold(None)) if not isinstance(d, PartlyLabelled)]
+        tried = fit_decoding(model.config, gold, partial(self._parses, also=[CONNECTIVES, TREE]))
         return {f"eval_{name}": score for name, score in tried.items()}
 
     def _general(self, gold: list[Document]) -> list[Document]:
