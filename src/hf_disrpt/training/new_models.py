@@ -84,14 +84,20 @@ def build_model(
     return model, processor
 
 
-def _cut(model: DiscourseModel, processor: Any, recipe: Recipe, train: list[Document]) -> None:
+def _cut(model: Any, processor: Any, recipe: Recipe, train: list[Document]) -> None:
     size = model.num_parameters()
     if recipe.layers is not None:
         keep_layers(model, recipe.layers)
     if recipe.feed_forward is not None:
         narrow(model, processor, some_of(train, _SAMPLE_WORDS), recipe.feed_forward)
-    if model.num_parameters() < size and recipe.freeze_embeddings:
+    model._has_first_size = model.num_parameters() == size
+    if not model._has_first_size and recipe.freeze_embeddings:
         round_table(model.embedding_tables()[0].get_parameter("weight").detach().numpy())
+
+
+def keeps_its_encoder(model: DiscourseModel) -> bool:
+    """Whether `build_model` took it from a trained model, and cut nothing away."""
+    return getattr(model, "_has_first_size", False)
 
 
 def class_of_trained(name: str) -> type[DiscourseModel]:

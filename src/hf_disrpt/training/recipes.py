@@ -119,16 +119,12 @@ class Recipe:
             raise ValueError("load_in_4bit needs `lora`.")
         if self.pretrained and (self.load_in_4bit or self.labels):
             raise ValueError("A pretrained model keeps its precision and its labels.")
-        if self.cuts and not self.pretrained:
+        if (self.layers, self.feed_forward) != (None, None) and not self.pretrained:
             raise ValueError("Only a trained parser can be cut. Name one as `pretrained`.")
         for name, count in [*self.max_words.items(), *self.roughened_words.items()]:
             if type(count) is not int or count < 1:
                 raise ValueError(f"{name} needs a whole number of words, not {count!r}.")
         self.peft_config()
-
-    @property
-    def cuts(self) -> bool:
-        return (self.layers, self.feed_forward) != (None, None)
 
     def peft_config(self) -> "LoraConfig | None":
         if self.lora is None:

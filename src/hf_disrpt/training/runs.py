@@ -20,13 +20,13 @@ from ..models.parser.modeling import EncoderForDiscourseParsing
 from ..models.processing import DiscourseProcessor
 from ..models.relations.classifier import RelationClassifier
 from ..pipelines import pipeline
-from ..storage.files import Record, naming, read_record, write_record
+from ..storage.files import Record, naming, write_record
 from .adapters import freeze_lower_layers
 from .arguments import DiscourseTrainingArguments
 from .data import read_data, read_documents, shares_of
 from .distilling import Teacher
 from .examples import trainable_documents
-from .new_models import build_model
+from .new_models import build_model, keeps_its_encoder
 from .recipes import Job, Recipe, read_recipe
 from .reporting import print_scores, warn_of_harm
 from .run_folder import SETTINGS_FILE, RunFolder
@@ -82,8 +82,7 @@ def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
 def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
     trainer = build_trainer(model_class, job.recipe, job.args)
     # A parser that has just been cut is nothing to compare with, or to fall back on.
-    is_tuning = bool(job.recipe.pretrained) and not job.recipe.cuts
-    scores = carry_out(trainer, _folder_of(job), is_tuning=is_tuning)
+    scores = carry_out(trainer, _folder_of(job), is_tuning=keeps_its_encoder(trainer.model))
     save_trained(trainer, scores, output / "final", output.resolve().name)
     if trainer.is_world_process_zero():
         print(f"The model is in {output / 'final'}.")
@@ -93,11 +92,7 @@ def save_trained(trainer: DiscourseTrainer, scores: Record, folder: Path, name: 
     model, processor = trainer.model, trainer.processing_class
     source = Path(start := model.name_or_path or "")  # what it was tuned from
     # New heads on a packed encoder need no more room than the old ones.
-    is_packed = bool(start and trainer.args.train_only and (source / ENCODER).is_dir())
-    if is_packed and is_cut(model):  # perhaps only now
-        old, new = read_record(source / ENCODER / "config.json"), model.get_encoders()[0].config
-        sizes = "num_hidden_layers", "intermediate_size"
-        is_packed = all(old[name] == getattr(new, name) for name in sizes)
+    is_packed = keeps_its_encoder(model) and trainer.args.train_only and (source / ENCODER).is_dir()
     with naming(folder):
         if not is_packed:
             trainer.save_model(str(folder))
