@@ -18,6 +18,7 @@ from hf_disrpt.core.document import with_words
 from hf_disrpt.core.labels import label_of
 from hf_disrpt.core.nodes import check_tree, roots_of
 from hf_disrpt.inference.decoding.trees import Split, trees_of
+from hf_disrpt.models.parser.collating import ParserCollator
 from hf_disrpt.models.parser.tree_targets import _binary_nodes, labels_in
 
 WORDS = st.lists(st.sampled_from(["we", "left", "if", "so", ".", ",", "\n\n", "因为"]), max_size=40)
@@ -119,6 +120,21 @@ def test_a_trees_targets_decode_to_an_equal_tree(document):
         decoded = replace(document, tree=tree)
         decoded.relations = decoded.build_links()
         assert hf_disrpt.score(document, decoded, task="tree")["full"] == 1
+
+
+@pytest.mark.parametrize("gap", [" ", "\n\n"])
+def test_a_same_unit_that_the_head_rules_out_adds_no_loss(backbone, word_units, gap):
+    document = word_units(f"we{gap}left")
+    first, second = document.edus
+    document.relations = [hf_disrpt.Relation((second,), (first,), label="same-unit")]
+    document.tree = document.build_tree()
+    classes = {"": ["NN|same-unit|same-unit", "NS|causal|causal"]}
+    model, processor = build_parser(backbone, lively=False, whole_parse=True, tree_labels=classes)
+    batch = ParserCollator(processor, model.config)([[document]])
+    with_nodes = model(**batch).loss.item()
+    model.config.loss_weights["node"] = 0.0
+    added = with_nodes - model(**batch).loss.item()
+    assert 0 < added < 10 if gap == " " else added == 0
 
 
 def test_new_heads_learn_from_stored_word_vectors_and_leave_the_rest(backbone, tmp_path):

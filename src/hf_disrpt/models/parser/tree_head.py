@@ -141,8 +141,10 @@ class TreeHead(nn.Module):
 
         logits = self.classify(*tables(self.nodes), trees.nodes)
         log_probs = logits.masked_fill(~trees.allowed, -torch.inf).log_softmax(-1)
-        known = trees.right.any(1)
-        right = log_probs[known].masked_fill(~trees.right[known], -torch.inf).logsumexp(-1)
+        # `classify` rules out a `same-unit` across paragraphs, which some gold trees have.
+        is_right = trees.right & (logits > -1e4)
+        known = is_right.any(1)
+        right = log_probs[known].masked_fill(~is_right[known], -torch.inf).logsumexp(-1)
         losses = {"node": (-right.sum(), log_probs)}
         if len(trees.spans):
             candidates = split_candidates(trees.spans.cpu().numpy())
