@@ -9,7 +9,7 @@ from tiny import build_tokenizer
 
 from hf_disrpt.inference.batching import cut_windows, length_groups
 from hf_disrpt.inference.decoding.links import best_tree
-from hf_disrpt.inference.decoding.scores import calibrated
+from hf_disrpt.inference.decoding.scores import best_tags, calibrated
 from hf_disrpt.models.layers.bilstm import read_both_ways
 from hf_disrpt.models.layers.calibration import calibration_error, fit_curve
 from hf_disrpt.models.layers.crf import BEGIN, INSIDE, OUTSIDE, BioCRF, _ConstrainedChain, crf_loss
@@ -44,20 +44,20 @@ def test_the_crf_equals_brute_force_whatever_the_padding(seed):
         for scores, row in zip(paths, rows, strict=False)
     )
     torch.testing.assert_close(crf_loss(crf, emissions, tags), expected)
-    decoded = crf.decode(emissions[:2], tags[:2] >= 0)
-    best = [max(scores, key=scores.get) for scores in paths]
-    assert decoded.tolist() == [[*path, *[OUTSIDE] * (5 - len(path))] for path in best]
+    for own, scores, row in zip(emissions.numpy(), paths, rows, strict=False):
+        decoded = best_tags(own[: len(row)], crf.transitions.detach().numpy())
+        assert tuple(decoded) == max(scores, key=scores.get)
 
 
 @given(st.integers(0, 10**6), st.sampled_from([0.0, 0.3, 1.0]), st.sampled_from([2, 3]))
 def test_decoding_only_the_open_stretches_finds_the_best_path(seed, spread, tags):
     torch.manual_seed(seed)
-    crf, emissions = BioCRF(tags), 4 * torch.randn(3, 40, tags)
-    crf.transitions.data = spread * torch.randn(tags, tags)
+    emissions, transitions = 4 * torch.randn(3, 40, tags), spread * torch.randn(tags, tags)
     emissions[..., OUTSIDE] += 5
     mask = torch.arange(40) < torch.tensor([[40], [17], [1]])
-    whole = _ConstrainedChain(crf.transitions.data).decode(emissions, mask)
-    assert crf.decode(emissions, mask)[mask].tolist() == [tag for path in whole for tag in path]
+    whole = _ConstrainedChain(transitions).decode(emissions, mask)
+    for own, path in zip(emissions.numpy(), whole, strict=True):
+        assert best_tags(own[: len(path)], transitions.numpy()).tolist() == path
 
 
 def test_rows_stay_apart_where_subword_labels_have_holes():
@@ -74,8 +74,8 @@ def test_long_rows_are_not_cut_inside_a_connective():
 
 
 def test_the_crf_never_emits_a_stray_inside():
-    emissions = torch.tensor([[[0, 0, 1e6], [1e6, 0, 0], [0, -1, 9e5]]])
-    assert BioCRF().decode(emissions, torch.ones(1, 3, dtype=bool)).tolist() == [[OUTSIDE] * 3]
+    emissions = np.array([[0, 0, 1e6], [1e6, 0, 0], [0, -1, 9e5]])
+    assert best_tags(emissions, np.zeros((3, 3))).tolist() == [OUTSIDE] * 3
 
 
 @given(st.integers(1, 500), st.integers(1, 40), st.integers(0, 20))

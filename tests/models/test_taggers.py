@@ -180,11 +180,12 @@ def test_the_losses_follow_the_papers_formulas(backbones):
     torch.testing.assert_close(fused.summed_loss(scores, labels), expected)
 
 
-def test_a_reloaded_crf_never_decodes_an_i_after_an_o(backbones, tmp_path):
+def test_a_reloaded_crf_rules_out_an_i_after_an_o(backbones, tmp_path):
     build_tagger(backbones, "fused")[0].save_pretrained(tmp_path)
     scores = torch.tensor([[[9.0, 0, 0], [0, 1, 5]]])
-    decoded = AutoModel.from_pretrained(tmp_path).crf.decode(scores, scores[..., 0] < 99)
-    assert decoded.tolist() == [[0, 1]]
+    crf, mask = AutoModel.from_pretrained(tmp_path).crf, torch.ones(1, 2, dtype=bool)
+    begun, stray = (crf(scores, torch.tensor([[0, tag]]), mask) for tag in (1, 2))
+    assert begun < 100 < stray
 
 
 def test_mistaken_settings_are_refused(backbones):

@@ -4,14 +4,13 @@ import torch
 from torch import Tensor, nn
 from torchcrf import CRF
 
-from ...inference.decoding.scores import BEGIN, INSIDE, NEVER, OUTSIDE, TAGS, best_tags
-from .arrays import as_array
+from ...inference.decoding.scores import BEGIN, INSIDE, NEVER, OUTSIDE, TAGS
 
 
 class BioCRF(nn.Module):
     """Takes word-level emissions (batch, words, tags), and a mask that has no holes.
 
-    Segmentation has two tags, since it needs no I.
+    Segmentation has two tags, since it needs no I. Decoding is left to `best_tags`.
     """
 
     def __init__(self, tags: int = len(TAGS)) -> None:
@@ -22,13 +21,6 @@ class BioCRF(nn.Module):
         """The negative log-likelihood, summed over the batch. Tags under padding are ignored."""
         chain = _ConstrainedChain(self.transitions.float())
         return -chain(emissions.float(), tags.masked_fill(~mask, OUTSIDE), mask)
-
-    def decode(self, emissions: Tensor, mask: Tensor) -> Tensor:
-        """The best tags: (batch, words), with O under padding."""
-        tags, transitions = torch.zeros_like(mask, dtype=torch.long), as_array(self.transitions)
-        for row, own, length in zip(tags, as_array(emissions), mask.sum(1).tolist(), strict=True):
-            row[:length] = torch.from_numpy(best_tags(own[:length], transitions))
-        return tags
 
 
 class _ConstrainedChain(CRF):
