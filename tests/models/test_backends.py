@@ -10,6 +10,7 @@ from transformers import BatchFeature
 
 import hf_disrpt
 from hf_disrpt import Document
+from hf_disrpt.models.base import DiscourseModel
 from hf_disrpt.models.parser.collating import ParserCollator
 
 DOCUMENTS = [story(n, CLAUSES[n:] * (1 + n % 2)) for n in range(6)]
@@ -119,12 +120,12 @@ def test_a_gpu_gives_what_the_cpu_does(load, kind):
     assert_alike(load(kind, device="cuda")(DOCUMENTS), load(kind)(DOCUMENTS), tolerance=1e-2)
 
 
-def test_a_used_model_can_be_pickled_only_because_its_hooks_are_dropped(load):
+def test_a_used_model_can_be_pickled_only_because_its_hooks_are_dropped(load, monkeypatch):
     parse = load("parser")
     expected = parse(DOCUMENTS)
-    parse.model.drop_hooks_to_pickle = False
+    monkeypatch.delattr(DiscourseModel, "__getstate__")
     # Once this stops failing, `DiscourseModel.__getstate__` can go.
     with pytest.raises((AttributeError, pickle.PicklingError), match="output_capturing_hook"):
         pickle.dumps(parse)
-    parse.model.drop_hooks_to_pickle = True
+    monkeypatch.undo()
     assert pickle.loads(pickle.dumps(parse))(DOCUMENTS) == parse(DOCUMENTS) == expected

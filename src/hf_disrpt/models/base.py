@@ -105,7 +105,6 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
     load_backbone = staticmethod(load_encoder)
     reads_plain_ids = False
     terms: Terms = MappingProxyType({})  # of what it was loaded from
-    drop_hooks_to_pickle = True  # the switch of `__getstate__`
 
     @property
     def encoder_names(self) -> list[str]:
@@ -214,7 +213,7 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
         An encoder that was asked for its hidden states keeps hooks that cannot be pickled, and
         transformers has no call to remove them. It puts them back when they are next needed.
         """
-        for encoder in self.modules() if self.drop_hooks_to_pickle else ():
+        for encoder in self.modules():
             if vars(encoder).pop("_output_capturing_hooks_installed", False):
                 for hooks in (module._forward_hooks for module in encoder.modules()):
                     for key, hook in list(hooks.items()):
