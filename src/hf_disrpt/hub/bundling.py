@@ -10,9 +10,9 @@ The backbone is a public one, or in a self-contained bundle the trained encoder 
 import json
 from pathlib import Path
 
+import numpy as np
 import torch
-from safetensors import numpy as numpy_files
-from safetensors.torch import save
+from safetensors.numpy import save
 from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
@@ -61,7 +61,7 @@ def save_bundle(
             differences = ((name, weight - base.get(name, 0)) for name, weight in state.items())
             changes = {name: x for name, x in differences if name not in base or x.any()}
         stored = {
-            name + suffix: part.contiguous()
+            name + suffix: np.ascontiguousarray(part)
             for name, change in changes.items()
             for suffix, part in _packed(change.float().cpu()).items()
         }
@@ -131,22 +131,17 @@ def _own_backbone(
     return backbone
 
 
-def _packed(change: Tensor) -> dict[str, Tensor]:
+def _packed(change: Tensor) -> dict[str, np.ndarray]:
     """The tensors to store, by the suffix of their names."""
     if change.ndim == 1 or len(change) <= 3:
-        return {"": change.half()}
+        return {"": change.half().numpy()}
     left, values, right = torch.svd_lowrank(change, min(_MAX_RANK + 1, *change.shape))
     rank = int((values > 1e-4 * values[0]).sum())  # below that is the rounding of the merge
     if 0 < rank < len(values):
-        second, scale = _rounded(right[:, :rank].T, _FACTOR_STEPS).values()
-        first = left[:, :rank] * values[:rank] * scale.T
-        return _rounded(first, _FACTOR_STEPS) | {".right": second}
-    return _rounded(change, STORAGE_STEPS)
-
-
-def _rounded(matrix: Tensor, steps: int) -> dict[str, Tensor]:
-    parts = in_bytes(matrix.numpy(), steps)
-    return {suffix: torch.from_numpy(part) for suffix, part in parts.items()}
+        second, scale = in_bytes(right[:, :rank].T.numpy(), _FACTOR_STEPS).values()
+        first = (left[:, :rank] * values[:rank]).numpy() * scale.T
+        return in_bytes(first, _FACTOR_STEPS) | {".right": second}
+    return in_bytes(change.numpy(), STORAGE_STEPS)
 
 
 def _save_packed(
@@ -165,7 +160,7 @@ def _save_packed(
         files[file] |= {name + suffix: part for suffix, part in parts.items()}
     encoder.config.save_pretrained(folder)
     for file, tensors in files.items():
-        (folder / file).write_bytes(numpy_files.save(tensors))
+        (folder / file).write_bytes(save(tensors))
     tokenizer.save_pretrained(folder)
     # Indented, a large vocabulary takes twice the room, and longer to read.
     rules = read_record(folder / "tokenizer.json") | {"truncation": None, "padding": None}
