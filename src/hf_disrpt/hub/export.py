@@ -81,16 +81,13 @@ def _check_replaceable(folder: Path) -> None:
 
 def export_model(source: Path, folder: Path, repo_id: str, *, onnx: bool = False) -> None:
     """Files are moved into place only once all are written. Others there, such as .git, stay."""
-    onnx = (
-        onnx or (folder / GRAPHS).is_dir()
-    )  # or an earlier export's graphs would meet other weights
     loaded = pipeline(model=source, device="cpu")
     names = [encoder.config.name_or_path for encoder in loaded.model.get_encoders()]
     loaded.model.name_backbones([name if is_hub_id(name) else "" for name in names])
     if not (source / ORIGIN).is_file():  # it is the first of its line, and keeps its own card
         loaded.model.terms = {**loaded.model.terms, ORIGIN: None}
     with draft_folder(folder) as draft:
-        if onnx:
+        if onnx or (folder / GRAPHS).is_dir():  # or earlier graphs would meet other weights
             add_graphs(loaded.model.float(), loaded.processor, draft)
         with bundled.no_loading_bar():
             loaded.save_pretrained(draft)

@@ -16,13 +16,7 @@ from ...inference.batching import cut_windows
 from ...storage.files import PathLike
 from ..backbones import Backbones, backbone_list, hub_options, load_tokenizer
 from ..layers.arrays import as_tensors
-from ..processing import (
-    DiscourseProcessor,
-    Texts,
-    TokenizerOptions,
-    subwords_of,
-    widened,
-)
+from ..processing import DiscourseProcessor, Texts, TokenizerOptions, subwords_of, widened
 
 # Those of Universal Dependencies, after "not known". Trained embeddings depend on the order.
 POS_TAGS = (
