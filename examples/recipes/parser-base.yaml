@@ -89,6 +89,7 @@ corpora:  # how often each is seen in an epoch; annotations of one text share an
   causes.news: 0.75
   causes.semeval: 1
   text.sentences: 0.25
+  text.false_ends: 0.5
 rels_from_2023: [fas.rst.prstc, zho.rst.gcdt]  # the May 2025 sample lacks them
 hints:
   deu.rst.pcc: deu.rst.pcc22  # the sample has the older trees

@@ -31,11 +31,10 @@ def runs_of(document: Document, words: Iterable[int]) -> Argument:
 
 
 def sense_relation(
-    kind: str, sense: str, arg1: Argument, arg2: Argument, *, directed: bool = True
+    kind: str, sense: str, source: Argument, target: Argument, *, directed: bool = True
 ) -> Relation:
-    """Arg2 depends on Arg1 whatever the sense, as in DISRPT's files of the German corpus."""
     label = label_of(sense) or sense
-    return Relation(arg2, arg1, directed, label, fine_label=sense, _origin=TypedOrigin(kind))
+    return Relation(source, target, directed, label, fine_label=sense, _origin=TypedOrigin(kind))
 
 
 def read_pcc(path: Path) -> list[Document]:
@@ -75,7 +74,8 @@ def read_pcc(path: Path) -> list[Document]:
         if not sense:
             continue
         parts = runs_of(document, words(element, "connective")) if kind == "explicit" else ()
-        document.relations.append(sense_relation(kind, sense, arg1, arg2))
+        # Arg2 depends on Arg1 whatever the sense, as in DISRPT's files of this corpus.
+        document.relations.append(sense_relation(kind, sense, arg2, arg1))
         document.connectives += [
             Connective(**vars(part), sense=sense, arg1=arg1 or None, arg2=arg2 or None)
             for part in parts
@@ -128,8 +128,10 @@ def read_thai(path: Path) -> list[Document]:
             Connective(**vars(part) | meaning, arg1=arg1 or None, arg2=arg2 or None)
             for part in runs_of(document, members)
         ]
-        if arg1 and arg2:  # DISRPT gives Thai relations no direction
-            document.relations.append(sense_relation("explicit", sense, arg1, arg2, directed=False))
+        if arg1 and arg2:  # as DISRPT has them: in text order, and with the connective in Arg2
+            marked = runs_of(document, [*members, *arguments["2", head.key]])
+            units = sorted((arg1, marked), key=lambda unit: unit[0].start_char)
+            document.relations.append(sense_relation("explicit", sense, *units, directed=False))
     document.connectives.sort(key=lambda span: span.start_char)
     return [document]
 

@@ -114,7 +114,8 @@ class ParserCollator(Collator[Sequence[Document]]):
             )
             batch["attachment_labels"] = torch.cat(heads) if heads else None
         if RELATIONS in self.tasks:
-            batch |= self._relations(documents)
+            # In a parse, the head knows the sentences though the encoder was not shown them.
+            batch |= self._relations(list(map(random.choice, zip(gold, documents, strict=True))))
         if {SENTENCES, TREE, ARGUMENTS, TRANSITIONS} & {*self.tasks}:
             # Without its hint, a tree is learnt in the classes that it would then be given in.
             gold = [
