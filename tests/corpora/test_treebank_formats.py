@@ -48,7 +48,10 @@ def test_the_parts_of_a_thai_connective_share_one_relation(read):
         ("if", "stay", "rain"),
         ("sothen", "stay", "rain"),
     ]
-    assert [(r.label, r.directed) for r in document.relations] == [("condition", False)]
+    (link,) = document.relations
+    assert (link.label, link.directed) == ("condition", False)
+    # As in DISRPT's files, which a model that learns from these is scored on.
+    assert (texts(link.source), texts(link.target)) == (["ifrain sothen"], ["stay"])
 
 
 def test_thai_without_arguments_has_senses_and_no_relations(read):

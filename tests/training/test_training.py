@@ -1,4 +1,5 @@
 import itertools
+import random
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +16,7 @@ from treebank_samples import discoexplorer
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
 from hf_disrpt.core.labels import RELATION_LABELS
+from hf_disrpt.core.document import set_sentences
 from hf_disrpt.core.tasks import TASKS
 from hf_disrpt.inference.decoding.scores import calibrated
 from hf_disrpt.models.layers.calibration import calibration_error
@@ -131,6 +133,16 @@ def test_a_layer_that_a_corpus_lacks_carries_no_loss(backbone, tmp_path):
     assert batch["connective_labels"].tolist() == [[-100] * 6, [0] * 6]
     # The root takes the middle column, and the second unit the one before it.
     assert batch["attachment_labels"].argmax(1).tolist() == [4, 3]
+
+
+def test_the_relation_head_also_learns_sentences_that_the_encoder_is_not_shown(backbone):
+    model, processor = build_parser(backbone)
+    collate = ParserCollator(processor, model.config, sentence_dropout=1.0)
+    document = story("a", CLAUSES[:1])
+    set_sentences(document, [0])
+    random.seed(0)
+    distances = {collate([[document]])["pair_features"][0, 2].item() for _ in range(20)}
+    assert distances == {0, 1}  # not known, and in one sentence
 
 
 def test_bare_pairs_say_nothing_about_the_units_and_connectives_of_their_corpus(backbone, tmp_path):
