@@ -15,8 +15,8 @@ from treebank_samples import discoexplorer
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
-from hf_disrpt.core.labels import RELATION_LABELS
 from hf_disrpt.core.document import set_sentences
+from hf_disrpt.core.labels import RELATION_LABELS
 from hf_disrpt.core.tasks import TASKS
 from hf_disrpt.inference.decoding.scores import calibrated
 from hf_disrpt.models.layers.calibration import calibration_error
