@@ -15,9 +15,10 @@ from treebank_samples import discoexplorer
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer, DiscourseTrainingArguments, Document
-from hf_disrpt.core.document import set_sentences
+from hf_disrpt.core.document import SAME_UNIT, Relation, set_sentences
 from hf_disrpt.core.labels import RELATION_LABELS
 from hf_disrpt.core.tasks import TASKS
+from hf_disrpt.core.trees import join_same_units
 from hf_disrpt.inference.decoding.scores import calibrated
 from hf_disrpt.models.layers.calibration import calibration_error
 from hf_disrpt.models.parser.collating import ParserCollator
@@ -133,6 +134,24 @@ def test_a_layer_that_a_corpus_lacks_carries_no_loss(backbone, tmp_path):
     assert batch["connective_labels"].tolist() == [[-100] * 6, [0] * 6]
     # The root takes the middle column, and the second unit the one before it.
     assert batch["attachment_labels"].argmax(1).tolist() == [4, 3]
+
+
+def test_a_unit_hangs_on_its_own_part_of_an_interrupted_head_or_else_on_any(backbone):
+    model, processor = build_parser(backbone)
+    collate = ParserCollator(processor, model.config)
+    document = Document.from_words(["We", "fresh", "bought"])
+    first, modifier, second = document.edus = [document.word_span(n, n + 1) for n in range(3)]
+    document.relations = [
+        Relation((modifier,), (second,), label="elaboration"),
+        Relation((second,), (first,), label=SAME_UNIT),
+    ]
+    with_tree = replace(document, tree=document.build_tree())
+    as_rows = replace(document, relations=join_same_units(document.relations))
+    reach = model.config.max_head_distance
+    for own, before_and_after in ((with_tree, [0, 0, 1]), (as_rows, [1, 0, 1])):
+        labels = collate([[own]])["attachment_labels"]
+        assert labels[1, reach - 1 : reach + 2].tolist() == before_and_after
+        assert labels[2, reach - 2] == 2
 
 
 def test_the_relation_head_also_learns_sentences_that_the_encoder_is_not_shown(backbone):
