@@ -21,19 +21,20 @@ from .nodes import (
 )
 
 
-def listed_heads(document: Document) -> dict[int, set[int]]:
+def listed_heads(document: Document, *, any_part: bool = True) -> dict[int, set[int]]:
     """For each EDU that is a dependent, every head that a relation gives it.
 
-    A unit in several parts is identified by its first part.
+    With `any_part`, a head that is interrupted stands for all of its parts.
     """
     index_of = {edu.start_char: index for index, edu in enumerate(document.edus)}
     heads: dict[int, set[int]] = {}
-    for relation in join_same_units(document.relations):
-        if relation.directed and relation.source and relation.target:
+    rows = join_same_units(document.relations) if any_part else document.relations
+    for relation in rows:
+        if relation.directed and relation.source and not is_link(relation):
             dependent = index_of.get(relation.source[0].start_char)
-            head = index_of.get(relation.target[0].start_char)
-            if dependent is not None and head is not None and dependent != head:
-                heads.setdefault(dependent, set()).add(head)
+            for head in (index_of.get(part.start_char) for part in relation.target):
+                if dependent is not None and head is not None and dependent != head:
+                    heads.setdefault(dependent, set()).add(head)
     return heads
 
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ...core.document import Document, is_link, paragraph_starts, sentence_starts, set_sentences
+from ...core.document import Document, paragraph_starts, sentence_starts, set_sentences
 from ...core.tasks import (
     ARGUMENTS,
     ATTACHMENT,
@@ -175,12 +175,10 @@ class ParserCollator(Collator[Sequence[Document]]):
     def _heads(self, document: Document) -> Tensor:
         reach = self.config.max_head_distance
         labels = torch.zeros(len(document.edus), 2 * reach + 1, dtype=torch.long)
-        # The tree's decoder asks for the very part of an interrupted unit that a link hangs on.
-        rows = [relation for relation in document.relations if not is_link(relation)]
-        heads, parts = listed_heads(replace(document, relations=rows)), later_parts(document)
+        # A tree names the very part of an interrupted unit that a link hangs on.
+        heads = listed_heads(document, any_part=not document.tree)
+        parts = later_parts(document)
         links = [(edu, head, 1) for edu, listed in heads.items() for head in listed]
-        if not document.tree:  # a row names the whole unit, so any of its parts may be that one
-            links += [(e, p, 1) for e, head, _ in links for p in parts if parts[p] == head]
         links += [(edu, first, 2) for edu, first in parts.items() if edu not in heads]
         for edu, head, kind in links:
             if abs(head - edu) <= reach:
