@@ -129,7 +129,7 @@ def test_same_unit_links_become_units_with_gaps(tmp_path):
         Relation((said,), (rain,), label="attribution"),
         Relation((fell,), (rain,), label="same-unit"),
     ]
-    assert (listed_heads(document), later_parts(document)) == ({1: {0}}, {2: 0})
+    assert (listed_heads(document), later_parts(document)) == ({1: {0, 2}}, {2: 0})
     write(document, tmp_path / "a.rels")
     (relation,) = read(tmp_path / "a.rels")[0].relations
     assert (texts(relation.source), texts(relation.target)) == (["he said"], ["Rain", "fell"])

@@ -2,6 +2,7 @@ import shutil
 import warnings
 
 import pytest
+from random_trees import tree_document
 from samples import CLAUSES, CONNECTIVES, HEADER, TREES, row, save, stories, story, word
 
 from hf_disrpt import read, score
@@ -133,6 +134,12 @@ def test_attachment_is_scored_beside_the_unit_before():
     predicted[0].relations[1].target = (predicted[0].edus[0],)
     scores = attachment_scores(stories(TREES)[:1], predicted)
     assert scores == {"accuracy": 1 / 3, "baseline": 2 / 3, "count": 3}
+
+
+def test_any_part_of_an_interrupted_head_is_right():
+    gold = tree_document(("NN", "same-unit", "We", ("SN", "elaboration", "newly", "bought")))
+    gold.relations = gold.build_links()
+    assert attachment_scores([gold], [gold]) == {"accuracy": 1, "baseline": 1, "count": 1}
 
 
 def test_figures_that_would_mean_nothing_are_errors_or_warnings(tmp_path):
