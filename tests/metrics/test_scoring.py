@@ -1,11 +1,13 @@
 import shutil
 import warnings
+from dataclasses import replace
 
 import pytest
 from random_trees import tree_document
 from samples import CLAUSES, CONNECTIVES, HEADER, TREES, row, save, stories, story, word
 
 from hf_disrpt import read, score
+from hf_disrpt.core.trees import join_same_units
 from hf_disrpt.metrics.counts import relation_scores, tag_scores
 from hf_disrpt.metrics.documents import attachment_scores
 
@@ -136,10 +138,14 @@ def test_attachment_is_scored_beside_the_unit_before():
     assert scores == {"accuracy": 1 / 3, "baseline": 2 / 3, "count": 3}
 
 
-def test_any_part_of_an_interrupted_head_is_right():
-    gold = tree_document(("NN", "same-unit", "We", ("SN", "elaboration", "newly", "bought")))
-    gold.relations = gold.build_links()
-    assert attachment_scores([gold], [gold]) == {"accuracy": 1, "baseline": 1, "count": 1}
+def test_any_part_of_an_interrupted_unit_stands_for_all_of_it():
+    rest = ("NS", "purpose", "left", "to eat")
+    tree = tree_document(("SN", "frame", "Then", ("NN", "same-unit", "the man", rest)))
+    opening, purpose = join_same_units(tree.relations)
+    for head in (purpose.target, purpose.target[1:]):  # as in GUM's rows, and as in GCDT's
+        rows = replace(tree, tree=None, relations=[opening, replace(purpose, target=head)])
+        assert attachment_scores([rows], [tree]) == {"accuracy": 1, "baseline": 0.5, "count": 2}
+        assert score(rows, tree, task="links")["labelled"] == 1
 
 
 def test_figures_that_would_mean_nothing_are_errors_or_warnings(tmp_path):

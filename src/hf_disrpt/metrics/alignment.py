@@ -10,6 +10,7 @@ from pathlib import PurePath
 from ..core.document import SENSELESS_KINDS, Cause, Document, Span, Transition
 from ..core.labels import second_level
 from ..core.nodes import Node
+from ..core.trees import later_parts
 from ..formats.kinds import READERS, format_of
 from ..text.words import Offsets, is_visible, visible_characters
 from .counts import Scores, ratio
@@ -28,6 +29,12 @@ class Places:
     def __call__(self, span: Span | Node | Offsets) -> Offsets:
         start, end = span if isinstance(span, tuple) else (span.start_char, span.end_char)
         return self._before[start], self._before[end]
+
+
+def unit_starts(document: Document) -> dict[int, int]:
+    """By the start of each EDU, where its unit starts, which is earlier if that is interrupted."""
+    starts, firsts = [edu.start_char for edu in document.edus], later_parts(document)
+    return {start: starts[firsts.get(number, number)] for number, start in enumerate(starts)}
 
 
 def overlap(

@@ -9,6 +9,7 @@ from ..core.tasks import RELATIONS, SEGMENTATION, spans_of
 from ..core.trees import listed_heads
 from ..formats.disrpt.rels import in_file_order, source_row, type_of
 from ..formats.disrpt.tokens import labelled_tasks, tags_of
+from .alignment import unit_starts
 from .counts import (
     DEFAULTS,
     Options,
@@ -165,21 +166,21 @@ def attachment_scores(gold: Sequence[Document], predicted: Sequence[Document]) -
     """How often a unit gets one of its listed heads, beside attaching it to the unit before.
 
     Units are matched by where they start, so predicted units need not be the gold ones. Only those
-    that start where a gold dependent does are counted.
+    that start where a gold dependent does are counted. Any part of an interrupted head is right.
     """
     count = correct = baseline = 0
     for ours, theirs in zip(gold, predicted, strict=True):
-        starts = [edu.start_char for edu in ours.edus]
-        heads = {starts[i]: {starts[j] for j in found} for i, found in listed_heads(ours).items()}
+        starts, unit = [edu.start_char for edu in ours.edus], unit_starts(ours)
+        heads = {starts[i]: {unit[starts[j]] for j in own} for i, own in listed_heads(ours).items()}
         chosen = {}
         for number, relation in enumerate(theirs.relations, start=1):
             if not (relation.source and relation.target):
                 place = f"Document {theirs.id!r}: relation {number} ({relation.label})"
                 raise ValueError(f"{place} has an empty argument, so it attaches nothing.")
-            chosen[relation.source[0].start_char] = relation.target[0].start_char
-        for before, edu in zip([None, *theirs.edus], theirs.edus, strict=False):
-            if edu.start_char in heads:
+            chosen[relation.source[0].start_char] = unit.get(relation.target[0].start_char)
+        for before, start in pairwise([-1, *(edu.start_char for edu in theirs.edus)]):
+            if start in heads:
                 count += 1
-                correct += chosen.get(edu.start_char) in heads[edu.start_char]
-                baseline += before is not None and before.start_char in heads[edu.start_char]
+                correct += chosen.get(start) in heads[start]
+                baseline += unit.get(before) in heads[start]
     return {"accuracy": ratio(correct, count), "baseline": ratio(baseline, count), "count": count}

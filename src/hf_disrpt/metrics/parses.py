@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import compress, pairwise
 from typing import NamedTuple
 
-from ..core.document import SAME_UNIT, Connective, Document, Relation
+from ..core.document import SAME_UNIT, Connective, Document, Relation, Span
 from ..core.labels import GUM_LABELS, label_of
 from ..core.nodes import Node, roots_of, satellite_of
 from ..core.tasks import ARGUMENTS, CAUSES, LINKS, SENTENCES, TRANSITIONS, TREE
@@ -23,6 +23,7 @@ from .alignment import (
     overlap,
     paired,
     paired_transitions,
+    unit_starts,
     within_sentences,
 )
 from .counts import DEFAULTS, Options, Scores, check_something_is_left, confusion, ratio
@@ -192,10 +193,16 @@ def _constituents(tree: Node | None, places: Places, is_gum: bool) -> Iterator[_
 
 def links_by_place(document: Document) -> dict[tuple[int, int, str], Relation]:
     """A link is known by where its two units start, and its label. Interrupted units are one."""
-    places = Places(document)
-    relations = join_same_units(document.relations or links_from_tree(document))
-    whole = (r for r in relations if r.source and r.target)
-    return {(places(r.source[0])[0], places(r.target[0])[0], r.label): r for r in whole}
+    document = replace(document, relations=document.relations or links_from_tree(document))
+    places, firsts = Places(document), unit_starts(document)
+
+    def start(unit: Sequence[Span]) -> int:
+        """A row of a `.rels` file may name only a later part of its unit."""
+        first = firsts.get(unit[0].start_char, unit[0].start_char)
+        return places((first, first))[0]
+
+    whole = (r for r in join_same_units(document.relations) if r.source and r.target)
+    return {(start(r.source), start(r.target), r.label): r for r in whole}
 
 
 def _link_counts(pairs: Pairs) -> list[_Counts]:
