@@ -126,6 +126,8 @@ def test_causes_within_sentences_are_scored_apart():
     parse = replace(gold, causes=[*gold.causes, cause(gold, "It rained", "we left")])
     scores = hf_disrpt.score(gold, parse, task="causes")
     assert (scores["precision"]["overlap"], scores["within_sentences"]["overlap"]) == (0.5, 1)
+    parse.causes[1] = cause(gold, "Tea", "good. We had")  # which only starts in that sentence
+    assert hf_disrpt.score(gold, parse, task="causes")["within_sentences"]["pred_count"] == 1
     with pytest.raises(ValueError, match="prediction has no causes"):
         hf_disrpt.score(gold, replace(gold, causes=None), task="causes")
 

@@ -145,11 +145,12 @@ def matched_causes(gold: Document, predicted: Document) -> list[bool]:
 def within_sentences(document: Document, parse: Document) -> list[Cause]:
     """Those of a document's causes whose sides lie in one sentence of its parse."""
     places, starts = Places(document), [a for a, _ in map(Places(parse), parse.sentences or ())]
-    return [
-        cause
-        for cause in document.causes or ()
-        if len({bisect_right(starts, places(s)[0]) for s in (*cause.cause, *cause.effect)}) == 1
-    ]
+
+    def sentences(cause: Cause) -> set[int]:
+        sides = map(places, (*cause.cause, *cause.effect))
+        return {bisect_right(starts, at) for start, end in sides for at in (start, end - 1)}
+
+    return [cause for cause in document.causes or () if len(sentences(cause)) == 1]
 
 
 def paired_transitions(
