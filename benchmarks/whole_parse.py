@@ -9,7 +9,6 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from statistics import fmean
 
-import torch
 from icu4py.breakers import SentenceBreaker
 from raw_text import plain_text, raw_f1
 from results import ARGUMENTS, MEASURES, add_options, read_options, report
@@ -18,9 +17,10 @@ import hf_disrpt
 from hf_disrpt import Document, score
 from hf_disrpt.corpora.supplements.table import SUPPLEMENTS
 from hf_disrpt.metrics.alignment import Places
+from hf_disrpt.metrics.counts import ratio
 from hf_disrpt.metrics.parses import links_by_place
 from hf_disrpt.models.layers.calibration import calibration_error
-from hf_disrpt.training.evaluation import parse_outcomes
+from hf_disrpt.training.evaluation import outcomes
 from hf_disrpt.training.roughening import as_transcript
 
 TREEBANKS = ("eng.erst.gum", "deu.rst.pcc22", "rus.rst.rrt")
@@ -88,7 +88,8 @@ def main():
     pdtb = read("eng.pdtb.gum", "arguments")
     connected = [by_id[document.id] for document in pdtb]
     arguments, transcripts = score(pdtb, connected, task="arguments"), list(map(as_transcript, gum))
-    outcomes = parse_outcomes(gum, ours)["links"]
+    scores, right = outcomes(gum, ours, ["tree"])["links"]
+    likely = right[(scores >= 0.7) & (scores <= 0.9)].tolist()
 
     def sentences(expected, predicted):
         scores = score(expected, predicted, task="sentences")
@@ -117,10 +118,13 @@ def main():
             gum, ours
         ),
         "Expected calibration error of the tree's links, in points": (
-            calibration_error(*outcomes),
-            len(outcomes[0]),
+            calibration_error(scores, right),
+            len(scores),
         ),
-        "Links with a score of 0.7 to 0.9 that are right": accuracy_between(*outcomes, 0.7, 0.9),
+        "Links with a score of 0.7 to 0.9 that are right": (
+            ratio(sum(likely), len(likely)),
+            len(likely),
+        ),
     }
     if parse.model.config.knows("transitions"):
         figures |= transition_figures(pdtb, connected)
@@ -146,11 +150,6 @@ def transition_figures(gold, found):
 
 def rows_of(heading, figures):
     return [{heading: name, "score": 100 * x, "of": count} for name, (x, count) in figures.items()]
-
-
-def accuracy_between(scores, right, low, high):
-    chosen = right[torch.logical_and(scores >= low, scores <= high)]
-    return chosen.float().mean().item(), len(chosen)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from hf_disrpt.inference.decoding.scores import calibrated
 from hf_disrpt.models.layers.calibration import calibration_error
 from hf_disrpt.models.parser.collating import ParserCollator
 from hf_disrpt.training.data import read_documents, shares_of
-from hf_disrpt.training.evaluation import outcomes
+from hf_disrpt.training.evaluation import measure, outcomes
 from hf_disrpt.training.examples import trainable_documents, without_overlap
 from hf_disrpt.training.recipes import Recipe
 from hf_disrpt.training.sampling import BalancedBatches
@@ -86,6 +86,14 @@ def test_calibration_changes_scores_alone_and_lasts_until_more_training(backbone
     assert trainer.model.config.calibration["connectives"] == curve
     trainer.train()
     assert trainer.model.config.calibration == {}
+
+
+def test_connectives_are_not_judged_in_a_nameless_document_that_has_only_a_tree():
+    marked, tree = (replace(stories(name)[0], corpus=None) for name in (CONNECTIVES, TREES))
+    spans = [replace(span, score=0.9) for span in marked.connectives]
+    found = [replace(document, connectives=spans) for document in (marked, tree)]
+    assert measure([marked, tree], [(d, d) for d in found], ["connectives"])["score"] == 1
+    assert outcomes([marked, tree], found)["connectives"][1].tolist() == [True] * len(spans)
 
 
 def test_a_parser_without_trees_calibrates_its_same_unit_links(backbone, tmp_path):

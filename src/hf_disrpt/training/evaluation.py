@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
 from statistics import fmean
 
 import torch
@@ -16,25 +15,31 @@ from ..core.tasks import (
     CAUSES,
     CONNECTIVES,
     LINKS,
+    PARSE_TASKS,
     RELATIONS,
     SEGMENTATION,
     SENTENCES,
     TASKS,
     TRANSITIONS,
     TREE,
+    spans_of,
 )
-from ..core.trees import join_same_units, later_parts
+from ..core.trees import join_same_units, later_parts, listed_heads
 from ..corpora.registry import has_trees
+from ..formats.disrpt.tokens import labelled_tasks
 from ..inference.decoding.scores import calibrated
-from ..metrics.alignment import is_right, matched_causes, paired_transitions, within_sentences
+from ..metrics.alignment import (
+    Places,
+    is_right,
+    matched_causes,
+    paired_transitions,
+    within_sentences,
+)
+from ..metrics.counts import main_measure
 from ..metrics.documents import attachment_scores, score_documents
 from ..metrics.parses import links_by_place, score_parses
 from ..models.layers.calibration import calibration_error, fit_curve
 from ..models.parser.tree_targets import tree_to_learn
-
-_MEASURES = {SEGMENTATION: "f_score", CONNECTIVES: "f_score", RELATIONS: "labels_accuracy"}
-_WHOLE_MEASURES = {SENTENCES: "f_score", TREE: "full", ARGUMENTS: "overlap_second_level"}
-_WHOLE_MEASURES |= {TRANSITIONS: "kind_and_sense", CAUSES: "overlap"}
 
 
 def measure(
@@ -47,21 +52,12 @@ def measure(
 
     `parses` are whole parses from the words alone, for the tasks that DISRPT does not have.
     """
-    by_task = {task: dict[str, float]() for task in (*TASKS, ATTACHMENT, *_WHOLE_MEASURES)}
-    for task, key in _WHOLE_MEASURES.items() if parses else ():
-        for name, sides in _labelled_for(task, gold, parses).items():
-            by_task[task][name] = score_parses(*sides, task)[key]
-    for corpus in dict.fromkeys(document.corpus for document in gold) if predictions else ():
-        rows = [(g, *p) for g, p in zip(gold, predictions, strict=True) if g.corpus == corpus]
-        ours, theirs, trees = zip(*rows, strict=True)
-        name = corpus or "data"
-        for task, key in _MEASURES.items():
-            if any(counts := _have_labels(ours, task)):
-                right, found = (list(compress(side, counts)) for side in (ours, theirs))
-                by_task[task][name] = score_documents(right, found, task)[key]
-        if has_trees(corpus) and (attachment := attachment_scores(ours, trees))["count"]:
-            by_task[ATTACHMENT][name] = attachment["accuracy"]
-    by_task = {task: by_task[task] for task in tasks}
+    layers, trees = ([pair[side] for pair in predictions] for side in (0, 1))
+    by_task = {}
+    for task in tasks:
+        found = parses if task in PARSE_TASKS else trees if task == ATTACHMENT else layers
+        corpora = _labelled_for(task, gold, found)
+        by_task[task] = {name: _main_score(*sides, task) for name, sides in corpora.items()}
     means = {task: fmean(scores.values()) for task, scores in by_task.items() if scores}
     if not means:
         raise ValueError(f"The evaluation documents have no labels for {' or '.join(tasks)}.")
@@ -70,25 +66,34 @@ def measure(
     return {"score": fmean(counted), **means, **each}
 
 
-def _have_labels(gold: Sequence[Document], task: str) -> list[bool]:
-    """For one of DISRPT's tasks. A corpus may hold annotations of several kinds."""
-    if task != CONNECTIVES:
-        return [bool(d.edus if task == SEGMENTATION else d.relations) for d in gold]
-    # In a corpus of connectives, a document without any is labelled too.
-    corpora = {document.corpus for document in gold if document.connectives}
-    return [d.corpus in corpora and not isinstance(d, PartlyLabelled) for d in gold]
+def _main_score(gold: Sequence[Document], predicted: Sequence[Document], task: str) -> float:
+    if task == ATTACHMENT:
+        return attachment_scores(gold, predicted)["accuracy"]
+    scores = (score_documents if task in TASKS else score_parses)(gold, predicted, task)
+    return scores["overlap_second_level" if task == ARGUMENTS else main_measure(task)]
 
 
 def _labelled_for(
-    task: str, gold: Sequence[Document], parses: Sequence[Document]
+    task: str, gold: Sequence[Document], predicted: Sequence[Document]
 ) -> dict[str, tuple[list[Document], list[Document]]]:
-    """By corpus, the gold documents that have a layer, and their parses under the same ids."""
+    """By corpus, the gold documents that have a layer, and their predictions under the same ids.
+
+    A corpus may hold annotations of several kinds.
+    """
     with_trees = {document.corpus for document in gold if document.tree}
+    with_connectives = {document.corpus for document in gold if document.connectives}
     found: dict[str, tuple[list[Document], list[Document]]] = {}
-    for number, (ours, theirs) in enumerate(zip(gold, parses, strict=True)):
+    for number, (ours, theirs) in enumerate(zip(gold, predicted, strict=True) if predicted else ()):
         if task == TREE and ours.corpus not in with_trees:
             ours = replace(ours, tree=tree_to_learn(ours))
+        # As in training, a corpus's name or a file's labels show that a document has none.
+        is_read = ours.corpus or ours.connectives or CONNECTIVES in labelled_tasks([ours])
+        is_read = is_read and not isinstance(ours, PartlyLabelled)
         layers = {
+            SEGMENTATION: ours.edus,
+            CONNECTIVES: is_read and ours.corpus in with_connectives,
+            RELATIONS: ours.relations,
+            ATTACHMENT: task == ATTACHMENT and has_trees(ours.corpus) and listed_heads(ours),
             TREE: ours.tree and ours.tree.children,
             SENTENCES: theirs.sentences and ours.sentences,
             ARGUMENTS: any(span.arg1 for span in ours.connectives),
@@ -111,74 +116,51 @@ def _judged_causes(gold: Document, parse: Document) -> list[Cause]:
     return [cause for cause in causes if cause.signal and not overlap([cause.signal], unknown)]
 
 
-def _parse_outcomes(
-    gold: Sequence[Document], parses: Sequence[Document]
-) -> Iterator[tuple[str, float | None, bool]]:
-    """The curve and the score of each judged part of the parses, and whether it is right."""
-
-    def pairs(task: str) -> Iterator[tuple[Document, Document]]:
-        for sides in _labelled_for(task, gold, parses).values():
-            yield from zip(*sides, strict=True)
-
-    for ours, theirs in pairs(TREE):
-        known = links_by_place(ours)
-        # Without a tree, a link has the score of its relation.
-        for place, link in links_by_place(theirs).items() if theirs.tree else ():
-            yield LINKS, link.score, place in known
-        parts = {ours.edus[part].start_char for part in later_parts(ours)}
-        for link in filter(is_link, theirs.relations):
-            yield SAME_UNIT, link.score, link.source[0].start_char in parts
-    for ours, theirs in pairs(TRANSITIONS):
-        for right, guess in paired_transitions(ours, theirs):
-            if guess:
-                yield TRANSITIONS, guess.score, is_right(right, guess)
-    for ours, theirs in pairs(CAUSES):
-        for cause, is_found in zip(theirs.causes or (), matched_causes(ours, theirs), strict=True):
-            yield CAUSES, cause.score, is_found
-
-
-def parse_outcomes(
-    gold: Sequence[Document], parses: Sequence[Document]
-) -> dict[str, tuple[Tensor, Tensor]]:
-    """For each curve of a whole parse, the scores and whether they were right."""
-    found: dict[str, list[tuple[float, bool]]] = {}
-    for curve, score, right in _parse_outcomes(gold, parses):
-        if score is not None:
-            found.setdefault(curve, []).append((score, right))
-    return _as_tensors(found)
-
-
-def _as_tensors(found: dict[str, list[tuple[float, bool]]]) -> dict[str, tuple[Tensor, Tensor]]:
-    return {
-        task: (torch.tensor([s for s, _ in pairs]), torch.tensor([r for _, r in pairs]))
-        for task, pairs in found.items()
-        if pairs
-    }
-
-
 def outcomes(
-    gold: Sequence[Document], predicted: Sequence[Document]
+    gold: Sequence[Document], predicted: Sequence[Document], tasks: Sequence[str] = TASKS
 ) -> dict[str, tuple[Tensor, Tensor]]:
-    """For each task, the score of every prediction and whether it was right.
+    """For each curve of these tasks, the score of every prediction and whether it was right.
 
     A task counts in the documents that label it. Predicted relations must join gold's units.
     """
-    found: dict[str, list[tuple[float, bool]]] = {task: [] for task in TASKS}
-    for task in TASKS:
-        for ours, theirs in compress(zip(gold, predicted, strict=True), _have_labels(gold, task)):
-            found[task] += [(s, r) for s, r in _judged(ours, theirs, task) if s is not None]
-    return _as_tensors(found)
+    found: dict[str, tuple[list[float], list[bool]]] = {}
+    for task in tasks:
+        corpora = _labelled_for(task, gold, predicted).values()
+        for pair in (pair for sides in corpora for pair in zip(*sides, strict=True)):
+            for curve, score, right in _judged(*pair, task):
+                if score is not None:
+                    own = found.setdefault(curve, ([], []))
+                    own[0].append(score)
+                    own[1].append(right)
+    return {curve: (torch.tensor(a), torch.tensor(b)) for curve, (a, b) in found.items()}
 
 
-def _judged(gold: Document, predicted: Document, task: str) -> Iterator[tuple[float | None, bool]]:
-    if task == SEGMENTATION:
-        starts = {edu.start_char for edu in gold.edus}
-        return ((edu.score, edu.start_char in starts) for edu in predicted.edus)
-    if task == CONNECTIVES:
-        spans = {(span.start_char, span.end_char) for span in gold.connectives}
-        return ((s.score, (s.start_char, s.end_char) in spans) for s in predicted.connectives)
-    pairs = zip(join_same_units(gold.relations), predicted.relations, strict=True)
-    return ((theirs.score, theirs.label == ours.label) for ours, theirs in pairs)
+def _judged(
+    gold: Document, predicted: Document, task: str
+) -> Iterator[tuple[str, float | None, bool]]:
+    """The curve and the score of each prediction, and whether it is right."""
+    ours, theirs = Places(gold), Places(predicted)
+    if task == RELATIONS:
+        for row, guess in zip(join_same_units(gold.relations), predicted.relations, strict=True):
+            yield task, guess.score, guess.label == row.label
+    elif task == TREE:
+        known = links_by_place(gold)
+        # Without a tree, a link has the score of its relation.
+        for place, link in links_by_place(predicted).items() if predicted.tree else ():
+            yield LINKS, link.score, place in known
+        parts = {ours(gold.edus[part])[0] for part in later_parts(gold)}
+        for link in filter(is_link, predicted.relations):
+            yield SAME_UNIT, link.score, theirs(link.source[0])[0] in parts
+    elif task == TRANSITIONS:
+        pairs = paired_transitions(gold, predicted)
+        yield from ((task, b.score, is_right(a, b)) for a, b in pairs if b)
+    elif task == CAUSES:
+        causes = zip(predicted.causes or (), matched_causes(gold, predicted), strict=True)
+        yield from ((task, cause.score, right) for cause, right in causes)
+    else:
+        edges = 1 if task == SEGMENTATION else 2  # a unit is known by its start
+        spans = {ours(span)[:edges] for span in spans_of(gold, task)}
+        yield from ((task, s.score, theirs(s)[:edges] in spans) for s in spans_of(predicted, task))
 
 
 def curves_of(tasks: Sequence[str]) -> list[str]:
@@ -193,9 +175,8 @@ def fit_calibration(
     tasks: Sequence[str],
 ) -> tuple[dict[str, list[float]], dict[str, float]]:
     """Each task's curve, and the calibration errors without and with it."""
-    found = outcomes(gold, predicted) if predicted else {}
-    found = {task: found[task] for task in found if task in tasks}
-    whole = parse_outcomes(gold, parses) if parses else {}
+    found = outcomes(gold, predicted, [task for task in TASKS if task in tasks])
+    whole = outcomes(gold, parses, [TREE, TRANSITIONS, CAUSES])
     found |= {curve: whole[curve] for curve in curves_of(tasks) if curve in whole}
     curves, errors = {}, {}
     for task, (scores, right) in found.items():
