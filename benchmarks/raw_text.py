@@ -30,9 +30,3 @@ def items(documents, task):
     for number, document in enumerate(documents):
         for place in map(Places(document), spans_of(document, task)):
             yield number, place[0] if task == "segmentation" else place
-
-
-def raw_outcomes(gold, parsed, task):
-    """Each span's score, and whether it is right."""
-    right, spans = set(items(gold, task)), [s for d in parsed for s in spans_of(d, task)]
-    return [(s.score, item in right) for s, item in zip(spans, items(parsed, task), strict=True)]

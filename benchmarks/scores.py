@@ -16,19 +16,22 @@ from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
-from statistics import fmean
 
 import torch
-from raw_text import plain_text, raw_f1, raw_outcomes
+from raw_text import plain_text, raw_f1
 from results import add_options, read_options, report
 
 import hf_disrpt
 from hf_disrpt.cli.predict import predict_file
+from hf_disrpt.core.labels import RELATION_LABELS
+from hf_disrpt.core.trees import join_same_units
 from hf_disrpt.corpora.registry import has_trees
 from hf_disrpt.corpora.sources import find_sources
 from hf_disrpt.corpora.supplements.table import read_pairs
 from hf_disrpt.metrics.documents import attachment_scores
 from hf_disrpt.models.layers.calibration import calibration_error
+from hf_disrpt.training.evaluation import outcomes
+from hf_disrpt.training.examples import trainable_documents
 
 GDTB = "eng.pdtb.gum"
 INPUTS = ("conllu", "tok", "raw")
@@ -49,7 +52,9 @@ class Scorer:
         self.gold, self.raw = cache(self._gold), cache(self._raw)
 
     def _gold(self, name):
-        return [d for d in hf_disrpt.read_corpus(name, self.split, data=self.data) if not d.masked]
+        """With the 17 relation labels, which a few files of the May 2025 sample lack."""
+        documents = hf_disrpt.read_corpus(name, self.split, data=self.data)
+        return trainable_documents([d for d in documents if not d.masked], RELATION_LABELS)
 
     def _raw(self, name):
         return self.parse([plain_text(document) for document in self.gold(name)])
@@ -59,9 +64,6 @@ class Scorer:
             predict_file(lambda _: self.parse, path, Path(folder, path.name), corpus=corpus)
             scores = hf_disrpt.score(path, Path(folder, path.name), skip_masked=True)
         return 100 * scores.get("f_score", scores.get("labels_accuracy"))
-
-    def pair_score(self, pairs, corpus):
-        return 100 * fmean(right for _, right in self.relation_outcomes(pairs, corpus))
 
     def final_pairs(self, name):
         try:
@@ -74,36 +76,38 @@ class Scorer:
         pairs = self.final_pairs(source.name) if task == "relations" else None
         row = {"corpus": source.name}
         # A treebank that marks no sentences has no .conllu file.
-        kinds = [k if self.split in source.files(k) else "tok" for k in kinds]
+        kinds = [k if k == "rels" or source.file(self.split, k) else "tok" for k in kinds]
         for kind, (suffix, hint) in product(dict.fromkeys(kinds), hints.items()):
             if hint and source.name not in self.parse.model.config.corpora:
                 score = row[f".{kind}"]  # it had no hint there either
             elif pairs:
-                score = self.pair_score(pairs, hint)
+                score = 100 * self.relation_outcomes(pairs, hint)[1].double().mean().item()
             else:
-                score = self.file_score(source.files(kind)[self.split], hint)
+                score = self.file_score(source.file(self.split, kind), hint)
             row[f".{kind}{suffix}"] = score
         if not self.reads_raw:
             return row
         gold = self.gold(source.name)
         if task != "relations":
-            self.outcomes[task] += raw_outcomes(gold, self.raw(source.name), task)
+            self.outcomes[task] += outcomes(gold, self.raw(source.name), [task]).values()
         elif "tok" in self.inputs:  # which is the same pass
             plain = [replace(document, sentences=None) for document in gold]
-            self.outcomes[task] += self.relation_outcomes(plain, "none")
+            self.outcomes[task].append(self.relation_outcomes(plain, "none"))
         # Only trees can be compared with a parse.
         if task != "relations" or has_trees(source.name):
             row["raw text"] = 100 * raw_f1(gold, self.raw(source.name), task)
         return row
 
     def relation_outcomes(self, gold, corpus):
+        gold = [replace(d, relations=join_same_units(d.relations), tree=None) for d in gold]
         labelled = list(self.parse.predict_layer(gold, "relations", corpus))
-        ours, theirs = ([r for d in side for r in d.relations] for side in (gold, labelled))
-        return [(b.score, a.label == b.label) for a, b in zip(ours, theirs, strict=True)]
+        return outcomes(gold, labelled, ["relations"])["relations"]
 
     def print_task(self, sources, title):
         task, kinds = TABLES[title]
         kinds = [kind for kind in kinds if kind in (*self.inputs, "rels")]
+        if task == "relations":
+            sources = [s for s in sources if s.file(self.split, "rels") or self.final_pairs(s.name)]
         if rows := [self.row(s, task, kinds) for s in sources if task in s.known.tasks]:
             report(self.options, title, rows)
 
@@ -140,8 +144,8 @@ class Scorer:
 
     def print_calibration(self):
         rows = []
-        for task, outcomes in self.outcomes.items():
-            scores, right = (torch.tensor(column) for column in zip(*outcomes, strict=True))
+        for task, corpora in self.outcomes.items():
+            scores, right = map(torch.cat, zip(*corpora, strict=True))
             figures = scores.mean().item(), right.float().mean().item()
             figures += (calibration_error(scores, right),)
             rows.append([task, len(scores), *(100 * figure for figure in figures)])
@@ -162,7 +166,7 @@ def main():
     parse = hf_disrpt.load(options.model, dtype="float32")
     scorer = Scorer(parse, options)
     sources = find_sources(options.corpus or [], 2025, options.data)
-    sources = [s for s in sources if options.split in s.files("tok") and scorer.gold(s.name)]
+    sources = [s for s in sources if s.file(options.split, "tok") and scorer.gold(s.name)]
     knows = scorer.parse.model.config.knows
     for title, (task, _) in TABLES.items():
         if knows(task):
