@@ -1,6 +1,7 @@
 """Scores of predicted documents against gold ones, aligned by position as the official scorer's."""
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, compress, pairwise
 
@@ -116,16 +117,13 @@ def _score_relations(
             message = f"{label!r} and gold's {relation.label!r} differ only in case or spacing"
             warnings.warn(f"{message}. The official scorer counts that as wrong.", stacklevel=2)
             break
-    by_type: dict[str, list[bool]] = {}
-    for relation, label in pairs:
-        if kind := type_of(relation):
-            by_type.setdefault(kind, []).append(relation.label == label)
-    types = {
-        kind: {"accuracy": ratio(sum(hits), len(hits)), "gold_count": len(hits)}
-        for kind, hits in sorted(by_type.items())
-    }
+    kinds = Counter(type_of(relation) for relation, _ in pairs)
+    hits = Counter(type_of(relation) for relation, label in pairs if relation.label == label)
     scores = relation_scores([r.label for r, _ in pairs], [label for _, label in pairs])
-    scores["types"] = types
+    scores["types"] = {
+        kind: {"accuracy": hits[kind] / kinds[kind], "gold_count": kinds[kind]}
+        for kind in sorted(filter(None, kinds))
+    }
     if options.by_document:
         scores["by_document"] = _accuracy_by_document(rows)
     if options.mistakes:

@@ -93,7 +93,7 @@ def _scores(counts: Sequence[_Counts]) -> Scores:
 
 
 def _compare(
-    items: Iterable[tuple[Sequence[tuple], Sequence[tuple]]], measures: Mapping[str, Sequence[int]]
+    items: Iterable[Sequence[Sequence[tuple]]], measures: Mapping[str, Sequence[int]]
 ) -> list[_Counts]:
     """`items` has each document's gold and predicted ones. A measure names the parts to compare."""
     counts = []
@@ -115,11 +115,8 @@ def _tree_counts(pairs: Pairs, options: Options) -> tuple[list[_Counts], Scores]
     # cannot be held to GUM's classes.
     is_gum = options.gum_classes and all(map(_follows_gum, zip(*trees, strict=True)))
     items = [
-        (
-            list(_constituents(ours, Places(g), is_gum)),
-            list(_constituents(theirs, Places(p), is_gum)),
-        )
-        for (g, p), (ours, theirs) in zip(pairs, trees, strict=True)
+        [list(_constituents(tree, Places(d), is_gum)) for d, tree in zip(*both, strict=True)]
+        for both in zip(pairs, trees, strict=True)
     ]
     measures = {"span": [0], "nuclearity": [0, 1], "relation": [0, 2], "full": [0, 1, 2]}
     more = _tree_mistakes(pairs, items) if options.mistakes else {}
@@ -216,7 +213,7 @@ def _sentence_counts(pairs: Pairs) -> list[_Counts]:
     """A sentence is known by where it starts. The first of a document counts, as a unit does."""
     _check_layer(pairs, SENTENCES)
     items = ([list(map(Places(d), d.sentences or ())) for d in pair] for pair in pairs)
-    return _compare(((ours, theirs) for ours, theirs in items), {"f_score": [0]})
+    return _compare(items, {"f_score": [0]})
 
 
 def _argument_counts(pairs: Pairs) -> list[_Counts]:
