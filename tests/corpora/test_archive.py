@@ -57,9 +57,9 @@ def test_the_official_scorer_agrees(archive, tmp_path):
 
 
 def test_gum_has_the_known_number_of_attachments(archive):
-    documents = [doc for doc in read_corpus("eng.erst.gum", "test", data=archive) if not doc.masked]
+    documents = [doc for doc in read_corpus("eng.erst.gum", "dev", data=archive) if not doc.masked]
     scores = attachment_scores(documents, documents)
-    assert (scores["count"], round(100 * scores["baseline"], 1)) == (3286, 38.8)
+    assert (scores["count"], round(100 * scores["baseline"], 1)) == (3399, 42.1)
 
 
 def test_gum_has_its_published_size(archive):
