@@ -7,7 +7,7 @@ backbone_kwargs:  # all for speed on a CPU
   attn_implementation: eager
   attention_probs_dropout_prob: 0.0
   hidden_dropout_prob: 0.0
-processor: {window: 256, overlap: 24}  # attention costs less, and dev loses nothing
+processor: {window: 256, overlap: 24}  # attention costs less in short windows
 
 corpora:  # how often each is seen in an epoch; annotations of one text share an encoder pass
   ces.rst.crdt: 2
