@@ -9,7 +9,7 @@ import pytest
 from huggingface_hub import HfApi, ModelCard
 from loopback_hub import TOKEN, Hub
 from samples import CONNECTIVES, ROOT, TREES, save, stories, word, write_corpora
-from tiny import QUIET, build_classifier, build_tagger
+from tiny import QUIET, build_classifier, build_parser, build_tagger, trainer_for
 from transformers import AutoModel, AutoProcessor
 
 import hf_disrpt
@@ -154,6 +154,19 @@ def test_the_trainer_pushes_the_terms_with_the_first_weights(source, hub, tmp_pa
     save(tmp_path / "out/README.md", "My card")
     trainer.push_to_hub()
     assert files["README.md"] == b"My card"
+
+
+def test_the_trainer_pushes_neither_the_token_nor_the_texts(backbone, hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("transformers.trainer.hf_api", lambda: HfApi(hub.url))
+    push = {"push_to_hub": True, "hub_model_id": "someone/out", "hub_token": TOKEN}
+    options = {"train_only": ["segmentation"], "max_steps": 1, **push}
+    trainer = trainer_for(*build_parser(backbone), tmp_path, stories(TREES), **options)
+    trainer.train()
+    trainer.push_to_hub()
+    files = hub.repos["model", "someone/out"]
+    assert trainer.args.hub_token == TOKEN and list(tmp_path.glob("*word-states/*/*"))
+    assert "training_args.bin" in files and not any("word-states" in name for name in files)
+    assert not any(TOKEN.encode() in data for data in files.values())
 
 
 def test_restored_reddit_text_is_not_shared(tmp_path):

@@ -162,7 +162,7 @@ def test_new_heads_learn_from_stored_word_vectors_and_leave_the_rest(backbone, t
     scores = trainer.evaluate() | trainer.calibrate()
     hook.remove()
     assert all(scores[f"eval_{task}"] > 0.9 for task in tasks), scores
-    assert len(passes) <= 2 * len(list(tmp_path.glob("word-states/*/*"))) == 24
+    assert len(passes) <= 2 * len(list(tmp_path.glob("_word-states/*/*"))) == 24
     assert all(torch.equal(weight, model.state_dict()[name]) for name, weight in before.items())
     assert model.config.calibration == curves | {"links": model.config.calibration["links"]}
 

@@ -113,6 +113,11 @@ def test_the_curriculum_weighs_and_logs_hard_and_easy_rows(trainer):
         assert curriculum.state.log_history[0][name] == pytest.approx(alone, rel=1e-4)
 
 
+def test_a_saved_model_does_not_hold_the_token(trainer, tmp_path):
+    trainer(ROWS, hub_token="hf_invented").save_model(tmp_path / "saved")
+    assert b"hf_invented" not in (tmp_path / "saved/training_args.bin").read_bytes()
+
+
 def test_replay_and_order(trainer):
     rows = [{"input_ids": [5, 6 + n], "hard": n % 4 == 0} for n in range(16)]
     options = {"replay_ratio": 0.5, "order": "easy_to_hard"}

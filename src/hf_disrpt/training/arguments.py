@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field
+from types import NoneType
 from typing import Self
 
 from transformers import TrainingArguments
@@ -79,3 +80,13 @@ class DiscourseTrainingArguments(TrainingArguments):
             extended.metric_for_best_model = None
         extended._settle()
         return extended
+
+
+class _Unsaved(str):
+    def __reduce__(self) -> tuple[type, tuple]:
+        return NoneType, ()
+
+
+def keep_token_out_of_files(args: TrainingArguments) -> None:
+    """A `Trainer` pickles its arguments beside the weights, and pushes that file with them."""
+    args.hub_token = args.hub_token and _Unsaved(args.hub_token)

@@ -22,7 +22,7 @@ from ..models.families import family_of
 from ..models.processing import DiscourseProcessor
 from ..models.terms import write_terms
 from .adapters import add_adapters, merged_adapters
-from .arguments import DiscourseTrainingArguments
+from .arguments import DiscourseTrainingArguments, keep_token_out_of_files
 from .compiling import CompiledLayers
 from .distilling import Teacher
 from .evaluation import curves_of, fit_calibration, measure
@@ -74,6 +74,7 @@ class DiscourseTrainer(Trainer):
         **kwargs: Any,
     ) -> None:
         args = DiscourseTrainingArguments.of(args)
+        keep_token_out_of_files(args)
         refuse_bundle(args.output_dir or ".")  # now, and not when the training is done
         self._predictor: Any = family_of(model).predictor
         model.refuse_fp16(args.fp16 or args.fp16_full_eval or args.mixed_precision == "fp16")

@@ -47,7 +47,8 @@ class StoredWordStates:
         for name, weight in model.state_dict().items():
             if name.partition(".")[0] in ("encoder", "layer_mix", "norm"):
                 digest.update(weight.flatten()[:4096].float().cpu().numpy().data)
-        self.folder = Path(output_dir or ".", "word-states", digest.hexdigest()[:16])
+        # A `Trainer` pushes all of its folder to the Hub, but for what starts with an underscore.
+        self.folder = Path(output_dir or ".", "_word-states", digest.hexdigest()[:16])
 
     def __call__(
         self, documents: Sequence[Document], *, corpora: Sequence[str] = (), training: bool = False

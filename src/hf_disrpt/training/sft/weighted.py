@@ -14,6 +14,7 @@ from trl import SFTConfig, SFTTrainer
 
 from ...models.layers.losses import IGNORED
 from ...storage.files import Record
+from ..arguments import keep_token_out_of_files
 
 
 class WeightedSFTTrainer(SFTTrainer):
@@ -54,6 +55,7 @@ class WeightedSFTTrainer(SFTTrainer):
             _refuse(getattr(args, option, None), option)
         _refuse(getattr(args, "loss_type", "nll") != "nll", "A loss_type other than nll")
         super().__init__(model, args, *others, **kwargs)
+        keep_token_out_of_files(self.args)
         _refuse(self.compute_loss_func, "compute_loss_func")
         parallel = self.accelerator.parallelism_config
         _refuse(parallel and (parallel.cp_enabled or parallel.sp_enabled), "Splitting sequences")
