@@ -205,6 +205,11 @@ def test_words_of_a_sentence_are_no_name_even_there(tmp_path):
             "A — Today at 0:01\nhi\nB — Today at 0:02\nho\nA — 0:03\nso",
             [("A", 60), ("B", 120), ("A", 180)],
         ),
+        ("Ann Lee  1:05\nHi.\nBen  1:02:10\nHo.", [("Ann Lee", 65), ("Ben", 3730)]),
+        (
+            "00:00:01 Speaker 1\nHi.\n00:00:05 Ben\nHo.\n00:01:09 Speaker 1\nSo.",
+            [("Speaker 1", 1), ("Ben", 5), ("Speaker 1", 69)],
+        ),
         ("[00:04] <ann> hi\n[23:30] <ben> ho", [("ann", 240), ("ben", 84600)]),
         ("1:00:01\t From  Ann : hi\n1:00:02\t From  Ann : ho", [("Ann", 3601), ("Ann", 3602)]),
         ("3/2/24, 0:01 - A: go\nBus 21:15\nok\n3/2/24, 0:02 - B: no", [("A", 60), ("B", 120)]),
@@ -212,3 +217,13 @@ def test_words_of_a_sentence_are_no_name_even_there(tmp_path):
 )
 def test_each_message_has_its_own_speaker_and_time(log, found):
     assert [(block.speaker, block.time) for block in by_rule(Document(log)).blocks] == found
+
+
+def test_the_titles_of_chapters_are_no_speakers():
+    assert by_rule(Document("00:00:00 Intro\nWe open.\n00:01:30 Boats\nThey float.")).blocks is None
+
+
+@pytest.mark.parametrize("times", [("0:00\n", "0:04\n"), ("[00:00.000 --> 00:04.000] ",) * 2])
+def test_the_times_of_plain_captions_are_left_out_of_a_summary(times):
+    document = by_rule(Document("{}We left the\n{}harbour early.".format(*times)))
+    assert str(document.summary(max_words=20)) == "We left the harbour early."

@@ -61,6 +61,12 @@ def test_headings_have_levels():
         ("> 2) It sank.12 Nobody swam.[^a]", "It sank . Nobody swam ."),
         ("Use `*args*` for 2 * 3 and snake_case", "Use ` * args * ` for 2 * 3 and snake_case"),
         ("* * *", "* * *"),
+        ("0:00\r\nwe left at\r\n1:00:03\r\n9:15 sharp", "we left at 9 : 15 sharp"),
+        (
+            "[01:00.000 --> 01:04.000]  We left\n[01:04.000 --> 01:08.500]  early.",
+            "We left early .",
+        ),
+        ("10:00\nWelcome\n10:30\nTea", "10 : 00 Welcome 10 : 30 Tea"),
     ],
 )
 def test_the_model_reads_no_markup(text, read):
@@ -88,6 +94,7 @@ def test_capitals_are_read_as_prose(given, read):
         ("Guest 2: hello", "2", ["Guest"]),
         ("It is in vol. 3 of it", "3", ["It"]),
         ("It was raining. 3 of us left", "3", ["It", "3"]),
+        ("0:00\nwe left the harbour in the morning because\n0:03\nit rained", None, ["0"]),
         ("See docs/intro now", "intro", ["See"]),
         ("Prices\nThey rose again in the spring of that year", None, ["Prices", "They"]),
     ],

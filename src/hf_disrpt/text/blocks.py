@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import regex
 
-from .chat import SPEAKER, message_heads
+from .chat import SPEAKER, caption_times, message_heads
 from .sentences import has_ended
 from .words import BLANK_LINE, CODE, Offsets, is_visible
 
@@ -146,9 +146,10 @@ def _block(text: str, first: Offsets, last: Offsets) -> Block:
 
 def early_breaks(text: str) -> list[int]:
     """Where a line starts although the one before it had room, as after a title."""
-    starts = []
-    for lines in _paragraphs(text):
-        width = max(end - start for start, end in lines)
+    starts, times = [], set(caption_times(text))
+    for paragraph in _paragraphs(text):
+        lines = [line for line in paragraph if line not in times]
+        width = max((end - start for start, end in lines), default=0)
         starts += [
             after
             for (start, end), (after, _) in pairwise(lines)
@@ -167,6 +168,7 @@ def markup_in(text: str, block: Block) -> list[Offsets]:
     own = text[block.start_char : block.end_char]
     found = [
         _MARKER.match(own).span(),
+        *caption_times(own),
         *(m for mark in _INLINE.finditer(own) for m in mark.spans("m")),
     ]
     found += [line for line in _lines(own)[-1:] if _RULE.fullmatch(own, *line)]

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import regex
 
+from .words import Offsets
+
 PARTICLES = r"(?: (?:d[aeiou]|de[lnr]|l[ae]|v[ao]n|al|bin))*"
 NAME = rf"[\[@]?\p{{L}}[\w.'’-]{{0,20}}(?:{PARTICLES} [\p{{Lu}}\d][\w.'’-]{{0,20}}){{0,2}}\]?"
 _DAY = (
@@ -37,7 +39,7 @@ _CONTACT = (
 _TITLE = rf"{NAME}(?:, {NAME})?(?: \([^()\r\n]{{1,20}}\)\]?| :\w{{1,30}}:| \p{{So}}{{1,4}})?"
 _HEAD = regex.compile(
     rf"(?<![^\r\n])[\u200e\u200f]?(?:{_TIME}(?:\h[-–])?\h{{1,9}}(?:(?P<contact>{_CONTACT})"
-    rf"|(?P<below>(?(bracket)|(?!)){_TITLE})(?<!\.)(?=\h*\r?\n(?![\[(]\d).))?"
+    rf"|(?P<below>(?(bracket)|(?<=:\d\d:\d\d\h+)){_TITLE})(?<!\.)(?=\h*\r?\n(?![\[(]\d).))?"
     r"|(?P<notice>===|\*\*\*|-!-|-->|<--) "
     rf"|(?P<speaker>{_TITLE})(?:,|:(?= \())?(?P<gap>\h{{1,9}}|\r?\n\h{{1,9}})(?:[-–—]\h)?{_TIME}"
     r"(?:(?(bracket):|(?!))|\h*(?=[\r\n])))"
@@ -45,6 +47,10 @@ _HEAD = regex.compile(
 # A telephone's contacts have names of any kind. Words in lower case are more likely a sentence's.
 WORDY = regex.compile(r" \p{Ll}.* \p{Ll}")
 _VERSE = regex.compile(r"\p{L}+ [1-9]\d?:\d\d")  # such as "John 3:16" and "Monday 10:30"
+# As Whisper prints them, and as YouTube shows them.
+CAPTION_TIME = regex.compile(
+    r"(?<![^\r\n])(?:\[?[\d:.,]{5,12} --> [\d:.,]{5,12}\]?|(?:\d\d?:){1,2}\d\d(?=\h*[\r\n]))"
+)
 _BRACKETED = regex.compile(r"^\[(.*)\]$")
 
 
@@ -65,13 +71,15 @@ def message_heads(text: str) -> list[Head]:
     below = [head["below"] for head in found if head["below"]]
     is_agenda = len({*below}) == len(below) and not any(map(_is_of_day, found))
     has_names_below = 10 * len(below) >= 9 * len(found) and not is_agenda
-    uses = Counter(head["speaker"] for head in found if head["speaker"])
+    uses = Counter([*(head["speaker"] for head in found if head["speaker"]), *below])
     is_marked = [any(head.group("date", "bracket", "nick")) for head in found]
     # A bare time also opens a verse or an item of an agenda, but then no name comes back.
     if not (sum(is_marked) > 1 or max(uses.values(), default=0) > 1 or _are_titles(found)):
         return []
     clocks = [list(map(int, head.captures("clock"))) for head in found if head["clock"]]
-    is_recording = max(clocks)[0] > 23 or (clocks[0][0] == 0 and not any(map(_is_of_day, found)))
+    # A recording starts in its first minute, or shows hours only once it has some.
+    runs_up = clocks[0][0] == 0 or len(clocks[0]) < len(clocks[-1])
+    is_recording = max(clocks)[0] > 23 or (runs_up and not any(map(_is_of_day, found)))
     heads = []
     for head, marked in zip(found, is_marked, strict=True):
         name, end = head["speaker"], head.end()
@@ -85,6 +93,16 @@ def message_heads(text: str) -> list[Head]:
                 Head(head.start(), end, name and _BRACKETED.sub(r"\1", name.strip()), time)
             )
     return heads
+
+
+def caption_times(text: str) -> list[Offsets]:
+    """The times between the captions of a recording, whose sentences run on across them."""
+    found = list(CAPTION_TIME.finditer(text))
+    # An agenda has times on lines of their own too, but does not start at zero.
+    is_recording = len(found) > 1 and (
+        "-->" in found[0][0] or found[0][0].startswith(("0:", "00:"))
+    )
+    return [time.span() for time in found] if is_recording else []
 
 
 def _is_of_day(head: regex.Match) -> bool:

@@ -13,7 +13,7 @@ import regex
 
 from ..core.document import Document, Span, blocks_of
 from ..text.blocks import HEADING, PARAGRAPH, Block, markup_in, speaker_labels
-from ..text.chat import LEAD_IN, NAME
+from ..text.chat import CAPTION_TIME, LEAD_IN, NAME
 from ..text.sentences import SENTENCE_END, UNSPACED
 from ..text.words import CODE, Offsets
 
@@ -58,7 +58,8 @@ class Reading:
             own = slice(block.start_char, block.end_char)
             for start, end in markup_in(text, block):
                 is_marker = block.kind != PARAGRAPH and _LAYS_OUT.fullmatch(text, start, end)
-                if self.is_markdown or is_marker or text[start:end].isdigit():
+                is_number = text[start:end].isdigit() or CAPTION_TIME.match(text, start)
+                if self.is_markdown or is_marker or is_number:
                     marks[start:end] = b"\1" * (end - start)
                     if text.startswith("<br", start, end):
                         marks[start] = 3
