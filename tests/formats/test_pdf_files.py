@@ -45,6 +45,17 @@ def test_a_word_that_a_line_end_divides_is_joined(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("spacing", [3, 8])
+def test_the_letters_of_a_spaced_out_title_make_words(tmp_path, spacing):
+    title, canvas, x = "ANNUAL REPORT, a Review of 2024", Canvas(str(tmp_path / "a.pdf")), 72
+    for letter in title:  # one by one, as a browser draws them
+        canvas.drawString(x, 700, letter.strip())
+        x += canvas.stringWidth(letter) + spacing
+    canvas.drawString(72, 600, "A B C D E")
+    canvas.save()
+    assert read(tmp_path / "a.pdf")[0].text.split() == [*title.split(), *"ABCDE"]
+
+
 def test_scanned_pages_are_named(tmp_path):
     with pytest.raises(ValueError, match=r"a\.pdf has no text layer.*scanned"):
         read(draw(tmp_path / "a.pdf", None, None))

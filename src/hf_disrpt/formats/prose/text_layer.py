@@ -26,6 +26,7 @@ _SLANTED = -1  # as a watermark is
 _LONG = 200  # words, which no line of a web page has
 _INITIAL, _MAX_INITIALS = regex.compile(r"[\p{Pi}\"„]?\p{Lu}['’]?"), 20  # on a page
 _FIGURE = regex.compile(r"[\d−]")
+_SPACED_OUT = regex.compile(r"(?=.*(?:\p{L} ){3}\p{L})[^ =+](?: [^ =+])+")
 _ARABIC = regex.compile(r"[\p{Arabic}&&\p{L}]{2,}", regex.V1)
 _LIGATURE = regex.compile("[\ufb00-\ufb06]")
 _BOLD = regex.compile(rb"(?i)bold|black|-medi\b|cmbx")
@@ -119,10 +120,10 @@ class TextLayer:
             shown(w.found) if _FIGURE.search(w.found[0]) or w.style.size < size else w.found[0]
             for w in words
         ]
+        spacing = self._letter_spacing(words)
         for number, (before, word) in enumerate(pairwise(words)):
-            touches = (
-                abs(word.left - before.right) < 0.2 * size and word.style.size != before.style.size
-            )
+            may_touch = spacing or word.style.size != before.style.size
+            touches = may_touch and abs(word.left - before.right - spacing) < 0.2 * size
             texts[number] += "" if touches else " "
         fonts = [word.style.font for word in words if any(map(str.isalpha, word.found[0]))] or [b""]
         return Line(
@@ -138,6 +139,17 @@ class TextLayer:
             is_sideways=turn != self._turn,
             ends_in_space=words[-1].found.string.startswith(" ", words[-1].found.end()),
         )
+
+    def _letter_spacing(self, words: list[_Word]) -> float:
+        """In a spaced-out title, PDFium takes each letter for a word. Elsewhere this is 0."""
+        if not _SPACED_OUT.fullmatch(" ".join(word.found[0] for word in words)):
+            return 0
+        gaps = [
+            b.left - a.right
+            for a, b in pairwise(words)
+            if raw.FPDFText_IsGenerated(self.text, self._places[a.found.end()])
+        ]
+        return median(gaps) if 2 * len(gaps) >= len(words) else 0
 
     def _with_ligatures_turned(self, text: str) -> str:
         """PDFium turns right-to-left text round letter by letter, even within one glyph."""
