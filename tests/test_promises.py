@@ -107,7 +107,9 @@ def test_a_stored_parser_with_graphs_gives_the_stored_parse(stored, name, backen
     (expected,) = hf_disrpt.read(f"{name}.jsonl")
     parse = hf_disrpt.load(name, backend=backend, dtype="float32", device="cpu")
     found = parse(expected.text)
-    assert_alike([replace(found, causes=None)], [replace(expected, causes=None)])
+    # Decoding may weigh the heads anew, so a link's score is free. Its label and ends are not.
+    assert_alike([replace(found, causes=None)], [replace(expected, causes=None)], tolerance=1)
+    assert_alike(*([replace(d, causes=None, tree=None, relations=[])] for d in (found, expected)))
     # The rules that gather causes may get better, but the heads' scores stay.
     ours, theirs = ({c.signal: c.score for c in d.causes or ()} for d in (found, expected))
     assert bool(shared := ours.keys() & theirs) == bool(theirs)

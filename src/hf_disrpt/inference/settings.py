@@ -15,8 +15,7 @@ from ..core.tasks import (
 from ..corpora.registry import current_name
 
 DEFAULT_TREE_CORPUS = "eng.erst.gum"
-# For a parser whose recipe has fitted none. These were chosen on the dev data of the first `base`.
-SECOND_OPINIONS = {"split": 0.5, "nuclearity": 2.0, "label": 2.0}
+SECOND_OPINIONS = {"label": 1.0}  # for a parser whose recipe has fitted none; it suits `base`
 
 
 class Settings:

@@ -1,7 +1,6 @@
 """Choosing a parser's decoding weights on dev data, one after another."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from statistics import fmean
 
 from ..core.document import Document
@@ -11,11 +10,7 @@ from ..metrics.documents import score_documents
 from .evaluation import measure
 
 _BIASES = (0.0, 0.5, 1.0, 1.5, 2.0)
-_OPINIONS = {
-    "label": (0.0, 0.5, 1.0, 2.0),
-    "nuclearity": (0.0, 1.0, 2.0),
-    "split": (0.0, 0.25, 0.5),
-}
+_LABEL_WEIGHTS = (0.0, 0.5, 1.0, 2.0)
 _LEAST_GAIN = 0.001  # for which a larger weight is preferred
 
 
@@ -36,8 +31,8 @@ def fit_decoding(
         config.connective_bias = bias
         return fmean(score_documents(own, parse(own), CONNECTIVES)["f_score"] for own in corpora)
 
-    def trees(name: str, weight: float) -> float:
-        config.second_opinions[name] = weight
+    def trees(weight: float) -> float:
+        config.second_opinions = {"label": weight}
         return measure(with_trees, [], [TREE], parse(with_trees))[TREE]
 
     names = dict.fromkeys(document.corpus for document in gold if document.connectives)
@@ -46,7 +41,5 @@ def fit_decoding(
         config.connective_bias = choose("connective_bias", _BIASES, connectives)
     with_trees = [document for document in gold if document.tree and document.tree.children]
     if with_trees and config.knows(TREE):
-        config.second_opinions = dict.fromkeys(_OPINIONS, 0.0)
-        for name, values in _OPINIONS.items():
-            config.second_opinions[name] = choose(name, values, partial(trees, name))
+        config.second_opinions = {"label": choose("label", _LABEL_WEIGHTS, trees)}
     return tried

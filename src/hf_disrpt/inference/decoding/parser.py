@@ -49,7 +49,7 @@ from .trees import (
     second_opinion,
     trees_of,
 )
-from .units import Units, edu_units, pack_relations, pack_units, word_flags
+from .units import edu_units, pack_relations, pack_units, word_flags
 
 _STOPS = regex.compile(r"[\p{Terminal_Punctuation}--\p{ASCII}]+", regex.V1)
 
@@ -203,24 +203,20 @@ class ParserPredictor(Predictor):
         """Each document gets its tree, and that tree's links as its relations."""
         config, classes = self.config, self._classes
         edus = pack_units(documents, list(map(edu_units, documents)))
-        splits, scores, weights = list[Split](), list[float](), config.second_opinions
+        splits, scores, weight = list[Split](), list[float](), config.second_opinions["label"]
         if len(edus.documents) > len(documents):
             states = self._network.units(edus)
-            links = self._link_probabilities(states, edus)
             scorers = self._network.tree_scorers(states, edus, self._breaks(documents))
-            levels = best_splits(
-                next(scorers), [len(d.edus) for d in documents], links, weights["split"]
-            )
+            levels = best_splits(next(scorers), [len(d.edus) for d in documents])
             allowed = np.array([self._inventories[document.corpus] for document in documents])
-            splits, log_probs = classify(
-                next(scorers), classes, levels, allowed, links, weights["nuclearity"]
-            )
+            splits, log_probs = classify(next(scorers), classes, levels, allowed)
             by_label = self._label_log_probs(documents, splits)
             labelled = second_opinion(
-                classes, splits, log_probs, by_label, config.relation_labels, weights["label"]
+                classes, splits, log_probs, by_label, config.relation_labels, weight
             )
             attached = np.array([split.probability for split in splits])
             if config.knows(ATTACHMENT):
+                links = softmax(self._network.attach(states, edus)[0])
                 attached = np.sqrt(attached * link_probabilities(links, self._links(splits)))
             curves = [config.calibration.get(LINKS)] * 2
             curves[1] = config.calibration.get(SAME_UNIT, curves[0])
@@ -260,12 +256,6 @@ class ParserPredictor(Predictor):
             packed = pack_relations(documents, list(map(join_same_units, links)), parsed=True)
             found[[row for own in rows for row in own]] = log_softmax(self._network.relate(*packed))
         return found
-
-    def _link_probabilities(self, states: np.ndarray, edus: Units) -> np.ndarray:
-        """What the attachment head makes of each unit's head. Zeros, if untrained, sway nothing."""
-        if not self.config.knows(ATTACHMENT):
-            return np.zeros((len(states), 1), np.float32)
-        return softmax(self._network.attach(states, edus)[0])
 
     def predict_layers(self) -> list[tuple[Document, Document]]:
         layers = zip(self.parse(), self.edus(), self._gold_relations(), strict=True)

@@ -41,17 +41,6 @@ def link_probabilities(links: np.ndarray, pairs: Sequence[tuple[int, int]]) -> n
     return links[unit, column].clip(min=1e-3)
 
 
-def _crossings(links: np.ndarray) -> np.ndarray:
-    """For each unit, how many links are expected to cross its start. Only one crosses a split."""
-    units = np.arange(len(links))[:, None]
-    heads = (units + np.arange(links.shape[1]) - links.shape[1] // 2).clip(0, len(links) - 1)
-    opened, closed = (
-        np.bincount(edge(units, heads).ravel() + 1, links.ravel(), len(links) + 1)
-        for edge in (np.minimum, np.maximum)
-    )
-    return (opened - closed).cumsum()[:-1]
-
-
 def split_candidates(spans: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Where (spans, 2) starts and ends can split.
 
@@ -67,20 +56,14 @@ def split_candidates(spans: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
     return first, exists, np.stack([start[span], first[span] + step, end[span]], -1)
 
 
-def best_splits(
-    scorer: Scorer, counts: Sequence[int], links: np.ndarray, weight: float
-) -> list[list[Split]]:
-    """The likeliest split of each document, then of each half, and so on: one list a level.
-
-    `weight` is that of the attachment head, whose `links` should not cross a split.
-    """
-    edges = list(pairwise([0, *accumulate(counts)]))
-    crossings, levels = np.concatenate([_crossings(links[a:b]) for a, b in edges]), []
+def best_splits(scorer: Scorer, counts: Sequence[int]) -> list[list[Split]]:
+    """The likeliest split of each document, then of each half, and so on: one list a level."""
+    edges, levels = pairwise([0, *accumulate(counts)]), []
     spans = [(a, b, n) for n, (a, b) in enumerate(edges) if b - a > 1]
     while spans:
         first, exists, places = split_candidates(np.array(spans)[:, :2])
         logits = np.full(exists.shape, -np.inf)
-        logits[exists] = scorer(places)[:, 0] - weight * crossings[places[:, 1]]
+        logits[exists] = scorer(places)[:, 0]
         best, scores = first + logits.argmax(-1), softmax(logits).max(-1)
         found = zip(spans, best.tolist(), scores.tolist(), strict=True)
         levels.append([Split(a, split, b, n, score) for (a, b, n), split, score in found])
@@ -90,32 +73,23 @@ def best_splits(
 
 
 def classify(
-    scorer: Scorer,
-    classes: Classes,
-    levels: Sequence[Sequence[Split]],
-    allowed: np.ndarray,
-    links: np.ndarray,
-    weight: float,
+    scorer: Scorer, classes: Classes, levels: Sequence[Sequence[Split]], allowed: np.ndarray
 ) -> tuple[list[Split], np.ndarray]:
     """Give each split its class and main units. `allowed` (documents, classes) has the inventories.
 
-    `weight` is that of the attachment head's `links` in choosing nuclearity. Returns the splits,
-    children first, and their (splits, classes) log-probabilities.
+    Returns the splits, children first, and their (splits, classes) log-probabilities.
     """
     main, rows = dict[tuple[int, int], int](), []
-    is_sn = np.array([kind == "SN" for kind, _, _ in classes])
     for level in reversed(levels):
         for s in level:
             s.left_head = main.get((s.start, s.split), s.start)
             s.right_head = main.get((s.split, s.end), s.split)
         places = [[s.start, s.split, s.end, s.left_head, s.right_head] for s in level]
-        forward = link_probabilities(links, [(s.left_head, s.right_head) for s in level])
-        back = link_probabilities(links, [(s.right_head, s.left_head) for s in level])
-        logits = scorer(np.array(places)) + weight * np.log(forward / back)[:, None] * is_sn
+        logits = scorer(np.array(places))
         rows.append(log_softmax(np.where(allowed[[s.document for s in level]], logits, -np.inf)))
         for s, best in zip(level, rows[-1].argmax(-1).tolist(), strict=True):
             s.best = best
-            main[s.start, s.end] = s.right_head if is_sn[best] else s.left_head
+            main[s.start, s.end] = s.right_head if classes[best][0] == "SN" else s.left_head
     return [s for level in reversed(levels) for s in level], np.concatenate(rows)
 
 

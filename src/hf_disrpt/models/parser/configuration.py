@@ -40,8 +40,8 @@ class EncoderForDiscourseParsingConfig(ParserSettings, DiscourseConfig):
         head_dropout: Dropout in the heads.
         max_head_distance: How many units away, on either side, a unit looks for its head.
         connective_bias: Added to the logits of connectives when decoding. More finds more.
-        second_opinions: The weight, beside the tree head's, of the attachment head in choosing a
-            "split" and its "nuclearity", and of the relation head in choosing a "label".
+        second_opinions: The weight, beside the tree head's, of the relation head in choosing a
+            node's "label".
         loss_weights: The weight of each head's loss. A head that is left out keeps its default.
         whole_parse: Add heads for sentences and, given the next two, for trees and arguments.
         tree_labels: For each corpus, the classes of its nodes, as in "NS|causal|causal-cause".
