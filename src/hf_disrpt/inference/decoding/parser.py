@@ -46,6 +46,7 @@ from .trees import (
     best_splits,
     classify,
     link_probabilities,
+    links_of,
     second_opinion,
     trees_of,
 )
@@ -217,7 +218,7 @@ class ParserPredictor(Predictor):
             attached = np.array([split.probability for split in splits])
             if config.knows(ATTACHMENT):
                 links = softmax(self._network.attach(states, edus)[0])
-                attached = np.sqrt(attached * link_probabilities(links, self._links(splits)))
+                attached = np.sqrt(attached * link_probabilities(links, links_of(splits, classes)))
             curves = [config.calibration.get(LINKS)] * 2
             curves[1] = config.calibration.get(SAME_UNIT, curves[0])
             is_part = [classes[split.best][1] == SAME_UNIT for split in splits]
@@ -231,14 +232,6 @@ class ParserPredictor(Predictor):
             document._classes = list(compress(classes, self._inventories[document.corpus]))
             document.relations = links_from_tree(document)
 
-    def _links(self, splits: Sequence[Split]) -> list[tuple[int, int]]:
-        """The dependent and the head of each split."""
-        pairs = ((s, self._classes[s.best][0] == "SN") for s in splits)
-        return [
-            (s.left_head, s.right_head) if is_sn else (s.right_head, s.left_head)
-            for s, is_sn in pairs
-        ]
-
     def _label_log_probs(
         self, documents: Sequence[Document], splits: Sequence[Split]
     ) -> np.ndarray:
@@ -246,7 +239,8 @@ class ParserPredictor(Predictor):
         found = np.zeros((len(splits), len(self.config.relation_labels)), np.float32)
         edus = [edu for document in documents for edu in document.edus]
         links, rows = [list[Relation]() for _ in documents], [list[int]() for _ in documents]
-        for row, (split, (unit, head)) in enumerate(zip(splits, self._links(splits), strict=True)):
+        pairs = links_of(splits, self._classes)
+        for row, (split, (unit, head)) in enumerate(zip(splits, pairs, strict=True)):
             is_part = self._classes[split.best][1] == SAME_UNIT
             links[split.document].append(
                 Relation((edus[unit],), (edus[head],), label=SAME_UNIT if is_part else "_")

@@ -93,6 +93,17 @@ def classify(
     return [s for level in reversed(levels) for s in level], np.concatenate(rows)
 
 
+def links_of(splits: Sequence[Split], classes: Classes) -> list[tuple[int, int]]:
+    """The dependent and the head of each split. All nuclei of a list hang on its first."""
+    links, lists = [], dict[tuple[int, int, int], int]()
+    for s in reversed(splits):  # parents first
+        kind, head = classes[s.best][0], lists.get((s.start, s.end, s.best), s.left_head)
+        links.append((head, s.right_head) if kind == "SN" else (s.right_head, head))
+        if kind == "NN":
+            lists[s.split, s.end, s.best] = head
+    return links[::-1]
+
+
 def second_opinion(
     classes: Classes,
     splits: Sequence[Split],
