@@ -157,6 +157,19 @@ def nucleus_of(node: Node) -> Node:
     return next(child for child in node.children if child.nuclearity == NUCLEUS)
 
 
+def inner_nodes(tree: Node) -> list[Node]:
+    return [node for root in roots_of(tree) for node in root.walk() if node.children]
+
+
+def spelt_class(node: Node) -> tuple[str, str, str]:
+    """An inner node's nuclearity, label and fine label, as its file spells them."""
+    satellite = satellite_of(node)
+    kind = "NN" if satellite is None else "SN" if satellite is node.children[0] else "NS"
+    labelled = satellite or node.children[0]
+    label = labelled.label or "_"
+    return kind, label, labelled.fine_label or label
+
+
 def has_leaves(tree: Node, units: Sequence[_Placed]) -> bool:
     return list(map(_place, tree.leaves())) == list(map(_place, units))
 

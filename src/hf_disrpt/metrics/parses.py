@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..core.document import SAME_UNIT, Connective, Document, Relation, Span
 from ..core.labels import GUM_LABELS, label_of
-from ..core.nodes import Node, roots_of, satellite_of
+from ..core.nodes import Node, inner_nodes, spelt_class
 from ..core.tasks import ARGUMENTS, CAUSES, LINKS, SENTENCES, TRANSITIONS, TREE
 from ..core.trees import join_same_units, links_from_tree, tree_of
 from ..text.words import Offsets
@@ -175,11 +175,9 @@ def _follows_gum(trees: Iterable[Node | None]) -> bool:
 
 def _constituents(tree: Node | None, places: Places, is_gum: bool) -> Iterator[_Constituent]:
     """The place, nuclearity and class of each inner node. Several nuclei nest to the right."""
-    for node in (n for root in (roots_of(tree) if tree else ()) for n in root.walk() if n.children):
-        satellite = satellite_of(node)
-        labelled = satellite or node.children[0]
-        kind = "NN" if satellite is None else "SN" if satellite is node.children[0] else "NS"
-        name, fine = (labelled.label or "").lower(), (labelled.fine_label or "").lower()
+    for node in inner_nodes(tree) if tree else ():
+        kind, name, fine = spelt_class(node)
+        name, fine = name.lower(), fine.lower()
         if is_gum and fine in GUM_LABELS and label_of(fine) == name != SAME_UNIT:
             name = fine.partition("-")[0]
         for child, after in pairwise(node.children):

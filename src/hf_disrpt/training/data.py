@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain, product
 from pathlib import Path
 
-from ..core.document import Document, PartlyLabelled
+from ..core.document import Document
 from ..corpora.records import TREEBANK_KINDS
 from ..corpora.registry import current_name
 from ..corpora.sources import check_kind, find_source, read_split
@@ -51,18 +51,12 @@ def read_documents(recipe: Recipe, corpus: str, split: str) -> list[Document]:
         if not (data := recipe.data or os.environ.get("DISRPT_DATA")):
             raise ValueError(f"{corpus} is never downloaded. Name its folder with data=.")
         folder = Path(data).expanduser()
-        documents = _pairs(name, folder, split) if kind else SUPPLEMENTS[name](folder, split)
+        documents = read_pairs(name, folder, split) if kind else SUPPLEMENTS[name](folder, split)
     else:
         documents = _from_corpus(recipe, name, kind, split)
     if corpus in recipe.hints or corpus in SUPPLEMENTS:
         documents = [replace(document, corpus=hint_of(recipe, corpus)) for document in documents]
     return documents
-
-
-def _pairs(name: str, folder: Path, split: str) -> list[Document]:
-    """Their words are left open, or in a corpus of connectives they would count as having none."""
-    documents = read_pairs(name, folder, split)
-    return [PartlyLabelled(**vars(d), unknown=[d.span(0, len(d.text))]) for d in documents]
 
 
 def _chosen(recipe: Recipe, corpus: str, documents: list[Document]) -> list[Document]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ...core.document import Document
+from ...core.document import Document, PartlyLabelled
 from ..treebanks.json_collections import read_discoexplorer
 from ..treebanks.layouts import split_of
 from .causes import read_because, read_causal_news, read_semeval
@@ -39,6 +39,9 @@ SUPPLEMENTS: dict[str, Callable[[Path, str], list[Document]]] = {
 def read_pairs(corpus: str, data: Path, split: str) -> list[Document]:
     """The relations of DISRPT's final release, from DiscoExplorer's copy of a corpus."""
     documents = read_discoexplorer(_find(data, f"{corpus}.json"))
-    for document in documents:
-        document.corpus, document.edus = corpus, []
-    return [document for document in documents if split_of(corpus, str(document.id)) == split]
+    # The words are left open, or in a corpus of connectives they would count as having none.
+    return [
+        PartlyLabelled(**vars(d) | {"corpus": corpus, "edus": []}, unknown=[d.span(0, len(d.text))])
+        for d in documents
+        if split_of(corpus, str(d.id)) == split
+    ]

@@ -18,6 +18,7 @@ from .units import Units
 
 # The least size of each bucket but the first. There are three to every two doublings.
 _SIZES = [math.ceil(2 ** (bucket / 1.5) - 1) for bucket in range(1, BUCKETS)]
+_RULED_OUT = -1e4
 
 
 class Halves(nn.Module):
@@ -126,9 +127,8 @@ class TreeHead(nn.Module):
         shared = (found.index_select(1, places.new_tensor(columns)) for columns in (kinds, labels))
         first, last = (layout[:, -1].take(n) for n in (places[:, :1], places[:, 2:3] - 1))
         is_same = places.new_tensor([label == SAME_UNIT for _, label, _ in self.classes]) > 0
-        return sum(shared, found[:, -len(self.classes) :]).masked_fill(
-            (last > first) & is_same, -1e4
-        )
+        logits = sum(shared, found[:, -len(self.classes) :])
+        return logits.masked_fill((last > first) & is_same, _RULED_OUT)
 
     def losses(
         self, states: Tensor, layout: Tensor, trees: Units
@@ -142,7 +142,7 @@ class TreeHead(nn.Module):
         logits = self.classify(*tables(self.nodes), trees.nodes)
         log_probs = logits.masked_fill(~trees.allowed, -torch.inf).log_softmax(-1)
         # `classify` rules out a `same-unit` across paragraphs, which some gold trees have.
-        is_right = trees.right & (logits > -1e4)
+        is_right = trees.right & (logits > _RULED_OUT)
         known = is_right.any(1)
         right = log_probs[known].masked_fill(~is_right[known], -torch.inf).logsumexp(-1)
         losses = {"node": (-right.sum(), log_probs)}

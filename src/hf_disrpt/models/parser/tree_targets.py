@@ -10,7 +10,7 @@ import torch
 
 from ...core.document import SAME_UNIT, Document
 from ...core.labels import RELATION_LABELS
-from ...core.nodes import Node, nucleus_of, roots_of, satellite_of
+from ...core.nodes import Node, inner_nodes, nucleus_of, spelt_class
 from ...core.trees import checked_tree, tree_from_links
 from ...inference.decoding.trees import MAX_SPAN
 from ...storage.files import Record
@@ -34,26 +34,14 @@ def tree_to_learn(document: Document) -> Node | None:
     return None if problems else tree
 
 
-def _inner_nodes(tree: Node) -> list[Node]:
-    return [node for root in roots_of(tree) for node in root.walk() if node.children]
-
-
-def _spelt_class(node: Node) -> tuple[str, str, str]:
-    satellite = satellite_of(node)
-    kind = "NN" if satellite is None else "SN" if satellite is node.children[0] else "NS"
-    labelled = satellite or node.children[0]
-    label = labelled.label or "_"
-    return kind, label, labelled.fine_label or label
-
-
 def class_of(node: Node) -> tuple[str, str, str]:
-    kind, label, fine = _spelt_class(node)
+    kind, label, fine = spelt_class(node)
     return kind, label, label if label == SAME_UNIT else fine.lower()
 
 
 def classes_in(tree: Node) -> set[tuple[str, ...]]:
     """The classes of a tree's nodes, as its file spells them."""
-    return set(map(_spelt_class, _inner_nodes(tree)))
+    return set(map(spelt_class, inner_nodes(tree)))
 
 
 def labels_in(documents: Sequence[Document]) -> Record:
@@ -63,7 +51,7 @@ def labels_in(documents: Sequence[Document]) -> Record:
     for document in documents:
         if tree := tree_to_learn(document):
             own = counts.setdefault(document.corpus or "", Counter())
-            own.update(map(class_of, _inner_nodes(tree)))
+            own.update(map(class_of, inner_nodes(tree)))
         elif has_tree(document):
             missed[document.corpus or ""] += len(document.edus)
     # A corpus whose links seldom make a tree shows too few of its classes, so it gets another's.
@@ -137,7 +125,7 @@ def _binary_nodes(tree: Node | None, first: int) -> Iterator[tuple[list[int], tu
     """Each node's places and class, children first. Several nuclei nest to the right."""
     leaves = enumerate(tree.leaves() if tree else [], start=first)
     places = {id(leaf): (unit, unit + 1, unit) for unit, leaf in leaves}  # start, end, main unit
-    for node in reversed(_inner_nodes(tree) if tree else []):
+    for node in reversed(inner_nodes(tree) if tree else []):
         below = [places[id(child)] for child in node.children]
         end = below[-1][1]
         places[id(node)] = below[0][0], end, places[id(nucleus_of(node))][2]
