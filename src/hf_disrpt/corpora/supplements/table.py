@@ -39,9 +39,11 @@ SUPPLEMENTS: dict[str, Callable[[Path, str], list[Document]]] = {
 def read_pairs(corpus: str, data: Path, split: str) -> list[Document]:
     """The relations of DISRPT's final release, from DiscoExplorer's copy of a corpus."""
     documents = read_discoexplorer(_find(data, f"{corpus}.json"))
+    for document in documents:
+        document.corpus, document.edus = corpus, []
     # The words are left open, or in a corpus of connectives they would count as having none.
     return [
-        PartlyLabelled(**vars(d) | {"corpus": corpus, "edus": []}, unknown=[d.span(0, len(d.text))])
+        PartlyLabelled(**vars(d), unknown=[d.span(0, len(d.text))])
         for d in documents
         if split_of(corpus, str(d.id)) == split
     ]
