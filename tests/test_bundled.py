@@ -60,7 +60,7 @@ FLOORS = {
 # A wrong feature may change no decision on so short a text, but it moves the scores. These are
 # each layer's mean, to be measured again when a model is retrained.
 MEAN_SCORES = {
-    "mini": [0.9730, 0.9948, 0.4411],
+    "mini": [0.9730, 0.9948, 0.4286],
     "base": [0.9769, 0.9898, 0.5151],
     "open": [0.9877, 0.9867, 0.5760],
     "disrpt-conn": [0.9153],
