@@ -215,8 +215,10 @@ def test_words_of_a_sentence_are_no_name_even_there(tmp_path):
         ("3/2/24, 0:01 - A: go\nBus 21:15\nok\n3/2/24, 0:02 - B: no", [("A", 60), ("B", 120)]),
     ],
 )
-def test_each_message_has_its_own_speaker_and_time(log, found):
-    assert [(block.speaker, block.time) for block in by_rule(Document(log)).blocks] == found
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_each_message_has_its_own_speaker_and_time(log, found, end):
+    blocks = by_rule(Document(log.replace("\n", end))).blocks
+    assert [(block.speaker, block.time) for block in blocks] == found
 
 
 def test_the_titles_of_chapters_are_no_speakers():

@@ -1,5 +1,7 @@
 import pytest
 import turbohtml
+from hypothesis import given
+from hypothesis import strategies as st
 from prose_samples import by_rule
 
 from hf_disrpt import Cause, Document, read, render, to_table
@@ -95,3 +97,25 @@ def test_a_page_has_no_raw_markdown_outside_its_prose(tmp_path):
 def test_a_name_above_its_turn_is_shown_once():
     page = turbohtml.parse(render(by_rule(Document("Ann  0:03\nHi.\n\nBen  0:09\nHo."))))
     assert page.select(".text")[0].text.count("Ann") == 1
+
+
+LINES = [
+    *("# Fares {#fares}", "Times", "===", "", "", "> We left", "> because it rained.", "- Go"),
+    *("```", "x = 1;", "    # sum them up and then stop.", "| a | b |", "|-|-|", "It is late.\\"),
+    *("下雨", "Ann: Hi.", "00:00:01 Speaker 1", "Ben", "  10:02", "<h2>Boats</h2>"),
+]
+
+
+@pytest.mark.filterwarnings("ignore:.*a fence is never closed")
+@given(
+    st.lists(st.sampled_from(LINES), max_size=12), st.sampled_from([Document, markdown_document])
+)
+def test_line_ends_change_no_chunk_clean_text_or_page(lines, reader):
+    def results(end):
+        document = by_rule(reader(end.join(lines)))
+        chunks = [(chunk.text.split(), chunk.headings) for chunk in document.chunks(max_words=6)]
+        page = turbohtml.parse(render(document)).select(".text > *") if document.edus else []
+        shown = [(part.tag, part.text.split()) for part in page]
+        return chunks, Reading(document).clean(0, len(document.text)), shown
+
+    assert results("\n") == results("\r\n") == results("\r")

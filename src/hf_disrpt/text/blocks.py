@@ -27,7 +27,8 @@ _INLINE = regex.compile(
     r"|(?<![\w*])(?P<m>(?P<k>[*_])(?P=k){0,2}+|(?P<k>~)~)(?=[^\s*_])(?=[\s\S]{1,999}?(?P=k))"
     r"|(?<=[^\s*_])(?P<m>(?P<k>[*_])(?P=k){0,2}+|(?P<k>~)~)(?![\w*])(?<=(?P=k)[\s\S]{1,999}?(?P=k)++)"
     rf"|(?<={_EASTERN})(?P<m>\*\*)|(?P<m>\*\*)(?={_EASTERN})"
-    r"|(?P<m>\[![A-Z]{3,9}\]| \{#[\w-]{1,99}\}$|\\(?=\r?\n))|(?P<m><)https?://[^\s<>]{1,999}(?P<m>>)"
+    r"|(?P<m>\[![A-Z]{3,9}\]| \{#[\w-]{1,99}\}(?![^\r\n])|\\(?=\R))"
+    r"|(?P<m><)https?://[^\s<>]{1,999}(?P<m>>)"
     r"|(?P<m>!?\[)(?=[^\[\]]{0,300}\]\()"
     r"|(?P<m>\]\((?:[^()\s]|\([^()\s]{0,100}\)){0,2000}(?: \"[^\"]{0,300}\")?\))"
     # A link by reference, as in "[the ticket][t-1]", but not "[1][2]" or "a[i][j]".
@@ -35,10 +36,9 @@ _INLINE = regex.compile(
     r"|(?P<m>\]\[[\w -]{0,60}\])(?<=(?<!\w)\[\p{L}[^\[\]]{0,300}\]\[[\w -]{0,60}\])"
     r"|(?P<m></?(?:[abiqsu]|em|strong|su[bp]|br|span|mark|kbd|abbr|small|code|cite|del|ins|img)"
     r"(?: [^<>]{0,300})?/?>)"
-    r"|(?P<m>\[\^\w{1,20}\])|(?<=^[ >]{0,9})(?P<m>>)"
+    r"|(?P<m>\[\^\w{1,20}\])|(?<=(?<![^\r\n])[ >]{0,9})(?P<m>>)"
     # The number of a footnote, as in "It was signed in secret.7 Nobody knew."
-    r"|(?<=\p{Ll}{4}[.!?][\"”’)]?)(?P<m>\d{1,3}|[⁰¹²³⁴-⁹]+)(?=\s+[\p{Lu}\p{Pi}\"]|\s*\Z)",
-    regex.MULTILINE,
+    r"|(?<=\p{Ll}{4}[.!?][\"”’)]?)(?P<m>\d{1,3}|[⁰¹²³⁴-⁹]+)(?=\s+[\p{Lu}\p{Pi}\"]|\s*\Z)"
 )
 _WRAPPED = 120  # nobody wraps text at a greater width
 

@@ -39,9 +39,9 @@ _CONTACT = (
 _TITLE = rf"{NAME}(?:, {NAME})?(?: \([^()\r\n]{{1,20}}\)\]?| :\w{{1,30}}:| \p{{So}}{{1,4}})?"
 _HEAD = regex.compile(
     rf"(?<![^\r\n])[\u200e\u200f]?(?:{_TIME}(?:\h[-–])?\h{{1,9}}(?:(?P<contact>{_CONTACT})"
-    rf"|(?P<below>(?(bracket)|(?<=:\d\d:\d\d\h+)){_TITLE})(?<!\.)(?=\h*\r?\n(?![\[(]\d).))?"
+    rf"|(?P<below>(?(bracket)|(?<=:\d\d:\d\d\h+)){_TITLE})(?<!\.)(?=\h*\R(?![\[(]\d)[^\r\n]))?"
     r"|(?P<notice>===|\*\*\*|-!-|-->|<--) "
-    rf"|(?P<speaker>{_TITLE})(?:,|:(?= \())?(?P<gap>\h{{1,9}}|\r?\n\h{{1,9}})(?:[-–—]\h)?{_TIME}"
+    rf"|(?P<speaker>{_TITLE})(?:,|:(?= \())?(?P<gap>\h{{1,9}}|\R\h{{1,9}})(?:[-–—]\h)?{_TIME}"
     r"(?:(?(bracket):|(?!))|\h*(?=[\r\n])))"
 )
 # A telephone's contacts have names of any kind. Words in lower case are more likely a sentence's.

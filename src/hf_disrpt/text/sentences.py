@@ -14,8 +14,8 @@ _WORD = regex.compile(
     rf"|(?<![^\s\p{{Ps}}\p{{Pi}}\"'*¿¡])(?:(?!{UNSPACED.pattern})[\p{{L}}\p{{M}}'’-])++"
     r"(?![\w/\\=(]|\.\w)"
 )
-_CODE = regex.compile(r"[={}<>\\|_]|\w\(|\s--?\w|;\s*$", regex.MULTILINE)
-_COMMENT = regex.compile(r"^\s*(?:#|//|/\*|\$ )", regex.MULTILINE)
+_CODE = regex.compile(r"[={}<>\\|_]|\w\(|\s--?\w|;\h*(?![^\r\n])")
+_COMMENT = regex.compile(r"(?<![^\r\n])\h*(?:#|//|/\*|\$ )")
 # Ends that nothing else looks like. Most Latin marks are for the model to judge.
 _CERTAIN_END = regex.compile(
     r"""

@@ -37,7 +37,8 @@ _CELL_START, _CELL_END = regex.compile(r"(?r)(?:\S *\t|\|) *"), re.compile(r" *[
 
 class Reading:
     def __init__(self, document: Document) -> None:
-        self.document, self.text, self.blocks = document, document.text, blocks_of(document)
+        self.document, self.blocks = document, blocks_of(document)
+        self.text = re.sub(r"\r(?!\n)", "\n", document.text)  # the offsets stay as they are
 
     @cached_property
     def is_markdown(self) -> bool:
@@ -151,7 +152,7 @@ class Reading:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text))]
+        return [0, *(end.end() for end in re.finditer("\n", self.text))]
 
     def line(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
