@@ -26,6 +26,7 @@ CREDITS = {  # of what is no corpus of the registry
     "causes.because": "Dunietz, Levin and Carbonell, 2017",
     "causes.news": "Tan et al., 2022",
     "text.sentences": "Universal Dependencies",
+    "text.false_ends": "invented speech tags",
     "causes.semeval": "Hendrickx et al., 2010",
 }
 # An invented text, model-labelled: each unit, with its head and their relation. Connectives are
