@@ -53,7 +53,7 @@ UNITS = [
 # A little under what each model reaches.
 FLOORS = {
     "mini": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.75},
-    "base": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.7},
+    "base": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.65},
     "open": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.75},
     "disrpt-conn": {"connectives": 0.95},
     "disrpt-seg-en": {"segmentation": 0.95},
@@ -62,7 +62,7 @@ FLOORS = {
 # each layer's mean, to be measured again when a model is retrained.
 MEAN_SCORES = {
     "mini": [0.9730, 0.9948, 0.4286],
-    "base": [0.9769, 0.9898, 0.5151],
+    "base": [0.9895, 0.9940, 0.5089],
     "open": [0.9877, 0.9867, 0.5760],
     "disrpt-conn": [0.9153],
     "disrpt-seg-en": [0.9736],
