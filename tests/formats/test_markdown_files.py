@@ -146,3 +146,10 @@ def test_a_sentence_on_the_line_that_opens_a_note_is_parsed(tmp_path):
 def test_a_formula_that_opens_within_a_line_stays_in_its_paragraph(tmp_path):
     text = "Let $$\nx = 1\n$$\nbe given."
     assert texts(save(tmp_path / "a.md", text)) == [text]
+
+
+@pytest.mark.parametrize(
+    "text", ["```{warning}\nBack up first.\n```", "<td>\nBack up first.\n</td>"]
+)
+def test_a_short_sentence_before_a_line_end_is_prose(tmp_path, text):
+    assert texts(save(tmp_path / "a.md", text)) == ["Back up first."]

@@ -333,3 +333,30 @@ def test_a_link_that_is_drawn_last_stays_in_its_sentence(tmp_path):
         ("the ferry", 113, 700),
     ]
     assert texts(place(tmp_path / "a.pdf", page)) == ["We left as the ferry was late.", LEFT]
+
+
+def test_a_word_that_is_divided_twice_at_one_place_is_joined(tmp_path):
+    lines = ["We counted the boats in num-", "bers that grew, and those num-", "bers were right."]
+    assert texts(draw(tmp_path / "a.pdf", lines)) == [
+        "We counted the boats in numbers that grew, and those numbers were right."
+    ]
+
+
+def test_the_answers_in_a_form_are_read(tmp_path):
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    canvas.drawString(72, 720, "Why did you leave?")
+    canvas.acroForm.textfield(name="a", value=LEFT, x=72, y=660, width=300, height=20)
+    canvas.save()
+    assert texts(tmp_path / "a.pdf") == ["Why did you leave?", LEFT]
+
+
+def test_an_accent_that_is_drawn_apart_goes_onto_its_letter(tmp_path):
+    def after(text):
+        return 72 + stringWidth(text, "Helvetica", 11)
+
+    page = [("The cafe in Z", 72, 700), ("´", after("The caf") + 1, 700)]
+    page += [
+        ("¨", after("The cafe in Z") + 1, 700),
+        ("urich ran `ls`.", after("The cafe in Z"), 700),
+    ]
+    assert texts(place(tmp_path / "a.pdf", page)) == ["The café in Zürich ran `ls`."]

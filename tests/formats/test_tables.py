@@ -123,8 +123,13 @@ def test_a_line_break_outside_quotes_is_warned_of(tmp_path):
     ],
 )
 def test_the_further_headers_of_a_survey_are_not_answers(tmp_path, further):
-    rows = [["id", "Q1"], *further, ["a", "So"]]
-    assert pairs(save_table(tmp_path / "a.csv", rows), text_field="Q1") == [("a", "So")]
+    path = save_table(tmp_path / "a.csv", [["ResponseId", "Q1"], *further, ["a", "So"]])
+    assert pairs(path, text_field="Q1", id_field="ResponseId") == [("a", "So")]
+
+
+def test_a_value_that_a_survey_has_as_a_header_is_kept_in_another_table(tmp_path):
+    rows = [["field", "text"], ["Response ID", "Gone"], ["Date", "Fine"]]
+    assert pairs(save_table(tmp_path / "a.csv", rows)) == [(1, "Gone"), (2, "Fine")]
 
 
 @pytest.mark.parametrize(

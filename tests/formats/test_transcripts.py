@@ -1,8 +1,10 @@
 """Subtitles and chat logs as input."""
 
+import docx
 import pytest
 import turbohtml
 from prose_samples import by_rule, texts
+from reportlab.pdfgen.canvas import Canvas
 from samples import save
 
 from hf_disrpt import Document, read, render, write
@@ -229,3 +231,57 @@ def test_the_titles_of_chapters_are_no_speakers():
 def test_the_times_of_plain_captions_are_left_out_of_a_summary(times):
     document = by_rule(Document("{}We left the\n{}harbour early.".format(*times)))
     assert str(document.summary(max_words=20)) == "We left the harbour early."
+
+
+def save_messages(path, messages):
+    if path.suffix == ".docx":
+        word = docx.Document()
+        for message in messages:
+            word.add_paragraph(message)
+        word.save(path)
+    elif path.suffix == ".pdf":
+        canvas = Canvas(str(path))
+        for number, line in enumerate("\n".join(messages).splitlines()):
+            canvas.drawString(72, 700 - 14 * number, line)
+        canvas.save()
+    elif path.suffix == ".html":
+        save(path, "<p>" + "<p>".join(messages).replace("\n", "<br>"))
+    else:
+        save(path, "\n".join(messages))
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["txt", "md", "html", "docx", "pdf"])
+@pytest.mark.parametrize(
+    "head", ["3/2/24, 00:00:0{1} - {0}: ", "[00:00:0{1}] {0}: ", "{0} (00:0{1}): ", "{0} 0:0{1}\n"]
+)
+def test_a_log_has_the_same_messages_in_every_format(tmp_path, suffix, head):
+    said = [("Ann", 3, "are you home yet"), ("Ben", 5, LEFT), ("Ann", 9, "ok")]
+    messages = [head.format(name, time) + text for name, time, text in said]
+    (document,) = read(path := save_messages(tmp_path / f"a.{suffix}", messages))
+    found = zip(document.blocks, texts(path), strict=True)
+    assert [(block.speaker, block.time, text) for block, text in found] == said
+    assert document.text.split() == " ".join(messages).split()
+
+
+def test_a_log_that_an_article_quotes_gives_it_no_speakers(tmp_path):
+    log = "[00:05] Ann: We left.\n[00:09] Ben: Why?"
+    for parts in [[log, *[LEFT] * 12], [f"```\n{log}\n```", LEFT]]:
+        (document,) = read(save(tmp_path / "a.md", "\n\n".join(parts)))
+        assert {block.speaker for block in document.blocks} == {None}
+
+
+@pytest.mark.parametrize(
+    ("cues", "said"),
+    [
+        (["[Ann] We left.", "[Ben] Why?", "[Ann] So."], ["We left.", "Why?", "So."]),
+        (
+            ["We left.", "[thunder] It rained", "on [most of] Oslo."],
+            ["We left.", "It rained on [most of] Oslo."],
+        ),
+        (["We left.", "[She] stayed."], ["We left. [She] stayed."]),
+    ],
+)
+def test_a_name_or_sound_in_brackets_before_a_sentence_is_not_parsed(tmp_path, cues, said):
+    timed = (f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{cue}\n" for n, cue in enumerate(cues))
+    assert texts(save(tmp_path / "a.srt", "\n".join(timed))) == said

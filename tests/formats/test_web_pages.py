@@ -230,8 +230,15 @@ POWER = "<math><msup><mn>10</mn><mn>6</mn></msup></math>"
         ('b<img style="display:block"> <i class="sr-only md:not-sr-only">c</i>', "b c"),
         ("<svg><desc>No</desc><text>b</text><text>cde</text></svg>", "b cde"),
         (f"<x-y>c<template shadowrootmode=open>{SHADOW}</template></x-y>", "b c"),
+        ('<i style="-webkit-backface-visibility: hidden">b</i>', "b"),
+        ('<i style="visibility:hidden"><b style="visibility:visible">b</b></i>', "b"),
+        ('<i style="visibility:hidden">b</i>c', "c"),
+        (
+            "rain<sup>a</sup> Lee<sup>b,c</sup> 1<sup>o</sup> x<sup>1,2</sup>",
+            "rainª Lee^b,c 1º x¹,²",
+        ),
     ],
-    ids=range(16),
+    ids=range(20),
 )
 def test_a_sentence_has_what_a_visitor_sees(tmp_path, inner, shown):
     assert texts(save(tmp_path / "a.html", f"<p>a {inner} z</p>")) == [f"a {shown} z"]

@@ -1,12 +1,13 @@
 """The paragraphs, headings and list items of a text, and the marks that only lay it out."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from itertools import pairwise
 
 import regex
 
-from .chat import SPEAKER, caption_times, message_heads
+from .chat import SPEAKER, Head, caption_times, message_heads
 from .sentences import has_ended
 from .words import BLANK_LINE, CODE, Offsets, is_visible
 
@@ -83,6 +84,26 @@ def message_blocks(text: str) -> list[Block] | None:
     return [
         _placed(b, part) for part in parts for b in _laid_out(text[part.start_char : part.end_char])
     ]
+
+
+def cut_at_messages(text: str, blocks: list[Block]) -> list[Block]:
+    """The same for a log whose blocks are known. One that a text only quotes is left as it is."""
+    edges = [edge for block in blocks for edge in (block.start_char, block.end_char)]
+    heads = [head for head in message_heads(text) if bisect_right(edges, head.start) % 2]
+    if 5 * len(heads) < len(blocks):
+        return blocks
+    heads = [Head(0, 0, None, None), *heads]
+    starts, messages = [*(head.start for head in heads), len(text)], []
+    for block in blocks:
+        first = bisect_right(starts, block.start_char) - 1
+        for number in range(first, bisect_left(starts, block.end_char)):
+            _, start, speaker, time = heads[number]
+            start, end = max(start, block.start_char), min(starts[number + 1], block.end_char)
+            if is_visible(own := text[start:end]):
+                start, end = end - len(own.lstrip()), start + len(own.rstrip())
+                place = replace(block, start_char=start, end_char=end)
+                messages.append(replace(place, speaker=speaker, time=time) if number else place)
+    return messages
 
 
 def _placed(block: Block, part: Block) -> Block:

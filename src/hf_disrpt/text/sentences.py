@@ -54,7 +54,7 @@ def certain_starts(text: str) -> list[int]:
 def holds_sentence(text: str) -> bool:
     """Whether a cell, say, is more than a label or a value. It may lack its full stop."""
     words = sum(1 for _ in zip(range(5), _WORD.finditer(text), strict=False))
-    return words >= (2 if SENTENCE_END.match(text) else 5)
+    return words >= (2 if SENTENCE_END.match(text.rstrip()) else 5)
 
 
 def reads_as_prose(text: str) -> bool:

@@ -21,7 +21,8 @@ BLOCK_TAGS = {
 _CONTROLS = ("button", "input", "select", "textarea")
 _HIDDEN = (
     '[hidden]:not([hidden=until-found]), [style*="display:none" i], [style*="display: none" i], '
-    '[style*="visibility:hidden" i], [style*="visibility: hidden" i]'
+    ':is([style*="visibility:hidden" i], [style*="visibility: hidden" i])'
+    ':not([style*=backface i], :has([style*="visibility:visible"], [style*="visibility: visible"]))'
 )
 _UNSEEN = (
     "annotation, audio, canvas, datalist, iframe, noembed, noframes, noscript, option, rp, rt, "

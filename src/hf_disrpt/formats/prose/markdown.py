@@ -14,7 +14,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from ...core.document import Document
-from ...text.blocks import HEADING, ITEM, PARAGRAPH, Block
+from ...text.blocks import HEADING, ITEM, PARAGRAPH, Block, cut_at_messages
 from ...text.sentences import has_ended, holds_sentence, reads_as_prose
 from ...text.words import BLANK_LINE, is_visible, parts_between
 from ..lines import FormatError, read_text
@@ -110,7 +110,7 @@ def markdown_document(text: str, path: Path | str = "the Markdown") -> Document:
                 is_wanted = reads_as_prose if token.type == "code_block" else holds_sentence
                 blocks += _parts(text, start, end, BLANK_LINE, is_wanted)
         before = token.type
-    return Document(text, blocks=[block for block in blocks if _is_prose(text, block)])
+    return Document(text, blocks=cut_at_messages(text, [b for b in blocks if _is_prose(text, b)]))
 
 
 def _is_formula(state: StateBlock, line: int, _: int, ends_paragraph: bool) -> bool:

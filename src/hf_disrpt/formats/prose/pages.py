@@ -41,10 +41,17 @@ class Line:
     ends_in_space: bool
     is_prose: bool = True
     gap: str = ""
+    lead: str = ""  # the name and time before a turn of speech
     speaker: str | None = None
+    time: float | None = None
 
 
 Row = list[Line]  # what is drawn at one height, with wide gaps between
+
+
+def said_by(label: str, line: Line) -> Line:
+    name = label.rstrip(":：. ")
+    return replace(line, lead=f"{name}: ", speaker=name)
 
 
 def body_size(lines: Iterable[Line]) -> float:
@@ -186,7 +193,7 @@ def _unfolded(rows: Sequence[Row]) -> Iterator[Line]:
             is_at_edge = start == 0 or end == len(rows)  # where a table may go on overleaf
             for row in run:
                 if is_talk and len(row) == 2 and TURN.fullmatch(row[0].text + " "):
-                    yield replace(row[1], speaker=row[0].text.rstrip(":：. "))
+                    yield said_by(row[0].text, row[1])
                 elif len(run) == 1 and len(row) < 3 and not (is_at_edge and _is_table_row(row)):
                     line = _merged(row)
                     yield replace(line, is_prose=line.is_prose and not _LEADER.search(line.text))

@@ -50,9 +50,13 @@ def _pages(path: Path) -> tuple[list[list[Row]], list[int]]:
     with read_as(path, "a PDF"):
         pdf = pypdfium2.PdfDocument(path)
     with closing(pdf):
+        pdf.init_forms()
         if len(pdf) > MAX_PAGES:
             raise ValueError(f"{path} has {len(pdf):,} pages, and the limit is {MAX_PAGES:,}.")
         for number in range(len(pdf)):
+            # The answers in a form, and boxes typed onto a page, become part of its text.
+            with read_as(path, "a PDF"), closing(pdf[number]) as page:
+                pypdfium2.raw.FPDFPage_Flatten(page, pypdfium2.raw.FLAT_NORMALDISPLAY)
             with read_as(path, "a PDF"), closing(pdf[number]) as page:
                 size += (layer := TextLayer(page, number + 1)).text.count_chars()
                 pages.append(list(layer.rows()) if size <= MAX_CHARACTERS else [])

@@ -7,15 +7,16 @@ from pathlib import Path
 
 from ...core.document import Document
 from ...storage.files import Record
-from ...text.blocks import PARAGRAPH, Block
+from ...text.blocks import PARAGRAPH, Block, cut_at_messages
 from ...text.words import MAX_CHARACTERS, is_visible
 from ..lines import TOO_LONG
 
 APART = "\n\n"
 _RAISED = str.maketrans("0123456789+-\u2011−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁻⁼⁽⁾")
+_ORDINAL = {"a": "ª", "e": "ᵉ", "o": "º", "p": "ᵖ"}  # as in 1º and 2ᵉ, or a note's mark
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-# But 1º, 2ᵉ and their Greek kin.
-_EXPONENT = re.compile(r"[-−+]?(?:\d+[./]\d+|\w*[-−+/]\w+|\d+[a-z]|[b-df-nq-zβ-ζθ-ξπ-ω])")
+# But the Greek endings of ordinals.
+_EXPONENT = re.compile(r"[-−+]?(?:\d+[./]\d+|\w*[-−+/]\w+|\d+[a-z]|\w(?:,\w)+|[a-zβ-ζθ-ξπ-ω])")
 _ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}
 _ROMAN |= {"X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1}
 
@@ -56,13 +57,14 @@ def document_of(pieces: Iterable[Piece], path: Path) -> Document:
         for offset, page in piece.pages:
             if not turns or turns[-1][1] != page:
                 turns.append((start + offset if offset else start - len(piece.lead), page))
-    return Document(
-        "".join(texts), blocks=blocks, page_starts=turns or None, cue_starts=cues or None
-    )
+    blocks = cut_at_messages(text := "".join(texts), blocks)
+    return Document(text, blocks=blocks, page_starts=turns or None, cue_starts=cues or None)
 
 
 def shifted(text: str, way: str) -> str:
     """Text that is raised ("sup") or lowered, so that 10⁶ does not become 106."""
+    if way == "sup" and text.strip() in _ORDINAL:
+        return text.translate(str.maketrans(_ORDINAL))
     if way == "sup" and _EXPONENT.fullmatch(text.strip()) and re.search(r"[^\W\d]|[./]", text):
         return f"^({text})" if re.search(r"\w[-−+/]", text) else f"^{text}"
     is_worded = re.search(r"[^\d\s,+−=()–\u2011-]", text)

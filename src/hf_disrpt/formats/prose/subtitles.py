@@ -37,9 +37,10 @@ _TURN = regex.compile(
     rf"(?P<mark>(?:>>+|[-–—](?!\d))\s*)?(?:(?P<name>{_NAME}|\p{{Han}}{{1,6}})(?::\s+|:$|：))?"
 )
 _LABEL = regex.compile(
-    r"(?![-–—>])(?|\[([^\[\]]{1,60})\]|((?:(?!\p{Ll}{2}\. )[^:!?\[\]]){1,60})): +"
+    r"(?![-–—>])(?|\[([^\[\]]{1,60})\]:?|((?:(?!\p{Ll}{2}\. )[^:!?\[\]]){1,60}):) +"
 )
 _SOUND = regex.compile(r"\[[^\[\]]*\]|<[^<>]*>|\((?:[^()\p{Ll}\p{Lo}]*|\p{Lo}{1,8})\)|[♪♫\s]+")
+_ASIDE = regex.compile(r"(?:\[[^\[\]]*\] +(?!\p{Ll}))*")  # a sound or a name before a sentence
 
 
 @dataclass
@@ -153,7 +154,9 @@ def _paragraphs(lines: Sequence[_Line]) -> Iterator[Piece]:
         name = name or line.voice
         is_new_turn = bool(turn["mark"]) or name not in ("", piece.speaker)
         is_sound = _SOUND.fullmatch(text)
-        if texts and (is_new_turn or is_sound or (line.start - end >= _PAUSE and not is_open)):
+        aside = _ASIDE.match(text)[0] if is_new_turn or not is_open else ""
+        is_after_pause = line.start - end >= _PAUSE and not is_open
+        if texts and (is_new_turn or is_sound or aside or is_after_pause):
             yield replace(piece, text="".join(texts))
             piece.lead, texts = "", []
         if is_new_turn:
@@ -166,6 +169,7 @@ def _paragraphs(lines: Sequence[_Line]) -> Iterator[Piece]:
             length += len(texts[-1])
             cues.append((length - len(text), line.start))
         elif text:
+            piece.lead, text = piece.lead + aside, text.removeprefix(aside)
             texts, length, cues = [text], len(text), [(0, line.start)]
             piece.time, piece.cues = line.start, cues
         end = line.end

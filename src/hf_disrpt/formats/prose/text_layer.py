@@ -29,6 +29,11 @@ _FIGURE = regex.compile(r"[\d−]")
 _SPACED_OUT = regex.compile(r"(?=.*(?:\p{L} ){3}\p{L})[^ =+](?: [^ =+])+")
 _ARABIC = regex.compile(r"[\p{Arabic}&&\p{L}]{2,}", regex.V1)
 _LIGATURE = regex.compile("[\ufb00-\ufb06]")
+# TeX draws an accent as a glyph of its own, which PDFium can put far from its letter.
+_ACCENTS = {mark: unicodedata.normalize("NFKD", mark)[1] for mark in "´˜¯˘˙¨˚˝¸˛"}
+_ACCENTS |= {"`": "\u0300", "ˆ": "\u0302", "ˇ": "\u030c"}
+_ACCENT = regex.compile(rf"(\s?)([{''.join(_ACCENTS)}])( ?)")
+_LATIN, _REACH = regex.compile("[A-Za-zı]"), 80  # characters on either side
 _BOLD = regex.compile(rb"(?i)bold|black|-medi\b|cmbx")
 _FIXED_WIDTH = regex.compile(rb"(?i)mono(?!type)|courier|consolas|menlo|cmtt")
 
@@ -73,6 +78,7 @@ class TextLayer:
         text = "".join(chr(code) if 0 < code <= 0x10FFFF else "\ufffd" for code in codes)
         if RIGHT_TO_LEFT.search(text):
             text, self._places = reading_order(self._with_ligatures_turned(text), self._box)
+        text = self._with_accents(text)
         words = [self._word(own) for own in _WORD.finditer(text) if is_visible(own[0])]
         return map(self._cells, _with_strays(self._level_runs(_with_initials(words))))
 
@@ -163,6 +169,28 @@ class TextLayer:
         for glyph in glyphs:
             turned[glyph[0] : glyph[-1] + 1] = (text[index] for index in reversed(glyph))
         return "".join(turned)
+
+    def _with_accents(self, text: str) -> str:
+        letters = list(text)
+        for found in _ACCENT.finditer(text):
+            at, (start, end) = found.start(2), found.span()
+            near = range(max(0, at - _REACH), min(len(text), at + _REACH))
+            below = (n for n in near if _LATIN.match(text[n]) and self._is_over(at, n))
+            if (index := next(below, None)) is None:
+                continue
+            marked = text[index].replace("ı", "i") + _ACCENTS[found[2]]
+            if len(marked := unicodedata.normalize("NFC", marked)) == 1:
+                letters[index], letters[at] = marked, ""
+                gap = self._sides(min(end, len(text) - 1))[0] - self._sides(max(0, start - 1))[1]
+                if text[end : end + 1].strip() and abs(gap) < 0.1 * self._style(at).size:
+                    letters[start:end] = [""] * (end - start)  # it parted a word
+        self._places = [place for place, kept in zip(self._places, letters, strict=True) if kept]
+        return "".join(letters)
+
+    def _is_over(self, accent: int, letter: int) -> bool:
+        (left, right), own = self._sides(letter), self._style(accent)
+        is_across = left < sum(self._sides(accent)) / 2 < right
+        return is_across and abs(self._style(letter).height - own.height) < own.size / 2
 
     def _word(self, found: regex.Match) -> _Word:
         # In a word of two directions, the first and last letters need not be outermost.

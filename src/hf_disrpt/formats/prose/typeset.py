@@ -1,5 +1,6 @@
 """Paragraphs from the lines of typeset pages, which say only where each line is drawn."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,8 +9,9 @@ from itertools import accumulate, pairwise
 import regex
 
 from ...text.blocks import HEADING, ITEM, PARAGRAPH
+from ...text.chat import message_heads
 from ...text.sentences import UNSPACED, has_ended, holds_sentence, reads_as_prose, space_between
-from .pages import BULLET, MARKER, TURN, Line, body_size, runs_on
+from .pages import BULLET, MARKER, TURN, Line, body_size, runs_on, said_by
 from .pieces import APART, Piece
 
 _WORD = regex.compile(r"\p{L}+(?:-\p{L}+)*")
@@ -28,8 +30,8 @@ _UNDIVIDED = 30  # a program that divides words does so far more often than once
 
 
 def pieces_of(lines: Sequence[Line]) -> Iterator[Piece]:
-    lines = _with_speakers(lines)
-    body, words = body_size(lines), Counter(_WORD.findall(" ".join(x.text for x in lines).lower()))
+    lines = _with_messages(lines) or _with_speakers(lines)
+    body, words = body_size(lines), _whole_words(lines)
     is_mostly_bold = _is_most(lines, [line.is_bold for line in lines])
     is_typed = _is_most(lines, [line.is_fixed_width for line in lines])
     divides = _UNDIVIDED * sum(bool(_DIVIDED.search(line.text)) for line in lines) > len(lines)
@@ -46,7 +48,7 @@ def pieces_of(lines: Sequence[Line]) -> Iterator[Piece]:
     def is_heading(block: Sequence[Line]) -> bool:
         is_bold = block[0].is_bold and not is_mostly_bold and not has_ended(block[-1].text)
         is_large = block[0].size > 1.12 * body and not block[-1].text.endswith((".", "。"))
-        is_plain = not (block[0].is_sideways or block[0].gap or block[0].speaker)
+        is_plain = not (block[0].is_sideways or block[0].gap or block[0].lead)
         return len(block) <= 3 and (is_large or is_bold) and is_plain and is_prose(block)
 
     starts = [0, *_starts(lines), len(lines)]
@@ -55,7 +57,7 @@ def pieces_of(lines: Sequence[Line]) -> Iterator[Piece]:
     levels, before = {size: min(6, n) for n, size in enumerate(sizes, 1)}, ""
     for block in blocks:
         first, texts = block[0], _joined(block, words, divides, marks_spaces)
-        piece = Piece("", ITEM if _is_item(first) else PARAGRAPH, speaker=first.speaker)
+        piece = Piece("", ITEM if _is_item(first) else PARAGRAPH)
         if not is_prose(block):
             piece.kind, texts = None, [f"{line.text}\n" for line in block]
         elif is_heading(block):
@@ -65,8 +67,35 @@ def pieces_of(lines: Sequence[Line]) -> Iterator[Piece]:
         offsets = accumulate(map(len, texts), initial=0)
         piece.pages = list(zip(offsets, (line.page for line in block), strict=False))
         piece.text, piece.gap = "".join(texts).rstrip("\n"), (before and first.gap) or APART
-        piece.lead, before = f"{first.speaker}: " if first.speaker else "", first.gap
-        yield piece
+        before = first.gap
+        yield replace(piece, lead=first.lead, speaker=first.speaker, time=first.time)
+
+
+def _whole_words(lines: Sequence[Line]) -> Counter[str]:
+    """The two parts of a divided word do not show that either is a word."""
+    words = Counter(_WORD.findall(" ".join(line.text for line in lines).lower()))
+    for line, after in pairwise(lines):
+        if (left := _DIVIDED.search(line.text)) and (right := _WORD.match(after.text)):
+            words.subtract([left[1].lower(), right[0].lower()])
+    return words
+
+
+def _with_messages(lines: Sequence[Line]) -> list[Line] | None:
+    """In a log, each name and time becomes the lead of the line where its message starts."""
+    heads = message_heads(text := "\n".join(line.text for line in lines))
+    if 20 * len(heads) < len(lines):
+        return None
+    starts = list(accumulate((len(line.text) + 1 for line in lines), initial=0))
+    kept = dict(enumerate(lines))
+    for head, end in zip(heads, [*(head.start for head in heads[1:]), len(text)], strict=False):
+        if (start := end - len(text[head.end : end].lstrip())) < end:
+            first, last = (bisect_right(starts, place) - 1 for place in (head.start, start))
+            for number in range(first, last):
+                del kept[number]
+            line = replace(lines[last], text=text[start : starts[last + 1] - 1], is_prose=True)
+            lead = text[head.start : start]
+            kept[last] = replace(line, lead=lead, speaker=head.speaker, time=head.time)
+    return list(kept.values())
 
 
 def _with_speakers(lines: Sequence[Line]) -> list[Line]:
@@ -77,9 +106,9 @@ def _with_speakers(lines: Sequence[Line]) -> list[Line]:
     lines = list(lines)
     if len(uses) > 1 and 10 * sum(uses[name] for name in names) >= len(lines):
         for number, (line, label) in enumerate(zip(lines, labels, strict=True)):
-            said = line.text[label.end() :] if label and not line.speaker else ""
+            said = line.text[label.end() :] if label and not line.lead else ""
             if label and said and (label[0] in names or not said[0].islower()):
-                lines[number] = replace(line, text=said, speaker=label[0].rstrip(":：. "))
+                lines[number] = said_by(label[0], replace(line, text=said))
     return lines
 
 
@@ -107,9 +136,7 @@ def _goes_on(block: Sequence[Line], line: Line) -> bool:
     is_full &= holds_sentence(before.text) and not (_is_item(block[0]) and line.text[0].isupper())
     is_alike = abs(line.size - before.size) < 0.05 * line.size and line.is_bold == before.is_bold
     has_turned = line.page > before.page or line.height > before.height + line.size
-    is_new = (
-        _is_item(line) or line.speaker or before.gap or before.is_sideways or not before.is_prose
-    )
+    is_new = _is_item(line) or line.lead or before.gap or before.is_sideways or not before.is_prose
     return has_turned and is_alike and not is_new and (is_full or runs_on(before, line))
 
 
@@ -134,7 +161,7 @@ def _starts(lines: Sequence[Line]) -> Iterator[int]:
         is_wrapped = goes_on and abs(line.left - before.left) < line.size
         is_apart = (
             line.gap
-            or line.speaker
+            or line.lead
             or (before.gap and not is_wrapped)
             or (before.is_prose, before.is_sideways) != (line.is_prose, line.is_sideways)
             or (before.is_fixed_width != line.is_fixed_width and not (is_wrapped and is_close))
@@ -206,6 +233,6 @@ def _is_one_word(left: str, right: str, words: Counter[str], divides: bool) -> b
         or (right[0].isupper() and not left.isupper())
     ):
         return False
-    are_words = all(len(part) > 2 and words[part.lower()] > 1 for part in (left, right))
+    are_words = all(len(part) > 2 and words[part.lower()] > 0 for part in (left, right))
     is_compound = are_words or "-" in left + right or _PREFIX.match(f"{left}-{right}")
     return bool(words[(left + right).lower()]) or (divides and not is_compound)
