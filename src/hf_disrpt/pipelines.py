@@ -253,6 +253,10 @@ class _NoTokenClassifier:
         call = f"hf_disrpt.pipeline(model={str(name)!r})"
         raise ImportError(f"This model labels words and not tokens. Call {call}, or AutoModel.")
 
+    @classmethod
+    def _from_config(cls, config: transformers.PreTrainedConfig, **_: object) -> None:
+        cls.from_pretrained(config.name_or_path)
+
 
 # This module is imported as soon as transformers is, to tell it about our classes.
 for model_type, family in FAMILIES.items():

@@ -95,3 +95,8 @@ def test_two_variants_of_an_inventory_are_refused(tmp_path):
         file.write_text(file.read_text().replace("<relations>", "<relations>" + shared))
     with pytest.raises(ValueError, match=r"two variants(?=.*Falls)(?=.*Wenn)"):
         read_own_files(tmp_path)
+    for file in tmp_path.glob("other*"):
+        wider = '<relations><rel name="Falls" type="rst"/>'
+        file.write_text(file.read_text().replace("<relations>", wider))
+    with pytest.warns(UserWarning, match="uses Wenn, which the headers of other files lack"):
+        read_own_files(tmp_path)

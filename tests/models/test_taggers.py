@@ -257,7 +257,9 @@ def test_the_habits_of_token_classification_are_told_what_to_call(backbones, tmp
         transformers.AutoModelForTokenClassification.from_pretrained(tmp_path)
     with pytest.raises(ImportError, match=r"Call hf_disrpt\.pipeline"):
         transformers.pipeline("token-classification", str(tmp_path))
-    inputs = processor.tokenizers[0](TEXT, return_tensors="pt")
+    with pytest.raises(ImportError, match=r"Call hf_disrpt\.pipeline"):
+        transformers.AutoModelForTokenClassification.from_config(model.config)
+    inputs = processor.tokenizers[0](TEXT, return_tensors="pt", return_offsets_mapping=True)
     for args, kwargs in [([], inputs), ([inputs.input_ids], {}), ([], {**inputs, "labels": None})]:
         with pytest.raises(TypeError, match="output of AutoProcessor"):
             model(*args, **kwargs)
@@ -266,6 +268,8 @@ def test_the_habits_of_token_classification_are_told_what_to_call(backbones, tmp
 def test_a_script_that_no_backbone_reads_is_refused(backbones):
     model, processor = build_tagger(backbones, "discut")
     check_scripts([Document("We left the café.")], processor.tokenizers)
+    with pytest.warns(UserWarning, match="such as ฝ, of most words"):
+        check_scripts([Document("Theyฝ leftฝ the")], processor.tokenizers)
     thai = replace(Document.from_pair("ฝนตก", "ถนนเปียก"), corpus="tha.pdtb.tdtb")
     with pytest.raises(ValueError, match=r"cannot read tha\.pdtb\.tdtb"):
         hf_disrpt.DiscourseTrainer(model, processing_class=processor, train_dataset=[thai])

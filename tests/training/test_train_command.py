@@ -193,7 +193,7 @@ def test_the_first_weights_are_kept_if_none_are_better(tune, tmp_path):
     assert kept.boundary_head.hidden.weight.equal(good.boundary_head.hidden.weight)
 
 
-def test_a_recipe_keeps_the_first_weights_too(run, backbones, data, tmp_path):
+def test_a_recipe_and_the_trainer_keep_the_first_weights_too(run, backbones, data, tmp_path):
     recipe = save(tmp_path / "a.yaml", f"corpora: {{{CONNECTIVES}: 1}}")
 
     def train(start, output, *words):
@@ -206,6 +206,22 @@ def test_a_recipe_keeps_the_first_weights_too(run, backbones, data, tmp_path):
     ours, theirs = (AutoModel.from_pretrained(own / "final") for own in (good, kept))
     assert "the first weights are kept" in err
     assert ours.classifier.weight.equal(theirs.classifier.weight)
+
+    best = {"eval_strategy": "epoch", "save_strategy": "epoch", "load_best_model_at_end": True}
+    args = hf_disrpt.DiscourseTrainingArguments(
+        tmp_path / "own", max_steps=2, learning_rate=30, **best
+    )
+    tagger, dev = (
+        hf_disrpt.pipeline(model=good / "final"),
+        hf_disrpt.read_corpus(CONNECTIVES, "dev", data=data),
+    )
+    trainer = hf_disrpt.DiscourseTrainer(
+        tagger.model, args, processing_class=tagger.processor, train_dataset=dev, eval_dataset=dev
+    )
+    with pytest.warns(UserWarning, match="the first weights are kept"):
+        trainer.train()
+    assert tagger.model.classifier.weight.equal(ours.classifier.weight)
+    assert tagger.model.config.calibration == ours.config.calibration != {}
 
 
 @pytest.mark.graphs

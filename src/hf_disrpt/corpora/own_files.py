@@ -124,6 +124,11 @@ def _check_variants(found: Mapping[Path, list[Document]]) -> None:
                 f"The files mix two variants of an inventory: only {path} has {name}, and only "
                 f"{other_path} has {other_name}. Give the files the same header."
             )
+        # Someone may have added a relation on the way, so this is no proof of two variants.
+        if ours or theirs:
+            name, path = used[one if ours else other][min(ours or theirs)]
+            found = f"{path} uses {name}, which the headers of other files lack"
+            warnings.warn(f"{found}. They may follow two variants of an inventory.", stacklevel=2)
 
 
 def _unify_spellings(documents: list[Document]) -> None:

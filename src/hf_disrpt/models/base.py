@@ -37,6 +37,7 @@ class NoCopiedCode:
 
 
 _TOKENIZER_OUTPUT = {"input_ids", "attention_mask", "token_type_ids", "labels"}
+_TOKENIZER_OUTPUT |= {"offset_mapping", "special_tokens_mask"}
 _BACKBONE_FIELD = re.compile("(encoder|text)_config")
 
 

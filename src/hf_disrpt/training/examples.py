@@ -4,10 +4,12 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import accumulate, groupby, pairwise
 from typing import Any
 from zlib import crc32
 
+import regex
 from datasets import Dataset
 
 from ..core.document import Document, sentence_starts, with_words
@@ -58,21 +60,25 @@ def trainable_documents(data: object, labels: Sequence[str] | None) -> list[Docu
 
 def check_scripts(documents: Sequence[Document], tokenizers: Sequence[Any]) -> None:
     """Refuse a corpus whose letters no backbone has, since it would learn nothing from them."""
-    letters = defaultdict[str | None, Counter[str]](Counter)
+
+    @cache
+    def is_unknown(letter: str) -> bool:
+        return all(t.unk_token_id in t.encode(letter, add_special_tokens=False) for t in tokenizers)
+
+    words = defaultdict[str | None, list[str]](list)
     for document in documents:
-        letters[document.corpus].update(filter(str.isalpha, document.text[:1000]))
-    for corpus, own in letters.items():
-        foreign = [letter for letter in own if not letter.isascii()]
-        unknown = [
-            x
-            for x in foreign
-            if all(t.unk_token_id in t.encode(x, add_special_tokens=False) for t in tokenizers)
-        ]
-        if 2 * sum(map(own.__getitem__, unknown)) > own.total():
-            raise ValueError(
-                f"The backbone cannot read {corpus or 'the data'}: its tokenizer lacks most of the "
-                f"letters, such as {unknown[0]}. Choose a multilingual one."
-            )
+        words[document.corpus].extend(regex.findall(r"\p{L}+", document.text[:1000]))
+    for corpus, own in words.items():
+        lost = [[x for x in word if not x.isascii() and is_unknown(x)] for word in own]
+        name, advice = corpus or "the data", "Choose a multilingual one."
+        example = next((letters[0] for letters in lost if letters), "")
+        if 2 * sum(map(len, lost)) > sum(map(len, own)):
+            cause = f"its tokenizer lacks most of the letters, such as {example}"
+            raise ValueError(f"The backbone cannot read {name}: {cause}. {advice}")
+        # DiscoFLAN was published with such a tokenizer for Russian, so it is not refused.
+        if 2 * sum(map(bool, lost)) > len(own):
+            found = f"The backbone lacks a letter, such as {example}, of most words in {name}"
+            warnings.warn(f"{found}. {advice}", stacklevel=2)
 
 
 def some_of(documents: list[Document], words: int | None) -> list[Document]:

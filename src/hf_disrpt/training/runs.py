@@ -28,7 +28,7 @@ from .distilling import Teacher
 from .examples import trainable_documents
 from .new_models import build_model, keeps_its_encoder
 from .recipes import Job, Recipe, read_recipe
-from .reporting import print_scores, warn_of_harm
+from .reporting import print_scores
 from .run_folder import SETTINGS_FILE, RunFolder
 from .trainer import DiscourseTrainer
 
@@ -113,12 +113,10 @@ def save_trained(trainer: DiscourseTrainer, scores: Record, folder: Path, name: 
 def carry_out(trainer: DiscourseTrainer, folder: RunFolder, *, is_tuning: bool) -> Record:
     """Train from any last checkpoint, calibrate, and report. Returns the dev scores."""
     folder.begin(trainer)
-    if is_tuning and trainer.eval_dataset:
-        _tune(trainer, folder)
-    else:
-        if is_tuning:
-            warnings.warn("With no dev data, any harm from tuning goes unseen.", stacklevel=2)
-        folder.train(trainer)
+    if is_tuning and not trainer.eval_dataset:
+        warnings.warn("With no dev data, any harm from tuning goes unseen.", stacklevel=2)
+    trainer.falls_back = folder.settings.get("load_best_model_at_end", True) if is_tuning else None
+    folder.train(trainer)
     if not trainer.eval_dataset:
         return {}
     scores = trainer._fit_decoding() if folder.settings.get("fit_decoding") else {}
@@ -126,24 +124,6 @@ def carry_out(trainer: DiscourseTrainer, folder: RunFolder, *, is_tuning: bool) 
     if trainer.is_world_process_zero() and not is_tuning:
         print_scores({"Score": {name.removeprefix("eval_"): own for name, own in scores.items()}})
     return scores
-
-
-def _tune(trainer: DiscourseTrainer, folder: RunFolder) -> None:
-    """Unless the settings ask for the last weights, it never ends below where it started."""
-    before, *each_before = trainer._dev_scores()
-    weights = trainer.model.named_parameters()
-    start = {name: own.detach().to("cpu", copy=True) for name, own in weights if own.requires_grad}
-    folder.train(trainer)
-    after, *each_after = trainer._dev_scores()
-    if folder.settings.get("load_best_model_at_end", True) and after["score"] < before["score"]:
-        trainer.model.load_state_dict(start, strict=False)
-        after, each_after = before, each_before
-        warnings.warn(
-            "No checkpoint did better on dev, so the first weights are kept.", stacklevel=2
-        )
-    if trainer.is_world_process_zero():
-        print_scores({"Before": before, "After": after})
-    warn_of_harm(each_before, each_after)
 
 
 def _folder_of(job: Job) -> RunFolder:

@@ -1,5 +1,6 @@
+import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -30,6 +31,7 @@ from .examples import check_scripts, trainable_documents, without_overlap
 from .fgm import adversarial_step
 from .fitting import fit_decoding
 from .int8 import int8_products
+from .reporting import print_scores, warn_of_harm
 from .sampling import BalancedBatches
 from .word_states import StoredWordStates, freeze_all_but
 
@@ -98,6 +100,8 @@ class DiscourseTrainer(Trainer):
         self._plain_inputs: StoredWordStates | None = None  # for texts that mark no sentences
         # For any of a parser's corpora, the share of its documents that one epoch sees.
         self.shares: dict[str, float] = {}
+        # Whether a trained model gets its first weights back if they score best. None skips that.
+        self.falls_back = True if model.name_or_path and args.load_best_model_at_end else None
         if only:
             if peft_config is not None or args.fgm_epsilon or args.dataloader_num_workers:
                 raise ValueError("train_only takes no adapters, FGM or dataloader workers.")
@@ -144,6 +148,28 @@ class DiscourseTrainer(Trainer):
         )
 
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
+        compares = self.falls_back is not None and self.eval_dataset
+        with self._compared_with_start() if compares else nullcontext():
+            return self._train(*args, **kwargs)
+
+    @contextmanager
+    def _compared_with_start(self) -> Iterator[None]:
+        before, *each_before = self._dev_scores()
+        trained = ((name, own) for name, own in self.model.named_parameters() if own.requires_grad)
+        start = {name: own.detach().to("cpu", copy=True) for name, own in trained}
+        curves = self.model.config.calibration
+        yield
+        after, *each_after = self._dev_scores()
+        if self.falls_back and after["score"] < before["score"]:
+            self.model.load_state_dict(start, strict=False)
+            self.model.config.calibration, after, each_after = curves, before, each_before
+            message = "No checkpoint did better on dev, so the first weights are kept."
+            warnings.warn(message, stacklevel=2)
+        if self.is_world_process_zero():
+            print_scores({"Before": before, "After": after})
+        warn_of_harm(each_before, each_after)
+
+    def _train(self, *args: Any, **kwargs: Any) -> TrainOutput:
         config, folder = self.model.config, Path(self.args.output_dir or ".")
         # For a head that learns nothing, the old curve is still far better than none.
         stale = curves_of(list(self._taught))
