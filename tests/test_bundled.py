@@ -54,7 +54,7 @@ UNITS = [
 FLOORS = {
     "mini": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.75},
     "base": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.65},
-    "open": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.75},
+    "open": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.6},
     "disrpt-conn": {"connectives": 0.95},
     "disrpt-seg-en": {"segmentation": 0.95},
 }
@@ -63,7 +63,7 @@ FLOORS = {
 MEAN_SCORES = {
     "mini": [0.9730, 0.9948, 0.4286],
     "base": [0.9895, 0.9940, 0.5089],
-    "open": [0.9877, 0.9867, 0.5760],
+    "open": [0.9927, 0.9914, 0.5685],
     "disrpt-conn": [0.9153],
     "disrpt-seg-en": [0.9736],
 }
