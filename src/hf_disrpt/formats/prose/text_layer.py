@@ -175,8 +175,7 @@ class TextLayer:
         for found in _ACCENT.finditer(text):
             at, (start, end) = found.start(2), found.span()
             near = range(max(0, at - _REACH), min(len(text), at + _REACH))
-            below = (n for n in near if _LATIN.match(text[n]) and self._is_over(at, n))
-            if (index := next(below, None)) is None:
+            if (index := self._below(at, (n for n in near if _LATIN.match(text[n])))) is None:
                 continue
             marked = text[index].replace("ı", "i") + _ACCENTS[found[2]]
             if len(marked := unicodedata.normalize("NFC", marked)) == 1:
@@ -187,10 +186,13 @@ class TextLayer:
         self._places = [place for place, kept in zip(self._places, letters, strict=True) if kept]
         return "".join(letters)
 
-    def _is_over(self, accent: int, letter: int) -> bool:
-        (left, right), own = self._sides(letter), self._style(accent)
-        is_across = left < sum(self._sides(accent)) / 2 < right
-        return is_across and abs(self._style(letter).height - own.height) < own.size / 2
+    def _below(self, accent: int, letters: Iterable[int]) -> int | None:
+        own, middle = self._style(accent), sum(self._sides(accent)) / 2
+        for index in letters:
+            left, right = self._sides(index)
+            if left < middle < right and abs(self._style(index).height - own.height) < own.size / 2:
+                return index
+        return None
 
     def _word(self, found: regex.Match) -> _Word:
         # In a word of two directions, the first and last letters need not be outermost.

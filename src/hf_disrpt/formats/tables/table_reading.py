@@ -217,7 +217,8 @@ def _below(rows: Iterator[Row], header: _Header) -> Iterator[Row]:
     marked = [n for n, row in enumerate(top, start=1) if str(row[1][0]).startswith('{"ImportId"')]
     for _, cells in top[:1]:  # that of Qualtrics in a workbook, or of SurveyMonkey
         is_further = "Open-Ended Response" in cells and not _is_filled(cells[0])
-        is_further |= ("responseid", "Response ID") in zip_longest(map(_plain, header.cells), cells)
+        above = (re.sub(r"[ _]", "", _plain(cell)) for cell in header.cells)
+        is_further |= ("responseid", "Response ID") in zip(above, cells, strict=False)
         marked += [1] * is_further
     return chain(top[max(marked, default=0) :], rows)
 
