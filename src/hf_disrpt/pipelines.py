@@ -249,7 +249,7 @@ class _NoTokenClassifier:
     """Without it, transformers would answer with a list of all the classes that it knows."""
 
     @staticmethod
-    def from_pretrained(name: str, *_: object, **__: object) -> None:
+    def from_pretrained(name: object, *_: object, **__: object) -> None:
         call = f"hf_disrpt.pipeline(model={str(name)!r})"
         raise ImportError(f"This model labels words and not tokens. Call {call}, or AutoModel.")
 

@@ -127,8 +127,8 @@ def _check_variants(found: Mapping[Path, list[Document]]) -> None:
         # Someone may have added a relation on the way, so this is no proof of two variants.
         if ours or theirs:
             name, path = used[one if ours else other][min(ours or theirs)]
-            found = f"{path} uses {name}, which the headers of other files lack"
-            warnings.warn(f"{found}. They may follow two variants of an inventory.", stacklevel=2)
+            lack = f"{path} uses {name}, which the headers of other files lack"
+            warnings.warn(f"{lack}. They may follow two variants of an inventory.", stacklevel=2)
 
 
 def _unify_spellings(documents: list[Document]) -> None:
