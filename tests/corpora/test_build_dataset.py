@@ -42,13 +42,13 @@ def test_all_39_corpora_build_and_load_without_the_package(data, tmp_path, monke
     assert set(get_dataset_config_names("disrpt2025")) == expected and len(expected) == 119
     card = Path("disrpt2025/README.md").read_text(encoding="utf-8")
     assert all(f"| {corpus.credit} | {corpus.licence} |" in card for corpus in list_corpora())
-    # A stream that is left half read can make pyarrow abort as Python exits.
+    # After a stream, pyarrow's threads can abort Python as it cleans up, so it exits without that.
     code = (
-        "import sys; from datasets import load_dataset as load;"
+        "import os, sys; from datasets import load_dataset as load;"
         "print(load('disrpt2025', 'eng.rst.gum').num_rows,"
         "list(load('disrpt2025', 'eng.erst.gentle.tok')),"
         "list(load('disrpt2025', 'eng.erst.gum.rels', streaming=True)['dev'])[0]['label'],"
-        "'hf_disrpt' in sys.modules)"
+        "'hf_disrpt' in sys.modules, flush=True); os._exit(0)"
     )
     out = subprocess.run(
         [sys.executable, "-c", code], check=True, capture_output=True, text=True
