@@ -44,7 +44,7 @@ def _pages(path: Path) -> tuple[list[list[Row]], list[int]]:
     """The rows of each page, and the pages that have a picture."""
     import pypdfium2
 
-    from .text_layer import TextLayer
+    from .text_layer import TextLayer, flattened
 
     pages, pictured, size = [], [], 0
     with read_as(path, "a PDF"):
@@ -54,10 +54,7 @@ def _pages(path: Path) -> tuple[list[list[Row]], list[int]]:
         if len(pdf) > MAX_PAGES:
             raise ValueError(f"{path} has {len(pdf):,} pages, and the limit is {MAX_PAGES:,}.")
         for number in range(len(pdf)):
-            # The answers in a form, and boxes typed onto a page, become part of its text.
-            with read_as(path, "a PDF"), closing(pdf[number]) as page:
-                pypdfium2.raw.FPDFPage_Flatten(page, pypdfium2.raw.FLAT_NORMALDISPLAY)
-            with read_as(path, "a PDF"), closing(pdf[number]) as page:
+            with read_as(path, "a PDF"), closing(flattened(pdf, number)) as page:
                 size += (layer := TextLayer(page, number + 1)).text.count_chars()
                 pages.append(list(layer.rows()) if size <= MAX_CHARACTERS else [])
                 if any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])):

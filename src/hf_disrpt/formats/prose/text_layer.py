@@ -13,7 +13,7 @@ from statistics import median
 from typing import NamedTuple
 
 import regex
-from pypdfium2 import PdfPage, raw
+from pypdfium2 import PdfDocument, PdfPage, raw
 
 from ...text.words import is_visible
 from .direction import RIGHT_TO_LEFT, Box, reading_order
@@ -50,6 +50,15 @@ class _Word(NamedTuple):
     left: float
     right: float
     style: _Style
+
+
+def flattened(pdf: PdfDocument, index: int) -> PdfPage:
+    """A page whose text includes the answers in its form, and any boxes typed onto it."""
+    page = pdf[index]
+    if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) != raw.FLATTEN_SUCCESS:
+        return page
+    page.close()  # the change shows only once it is loaded again
+    return pdf[index]
 
 
 class TextLayer:
