@@ -75,12 +75,9 @@ def find_blocks(text: str) -> list[Block]:
 
 def message_blocks(text: str) -> list[Block] | None:
     """If the text is a log with times, its messages, without the names and times."""
-    if not (heads := message_heads(text)):
+    whole = [Block(0, len(text))]
+    if (parts := cut_at_messages(text, whole)) == whole:
         return None
-    ends = [*(head.start for head in heads), len(text)]
-    parts = [Block(0, ends[0])]
-    for head, end in zip(heads, ends[1:], strict=True):
-        parts.append(Block(head.end, end, speaker=head.speaker, time=head.time))
     return [
         _placed(b, part) for part in parts for b in _laid_out(text[part.start_char : part.end_char])
     ]
