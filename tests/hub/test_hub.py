@@ -169,6 +169,27 @@ def test_the_trainer_pushes_neither_the_token_nor_the_texts(backbone, hub, tmp_p
     assert not any(TOKEN.encode() in data for data in files.values())
 
 
+@pytest.mark.parametrize("kind", ["discut", "fused"])
+def test_no_push_names_a_backbones_folder(backbones, hub, tmp_path, monkeypatch, kind):
+    for module in ("trainer", "modeling_utils", "utils.hub"):
+        monkeypatch.setattr(f"transformers.{module}.hf_api", lambda: HfApi(hub.url))
+    model, processor = build_tagger(backbones, kind)
+    folders = [encoder.config.name_or_path for encoder in model.get_encoders()]
+    push = {"push_to_hub": True, "hub_model_id": "someone/trained", "max_steps": 1}
+    trainer = trainer_for(model, processor, tmp_path / "run", stories(CONNECTIVES), **push)
+    trainer.train()
+    trainer.save_model()
+    model.push_to_hub("someone/pushed")
+    model.save_pretrained(tmp_path / "saved", push_to_hub=True, repo_id="someone/saved")
+    for name in ("trained", "pushed", "saved"):
+        files = hub.repos["model", f"someone/{name}"]
+        assert "config.json" in files
+        assert not [n for n in files for folder in folders if folder.encode() in files[n]]
+    model.save_pretrained(tmp_path / "kept")
+    kept = AutoModel.from_pretrained(tmp_path / "kept").get_encoders()
+    assert [encoder.config.name_or_path for encoder in kept] == folders and all(folders)
+
+
 def test_restored_reddit_text_is_not_shared(tmp_path):
     (source,) = find_sources(["eng.erst.gum"], 2025, named_corpora(tmp_path))
     for form, restored in [("__", False), ("we", True)]:

@@ -41,8 +41,7 @@ def _generated(model: DiscourseModel, source: Path, repo_id: str, scores: Record
         for name, _, known in corpora
         if f"\n| {name}:" in origin or (not known and f"\n| {name} |" in origin)
     ]
-    names = [encoder.config.name_or_path or "" for encoder in model.get_encoders()]
-    names = [name if is_hub_id(name) else "" for name in names]
+    names = model.public_backbones()
     metadata = ModelCardData(
         language=sorted({name[:3] for name, _, known in corpora if known}) or None,
         license=model.config.licence or "unknown",
@@ -100,8 +99,3 @@ def _named(scores: Record) -> dict[str, float]:
         for name, value in scores.items()
         if name.startswith("eval_") and name != "eval_score"
     }
-
-
-def is_hub_id(name: str) -> bool:
-    """Any other name is a path of this machine, which is not for publishing."""
-    return bool(re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name)) and not Path(name).exists()

@@ -12,11 +12,12 @@ from ..formats.kinds import format_of
 from ..inference import bundles
 from ..inference.folders import GRAPHS, SCORES_FILE, read_routes, resolve
 from ..models import bundled
+from ..models.backbones import is_hub_id
 from ..models.terms import ORIGIN, WRITTEN
 from ..pipelines import pipeline
 from ..storage.files import Record, draft_folder, write_text
 from ..training.journal import RATIONALE_FIELDS, Key, read_journal
-from .cards import MARK, filled_card, is_hub_id, known_corpus, model_card
+from .cards import MARK, filled_card, known_corpus, model_card
 from .graphs import add_graphs
 
 _REPOSITORIES = {
@@ -82,8 +83,7 @@ def _check_replaceable(folder: Path) -> None:
 def export_model(source: Path, folder: Path, repo_id: str, *, onnx: bool = False) -> None:
     """Files are moved into place only once all are written. Others there, such as .git, stay."""
     loaded = pipeline(model=source, device="cpu")
-    names = [encoder.config.name_or_path for encoder in loaded.model.get_encoders()]
-    loaded.model.name_backbones([name if is_hub_id(name) else "" for name in names])
+    loaded.model.name_backbones(loaded.model.public_backbones())
     if not (source / ORIGIN).is_file():  # it is the first of its line, and keeps its own card
         loaded.model.terms = {**loaded.model.terms, ORIGIN: None}
     with draft_folder(folder) as draft:

@@ -1,5 +1,6 @@
 """Any Hugging Face text encoder, without its pooler, or any language model."""
 
+import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from importlib.util import find_spec
@@ -38,6 +39,11 @@ HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only", "force_down
 
 def backbone_list(backbones: Backbones) -> list[str]:
     return list(map(str, backbones if isinstance(backbones, list | tuple) else [backbones]))
+
+
+def is_hub_id(name: str) -> bool:
+    """Any other name is a path of this machine, which is not for publishing."""
+    return bool(re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name)) and not Path(name).exists()
 
 
 def hub_options(options: Mapping[str, object]) -> dict[str, Any]:

@@ -2,8 +2,10 @@
 
 import copy
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import field, fields
+from functools import wraps
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
@@ -14,7 +16,7 @@ from transformers import PreTrainedConfig, PreTrainedModel, initialization
 
 from ..inference.settings import Settings
 from ..storage.files import PathLike
-from .backbones import Backbones, backbone_list, hub_options, is_t5, load_encoder
+from .backbones import Backbones, backbone_list, hub_options, is_hub_id, is_t5, load_encoder
 from .bundled import find_bundle, naming_damage, refuse_bundle
 from .layers.crf import BioCRF
 from .terms import Terms, read_terms, write_licence, write_terms
@@ -125,6 +127,21 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
         for encoder, name in zip(self.get_encoders(), names, strict=True):
             encoder.config.name_or_path = name
 
+    def public_backbones(self) -> list[str]:
+        """Their Hub ids, with an empty name for one that came from a folder."""
+        names = (encoder.config.name_or_path or "" for encoder in self.get_encoders())
+        return [name if is_hub_id(name) else "" for name in names]
+
+    @contextmanager
+    def without_paths(self, is_shared: bool = True) -> Iterator[None]:
+        """A config names its backbone's folder, which a bundle needs and the Hub must not get."""
+        names = [encoder.config.name_or_path for encoder in self.get_encoders()]
+        self.name_backbones(self.public_backbones() if is_shared else names)
+        try:
+            yield
+        finally:
+            self.name_backbones(names)
+
     def get_input_embeddings(self) -> nn.Module:
         return self.get_encoders()[0].get_input_embeddings()
 
@@ -198,7 +215,13 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
         if kwargs.get("is_main_process", True):  # first, so that `push_to_hub=True` sends them too
             Path(save_directory).mkdir(parents=True, exist_ok=True)
             write_terms(self.terms, self.config.licence, Path(save_directory))
-        super().save_pretrained(save_directory, *args, **kwargs)
+        with self.without_paths(kwargs.get("push_to_hub", False)):
+            super().save_pretrained(save_directory, *args, **kwargs)
+
+    @wraps(PreTrainedModel.push_to_hub)
+    def push_to_hub(self, *args: Any, **kwargs: Any) -> Any:
+        with self.without_paths():
+            return super().push_to_hub(*args, **kwargs)
 
     def __call__(self, *args: Any, **inputs: Any) -> Any:
         if len(args) > 3 or not inputs.keys() <= _TOKENIZER_OUTPUT or self.reads_plain_ids:

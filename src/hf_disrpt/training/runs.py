@@ -115,7 +115,8 @@ def carry_out(trainer: DiscourseTrainer, folder: RunFolder, *, is_tuning: bool) 
     folder.begin(trainer)
     if is_tuning and not trainer.eval_dataset:
         warnings.warn("With no dev data, any harm from tuning goes unseen.", stacklevel=2)
-    trainer.falls_back = folder.settings.get("load_best_model_at_end", True) if is_tuning else None
+    trainer.compares_with_start = is_tuning
+    trainer.falls_back = folder.settings.get("load_best_model_at_end", True)
     folder.train(trainer)
     if not trainer.eval_dataset:
         return {}

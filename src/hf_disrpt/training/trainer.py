@@ -100,8 +100,8 @@ class DiscourseTrainer(Trainer):
         self._plain_inputs: StoredWordStates | None = None  # for texts that mark no sentences
         # For any of a parser's corpora, the share of its documents that one epoch sees.
         self.shares: dict[str, float] = {}
-        # Whether a trained model gets its first weights back if they score best. None skips that.
-        self.falls_back = True if model.name_or_path and args.load_best_model_at_end else None
+        self.compares_with_start = bool(model.name_or_path and args.load_best_model_at_end)
+        self.falls_back = True  # to the first weights, if that comparison finds them best
         if only:
             if peft_config is not None or args.fgm_epsilon or args.dataloader_num_workers:
                 raise ValueError("train_only takes no adapters, FGM or dataloader workers.")
@@ -148,7 +148,7 @@ class DiscourseTrainer(Trainer):
         )
 
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
-        compares = self.falls_back is not None and self.eval_dataset
+        compares = self.compares_with_start and self.eval_dataset
         with self._compared_with_start() if compares else nullcontext():
             return self._train(*args, **kwargs)
 
@@ -178,7 +178,8 @@ class DiscourseTrainer(Trainer):
         }
         if self.args.push_to_hub and self.args.should_save:  # each checkpoint is pushed with these
             write_terms(self.model.terms, config.licence, folder)
-            config.save_pretrained(folder)
+            with self.model.without_paths():
+                config.save_pretrained(folder)
             self.create_model_card()
         self._plain_inputs = None
         self._compiled = CompiledLayers(self.model) if self.args.compile_layers else None
@@ -372,7 +373,9 @@ class DiscourseTrainer(Trainer):
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Checkpoints keep adapters apart, to resume from. Any other save merges them."""
         is_checkpoint = _internal_call and output_dir is not None  # a push names no folder
-        with nullcontext() if is_checkpoint else merged_adapters(self.model):
+        is_pushed = bool(self.hub_model_id) and (_internal_call or output_dir is None)
+        merged = nullcontext() if is_checkpoint else merged_adapters(self.model)
+        with merged, self.model.without_paths(is_pushed):
             super().save_model(output_dir, _internal_call)
         has_card = self.model.name_or_path or self._card_metadata  # it was tuned, or one was made
         if has_card and self.args.should_save and not is_checkpoint:
