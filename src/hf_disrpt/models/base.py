@@ -123,19 +123,21 @@ class DiscourseModel(NoCopiedCode, PreTrainedModel):
     def in_encoder(self, weight_name: str) -> bool:
         return weight_name.partition(".")[0] in self.encoder_names
 
+    def backbone_names(self) -> list[str]:
+        return [encoder.config.name_or_path or "" for encoder in self.get_encoders()]
+
     def name_backbones(self, names: Sequence[str]) -> None:
         for encoder, name in zip(self.get_encoders(), names, strict=True):
             encoder.config.name_or_path = name
 
     def public_backbones(self) -> list[str]:
         """Their Hub ids, with an empty name for one that came from a folder."""
-        names = (encoder.config.name_or_path or "" for encoder in self.get_encoders())
-        return [name if is_hub_id(name) else "" for name in names]
+        return [name if is_hub_id(name) else "" for name in self.backbone_names()]
 
     @contextmanager
     def without_paths(self, is_shared: bool = True) -> Iterator[None]:
         """A config names its backbone's folder, which a bundle needs and the Hub must not get."""
-        names = [encoder.config.name_or_path for encoder in self.get_encoders()]
+        names = self.backbone_names()
         self.name_backbones(self.public_backbones() if is_shared else names)
         try:
             yield
