@@ -166,6 +166,21 @@ def test_text_that_a_script_saved_as_a_formula_is_not_lost(tmp_path):
     assert pairs(path) == [(5, "a\r\nb"), (6, "=so what")]
 
 
+@pytest.mark.parametrize("note", ["", "late"])
+def test_row_names_without_a_header_are_not_taken_for_the_texts(tmp_path, note):
+    rows = f'"1"\t"We left because it rained."\t{note}\n"2"\t"Fine"\t{note}\n'
+    with pytest.raises(ValueError, match="row names"):
+        read(save(tmp_path / "a.tsv", '"text"\t"note"\n' + rows))
+    named = save(tmp_path / "b.tsv", 'row\t"text"\t"note"\n' + rows)
+    assert pairs(named) == [(1, "We left because it rained."), (2, "Fine")]
+
+
+@pytest.mark.parametrize("text", ["Too late", "因为下雨，我们走了。"])
+def test_rows_may_end_in_a_separator(tmp_path, text):
+    path = save(tmp_path / "a.csv", f"text,note\n{text},We had left by then.,\nFine,,\n")
+    assert pairs(path) == [(1, text), (2, "Fine")]
+
+
 def test_a_bad_row_is_named_and_the_others_keep_their_numbers(tmp_path):
     path = save(tmp_path / "a.csv", 'note,text\na,"One\nline more"\nb,Two, unquoted\nc,Three')
     (message,) = parse_by_rule(path, "-o", tmp_path / "out.csv")

@@ -130,7 +130,11 @@ def table_documents(
         elif all(str(cell).startswith(" ") for cell in header.cells[1:]):
             separator += " "
         rows = _below(whole_csv_rows(path, encoding, separator, header.number), header)
-        yield from _documents(rows, header, fields, path, "line")
+        top = list(islice(rows, MAX_TITLE_ROWS))
+        if _is_shifted([cells for _, cells in top], header, fields.text_field or "text"):
+            cause = "each row has one more cell than the header, as when R writes row names"
+            raise ValueError(f"{path}: {cause}. Start the header with a name for that column.")
+        yield from _documents(chain(top, rows), header, fields, path, "line")
 
 
 def _chosen(sheets: dict[str, Rows], name: str | None, path: Path) -> dict[str, Rows]:
@@ -221,6 +225,19 @@ def _below(rows: Iterator[Row], header: _Header) -> Iterator[Row]:
         is_further |= ("responseid", "Response ID") in zip(above, cells, strict=False)
         marked += [1] * is_further
     return chain(top[max(marked, default=0) :], rows)
+
+
+def _is_shifted(rows: Sequence[Sequence[object]], header: _Header, field: str) -> bool:
+    """Whether the texts stand to the right of their name. Rows may also end in a separator."""
+    if any(len(cells) != len(header.cells) + 1 for cells in rows):
+        return False
+    for place in _places(header.cells, field):
+        own, beside = ([str(cells[n]) for cells in rows] for n in (place, place + 1))
+        if any(" " in cell or holds_sentence(cell) for cell in own):
+            return False
+        if any(map(holds_sentence, beside)):
+            return True
+    return False
 
 
 def _documents(
