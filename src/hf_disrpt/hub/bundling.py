@@ -98,9 +98,8 @@ def _public_backbones(
     if is_cut(model):
         raise ValueError("This model has only a part of its backbone. Add --self-contained.")
     backbones, base = [], dict[str, Tensor]()
-    parts = zip(model.encoder_names, model.get_encoders(), processor.tokenizers, strict=True)
-    for prefix, trained, tokenizer in parts:
-        name = str(trained.config.name_or_path)
+    parts = zip(model.encoder_names, model.backbone_names(), processor.tokenizers, strict=True)
+    for prefix, name, tokenizer in parts:
         snapshot = fetch_backbone(name, {})
         encoder = model.load_backbone(snapshot)
         base |= encoder.state_dict(prefix=f"{prefix}.")
@@ -124,7 +123,7 @@ def _own_backbone(
     if anew:
         _save_packed(encoder, processor.tokenizer, draft / ENCODER)
         values = fingerprint(unpacked_state(draft / ENCODER), vocabulary)
-        return {"name": encoder.config.name_or_path, "revision": None, "fingerprint": values}
+        return {"name": model.backbone_names()[0], "revision": None, "fingerprint": values}
     (backbone,) = read_description(folder)["backbones"]
     if fingerprint(encoder.state_dict(), vocabulary) != backbone["fingerprint"]:
         raise ValueError(f"{folder} holds another encoder. To replace it, add --self-contained.")
