@@ -245,6 +245,12 @@ def test_a_choice_of_documents_is_refused_and_not_ignored(command):
         run_of(command("small", "max_dev_words=100"))
 
 
+@pytest.mark.parametrize("key", ["push_to_hub", "stage2.push_to_hub"])
+def test_adapters_are_not_pushed_with_the_path_of_their_stage(command, key):
+    with pytest.raises(ValueError, match=r"does not take `push_to_hub`.*stage2.final"):
+        run_of(command("small", f"{key}=true"))
+
+
 def test_a_served_student_mines(command, server):
     run = run_of(
         command("paper", f"student_server={{model: student, url: '{server.url}', retries: 0}}")

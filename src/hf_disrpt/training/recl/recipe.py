@@ -174,6 +174,9 @@ def read_run(path: str | Path, overrides: Sequence[str] = ()) -> Run:
     for key in _REFUSED_KEYS.split():
         if getattr(recipe, key):
             raise ValueError(f"{path}: RECL does not take `{key}`.")
+    if any(stage.push_to_hub for stage in args.values()):  # an adapter names a local folder
+        advice = f"Give {folder / 'stage2/final'} to `hf-disrpt publish` afterwards."
+        raise ValueError(f"{path}: RECL does not take `push_to_hub`. {advice}")
     if "relation_labels" in recipe.model:
         raise ValueError(f"{path}: RECL uses the 17 labels, as the teacher's examples do.")
     gives_answer = method.rationale == "prompt" and not method.mask_label
