@@ -92,8 +92,6 @@ def test_capitals_are_read_as_prose(given, read):
         ("Run `a, b` now", "b", ["Run"]),
         ("Run `a, b` now", "`", ["Run", "`"]),
         ("Guest 2: hello", "2", ["Guest"]),
-        ("It is in vol. 3 of it", "3", ["It"]),
-        ("It was raining. 3 of us left", "3", ["It", "3"]),
         ("0:00\nwe left the harbour in the morning because\n0:03\nit rained", None, ["0"]),
         ("See docs/intro now", "intro", ["See"]),
         ("Prices\nThey rose again in the spring of that year", None, ["Prices", "They"]),

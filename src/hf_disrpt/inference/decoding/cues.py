@@ -14,9 +14,6 @@ from ...text.words import CODE
 
 CERTAIN = 1e4
 _EARLY_BREAK = 5.0  # added to the logit of a boundary
-_ABBREVIATED = -4.0
-# A short word's full stop before a number is mostly an abbreviation's, as in "vol. 3".
-_ABBREVIATION = regex.compile(r"(?<=\b\p{L}{1,4})\. (?=[\d§¶№])")
 # No unit starts within these. A boundary in opening marks goes before them, and in closing after.
 _JOINED = regex.compile(
     rf"(?<=(?={CODE.pattern})`)[^`]+`|(?<=[A-Za-z0-9])[-/=&@#+\\]\w"
@@ -44,17 +41,11 @@ class Cues:
         self._joined += _endings(document) if _KANA.search(text) else ()
         for start, end in speaker_labels(text):
             self._joined.append((bisect_left(firsts, start) + 1, bisect_left(firsts, end), None))
-        self._changes = np.zeros(len(firsts), np.float32)
-        for stop in _ABBREVIATION.finditer(text):
-            word = bisect_left(firsts, stop.start())
-            if firsts[word : word + 2] == [*stop.span()]:  # a corpus's words may hold their stops
-                self._changes[word + 1] += _ABBREVIATED
         # A corpus's own guidelines say where its units start.
         certain = certain_starts(text) if source_lines(document) is None else []
         self._certain = sorted({bisect_left(firsts, start) for start in certain} - {len(firsts)})
-        if document.blocks is None:
-            lines = {bisect_left(firsts, start) for start in early_breaks(text)}
-            self._changes[list(lines - {len(firsts)})] += _EARLY_BREAK
+        lines = early_breaks(text) if document.blocks is None else []
+        self._lines = list({bisect_left(firsts, start) for start in lines} - {len(firsts)})
 
     def applied(self, logits: np.ndarray) -> np.ndarray:
         """Each word's logit for starting a unit or a sentence, given the model's."""
@@ -64,7 +55,7 @@ class Cues:
             if target is not None and 0 <= target < len(logits):
                 logits[target] = max(logits[target], logits[first:last].max())
             logits[first:last] = -CERTAIN
-        logits += self._changes
+        logits[self._lines] += _EARLY_BREAK
         logits[self._paragraphs] = CERTAIN
         return logits
 
