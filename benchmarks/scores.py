@@ -163,7 +163,7 @@ def main():
     options = read_options(parser)
 
     warnings.filterwarnings("ignore", ".*masked with underscores")
-    parse = hf_disrpt.load(options.model, dtype="float32")
+    parse = hf_disrpt.load(options.model)
     scorer = Scorer(parse, options)
     sources = find_sources(options.corpus or [], 2025, options.data)
     sources = [s for s in sources if s.file(options.split, "tok") and scorer.gold(s.name)]

@@ -72,7 +72,7 @@ def main():
     add_options(parser)
     options = read_options(parser)
     warnings.simplefilter("ignore")  # the treebanks' defects are listed in the manual
-    parse = hf_disrpt.load(options.model, dtype="float32")
+    parse = hf_disrpt.load(options.model)
 
     def read(name, kind):
         return hf_disrpt.read_corpus(name, options.split, data=options.data, kind=kind)
