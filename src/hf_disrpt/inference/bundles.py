@@ -50,6 +50,7 @@ def read_description(folder: Path) -> Record:
         raise OSError(f"{folder / DESCRIPTION} is damaged: it lacks {min(lost)}.")
     if description["version"] not in range(1, VERSION + 1):
         raise OSError(f"{folder / DESCRIPTION} is in a newer format. Upgrade hf-disrpt.")
+    description["config"].pop("omitted_connectives", None)  # a word list that nothing reads now
     return description
 
 

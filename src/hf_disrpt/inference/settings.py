@@ -49,7 +49,6 @@ class ParserSettings(Settings):
     senses: list[str]
     transitions: bool
     causes: bool
-    omitted_connectives: dict[str, list[str]]
 
     @property
     def tasks(self) -> list[str]:

@@ -83,17 +83,11 @@ class ParserPredictor(Predictor):
         return {c: self.config.tree_classes_of(c) for c in {d.corpus for d in self.documents}}
 
     def connectives(self) -> list[list[Connective]]:
-        omitted = self.config.omitted_connectives
-        phrases = (omitted.get(current_name(d.corpus or ""), ()) for d in self.documents)
-
-        def is_wrong(text: str, omitted: Sequence[str]) -> bool:
-            # A model can take the full stop of a script that it never saw for a connective.
-            return bool(_STOPS.fullmatch(text)) or " ".join(text.lower().split()) in omitted
-
+        # A model can take the full stop of a script that it never saw for a connective.
         worded = (any(map(str.isalpha, d.text)) for d in self.documents)
         return [
-            [span for span in found if has_letters and not is_wrong(span.text, own)]
-            for found, own, has_letters in zip(super().connectives(), phrases, worded, strict=True)
+            [span for span in found if has_letters and not _STOPS.fullmatch(span.text)]
+            for found, has_letters in zip(super().connectives(), worded, strict=True)
         ]
 
     def parse(self) -> list[Document]:

@@ -48,7 +48,6 @@ class EncoderForDiscourseParsingConfig(ParserSettings, DiscourseConfig):
         senses: The senses that a connective can have.
         transitions: Add a head for the kind and sense between two sentences.
         causes: Add a head for the signals of causes, whose sides the argument head finds.
-        omitted_connectives: For each corpus, phrases that are no connectives under its hint.
     """
 
     model_type = "discourse-parser"
@@ -74,7 +73,6 @@ class EncoderForDiscourseParsingConfig(ParserSettings, DiscourseConfig):
     senses: list[str] = field(default_factory=list)
     transitions: bool = False
     causes: bool = False
-    omitted_connectives: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def label_inventory(self) -> list[str]:
