@@ -21,7 +21,8 @@ from hf_disrpt.models.terms import LICENCES, read_terms
 
 LIMITS = {"mini": 100, "base": 16, "open": 16, "disrpt-conn": 6, "disrpt-seg-en": 2}
 CREDITS = {  # of what is no corpus of the registry
-    "model-labelled": "model-labelled",
+    "text.unlabelled": "model-labelled",
+    "text.false_ends": "invented speech tags",
     "eng.pdtb.gdtb": "Liu et al., 2024",
     "causes.because": "Dunietz, Levin and Carbonell, 2017",
     "causes.news": "Tan et al., 2022",
@@ -137,7 +138,7 @@ def test_a_bundled_model_agrees_with_a_labelled_text(load, name, least):
 def test_the_parsers_read_english_and_chinese(load, name):
     parse = load(name)
     calibrated = {"segmentation", "connectives", "relations", "links"}
-    calibrated |= {"same-unit", "transitions", "causes"} if name != "mini" else set()
+    calibrated |= {"same-unit", "transitions", "causes"}
     assert parse.model.config.calibration.keys() == calibrated
     document = parse("We stayed home because it rained. Although it was cold, nobody minded.")
     assert [edu.text for edu in document.edus] == [
@@ -180,7 +181,7 @@ def test_gums_hint_leaves_out_phrases_as_disrpt_does(load, name):
 
 
 @pytest.mark.bundled
-@pytest.mark.parametrize("name", ["base", "open"])
+@pytest.mark.parametrize("name", ["mini", "base", "open"])
 def test_a_parser_finds_causes_and_transitions(load, name):
     document = load(name)("Heavy rain led to floods. However, we built a boat to save the cows.")
     found = [(c.cause[0].text, c.signal.text, c.effect[0].text) for c in document.causes]
@@ -254,3 +255,18 @@ def test_stops_alone_are_no_connective(load):
 def test_a_script_that_was_never_learnt_has_sentences_and_no_stop_as_a_connective(load):
     document = load("mini")("ውሻው ጮኸ። ልጁ ነቃ። እናቱ መጣች።")
     assert len(document.sentences) == 3 and "።" not in [c.text for c in document.connectives]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ['"Hold on!" Greta called.', "The rope went slack."],
+        ['He said, "We are full."', "Then he shut the gate."],
+        ["他说：“明天再来。”", "我们就回去了。"],
+        ["Πεινάς;", "Έφτιαξα σούπα."],
+        ["The motion is timely under Fed. R. Civ. P. 12(b) and is granted."],
+    ],
+)
+def test_the_default_parser_ends_sentences_where_people_do(load, sentences):
+    document = load("mini")(" ".join(sentences))
+    assert [document.text[start:end] for start, end in document.sentences] == sentences

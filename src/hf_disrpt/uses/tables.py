@@ -177,7 +177,7 @@ def _causes(reading: Reading) -> Iterator[Record]:
 def _transitions(reading: Reading) -> Iterator[Record]:
     if reading.document.transitions is None and reading.document.words:
         notice = "The model or the file gives no transitions, so there are no rows."
-        warnings.warn(f"{notice} The models 'base' and 'open' give them.", stacklevel=2)
+        warnings.warn(f"{notice} The bundled parsers give them.", stacklevel=2)
     for own in reading.document.transitions or ():
         sides: Record = {"arg1": reading.joined([own.arg1]), "arg2": reading.joined([own.arg2])}
         row: Record = {"kind": own.kind, "sense": own.sense, "score": own.score}
