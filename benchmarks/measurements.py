@@ -91,7 +91,7 @@ def ours(options, documents, repeats):
 def published(documents):
     import published_design
 
-    return {"seconds": [published_design.seconds_for(documents)], "memory": peak_megabytes()}
+    return published_design.seconds_for(documents)
 
 
 def feng_hirst(documents, repeats):
