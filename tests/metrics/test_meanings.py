@@ -279,6 +279,28 @@ def test_the_sides_of_split_paired_and_named_signals(text, signals, expected):
     assert texts(causes_of(document)) == expected
 
 
+@pytest.mark.parametrize(
+    ("effect", "kept"), [("It broke.", ["we swam."]), ("Rust", ["This is", "we swam."])]
+)
+def test_this_is_because_leaves_its_first_words_out_of_the_cause(effect, kept):
+    document = with_words("It broke. This is because we swam. Rust")
+    sides = (span(document, effect),), (span(document, "This is"), span(document, "we swam."))
+    own = replace(connective(span(document, "because")), sense=REASON)
+    document.connectives = [replace(own, arg1=sides[0], arg2=sides[1])]
+    assert [part.text for part in causes_of(document)[0].cause] == kept
+
+
+@pytest.mark.parametrize(
+    ("word", "score", "count"), [("So", 0.6, 0), ("So", 0.8, 1), ("as", None, 1), ("Thus", 0.3, 1)]
+)
+def test_a_word_of_many_uses_signals_a_cause_only_if_that_is_sure(word, score, count):
+    document = with_words(f"It broke. {word} we swam.")
+    arg1, arg2 = ((span(document, text),) for text in ("It broke.", "we swam."))
+    own = replace(connective(span(document, word)), sense=REASON, score=score)
+    document.connectives = [replace(own, arg1=arg1, arg2=arg2)]
+    assert len(causes_of(document)) == count
+
+
 def test_the_row_of_a_bare_this_has_the_sentence_before_it():
     document = with_words("We met. It broke. But this was due to rust. Rust was due to rain.")
     set_sentences(document, [0, 3, 6, 13])

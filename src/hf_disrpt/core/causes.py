@@ -1,5 +1,6 @@
 """A parse's causes, gathered from its connectives, its other signals and its tree."""
 
+import math
 import re
 from bisect import bisect_right
 from collections import defaultdict
@@ -44,6 +45,8 @@ _NAMED = re.compile(
 _QUESTION = re.compile(r"[?？؟]\W*\Z")
 # Below this, about three in four links between sentences are no causes, on English news.
 _LEAST_LINK = 0.3
+# On English news, these mostly only tell what is next or who said it, unless the model is sure.
+_LEAST_SCORES = {"and": math.inf, "as": 0.7, "so": 0.7}
 _UNKNOWN = re.compile(r"(still )?(not|unknown|unclear|under|being|yet)\b")
 
 
@@ -66,8 +69,10 @@ def signalled_cause(
     arguments = [signal.arg1 or (), signal.arg2 or ()]
     sides = _named_sides(document, span) or (arguments[::-1] if sense == REASON else arguments)
     cause, effect = (_trimmed(document, side, span) for side in sides)
-    if not (cause and effect) or span.text.lower() == "and":  # which mostly only tells what is next
+    if not (cause and effect) or (score or 1) < _LEAST_SCORES.get(span.text.lower(), 0):
         return []
+    if cause[1:] and is_pointer(cause[:1]) and _start(effect) < _start(cause):
+        cause = cause[1:]  # in "This is because it rained", the first words are the effect again
     if (opens_cause := _CHINESE.get(span.text)) is not None:
         other, own = sorted((cause, effect), key=lambda side: _nearness(side, span))
         cause, effect = (own, other) if opens_cause else (other, own)
