@@ -15,7 +15,7 @@ from .arguments import AFTER, BEFORE
 from .trees import Scorer
 from .units import Units
 
-_WORDS = 8192  # at a time. A longer text is always alone in its batch.
+_WORDS = 4096  # at a time. A longer text is always alone in its batch.
 _OVERLAP = 512  # far more than an LSTM remembers
 _ROWS = 128  # units, pairs or candidates at a time, so that they stay in the processor's cache
 _CONNECTIVES = 64
@@ -50,32 +50,35 @@ class Network:
     @cached_property
     def tags(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """The CRF's transitions, and (documents, words, tags) logits for each task."""
-        tasks, parts = self._config.word_tasks, []
+        tasks, found = self._config.word_tasks, list[np.ndarray]()
         hints = np.stack([self._hints(task) for task in tasks], -1)
         for window, core in cut_windows(self._mask.shape[1], _WORDS, _OVERLAP):
             own = slice(window.start, window.stop)
             inputs = {"words": self._words[:, own], "mask": self._mask[:, own], "hints": hints}
             transitions, *logits = self._run("tag_words", **inputs)
-            # Copies, or each small result would keep the memory that lies around it from reuse.
-            kept = slice(core.start - own.start, core.stop - own.start)
-            parts.append([x[:, kept].copy() for x in logits])
-        joined = (np.concatenate(own, 1) for own in zip(*parts, strict=True))
-        return transitions, dict(zip(tasks, joined, strict=True))
+            # Filled in place, as each part that was kept would stop the reuse of memory around it.
+            found = found or [np.empty((*self._mask.shape, x.shape[2]), x.dtype) for x in logits]
+            for whole, x in zip(found, logits, strict=True):
+                whole[:, core] = x[:, core.start - own.start : core.stop - own.start]
+        return transitions, dict(zip(tasks, found, strict=True))
 
     def _pooled(self, head: str, units: Units) -> np.ndarray:
-        words, parts = self._words.reshape(-1, self._words.shape[-1]), list[np.ndarray]()
+        words = self._words.reshape(-1, self._words.shape[-1])
         for block in _blocks(len(units.edges)):
             own = slice(*np.searchsorted(units.owners, [block.start, block.stop]))
             edges = units.edges[block]
             first = max(0, edges[:, 1].min() - 1)
-            parts += self._run(
+            (part,) = self._run(
                 f"{head}.pool",
                 words=words[first : edges.max() + 1],
                 members=units.members[own] - first,
                 owners=units.owners[own] - block.start,
                 edges=np.maximum(edges - first, -1),
             )
-        return np.concatenate(parts)
+            if not block.start:
+                pooled = np.empty((len(units.edges), part.shape[1]), part.dtype)
+            pooled[block] = part
+        return pooled
 
     def _in_context(self, head: str, pooled: np.ndarray, units: Units, task: str) -> np.ndarray:
         hints = self._hints(task)[units.documents]
