@@ -21,14 +21,14 @@ from .reading import Reading
 
 # A logistic regression on the summaries of GUM's train documents: benchmarks/summaries.py --fit.
 WEIGHTS = {
-    "any word": 3.65,
-    "uses": 0.87,
+    "any word": 3.55,
+    "uses": 0.86,
     "uses of a long word": 0.37,
-    "first place": -0.27,
-    "in the title": 0.45,
+    "first place": -0.28,
+    "in the title": 0.44,
     "capitalised": 0.92,
-    "supported": 0.48,
-    "words in all": -0.85,
+    "supported": 0.54,
+    "words in all": -0.82,
 }
 # These were chosen on the same documents.
 _REPEATED = 0.3  # what a word is still worth once it has been said
