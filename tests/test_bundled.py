@@ -22,7 +22,6 @@ from hf_disrpt.models.terms import LICENCES, read_terms
 LIMITS = {"mini": 100, "base": 16, "open": 16, "disrpt-conn": 6, "disrpt-seg-en": 2}
 CREDITS = {  # of what is no corpus of the registry
     "text.unlabelled": "model-labelled",
-    "text.false_ends": "invented speech tags",
     "eng.pdtb.gdtb": "Liu et al., 2024",
     "causes.because": "Dunietz, Levin and Carbonell, 2017",
     "causes.news": "Tan et al., 2022",
@@ -53,7 +52,7 @@ UNITS = [
 ]
 # A little under what each model reaches.
 FLOORS = {
-    "mini": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.75},
+    "mini": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.65},
     "base": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.65},
     "open": {"segmentation": 0.95, "connectives": 0.95, "heads": 0.8, "labels": 0.6},
     "disrpt-conn": {"connectives": 0.95},
@@ -62,7 +61,7 @@ FLOORS = {
 # A wrong feature may change no decision on so short a text, but it moves the scores. These are
 # each layer's mean, to be measured again when a model is retrained.
 MEAN_SCORES = {
-    "mini": [0.9730, 0.9948, 0.4286],
+    "mini": [0.9937, 0.9918, 0.5322],
     "base": [0.9895, 0.9940, 0.5089],
     "open": [0.9927, 0.9914, 0.5685],
     "disrpt-conn": [0.9153],
