@@ -104,6 +104,16 @@ def test_the_words_of_a_long_text_are_tagged_in_windows(both, monkeypatch):
     assert_alike([both[0](text)], [exact], tolerance=0.02)
 
 
+def test_the_units_of_a_long_text_are_read_in_windows_and_blocks(both, monkeypatch):
+    exact = both[0](text := " ".join(TEXTS[:5]))
+    monkeypatch.setattr(network, "_ROWS", 6)
+    assert_alike([both[0](text)], [exact])
+    monkeypatch.setattr(network, "_UNITS", len(exact.edus) - 4)
+    monkeypatch.setattr(network, "_OVERLAP", len(exact.edus) - 8)
+    assert both[0](text) != exact
+    assert_alike([both[0](text)], [exact], tolerance=0.02)
+
+
 def test_the_graphs_hold_no_weights_and_no_path(export):
     for path in (export / "onnx").glob("*.onnx"):
         graph = onnx.load(path, load_external_data=False).graph

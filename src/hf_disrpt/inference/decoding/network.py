@@ -9,13 +9,13 @@ import numpy as np
 
 from ...core.tasks import ATTACHMENT, RELATIONS, TRANSITIONS, TREE
 from ..batching import cut_windows
-from ..packing import Arrays
 from ..settings import ParserSettings
 from .arguments import AFTER, BEFORE
 from .trees import Scorer
 from .units import Units
 
 _WORDS = 4096  # at a time. A longer text is always alone in its batch.
+_UNITS = 2048  # of a long text, at a time
 _OVERLAP = 512  # far more than an LSTM remembers
 _ROWS = 128  # units, pairs or candidates at a time, so that they stay in the processor's cache
 _CONNECTIVES = 64
@@ -82,7 +82,15 @@ class Network:
 
     def _in_context(self, head: str, pooled: np.ndarray, units: Units, task: str) -> np.ndarray:
         hints = self._hints(task)[units.documents]
-        return self._run(head, pooled=pooled, hints=hints, mask=units.mask, places=units.places)[0]
+        if len(units.mask) > 1:
+            places = {"mask": units.mask, "places": units.places}
+            return self._run(head, pooled=pooled, hints=hints, **places)[0]
+        parts = []
+        for window, core in cut_windows(len(pooled), _UNITS, _OVERLAP):
+            places = {"mask": units.mask[:, window], "places": units.places[: len(window)]}
+            (own,) = self._run(head, pooled=pooled[window], hints=hints[window], **places)
+            parts.append(own[core.start - window.start : core.stop - window.start])
+        return np.concatenate(parts)
 
     def units(self, units: Units, task: str = ATTACHMENT) -> np.ndarray:
         return self._in_context("unit_encoder", self._pooled("unit_encoder", units), units, task)
@@ -101,10 +109,11 @@ class Network:
     def relate(self, units: Units, pairs: np.ndarray, features: np.ndarray) -> np.ndarray:
         """(pairs, labels) logits."""
         states = self.units(units, RELATIONS)
-        rows = {"pairs": pairs, "features": features}
-        rows["hints"] = self._hints(RELATIONS)[units.documents[pairs[:, 0]]]
-        logits = self._in_blocks("relation_head", {"units": states}, rows)
-        return logits[:, : len(self._config.relation_labels)]
+        hints, parts = self._hints(RELATIONS)[units.documents[pairs[:, 0]]], list[np.ndarray]()
+        for own in _blocks(len(pairs)):
+            inputs = {"pairs": pairs[own], "features": features[own], "hints": hints[own]}
+            parts += self._run("relation_head", units=states, **inputs)
+        return np.concatenate(parts)[:, : len(self._config.relation_labels)]
 
     def follow(self, sentences: Units) -> np.ndarray:
         """For each sentence, logits of the kinds and senses in which it follows the last."""
@@ -141,20 +150,24 @@ class Network:
         yield self._scorer("tree_head.classify", "tree_head.nodes.tables", states, layout)
 
     def _scorer(self, step: str, tables: str, states: np.ndarray, layout: np.ndarray) -> Scorer:
+        """The tables stay in pieces, which fit into the memory that earlier steps have freed."""
+        owns, sums = list[np.ndarray](), list[np.ndarray]()
         for block in _blocks(len(states)):
             own, terms = self._run(tables, states=states[block])
-            if not block.start:
-                table = np.empty((len(states), own.shape[1]), np.float32)
-                # Over a whole book, the difference of two running sums needs more than 32 bits.
-                sums = np.zeros((len(states) + 1, terms.shape[1]))
-            table[block], sums[1:][block] = own, terms
-        whole: Arrays = {"own": table, "sums": np.cumsum(sums, 0, out=sums), "layout": layout}
-        return lambda places: self._in_blocks(step, whole, {"places": places})
+            sums = sums or [np.zeros((1, terms.shape[1]))]
+            owns.append(own.copy())
+            # Over a whole book, the difference of two running sums needs more than 32 bits.
+            sums.append(sums[-1][-1] + np.cumsum(terms, 0, np.float64))
+        owns, sums = ([row for piece in table for row in piece] for table in (owns, sums))
 
-    def _in_blocks(self, step: str, whole: Arrays, rows: Arrays) -> np.ndarray:
-        blocks = _blocks(max(map(len, rows.values())))
-        parts = ({name: own[block] for name, own in rows.items()} for block in blocks)
-        return np.concatenate([self._run(step, **whole, **part)[0] for part in parts])
+        def scores(places: np.ndarray) -> np.ndarray:
+            edges = np.union1d(places, places[:, 1:3] - 1)  # a half's last unit is before its end
+            units = edges.clip(max=len(states) - 1)
+            arrays = {"own": np.array([owns[n] for n in units]), "layout": layout[units]}
+            arrays["sums"] = np.array([sums[n] for n in edges])
+            return self._run(step, **arrays, places=np.searchsorted(edges, places))[0]
+
+        return lambda places: np.concatenate([scores(places[own]) for own in _blocks(len(places))])
 
 
 def _blocks(count: int, size: int | None = None) -> Iterator[slice]:
