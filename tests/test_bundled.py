@@ -1,9 +1,11 @@
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from hashlib import sha256
 from statistics import fmean
 
+import numpy as np
 import pytest
 from samples import ROOT, connective
 from tiny import build_parser
@@ -17,6 +19,7 @@ from hf_disrpt.hub.bundling import save_bundle
 from hf_disrpt.hub.cards import write_card
 from hf_disrpt.inference.bundles import FOLDER, own_checksums
 from hf_disrpt.inference.folders import resolve
+from hf_disrpt.inference.runtime.onnx_parser import OnnxPredictor
 from hf_disrpt.models.terms import LICENCES, read_terms
 
 LIMITS = {"mini": 100, "base": 16, "open": 16, "disrpt-conn": 6, "disrpt-seg-en": 2}
@@ -61,7 +64,7 @@ FLOORS = {
 # A wrong feature may change no decision on so short a text, but it moves the scores. These are
 # each layer's mean, to be measured again when a model is retrained.
 MEAN_SCORES = {
-    "mini": [0.9937, 0.9918, 0.5322],
+    "mini": [0.9930, 0.9917, 0.5303],
     "base": [0.9895, 0.9940, 0.5089],
     "open": [0.9927, 0.9914, 0.5685],
     "disrpt-conn": [0.9153],
@@ -269,3 +272,12 @@ def test_a_script_that_was_never_learnt_has_sentences_and_no_stop_as_a_connectiv
 def test_the_default_parser_ends_sentences_where_people_do(load, sentences):
     document = load("mini")(" ".join(sentences))
     assert [document.text[start:end] for start, end in document.sentences] == sentences
+
+
+def test_int8_gives_the_default_parser_nearly_its_exact_word_vectors(load):
+    parsers = load("mini"), hf_disrpt.load("mini", dtype="float32")
+    inputs = OnnxPredictor.encode(parsers[0].model, None, [labelled_text()])
+    with ThreadPoolExecutor(1) as thread:
+        encoders = (parse.model.encoder for parse in parsers)
+        ours, exact = (own.word_states(inputs, own.start(inputs, thread))[0] for own in encoders)
+    assert 0 < np.linalg.norm(ours - exact) < 0.05 * np.linalg.norm(exact - exact.mean(0))

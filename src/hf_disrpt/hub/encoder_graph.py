@@ -26,7 +26,15 @@ _AFTER_GELU = """
 _ROUND = """
     X_steps = Reshape(X_step, last) X_zeros = Expand(X_zero, count)
     X_bytes = QuantizeLinear<axis = 0>(X, X_steps, X_zeros)"""
+# After a layer norm of XLM-R, a few columns are thirty times as large as the others, which would
+# be left with few steps. They have the norm's largest biases, and are multiplied as floats.
+_SET_APART = """
+    X_sizes = Abs(BIAS) X_largest, X_columns = TopK(X_sizes, apart)
+    X_width = Shape(BIAS) X_ones = Expand(one, X_width) X_noughts = Expand(nought, apart)
+    X_mask = ScatterElements(X_ones, X_columns, X_noughts) X_rest = Mul(X, X_mask)
+    X_apart = Gather<axis = 1>(X, X_columns)"""
 _CONSTANTS = """int64[1] last = {-1}, float mix_pace = {10},
+    int64[1] apart = {4}, float one = {1}, float nought = {0},
     float least = {1e-9}, float signed_steps = {127}, uint8 signed_zero = {128},
     float gelu_least = {2}, float gelu_steps = {235}, uint8 gelu_zero = {20}"""
 
@@ -41,6 +49,7 @@ class EncoderGraph:
         self.config, self.int8, self.width = config, int8, config["hidden_size"]
         self.lines: list[str] = []
         self.weights: list[TensorProto] = []
+        self.biases: dict[str, str] = {}  # for the result of each layer norm
 
     def graph(self, mix_layers: bool) -> onnx.ModelProto:
         rows = self._node("Flatten<axis = 2>", "embeddings")
@@ -86,24 +95,34 @@ class EncoderGraph:
         return self._node("Sum", *map(self._node, ["Mul"] * len(layers), layers, shares))
 
     def _round(self, rows: str, scales: str) -> str:
+        if self.int8 and rows in self.biases:
+            self.lines.append(_SET_APART.replace("X", rows).replace("BIAS", self.biases[rows]))
         if self.int8:
-            self.lines.append((scales + _ROUND).replace("X", rows))
+            self.lines.append((scales + _ROUND).replace("X", self._rounded(rows)))
         return rows
 
+    def _rounded(self, rows: str) -> str:
+        return f"{rows}_rest" if rows in self.biases else rows
+
     def _linear(self, rows: str, name: str, inputs: int, outputs: int) -> str:
-        if self.int8:
-            weight = self._weight(f"{name}.weight", inputs, outputs, kind=TensorProto.INT8)
-            scales = f"{rows}_step", self._weight(f"{name}.weight.scale", outputs)
-            operator = "com.microsoft.MatMulIntegerToFloat"
-            product = self._node(operator, f"{rows}_bytes", weight, *scales, f"{rows}_zero")
-        else:
-            product = self._node("MatMul", rows, self._weight(f"{name}.weight", inputs, outputs))
-        return self._node("Add", product, self._weight(f"{name}.bias", outputs))
+        bias = self._weight(f"{name}.bias", outputs)
+        if not self.int8:
+            weight = self._weight(f"{name}.weight", inputs, outputs)
+            return self._node("Add", self._node("MatMul", rows, weight), bias)
+        weight = self._weight(f"{name}.weight", inputs, outputs, kind=TensorProto.INT8)
+        scale, own = self._weight(f"{name}.weight.scale", outputs), self._rounded(rows)
+        operator = "com.microsoft.MatMulIntegerToFloat"
+        product = self._node(operator, f"{own}_bytes", weight, f"{own}_step", scale, f"{own}_zero")
+        if rows in self.biases:
+            part = self._node("Cast<to = 1>", self._node("Gather", weight, f"{rows}_columns"))
+            bias = self._node("Gemm", f"{rows}_apart", self._node("Mul", part, scale), bias)
+        return self._node("Add", product, bias)
 
     def _norm(self, rows: str, name: str, epsilon: float | None = None) -> str:
         operator = f"LayerNormalization<epsilon = {epsilon or self.config['layer_norm_eps']:e}>"
-        weights = (self._weight(f"{name}.{part}", self.width) for part in ("weight", "bias"))
-        return self._node(operator, rows, *weights)
+        gain, bias = (self._weight(f"{name}.{part}", self.width) for part in ("weight", "bias"))
+        self.biases[result := self._node(operator, rows, gain, bias)] = bias
+        return result
 
     def _node(self, operator: str, *inputs: str) -> str:
         self.lines.append(f"{(result := f'v{len(self.lines)}')} = {operator}({', '.join(inputs)})")
