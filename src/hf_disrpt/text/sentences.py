@@ -26,7 +26,8 @@ _CERTAIN_END = regex.compile(
     | (?: [《「][^《》「」]{0,100}[》」] | [(（][^()（）]{0,200}[)）] | ។\s?ល\s?។ | [。۔।]{2,} )
       (*SKIP)(*FAIL)
     | (?<=[\p{L}\p{M}\p{N}\p{Pe}\p{Pf}%]\s?)
-      (?: [።፧։။។៕] | ፡፡ | [。｡](?![のがをに]|(?<=\d.)\d)
+      (?: (?![\p{Common}\p{Arabic}\p{Syriac}၊꧈᭞])\p{Sentence_Terminal}  # the last three are commas
+        | ᠃ | ፡፡ | [。｡](?![のがをに]|(?<=\d.)\d)
         | (?<!\p{Latin})[？！](?!\p{Hiragana}) | ؟(?=\s)
         | (?<=\w{4}\s?)[।۔](?=\s)  # which also follow initials
         # As people type them whose keyboards lack these marks:
