@@ -122,7 +122,12 @@ def test_a_shortened_quotation_keeps_its_marks(units, summary):
 
 @pytest.mark.parametrize(
     "aside",
-    ["October 22, 2019", "The ferry in Oslo. Photo: Ann Lee", "Figure 1: The ferry."],
+    [
+        "October 22, 2019",
+        "The ferry in Oslo. Photo: Ann Lee",
+        "Figure 1: The ferry.",
+        "The ferry leaves Oslo in a storm. (Ann Lee/Oslo Post)",
+    ],
 )
 def test_a_dateline_or_a_caption_is_in_no_summary(aside):
     said = ["A storm stopped the ferry.", "It sails again soon."]

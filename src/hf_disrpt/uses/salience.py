@@ -38,6 +38,7 @@ _FRAGMENT = regex.compile(r"^\p{Ll}|[,:;，：]$")
 # A caption or its credit, and what a chat has in the place of a message.
 _ASIDE = regex.compile(
     r"^(?:Figure|Fig\.|Table) \d+[.:]|\b(?:Photo|Foto|Image|Credit)s?(?::| by \p{Lu})"
+    r"|\. \(\p{Lu}[^()/]{2,40}/ ?\p{Lu}[^()]{1,40}\)$"
     r"|^\W*(?:\w+ omitted|This message was deleted)\W*$"
 )
 # The start of a word stands for its stem. Without spaces, two characters stand for a word.
