@@ -251,6 +251,7 @@ def test_because_of_this_is_listed_once_with_what_it_stands_for(inner):
             [("因为", "下雨", "所以 取消"), ("所以", "因为 下雨", "取消")],
             [("下雨", "所以 取消", "因为")],
         ),
+        ("雨ため中止", [("ため", "雨", "中止")], [("雨", "中止", "ため")]),
         ("取消 因为 下雨", [("因为", "取消", "下雨")], [("下雨", "取消", "因为")]),
         (
             "The root cause of the fire was a lamp",
@@ -279,15 +280,16 @@ def test_the_sides_of_split_paired_and_named_signals(text, signals, expected):
     assert texts(causes_of(document)) == expected
 
 
-@pytest.mark.parametrize(
-    ("effect", "kept"), [("It broke.", ["we swam."]), ("Rust", ["This is", "we swam."])]
-)
-def test_this_is_because_leaves_its_first_words_out_of_the_cause(effect, kept):
-    document = with_words("It broke. This is because we swam. Rust")
-    sides = (span(document, effect),), (span(document, "This is"), span(document, "we swam."))
+@pytest.mark.parametrize("opening", ["This is", "It was only", "That's"])
+@pytest.mark.parametrize(("effect", "is_kept"), [("It broke.", False), ("Rust", True)])
+def test_this_is_because_leaves_its_first_words_out_of_the_cause(opening, effect, is_kept):
+    document = with_words(f"It broke. {opening} because we swam. Rust")
+    sides = (span(document, effect),), (span(document, opening), span(document, "we swam."))
     own = replace(connective(span(document, "because")), sense=REASON)
     document.connectives = [replace(own, arg1=sides[0], arg2=sides[1])]
-    assert [part.text for part in causes_of(document)[0].cause] == kept
+    assert [part.text for part in causes_of(document)[0].cause] == [opening] * is_kept + [
+        "we swam."
+    ]
 
 
 @pytest.mark.parametrize(
@@ -351,9 +353,9 @@ def test_a_bare_and_signals_no_cause(signal, count):
 
 
 @pytest.mark.parametrize(
-    ("starts", "score", "count"), [([0, 3], 0.2, 0), ([0, 3], 0.4, 1), ([0], 0.2, 1)]
+    ("starts", "score", "count"), [([0, 3], 0.2, 0), ([0, 3], 0.4, 1), ([0], 0.2, 0)]
 )
-def test_a_doubtful_link_is_a_cause_only_within_a_sentence(starts, score, count):
+def test_a_doubtful_link_is_no_cause(starts, score, count):
     document = with_words("It rained; we left")
     set_sentences(document, starts)
     link = replace(cause(document, "It rained", "we left"), score=score)

@@ -32,9 +32,12 @@ _NEGATIVE = re.compile(
     r"|hamper|discourag|dissuad|inhibit|imped|eliminat|preclud|prohibit|forbid|thwart|curb)\w*",
     re.IGNORECASE,
 )
-_POINTER = re.compile(r"(this|that)( ?['’]s| is| was| reason)?", re.IGNORECASE)
+_POINTER = re.compile(
+    r"(this|that)( reason)?|(this|that|it)( ?['’]s| is| was)( just| \w+ly)?", re.IGNORECASE
+)
 # What the clause after each is. The corpus gives a pair of them one sense, whichever way it points.
 _CHINESE = dict.fromkeys(("因为", "由于", "因為", "由於"), True) | {"所以": False, "因此": False}
+_JAPANESE = ("ため", "ので", "から")  # which end the cause's clause, as no corpus shows
 # In "The root cause of X was Y", both sides follow the signal, which the corpora seldom show.
 _NAMED = re.compile(
     r"(?:(?!(?:is|was|are|were)\b)[\w'’-]+\s+){0,3}(?P<signal>cause|reason)s?"
@@ -43,10 +46,10 @@ _NAMED = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _QUESTION = re.compile(r"[?？؟]\W*\Z")
-# Below this, about three in four links between sentences are no causes, on English news.
+# Below this, most links are no causes, on English news.
 _LEAST_LINK = 0.3
 # On English news, these mostly only tell what is next or who said it, unless the model is sure.
-_LEAST_SCORES = {"and": math.inf, "as": 0.7, "so": 0.7}
+_LEAST_SCORES = {"and": math.inf, "as": 0.7, "so": 0.7, "and so": 0.7}
 _UNKNOWN = re.compile(r"(still )?(not|unknown|unclear|under|being|yet)\b")
 
 
@@ -76,6 +79,8 @@ def signalled_cause(
     if (opens_cause := _CHINESE.get(span.text)) is not None:
         other, own = sorted((cause, effect), key=lambda side: _nearness(side, span))
         cause, effect = (own, other) if opens_cause else (other, own)
+    if span.text in _JAPANESE and any(part.end_char == span.start_char for part in effect):
+        cause, effect = effect, cause
     if negative := _NEGATIVE.match(document.text, span.start_char, span.end_char):
         word = document.span(*negative.span())
         if negative["cause"]:
@@ -157,7 +162,7 @@ def each_once(document: Document, causes: Iterable[Cause]) -> list[Cause]:
     untitled = list(filter(None, (_without_headings(document, own, titled) for own in causes)))
     for worded, cause in zip(untitled, _spelt_out(untitled, starts), strict=True):
         sentences = {_sentence_of(document, span) for span in (*cause.cause, *cause.effect)}
-        if len(sentences) > 1 and not cause.signal and (cause.score or 1) < _LEAST_LINK:
+        if not cause.signal and (cause.score or 1) < _LEAST_LINK:
             continue
         earlier = (other for own in sentences for other in near[own])
         # A denial silences a link that says the same, but not the "but because" that follows it.
