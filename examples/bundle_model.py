@@ -2,8 +2,8 @@
 
 python examples/bundle_model.py runs/dutch/final dutch
 
-A self-contained bundle holds its encoder and tokenizer too. Over such a bundle, a model with the
-same encoder replaces only the heads.
+A self-contained bundle holds its encoder and tokenizer too. A parser that was tuned from `mini`
+with LoRA gets one without the option.
 """
 
 import argparse

@@ -227,7 +227,7 @@ def test_a_damaged_file_is_named(export, tmp_path, file):
         hf_disrpt.load(tmp_path / "copy")
 
 
-def test_a_self_contained_bundle_takes_new_heads_and_keeps_its_encoder(
+def test_a_self_contained_bundle_takes_new_heads_and_small_changes_and_keeps_its_encoder(
     export, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(packing, "_COMMON_ROWS", 20)
@@ -244,11 +244,14 @@ def test_a_self_contained_bundle_takes_new_heads_and_keeps_its_encoder(
     files = {path: path.read_bytes() for path in (tmp_path / "encoder").iterdir()}
     first = hf_disrpt.load(tmp_path)(TEXTS[0])
     model.boundary_head.output.bias.data += 99
+    name = "encoder.encoder.layer.0.attention.self.value.weight"
+    model.get_parameter(name).data += 1e-4  # far below a step of the rounded matrix
     save_bundle(model, processor, tmp_path)
+    kept = load_bundle(tmp_path)[0].get_parameter(name)
+    assert (kept - model.get_parameter(name)).abs().max() < 1e-5
     assert files == {path: path.read_bytes() for path in (tmp_path / "encoder").iterdir()}
     assert len(first.edus) < len(hf_disrpt.load(tmp_path)(TEXTS[0]).edus)
-    exact = hf_disrpt.load(tmp_path, dtype="float32")
-    assert_alike(exact(TEXTS), hf_disrpt.load(tmp_path, backend="torch")(TEXTS))
+    assert_alike(hf_disrpt.load(tmp_path)(TEXTS), hf_disrpt.load(tmp_path, backend="torch")(TEXTS))
     with pytest.raises(ValueError, match="another encoder"):
         save_bundle(original.model, original.processor, tmp_path)
 

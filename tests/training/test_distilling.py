@@ -257,5 +257,6 @@ def test_one_recipe_cuts_teaches_and_bundles(teacher, data, tmp_path, monkeypatc
             assert parse("We left because it rained.").tree
         assert ("harm from tuning" in capsys.readouterr().err) == (run == "again")  # nothing is cut
     assert "is model-labelled" in (tmp_path / "first/final/README.md").read_text("utf-8")
+    parse = hf_disrpt.pipeline(model=tmp_path / "narrower/final")
     with pytest.raises(ValueError, match="Add --self-contained"):
         save_bundle(parse.model, parse.processor, tmp_path / "small")

@@ -7,13 +7,15 @@ from dataclasses import replace
 import pytest
 import transformers
 from random_trees import tree_document
-from samples import CONNECTIVES, ROOT, TREES, save, stories
+from samples import CONNECTIVES, ROOT, TREES, assert_alike, save, stories
 from tiny import build_classifier, build_parser, build_tagger, whole_parser
 from transformers import AutoModel, AutoProcessor
 from tuning_samples import OWN_NAMES, save_trees, without_relations
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer
+from hf_disrpt.inference.folders import resolve
+from hf_disrpt.inference.packing import unpacked
 from hf_disrpt.inference.runtime.onnx_parser import OnnxParser
 from hf_disrpt.models.terms import write_terms
 from hf_disrpt.training.inventories import adopt_inventory
@@ -246,6 +248,18 @@ def test_a_parser_tuned_from_mini_stays_small_and_keeps_its_licence(tune, run, t
         assert "NonCommercial" in (folder / "LICENSE").read_text(encoding="utf-8")
         assert "license: cc-by-nc-sa-4.0" in (folder / "README.md").read_text(encoding="utf-8")
         assert "mini" in (folder / "ORIGIN.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.graphs
+def test_lora_on_mini_is_stored_beside_its_encoder_and_not_rounded_into_it(tune, tmp_path):
+    lora = "lora={r: 2, target_modules: [value]}"
+    tune("max_steps=2", "warmup_steps=0", lora, "load_best_model_at_end=false", model="mini")
+    tuned, name = tmp_path / "tuned", "encoder.encoder.layer.0.attention.self.value.weight"
+    assert sum(file.stat().st_size for file in tuned.rglob("*")) < 110e6
+    change = resolve(tuned).weights()[name] - unpacked(first := resolve("mini").weights(), name)
+    assert 0 < abs(change).max() < first[f"{name}.scale"].min() / 2
+    texts = ["We stayed home because it rained. Then we left, although it was late."]
+    assert_alike(hf_disrpt.load(tuned)(texts), hf_disrpt.pipeline(model=tuned)(texts))
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,12 @@ A matrix is stored as its difference from the backbone's (or from zero, in a hea
 weight with a scale for each row, and as two factors if it has low rank, as LoRA leaves it.
 Vectors are stored whole. Frozen tensors are not stored.
 
-The backbone is a public one, or in a self-contained bundle the trained encoder itself.
+The backbone is a public one or, in a self-contained bundle, a packed encoder: the trained one
+itself, or the one that it was tuned from.
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -19,16 +21,26 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from ..inference.bundles import (
     DESCRIPTION,
     ENCODER,
+    FOLDER,
     LAYERS,
     TABLE,
     VERSION,
     WEIGHTS,
     checksum,
     fetch_backbone,
+    is_bundle,
     read_description,
+    read_tensors,
 )
 from ..inference.folders import GRAPHS
-from ..inference.packing import PRODUCT_STEPS, STORAGE_STEPS, in_bytes, packed_table
+from ..inference.packing import (
+    PRODUCT_STEPS,
+    STORAGE_STEPS,
+    in_bytes,
+    packed_table,
+    unpacked,
+    whole_names,
+)
 from ..models.backbones import unpacked_state
 from ..models.base import DiscourseModel
 from ..models.bundled import fingerprint
@@ -48,31 +60,39 @@ def save_bundle(
     *,
     self_contained: bool = False,
 ) -> None:
-    """Over a self-contained bundle, only the heads are written, unless that option is given."""
+    """`self_contained` packs the encoder anew, which rounds a small change to it away."""
     with draft_folder(folder) as draft:
-        state = model.state_dict()
+        state = {name: weight.cpu() for name, weight in model.state_dict().items()}
+        frozen = {name: weight for name, weight in state.items() if model.in_encoder(name)}
+        has_encoder = (folder / ENCODER).is_dir()
+        starts = [folder] if has_encoder else [Path(model.name_or_path or folder), FOLDER / "mini"]
         if self_contained or graphs.can_export(model):
             graphs.add_graphs(model, processor, draft)
-        if self_contained or (folder / ENCODER).is_dir():
-            backbones = [_own_backbone(model, processor, folder, draft, self_contained)]
-            changes = {name: weight for name, weight in state.items() if not model.in_encoder(name)}
+        if self_contained:
+            backbones, base = [_own_backbone(model, processor, draft / ENCODER)], frozen
+        elif start := next((own for own in starts if shares_table(model, processor, own)), None):
+            shutil.copytree(start / ENCODER, draft / ENCODER)
+            layers = {f"{model.encoder_names[0]}.{n}": x for n, x in _layers_in(start).items()}
+            backbones, base = read_description(start)["backbones"], frozen | layers
+        elif has_encoder:
+            raise ValueError(
+                f"{folder} holds another encoder. To replace it, add --self-contained."
+            )
         else:
             backbones, base = _public_backbones(model, processor)
-            differences = ((name, weight - base.get(name, 0)) for name, weight in state.items())
-            changes = {name: x for name, x in differences if name not in base or x.any()}
+        changes = {
+            name: weight - base.get(name, 0)
+            for name, weight in state.items()
+            if name not in base or not weight.equal(base[name])
+        }
         stored = {
             name + suffix: np.ascontiguousarray(part)
             for name, change in changes.items()
-            for suffix, part in _packed(change.float().cpu()).items()
+            for suffix, part in _packed(change.float()).items()
         }
         (draft / WEIGHTS).write_bytes(save(stored))
-        # An encoder that stays is not in the draft.
-        files = {
-            p.relative_to(root).as_posix(): p
-            for root in (folder, draft)
-            for p in root.glob(f"{ENCODER}/*")
-        }
-        files |= {path.relative_to(draft).as_posix(): path for path in draft.glob(f"{GRAPHS}/*")}
+        paths = [*draft.glob(f"{ENCODER}/*"), *draft.glob(f"{GRAPHS}/*")]
+        files = {path.relative_to(draft).as_posix(): path for path in paths}
         description = {
             "version": VERSION,
             "model_type": model.config.model_type,
@@ -115,19 +135,28 @@ def _public_backbones(
     return backbones, base
 
 
-def _own_backbone(
-    model: DiscourseModel, processor: DiscourseProcessor, folder: Path, draft: Path, anew: bool
-) -> Record:
-    """Pack the encoder into `draft`, or else make sure that it is the one in `folder`."""
-    (encoder,), vocabulary = model.get_encoders(), processor.tokenizer.get_vocab()
-    if anew:
-        _save_packed(encoder, processor.tokenizer, draft / ENCODER)
-        values = fingerprint(unpacked_state(draft / ENCODER), vocabulary)
-        return {"name": model.backbone_names()[0], "revision": None, "fingerprint": values}
+def shares_table(model: DiscourseModel, processor: DiscourseProcessor, folder: Path) -> bool:
+    """Whether `folder` has a packed encoder that differs from the model's in its layers at most."""
+    if not ((folder / ENCODER).is_dir() and is_bundle(folder)):
+        return False
+    own, stored = model.get_encoders()[0].state_dict(), read_tensors(folder / ENCODER / LAYERS)
+    if any(n not in own or own[n].shape != stored[n].shape for n in whole_names(stored)):
+        return False
     (backbone,) = read_description(folder)["backbones"]
-    if fingerprint(encoder.state_dict(), vocabulary) != backbone["fingerprint"]:
-        raise ValueError(f"{folder} holds another encoder. To replace it, add --self-contained.")
-    return backbone
+    untuned = {name: x.float().cpu() for name, x in (own | _layers_in(folder)).items()}
+    return fingerprint(untuned, processor.tokenizer.get_vocab()) == backbone["fingerprint"]
+
+
+def _layers_in(folder: Path) -> dict[str, Tensor]:
+    stored = read_tensors(folder / ENCODER / LAYERS)
+    return {name: torch.tensor(unpacked(stored, name)) for name in whole_names(stored)}
+
+
+def _own_backbone(model: DiscourseModel, processor: DiscourseProcessor, folder: Path) -> Record:
+    (encoder,) = model.get_encoders()
+    _save_packed(encoder, processor.tokenizer, folder)
+    values = fingerprint(unpacked_state(folder), processor.tokenizer.get_vocab())
+    return {"name": model.backbone_names()[0], "revision": None, "fingerprint": values}
 
 
 def _packed(change: Tensor) -> dict[str, np.ndarray]:
@@ -149,7 +178,8 @@ def _save_packed(
     """The matrices are rounded to the bytes that ONNX Runtime multiplies with."""
     files: dict[str, dict] = {LAYERS: {}, TABLE: {}}
     for name, weight in encoder.state_dict().items():
-        module, values = encoder.get_submodule(name.rpartition(".")[0]), weight.float().numpy()
+        module = encoder.get_submodule(name.rpartition(".")[0])
+        values = weight.float().cpu().numpy()
         if module is encoder.get_input_embeddings():
             file, parts = TABLE, packed_table(values)
         elif isinstance(module, nn.Linear) and values.ndim == 2:

@@ -153,11 +153,19 @@ class StoredModel:
             return read_tensors(self.path / _SAVED_WEIGHTS)
         own = read_tensors(self.path / WEIGHTS)
         if is_self_contained(self.bundle):
-            return own | {f"encoder.{n}": x for n, x in read_encoder(self.backbone).items()}
-        # A backbone's file has the names of its model for pretraining, and may have TensorFlow's.
-        found = {
-            _ENCODER.sub("encoder.", name).replace(".gamma", ".weight").replace(".beta", ".bias"): x
-            for name, x in read_tensors(self.backbone / _SAVED_WEIGHTS).items()
-            if _ENCODER.match(name)
-        }
-        return found | {name: found.get(name, 0) + unpacked(own, name) for name in whole_names(own)}
+            found = {f"encoder.{n}": x for n, x in read_encoder(self.backbone).items()}
+        else:
+            found = _public_encoder(self.backbone)
+        for name in whole_names(own):
+            found[name] = unpacked(own, name) + (unpacked(found, name) if name in found else 0)
+            found.pop(f"{name}.scale", None)
+        return found
+
+
+def _public_encoder(folder: Path) -> dict[str, np.ndarray]:
+    """Its file has the names of its model for pretraining, and may have TensorFlow's."""
+    return {
+        _ENCODER.sub("encoder.", name).replace(".gamma", ".weight").replace(".beta", ".bias"): x
+        for name, x in read_tensors(folder / _SAVED_WEIGHTS).items()
+        if _ENCODER.match(name)
+    }

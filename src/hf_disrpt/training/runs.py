@@ -1,7 +1,6 @@
 """Carrying out a recipe, and going on with one that was stopped."""
 
 import argparse
-import shutil
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -11,9 +10,9 @@ from transformers import EarlyStoppingCallback, IntervalStrategy, set_seed
 from ..core.document import Document
 from ..corpora.supplements.table import UNLABELLED
 from ..hub import graphs
-from ..hub.bundling import is_cut, save_bundle
+from ..hub.bundling import is_cut, save_bundle, shares_table
 from ..hub.cards import write_card
-from ..inference.bundles import DESCRIPTION, ENCODER
+from ..inference.bundles import is_bundle
 from ..inference.folders import SCORES_FILE, read_routes, save_routes
 from ..models.base import DiscourseModel
 from ..models.parser.modeling import EncoderForDiscourseParsing
@@ -21,7 +20,7 @@ from ..models.processing import DiscourseProcessor
 from ..models.relations.classifier import RelationClassifier
 from ..pipelines import pipeline
 from ..storage.files import Record, naming, write_record
-from .adapters import freeze_lower_layers
+from .adapters import freeze_lower_layers, merged_adapters
 from .arguments import DiscourseTrainingArguments
 from .data import read_data, read_documents, shares_of
 from .distilling import Teacher
@@ -70,7 +69,7 @@ def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
             print(f"{output / 'final'} is already trained.")
         if is_first and job.recipe.bundle:
             trained = pipeline(model=output / "final", device="cpu")
-            whole = is_cut(trained.model)
+            whole = is_cut(trained.model) and not is_bundle(output / "final")
             save_bundle(trained.model, trained.processor, output / "bundle", self_contained=whole)
             print(f"Its bundle is in {output / 'bundle'}.")
         if is_first and job.group:
@@ -90,17 +89,15 @@ def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
 
 def save_trained(trainer: DiscourseTrainer, scores: Record, folder: Path, name: str) -> None:
     model, processor = trainer.model, trainer.processing_class
-    source = Path(start := model.name_or_path or "")  # what it was tuned from
-    # New heads on a packed encoder need no more room than the old ones.
-    is_packed = keeps_its_encoder(model) and trainer.args.train_only and (source / ENCODER).is_dir()
-    with naming(folder):
+    start = model.name_or_path or ""  # what it was tuned from
+    with naming(folder), merged_adapters(model):
+        # What changed over a packed encoder needs a tenth of the room of the whole.
+        is_packed = bool(start) and shares_table(model, processor, Path(start))
         if not is_packed:
             trainer.save_model(str(folder))
         if not trainer.is_world_process_zero():
             return
         if is_packed:
-            shutil.copytree(source / ENCODER, folder / ENCODER, dirs_exist_ok=True)
-            shutil.copyfile(source / DESCRIPTION, folder / DESCRIPTION)
             save_bundle(model, processor, folder)
             model.config.save_pretrained(folder)  # for the Auto classes
         elif graphs.can_export(model):

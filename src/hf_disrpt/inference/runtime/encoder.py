@@ -27,7 +27,8 @@ class Encoder:
     def __init__(
         self, graphs: Path, stored: Arrays, first_position: int, dtype: str | None
     ) -> None:
-        is_packed = stored[f"{_LAYERS}layer.0.output.dense.weight"].dtype == np.int8
+        layers = (stored[name] for name in whole_names(stored) if name.startswith(_LAYERS))
+        is_packed = all(x.dtype == np.int8 for x in layers if x.ndim == 2)
         dtype = dtype or ("int8" if is_packed else "float32")
         weights = dict(_graph_weights(stored, dtype == "int8"))
         self._session = open_session(graphs / f"encoder-{dtype}.onnx", weights, is_encoder=True)
