@@ -5,11 +5,13 @@ from dataclasses import replace
 import pytest
 import torch
 from samples import CLAUSES, assert_alike, story
+from second_device import DEVICE, SecondDevice
 from tiny import TAGGERS, build_classifier, build_parser, build_tagger
 from transformers import BatchFeature
 
 import hf_disrpt
 from hf_disrpt import Document
+from hf_disrpt.hub.bundling import save_bundle
 from hf_disrpt.models.base import DiscourseModel
 from hf_disrpt.models.parser.collating import ParserCollator
 
@@ -118,6 +120,27 @@ def test_half_precision_is_close(load, kind, device, dtype):
 @pytest.mark.parametrize("kind", [pytest.param(kind, marks=ON_GPU) for kind in KINDS])
 def test_a_gpu_gives_what_the_cpu_does(load, kind):
     assert_alike(load(kind, device="cuda")(DOCUMENTS), load(kind)(DOCUMENTS), tolerance=1e-2)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_stand_in_for_a_gpu_gives_what_the_cpu_does(load, kind):
+    expected = load(kind)(DOCUMENTS)
+    with SecondDevice():
+        parse = load(kind, device=DEVICE)
+        assert parse.model.device == DEVICE
+        assert_alike(parse(DOCUMENTS), expected)
+
+
+@pytest.mark.parametrize("self_contained", [False, True])
+def test_a_model_is_bundled_from_a_stand_in_for_a_gpu(load, tmp_path, monkeypatch, self_contained):
+    monkeypatch.setattr("hf_disrpt.hub.graphs.add_graphs", lambda *_: None)  # which takes seconds
+    parse = load("parser")
+    save_bundle(parse.model, parse.processor, tmp_path / "cpu", self_contained=self_contained)
+    with SecondDevice():
+        model = parse.model.to(DEVICE)
+        save_bundle(model, parse.processor, tmp_path / "gpu", self_contained=self_contained)
+    first, second = (hf_disrpt.pipeline(model=tmp_path / name) for name in ("cpu", "gpu"))
+    assert_alike(second(DOCUMENTS), first(DOCUMENTS), tolerance=1e-2)
 
 
 def test_a_used_model_can_be_pickled_only_because_its_hooks_are_dropped(load, monkeypatch):

@@ -47,7 +47,7 @@ class TorchParserPredictor(ParserPredictor):
             with showing_windows(model, len(inputs["input_ids"])):
                 return as_array(model.encode(**own))
 
-        batch = (inputs["word_index"] >= 0).numpy(), inputs["corpus_ids"].numpy()
+        batch = (inputs["word_index"] >= 0).cpu().numpy(), inputs["corpus_ids"].cpu().numpy()
         network = Network(model.config, partial(run_step, model), words, *batch)
         super().__init__(model.config, documents, network)
 
