@@ -3,7 +3,7 @@
 python examples/bundle_model.py runs/dutch/final dutch
 
 A self-contained bundle holds its encoder and tokenizer too. A parser that was tuned from `mini`
-with LoRA gets one without the option.
+gets one without the option.
 """
 
 import argparse

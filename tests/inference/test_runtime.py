@@ -252,6 +252,9 @@ def test_a_self_contained_bundle_takes_new_heads_and_small_changes_and_keeps_its
     assert files == {path: path.read_bytes() for path in (tmp_path / "encoder").iterdir()}
     assert len(first.edus) < len(hf_disrpt.load(tmp_path)(TEXTS[0]).edus)
     assert_alike(hf_disrpt.load(tmp_path)(TEXTS), hf_disrpt.load(tmp_path, backend="torch")(TEXTS))
+    (tmp_path / "encoder/config.json").chmod(0o444)  # as in a read-only install
+    save_bundle(model, processor, tmp_path / "copy")
+    assert (tmp_path / "copy/encoder/config.json").stat().st_mode & 0o200
     with pytest.raises(ValueError, match="another encoder"):
         save_bundle(original.model, original.processor, tmp_path)
 

@@ -81,19 +81,20 @@ def test_a_bare_encoder_is_not_taken_for_a_parser(backbone):
         hf_disrpt.pipeline(model=backbone)
 
 
-def test_a_bundle_holds_only_what_changed_and_checks_its_backbone(tmp_path):
+@pytest.mark.parametrize(("rounded", "share"), [(True, 0.02), (False, 0.001)])
+def test_a_bundle_holds_only_what_changed_and_checks_its_backbone(tmp_path, rounded, share):
     backbone = save_backbone(tmp_path / "base")
     model, processor = build_parser(backbone)
     with torch.no_grad():
         for weight in model.encoder.encoder.parameters():
             weight += 0.05 * torch.randn_like(weight)
-    save_bundle(model, processor, tmp_path / "bundle")
+    save_bundle(model, processor, tmp_path / "bundle", rounded=rounded)
     assert not any(
         "embeddings" in name for name in load_file(tmp_path / "bundle/weights.safetensors")
     )
     loaded, _ = load_bundle(tmp_path / "bundle")
     for name, weight in model.state_dict().items():
-        step = 0.02 * weight.abs().max().item() + 1e-3
+        step = share * (weight.abs().max().item() + 0.05)
         torch.testing.assert_close(loaded.state_dict()[name], weight, atol=step, rtol=0)
     save_backbone(tmp_path / "base", seed=1)
     with pytest.raises(OSError, match=r"is not the .* that bundle was trained on"):
@@ -105,7 +106,7 @@ def test_a_change_of_low_rank_is_stored_as_two_factors_in_bytes(backbone, tmp_pa
     name = "encoder.encoder.layer.0.output.dense.weight"
     change = (torch.randn(32, 4) * torch.tensor([1, 0.5, 0.1, 0.01])) @ torch.randn(4, 32)
     model.get_parameter(name).data += change
-    save_bundle(model, processor, tmp_path)
+    save_bundle(model, processor, tmp_path, rounded=True)
     stored = load_file(tmp_path / "weights.safetensors")
     assert [stored[name + suffix].nbytes for suffix in ("", ".right")] == [32 * 4, 32 * 4]
     error = load_bundle(tmp_path)[0].get_parameter(name) - model.get_parameter(name)

@@ -91,19 +91,21 @@ def test_a_resumed_lora_tagger_ends_with_the_same_weights(backbones, tmp_path):
     torch.testing.assert_close(train(tmp_path / "b", str(tmp_path / "a/checkpoint-3")), whole)
 
 
-@pytest.mark.parametrize("kind", ["mt5", "weighted"])
-def test_a_bundle_keeps_a_merged_adapter_as_two_factors(backbones, tmp_path, kind):
+@pytest.mark.parametrize(("kind", "rounded"), [("mt5", True), ("weighted", False)])
+def test_a_bundle_keeps_a_merged_adapter_as_two_factors(backbones, tmp_path, kind, rounded):
     tagger = build_tagger(backbones, kind, lively=False)
     trainer = trainer_for(tagger, tmp_path, lora=True, max_steps=3)
     trainer.train()
     trainer.save_model(tmp_path / "final")
-    save_bundle(AutoModel.from_pretrained(tmp_path / "final"), tagger[1], tmp_path / "bundle")
+    model = AutoModel.from_pretrained(tmp_path / "final")
+    save_bundle(model, tagger[1], tmp_path / "bundle", rounded=rounded)
     stored = load_file(tmp_path / "bundle/weights.safetensors")
     factors = (name for name in stored if tagger[0].in_encoder(name) and ".scale" not in name)
     ranks = {min(stored[name].shape) for name in factors}
     assert ranks == {2}
+    most = 0.03 if rounded else 0.002
     torch.testing.assert_close(
-        logits(*load_bundle(tmp_path / "bundle")), logits(*tagger), atol=0.03, rtol=0
+        logits(*load_bundle(tmp_path / "bundle")), logits(*tagger), atol=most, rtol=0
     )
 
 

@@ -14,6 +14,7 @@ from tuning_samples import OWN_NAMES, save_trees, without_relations
 
 import hf_disrpt
 from hf_disrpt import DiscourseTrainer
+from hf_disrpt.hub.bundling import save_bundle
 from hf_disrpt.inference.folders import resolve
 from hf_disrpt.inference.packing import unpacked
 from hf_disrpt.inference.runtime.onnx_parser import OnnxParser
@@ -251,15 +252,25 @@ def test_a_parser_tuned_from_mini_stays_small_and_keeps_its_licence(tune, run, t
 
 
 @pytest.mark.graphs
-def test_lora_on_mini_is_stored_beside_its_encoder_and_not_rounded_into_it(tune, tmp_path):
+def test_the_small_changes_of_tuning_mini_with_lora_are_saved(tune, tmp_path, monkeypatch):
+    def keep(model, *rest):
+        trained.update({name: x.numpy() for name, x in model.state_dict().items()})
+        save_bundle(model, *rest)
+
+    trained, first = {}, resolve("mini").weights()
+    monkeypatch.setattr("hf_disrpt.training.runs.save_bundle", keep)
     lora = "lora={r: 2, target_modules: [value]}"
     tune("max_steps=2", "warmup_steps=0", lora, "load_best_model_at_end=false", model="mini")
-    tuned, name = tmp_path / "tuned", "encoder.encoder.layer.0.attention.self.value.weight"
+    saved = resolve(tuned := tmp_path / "tuned").weights()
     assert sum(file.stat().st_size for file in tuned.rglob("*")) < 110e6
-    change = resolve(tuned).weights()[name] - unpacked(first := resolve("mini").weights(), name)
-    assert 0 < abs(change).max() < first[f"{name}.scale"].min() / 2
+    for layer in ("encoder.encoder.layer.0.attention.self.value", "boundary_head.hidden"):
+        name = f"{layer}.weight"
+        change, error = (abs(trained[name] - unpacked(own, name)).mean() for own in (first, saved))
+        assert error < change / 10
     texts = ["We stayed home because it rained. Then we left, although it was late."]
     assert_alike(hf_disrpt.load(tuned)(texts), hf_disrpt.pipeline(model=tuned)(texts))
+    with pytest.warns(UserWarning, match="rounds away"):
+        hf_disrpt.load(tuned, dtype="int8")(texts)
 
 
 @pytest.mark.parametrize(

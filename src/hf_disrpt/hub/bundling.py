@@ -1,8 +1,7 @@
 """Writing a bundle: only what training changed, over a backbone.
 
-A matrix is stored as its difference from the backbone's (or from zero, in a head): in one byte a
-weight with a scale for each row, and as two factors if it has low rank, as LoRA leaves it.
-Vectors are stored whole. Frozen tensors are not stored.
+A matrix is stored as its difference from the backbone's (or from zero, in a head), and as two
+factors if it has low rank, as LoRA leaves it. Frozen tensors are not stored.
 
 The backbone is a public one or, in a self-contained bundle, a packed encoder: the trained one
 itself, or the one that it was tuned from.
@@ -59,22 +58,26 @@ def save_bundle(
     folder: Path,
     *,
     self_contained: bool = False,
+    rounded: bool = False,
 ) -> None:
-    """`self_contained` packs the encoder anew, which rounds a small change to it away."""
+    """`self_contained` packs the encoder anew, and `rounded` gives a weight one byte and not two.
+
+    Neither suits a tuned model, since rounding would take its weights back to where they began.
+    """
     with draft_folder(folder) as draft:
         state = {name: weight.cpu() for name, weight in model.state_dict().items()}
         frozen = {name: weight for name, weight in state.items() if model.in_encoder(name)}
-        has_encoder = (folder / ENCODER).is_dir()
-        starts = [folder] if has_encoder else [Path(model.name_or_path or folder), FOLDER / "mini"]
         if self_contained or graphs.can_export(model):
             graphs.add_graphs(model, processor, draft)
         if self_contained:
             backbones, base = [_own_backbone(model, processor, draft / ENCODER)], frozen
-        elif start := next((own for own in starts if shares_table(model, processor, own)), None):
-            shutil.copytree(start / ENCODER, draft / ENCODER)
+        elif start := packed_start(model, processor, folder):
+            (draft / ENCODER).mkdir()
+            for path in (start / ENCODER).iterdir():  # without their modes, which may be read-only
+                shutil.copyfile(path, draft / ENCODER / path.name)
             layers = {f"{model.encoder_names[0]}.{n}": x for n, x in _layers_in(start).items()}
             backbones, base = read_description(start)["backbones"], frozen | layers
-        elif has_encoder:
+        elif (folder / ENCODER).is_dir():
             raise ValueError(
                 f"{folder} holds another encoder. To replace it, add --self-contained."
             )
@@ -88,7 +91,7 @@ def save_bundle(
         stored = {
             name + suffix: np.ascontiguousarray(part)
             for name, change in changes.items()
-            for suffix, part in _packed(change.float()).items()
+            for suffix, part in _packed(change.float(), rounded).items()
         }
         (draft / WEIGHTS).write_bytes(save(stored))
         paths = [*draft.glob(f"{ENCODER}/*"), *draft.glob(f"{GRAPHS}/*")]
@@ -135,6 +138,13 @@ def _public_backbones(
     return backbones, base
 
 
+def packed_start(model: DiscourseModel, processor: DiscourseProcessor, folder: Path) -> Path | None:
+    """The self-contained bundle, if any, whose encoder a bundle in `folder` can build on."""
+    others = [Path(model.name_or_path or folder), FOLDER / "mini"]
+    starts = [folder] if (folder / ENCODER).is_dir() else others
+    return next((start for start in starts if shares_table(model, processor, start)), None)
+
+
 def shares_table(model: DiscourseModel, processor: DiscourseProcessor, folder: Path) -> bool:
     """Whether `folder` has a packed encoder that differs from the model's in its layers at most."""
     if not ((folder / ENCODER).is_dir() and is_bundle(folder)):
@@ -159,17 +169,20 @@ def _own_backbone(model: DiscourseModel, processor: DiscourseProcessor, folder: 
     return {"name": model.backbone_names()[0], "revision": None, "fingerprint": values}
 
 
-def _packed(change: Tensor) -> dict[str, np.ndarray]:
+def _packed(change: Tensor, rounded: bool) -> dict[str, np.ndarray]:
     """The tensors to store, by the suffix of their names."""
+    whole = {"": change.half().numpy()}
     if change.ndim == 1 or len(change) <= 3:
-        return {"": change.half().numpy()}
+        return whole
     left, values, right = torch.svd_lowrank(change, min(_MAX_RANK + 1, *change.shape))
     rank = int((values > 1e-4 * values[0]).sum())  # below that is the rounding of the merge
-    if 0 < rank < len(values):
-        second, scale = in_bytes(right[:, :rank].T.numpy(), _FACTOR_STEPS).values()
-        first = (left[:, :rank] * values[:rank]).numpy() * scale.T
-        return in_bytes(first, _FACTOR_STEPS) | {".right": second}
-    return in_bytes(change.numpy(), STORAGE_STEPS)
+    if not 0 < rank < len(values):
+        return in_bytes(change.numpy(), STORAGE_STEPS) if rounded else whole
+    first, second = (left[:, :rank] * values[:rank]).numpy(), right[:, :rank].T.numpy()
+    if not rounded:
+        return {"": first.astype(np.float16), ".right": second.astype(np.float16)}
+    second, scale = in_bytes(second, _FACTOR_STEPS).values()
+    return in_bytes(first * scale.T, _FACTOR_STEPS) | {".right": second}
 
 
 def _save_packed(

@@ -10,9 +10,8 @@ from transformers import EarlyStoppingCallback, IntervalStrategy, set_seed
 from ..core.document import Document
 from ..corpora.supplements.table import UNLABELLED
 from ..hub import graphs
-from ..hub.bundling import is_cut, save_bundle, shares_table
+from ..hub.bundling import is_cut, packed_start, save_bundle, shares_table
 from ..hub.cards import write_card
-from ..inference.bundles import is_bundle
 from ..inference.folders import SCORES_FILE, read_routes, save_routes
 from ..models.base import DiscourseModel
 from ..models.parser.modeling import EncoderForDiscourseParsing
@@ -68,14 +67,21 @@ def run_jobs(model_class: type[DiscourseModel], jobs: list[Job]) -> None:
         elif is_first:
             print(f"{output / 'final'} is already trained.")
         if is_first and job.recipe.bundle:
-            trained = pipeline(model=output / "final", device="cpu")
-            whole = is_cut(trained.model) and not is_bundle(output / "final")
-            save_bundle(trained.model, trained.processor, output / "bundle", self_contained=whole)
+            _bundle(job.recipe, output)
             print(f"Its bundle is in {output / 'bundle'}.")
         if is_first and job.group:
             served = [*job.recipe.corpora, *job.recipe.siblings]
             corpora = [Path(c).name.lower() for c in served if c not in job.recipe.also_trains_on]
             save_routes(dict.fromkeys(corpora, f"{job.group}/final"), output.parent)
+
+
+def _bundle(recipe: Recipe, output: Path) -> None:
+    trained, folder = pipeline(model=output / "final", device="cpu"), output / "bundle"
+    model, processor = trained.model, trained.processor
+    cuts = recipe.layers or recipe.feed_forward
+    whole = is_cut(model) and bool(cuts or not packed_start(model, processor, folder))
+    is_new = bool(cuts or recipe.backbone)
+    save_bundle(model, processor, folder, self_contained=whole, rounded=is_new)
 
 
 def _train(model_class: type[DiscourseModel], job: Job, output: Path) -> None:
@@ -91,8 +97,9 @@ def save_trained(trainer: DiscourseTrainer, scores: Record, folder: Path, name: 
     model, processor = trainer.model, trainer.processing_class
     start = model.name_or_path or ""  # what it was tuned from
     with naming(folder), merged_adapters(model):
-        # What changed over a packed encoder needs a tenth of the room of the whole.
-        is_packed = bool(start) and shares_table(model, processor, Path(start))
+        # Over a packed encoder, a model needs a tenth of the room. The Hub gets a whole one.
+        may_pack = start and not trainer.args.push_to_hub
+        is_packed = may_pack and shares_table(model, processor, Path(start))
         if not is_packed:
             trainer.save_model(str(folder))
         if not trainer.is_world_process_zero():

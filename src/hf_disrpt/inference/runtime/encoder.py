@@ -1,5 +1,6 @@
 """From windows of subwords to one vector a word, on ONNX Runtime."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from functools import partial
@@ -29,6 +30,8 @@ class Encoder:
     ) -> None:
         layers = (stored[name] for name in whole_names(stored) if name.startswith(_LAYERS))
         is_packed = all(x.dtype == np.int8 for x in layers if x.ndim == 2)
+        if dtype == "int8" and not is_packed and f"{_TABLE}.rare" in stored:
+            warnings.warn("int8 rounds away much of this encoder's tuning.", stacklevel=2)
         dtype = dtype or ("int8" if is_packed else "float32")
         weights = dict(_graph_weights(stored, dtype == "int8"))
         self._session = open_session(graphs / f"encoder-{dtype}.onnx", weights, is_encoder=True)
