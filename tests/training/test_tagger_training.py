@@ -91,7 +91,8 @@ def test_a_resumed_lora_tagger_ends_with_the_same_weights(backbones, tmp_path):
     torch.testing.assert_close(train(tmp_path / "b", str(tmp_path / "a/checkpoint-3")), whole)
 
 
-@pytest.mark.parametrize(("kind", "rounded"), [("mt5", True), ("weighted", False)])
+@pytest.mark.parametrize("rounded", [True, False])
+@pytest.mark.parametrize("kind", ["mt5", "weighted"])
 def test_a_bundle_keeps_a_merged_adapter_as_two_factors(backbones, tmp_path, kind, rounded):
     tagger = build_tagger(backbones, kind, lively=False)
     trainer = trainer_for(tagger, tmp_path, lora=True, max_steps=3)

@@ -95,10 +95,11 @@ class EncoderGraph:
         return self._node("Sum", *map(self._node, ["Mul"] * len(layers), layers, shares))
 
     def _round(self, rows: str, scales: str) -> str:
-        if self.int8 and rows in self.biases:
+        if not self.int8:
+            return rows
+        if rows in self.biases:
             self.lines.append(_SET_APART.replace("X", rows).replace("BIAS", self.biases[rows]))
-        if self.int8:
-            self.lines.append((scales + _ROUND).replace("X", self._rounded(rows)))
+        self.lines.append((scales + _ROUND).replace("X", self._rounded(rows)))
         return rows
 
     def _rounded(self, rows: str) -> str:

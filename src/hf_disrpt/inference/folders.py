@@ -156,10 +156,8 @@ class StoredModel:
             found = {f"encoder.{n}": x for n, x in read_encoder(self.backbone).items()}
         else:
             found = _public_encoder(self.backbone)
-        for name in whole_names(own):
-            found[name] = unpacked(own, name) + (unpacked(found, name) if name in found else 0)
-            found.pop(f"{name}.scale", None)
-        return found
+        tuned = {n: unpacked(found, n) + unpacked(own, n) for n in whole_names(own) if n in found}
+        return {n: x for n, x in (found | own).items() if n.rpartition(".")[0] not in tuned} | tuned
 
 
 def _public_encoder(folder: Path) -> dict[str, np.ndarray]:
