@@ -309,6 +309,18 @@ def test_an_index_that_is_also_a_column_gives_the_ids(tmp_path):
     assert pairs(tmp_path / "a.parquet") == [(101, "So"), (102, "So")]
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_a_period_is_named_and_not_counted(tmp_path, suffix):
+    months = pandas.PeriodIndex(["2024-01", None], freq="M")
+    quarters = pandas.period_range("2023Q4", periods=2, freq="Q-MAR", name="quarter")
+    path, out = tmp_path / "a.parquet", tmp_path / f"out{suffix}"
+    pandas.DataFrame({"month": months, "text": "So"}, index=quarters).to_parquet(path)
+    parse_by_rule(path, "-o", out)
+    table = pandas.read_csv(out) if suffix == ".csv" else pandas.read_parquet(out)
+    assert table["month"].fillna("").tolist() == ["2024-01", ""]
+    assert table["quarter"].tolist() == ["2023Q4", "2024Q1"]
+
+
 def test_a_row_without_an_id_is_warned_of_and_a_name_may_have_commas(tmp_path):
     with pytest.warns(UserWarning, match="1 rows have no id"):
         path = save(tmp_path / "a.csv", "id\tnotes, text, etc.\ttext\n2\ta\tGo\n\tb\tSo")

@@ -169,20 +169,38 @@ def parquet_rows(path: Path) -> Iterator[Row]:
     from pyarrow.parquet import ParquetFile
 
     with read_as(path, "a Parquet file"), ParquetFile(path, buffer_size=1 << 20) as file:
+        names, notes = file.schema_arrow.names, file.schema_arrow.pandas_metadata or {}
         # pandas stores an index that counts, such as 101, 102, 103, only as a note.
-        indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
-        taken = (None, *file.schema_arrow.names)
+        indexes, taken = notes.get("index_columns", ()), (None, *names)
         ranges = [own for own in indexes if isinstance(own, dict) and own["name"] not in taken]
         # And the columns by which a table is divided are only in its folders' names: year=2024.
         folders = takewhile(lambda folder: "=" in folder.name, path.absolute().parents)
         pairs = (folder.name.split("=", 1) for folder in folders)
         shared = {name: unquote(value) for name, value in pairs if name not in taken}
-        yield 0, [*(own["name"] for own in ranges), *file.schema_arrow.names, *shared]
-        yield 0, [*[int64()] * len(ranges), *file.schema_arrow.types, *[string()] * len(shared)]
+        periods = _periods(notes)
+        types = (string() if field.name in periods else field.type for field in file.schema_arrow)
+        yield 0, [*(own["name"] for own in ranges), *names, *shared]
+        yield 0, [*[int64()] * len(ranges), *types, *[string()] * len(shared)]
         batches = file.iter_batches(batch_size=64, use_threads=False)
         rows: Iterable[Sequence[object]] = (
             row for b in batches for row in zip(*(c.to_pylist() for c in b.columns), strict=True)
         )
         for number, row in enumerate(rows):
             counts = (own["start"] + number * own["step"] for own in ranges)
-            yield number + 1, [*counts, *row, *shared.values()]
+            cells = map(_named_period, row, map(periods.get, names))
+            yield number + 1, [*counts, *cells, *shared.values()]
+
+
+def _periods(notes: dict) -> dict[str, str]:
+    """The length of a period, such as "M", for each column of them that pandas wrote."""
+    kinds = {own.get("field_name"): str(own.get("numpy_type")) for own in notes.get("columns", ())}
+    return {name: kind[7:-1] for name, kind in kinds.items() if kind.startswith("period[")}
+
+
+def _named_period(cell: Any, length: str | None) -> object:
+    """The file only counts them, so that January 2024 is 648."""
+    if length is None or cell is None:
+        return cell
+    from pandas import Period
+
+    return str(Period(ordinal=cell, freq=length))
